@@ -1,0 +1,154 @@
+version: "2"
+
+run:
+  build-tags: [e2e]
+  relative-path-mode: gomod
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gochecknoinits
+    - gocritic
+    - intrange
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{ allowTypesBefore: "*testing.T,testing.TB" }]
+        - name: dot-imports
+        - name: error-naming
+        - name: error-return
+        - name: exported
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: redefines-builtin-id
+        - name: superfluous-else
+        - name: unreachable-code
+        - name: var-naming
+
+    # The architecture. A package is matched by prefix, or exactly with a final $. depguard misses
+    # matches when one entry of a list is a prefix of another, so such entries get a rule each.
+    depguard:
+      rules:
+        schema:
+          files: ["${base-path}/schema/**"]
+          list-mode: lax
+          allow: [vlab/internal/, vlab/schema]
+          deny:
+            - { pkg: vlab/, desc: "imports point one way: cmd, providers, plan, schema" }
+        plan:
+          files: ["${base-path}/plan/**"]
+          list-mode: lax
+          allow: [vlab/internal/, vlab/plan, vlab/schema]
+          deny:
+            - { pkg: vlab/, desc: "imports point one way: cmd, providers, plan, schema" }
+            - { pkg: k8s.io/, desc: the engine knows nothing of Kubernetes }
+            - { pkg: sigs.k8s.io/, desc: the engine knows nothing of Kubernetes }
+        schema-and-plan:
+          files: ["${base-path}/schema/**", "${base-path}/plan/**"]
+          list-mode: lax
+          deny:
+            - { pkg: vlab/internal/probe, desc: the language and the engine know nothing of the probe }
+        providers:
+          files: ["${base-path}/providers/**"]
+          list-mode: lax
+          deny:
+            - { pkg: vlab/cmd, desc: "imports point one way: cmd, providers, plan, schema" }
+
+        # One rule for each block package: the other block packages may not import it.
+        block-cell:
+          files:
+            - "${base-path}/providers/internal/{cluster,image,kubevip}/**"
+          list-mode: lax
+          deny:
+            - { pkg: vlab/providers/internal/cell$, desc: &blocks block packages never import each other }
+            - { pkg: vlab/providers/internal/cell/, desc: *blocks }
+        block-cluster:
+          files:
+            - "${base-path}/providers/internal/{cell,image,kubevip}/**"
+          list-mode: lax
+          deny:
+            - { pkg: vlab/providers/internal/cluster$, desc: *blocks }
+            - { pkg: vlab/providers/internal/cluster/, desc: *blocks }
+        block-image:
+          files:
+            - "${base-path}/providers/internal/{cell,cluster,kubevip}/**"
+          list-mode: lax
+          deny:
+            - { pkg: vlab/providers/internal/image$, desc: *blocks }
+            - { pkg: vlab/providers/internal/image/, desc: *blocks }
+        block-kubevip:
+          files:
+            - "${base-path}/providers/internal/{cell,cluster,image}/**"
+          list-mode: lax
+          deny:
+            - { pkg: vlab/providers/internal/kubevip$, desc: *blocks }
+            - { pkg: vlab/providers/internal/kubevip/, desc: *blocks }
+
+        client-go:
+          files: [$all, "!${base-path}/providers/internal/**", "!${base-path}/hack/standin/**"]
+          list-mode: lax
+          deny:
+            - { pkg: k8s.io/client-go, desc: &kube providers/internal/kube is the only door to Kubernetes }
+        client-go-in-providers:
+          files: ["${base-path}/providers/internal/**", "!${base-path}/providers/internal/kube/**"]
+          list-mode: lax
+          allow: [k8s.io/client-go/applyconfigurations]
+          deny:
+            - { pkg: k8s.io/client-go, desc: *kube }
+        exec:
+          files:
+            - $all
+            - "!$test"
+            - "!${base-path}/{e2e,hack,internal/probe}/**"
+            - "!${base-path}/providers/internal/{cluster,docker,images}/**"
+          list-mode: lax
+          deny:
+            - { pkg: os/exec, desc: "only the docker, images, cluster and probe packages start programs" }
+
+        # The probe goes into every lab's containers: it stays small and builds without modules.
+        probe:
+          files: ["${base-path}/internal/probe/**", "${base-path}/cmd/vlab-probe/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, vlab/internal/probe]
+        hack:
+          files: [$all]
+          list-mode: lax
+          deny:
+            - { pkg: vlab/hack, desc: hack is no part of the product }
+
+  exclusions:
+    rules:
+      - linters: [errcheck]
+        source: '^\s*defer .*\.Close\(\)'
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [vlab]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
