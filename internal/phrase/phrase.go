@@ -1,0 +1,101 @@
+// Package phrase words numbers, lists and near misses the same way in every message.
+package phrase
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agext/levenshtein"
+)
+
+// Duration writes d exactly and without zero units: "1m", not "1m0s".
+func Duration(d time.Duration) string {
+	s := d.String()
+	if strings.HasSuffix(s, "m0s") {
+		s = strings.TrimSuffix(s, "0s")
+	}
+	if strings.HasSuffix(s, "h0m") {
+		s = strings.TrimSuffix(s, "0m")
+	}
+	return s
+}
+
+// About rounds d as a person would who gives an estimate.
+func About(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return Duration(max(d.Round(time.Second), time.Second))
+	case d < 3*time.Minute:
+		return Duration(d.Round(10 * time.Second))
+	default:
+		return Duration(d.Round(time.Minute))
+	}
+}
+
+// Count joins n and a regular noun: "1 run", "2 runs".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// And lists items as "a, b and c".
+func And(items []string) string { return join(items, " and ") }
+
+// Or lists items as "a, b or c".
+func Or(items []string) string { return join(items, " or ") }
+
+func join(items []string, last string) string {
+	n := len(items)
+	if n < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:n-1], ", ") + last + items[n-1]
+}
+
+// Quoted returns the items in quotes.
+func Quoted(items []string) []string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = strconv.Quote(item)
+	}
+	return quoted
+}
+
+// Suggest returns a sentence to append to an error about got: the choice that was probably
+// meant, or else all of them if they are few. It starts with a space unless it is empty.
+func Suggest(got string, choices []string) string {
+	const tooFar, tooMany = 3, 12
+	best, least := "", tooFar
+	for _, choice := range choices {
+		if d := levenshtein.Distance(got, choice, nil); d < least && d < len(choice) {
+			best, least = choice, d
+		}
+	}
+	switch {
+	case best != "":
+		return fmt.Sprintf(" Did you mean %q?", best)
+	case len(choices) == 0 || len(choices) > tooMany:
+		return ""
+	default:
+		return " Use " + Or(Quoted(choices)) + "."
+	}
+}
+
+// Sentence turns an error's text into a sentence.
+func Sentence(err error) string {
+	s := err.Error()
+	if s == "" {
+		return s
+	}
+	if !strings.HasSuffix(s, ".") && !strings.HasSuffix(s, "?") {
+		s += "."
+	}
+	if c := s[0]; 'a' <= c && c <= 'z' {
+		s = strings.ToUpper(s[:1]) + s[1:]
+	}
+	return s
+}

@@ -1,0 +1,65 @@
+package plan
+
+import "context"
+
+// Observer follows an apply. Its methods are called from several goroutines.
+type Observer interface {
+	Started(s *Step)
+	// Doing and Note pass on what the step gave [Task.Doing] and [Task.Note].
+	Doing(s *Step, text string)
+	Note(s *Step, text string)
+	Ended(s *Step, err error)
+}
+
+// Result says what became of each step.
+type Result struct {
+	Done   []*Step
+	Failed []Failure
+	// Skipped steps never started: one that they wait for failed, or the apply was interrupted.
+	Skipped []*Step
+}
+
+// Failure is a step's error.
+type Failure struct {
+	Step *Step
+	Err  error
+}
+
+// OK reports whether every step succeeded.
+func (r Result) OK() bool { return len(r.Failed) == 0 && len(r.Skipped) == 0 }
+
+// execute runs the steps in parallel. A failure stops only what waits for it. Once ctx is done, no
+// more steps start, and execute waits for the running ones to tidy up.
+func execute(ctx context.Context, steps []*Step, parallelism int, run func(context.Context, *Step) error) Result {
+	var result Result
+	s := newScheduler(steps, parallelism)
+	started := map[*Step]bool{}
+	ended := make(chan Failure)
+	for running := 0; ; running-- {
+		for ctx.Err() == nil {
+			step := s.start()
+			if step == nil {
+				break
+			}
+			started[step] = true
+			running++
+			go func() { ended <- Failure{step, run(ctx, step)} }()
+		}
+		if running == 0 {
+			break
+		}
+		end := <-ended
+		s.end(end.Step, end.Err == nil)
+		if end.Err == nil {
+			result.Done = append(result.Done, end.Step)
+		} else {
+			result.Failed = append(result.Failed, end)
+		}
+	}
+	for _, step := range steps {
+		if !started[step] {
+			result.Skipped = append(result.Skipped, step)
+		}
+	}
+	return result
+}

@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"vlab/schema"
+)
+
+// Resource is one instance, as it is stored or as it is planned.
+type Resource struct {
+	Addr schema.Addr
+	// ID is fresh for each creation, and empty in the plan for one.
+	ID             string
+	Status         Status
+	Args, Computed *schema.Values
+	// DependsOn orders the deletion of resources that have left the configuration.
+	DependsOn []schema.Addr
+}
+
+// Status says how far the last change to a resource got.
+type Status string
+
+// The statuses of a resource.
+const (
+	// Ready resources are as their arguments say.
+	Ready Status = "ready"
+	// Unfinished resources exist, but some steps of their last change did not end.
+	Unfinished Status = "unfinished"
+	// Tainted resources are half made or half deleted, and can only be replaced.
+	Tainted Status = "tainted"
+)
+
+func (r *Resource) with(status Status) *Resource {
+	clone := *r
+	clone.Status, clone.Args, clone.Computed = status, r.Args.Clone(), r.Computed.Clone()
+	return &clone
+}
+
+// Lab is a set of resources: those of a state, or those that a plan leads to. It is safe for
+// concurrent use, and the resources that it returns must not be changed.
+type Lab struct {
+	mu        sync.RWMutex
+	resources map[schema.Addr]*Resource
+	residents map[schema.Addr][]schema.Addr
+}
+
+func newLab() *Lab {
+	return &Lab{resources: map[schema.Addr]*Resource{}, residents: map[schema.Addr][]schema.Addr{}}
+}
+
+// Get returns the resource at addr, or nil.
+func (l *Lab) Get(addr schema.Addr) *Resource {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.resources[addr]
+}
+
+// All returns the resources in order of address.
+func (l *Lab) All() []*Resource {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(l.resources), byAddr)
+}
+
+// Residents returns the resources that live in home, in order of address.
+func (l *Lab) Residents(home schema.Addr) []*Resource {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	var residents []*Resource
+	for _, addr := range l.residents[home] {
+		residents = append(residents, l.resources[addr])
+	}
+	slices.SortFunc(residents, byAddr)
+	return residents
+}
+
+func byAddr(a, b *Resource) int { return a.Addr.Compare(b.Addr) }
+
+func (l *Lab) id(addr schema.Addr) string {
+	if r := l.Get(addr); r != nil {
+		return r.ID
+	}
+	return ""
+}
+
+func (l *Lab) put(r *Resource) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unlink(r.Addr)
+	l.resources[r.Addr] = r
+	if home := r.Args.Home(); !home.IsZero() {
+		l.residents[home] = append(l.residents[home], r.Addr)
+	}
+}
+
+// remove drops a resource and all that lives in it.
+func (l *Lab) remove(addr schema.Addr) {
+	for _, resident := range l.Residents(addr) {
+		l.remove(resident.Addr)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unlink(addr)
+	delete(l.resources, addr)
+}
+
+func (l *Lab) unlink(addr schema.Addr) {
+	if old, ok := l.resources[addr]; ok {
+		home := old.Args.Home()
+		l.residents[home] = slices.DeleteFunc(l.residents[home], func(a schema.Addr) bool { return a == addr })
+	}
+}
+
+func (l *Lab) clone() *Lab {
+	clone := newLab()
+	for _, r := range l.All() {
+		clone.put(r)
+	}
+	return clone
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"vlab/schema"
+)
+
+// scheduler decides which step may start. It has no clock and starts nothing, so the executor and
+// the estimate share it.
+type scheduler struct {
+	slots   int
+	ready   []*Step
+	waiting map[*Step]int // how many of After have not succeeded yet
+	blocks  map[*Step][]*Step
+	locked  map[schema.Addr]bool
+	running map[Noise]int
+}
+
+func newScheduler(steps []*Step, parallelism int) *scheduler {
+	s := &scheduler{
+		slots: max(parallelism, 1), waiting: map[*Step]int{}, blocks: map[*Step][]*Step{},
+		locked: map[schema.Addr]bool{}, running: map[Noise]int{},
+	}
+	for _, step := range steps {
+		if s.waiting[step] = len(step.After); len(step.After) == 0 {
+			s.ready = append(s.ready, step)
+		}
+		for _, after := range step.After {
+			s.blocks[after] = append(s.blocks[after], step)
+		}
+	}
+	return s
+}
+
+// start returns a step that may start now, or nil. Noisy steps go before those that need quiet,
+// which are long and would hold them up.
+func (s *scheduler) start() *Step {
+	if s.slots == 0 {
+		return nil
+	}
+	noisy := s.running[Noisy] > 0 || slices.ContainsFunc(s.ready, func(step *Step) bool { return step.Noise == Noisy })
+	for i, step := range s.ready {
+		if s.locked[step.Lock] || step.Noise == Noisy && s.running[NeedsQuiet] > 0 || step.Noise == NeedsQuiet && noisy {
+			continue
+		}
+		s.ready = slices.Delete(s.ready, i, i+1)
+		s.slots--
+		s.running[step.Noise]++
+		s.locked[step.Lock] = !step.Lock.IsZero()
+		return step
+	}
+	return nil
+}
+
+// end frees what a step held. Only success lets the steps after it start.
+func (s *scheduler) end(step *Step, succeeded bool) {
+	s.slots++
+	s.running[step.Noise]--
+	delete(s.locked, step.Lock)
+	if !succeeded {
+		return
+	}
+	for _, next := range s.blocks[step] {
+		if s.waiting[next]--; s.waiting[next] == 0 {
+			s.ready = append(s.ready, next)
+		}
+	}
+}
+
+// Estimate returns how long the plan takes if each step takes as long as it says.
+func (p *Plan) Estimate(parallelism int) time.Duration {
+	type timed struct {
+		step *Step
+		end  time.Duration
+	}
+	var (
+		now     time.Duration
+		running []timed
+	)
+	s := newScheduler(p.Steps, parallelism)
+	for {
+		for step := s.start(); step != nil; step = s.start() {
+			running = append(running, timed{step, now + step.Estimate})
+		}
+		if len(running) == 0 {
+			return now
+		}
+		slices.SortStableFunc(running, func(a, b timed) int { return cmp.Compare(a.end, b.end) })
+		now = running[0].end
+		s.end(running[0].step, true)
+		running = running[1:]
+	}
+}

@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"context"
+	"time"
+
+	"vlab/schema"
+)
+
+// Step is the unit that the executor runs.
+type Step struct {
+	// ID is unique in a plan. It defaults to the kind and the address.
+	ID   string
+	Kind Kind
+	// Addr defaults to the address of the change.
+	Addr schema.Addr
+	// Title is a short imperative: "roll kube_vip.lb". It defaults to the kind and the address.
+	Title string
+	// After lists the steps that must succeed first. The engine adds those of other changes.
+	After []*Step
+	// Lock, if set, names what the step needs for itself while it runs.
+	Lock     schema.Addr
+	Noise    Noise
+	Estimate time.Duration
+	Run      func(context.Context, *Task) error
+
+	// change is nil for a shared step.
+	change *Change
+}
+
+// Kind says what a step does.
+type Kind string
+
+// The kinds of step. A resource whose [CreateStep] or [DeleteStep] did not end is [Tainted].
+const (
+	CreateStep Kind = "create"
+	UpdateStep Kind = "update"
+	DeleteStep Kind = "delete"
+	LoadStep   Kind = "load"
+	MoveStep   Kind = "move"
+	RunStep    Kind = "run"
+	JudgeStep  Kind = "judge"
+)
+
+// Noise keeps steps that load the host apart from steps that measure.
+type Noise int
+
+// A [Noisy] step never overlaps a [NeedsQuiet] one.
+const (
+	Indifferent Noise = iota
+	Noisy
+	NeedsQuiet
+)
+
+// Task is what a step works with.
+type Task struct {
+	// Resource has its ID and all its arguments by now, and the step sets its computed values.
+	// For a delete it is the stored resource, and for a shared step it is nil.
+	Resource *Resource
+	// Lab is the state as it is now.
+	Lab *Lab
+	// Lineage is the state's.
+	Lineage string
+	// Doing tells the user what the step is at. Note tells them something worth keeping.
+	Doing, Note func(text string)
+}
+
+func (s *Step) fillDefaults(addr schema.Addr) {
+	if s.Addr.IsZero() {
+		s.Addr = addr
+	}
+	if s.ID == "" {
+		s.ID = string(s.Kind) + " " + s.Addr.String()
+	}
+	if s.Title == "" {
+		s.Title = s.ID
+	}
+}

@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"vlab/internal/atomicfile"
+)
+
+// Store keeps a state in a folder.
+type Store struct {
+	engine *Engine
+	dir    string
+}
+
+// Store returns the store in dir, which need not exist yet.
+func (e *Engine) Store(dir string) *Store { return &Store{e, dir} }
+
+func (s *Store) path() string   { return filepath.Join(s.dir, "state.json") }
+func (s *Store) backup() string { return s.path() + ".backup" }
+
+// Exists reports whether a state has ever been saved here.
+func (s *Store) Exists() bool {
+	_, err := os.Stat(s.path())
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Load reads the state, which is empty if there is none. It needs no lock.
+func (s *Store) Load() (*State, error) {
+	data, err := os.ReadFile(s.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return newState(), nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the state: %w", err)
+	}
+	state, err := s.engine.decodeState(data)
+	switch {
+	case errors.Is(err, errNewerFormat):
+		return nil, fmt.Errorf("cannot read %s: %w. Upgrade vlab", s.path(), err)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged: %w. The version before it is %s", s.path(), err, s.backup())
+	}
+	return state, nil
+}
+
+// Save writes the state with the next serial if it differs from the stored one, which becomes the
+// backup. The caller holds the lock.
+func (s *Store) Save(state *State) error {
+	if err := s.save(state); err != nil {
+		return fmt.Errorf("cannot save the state: %w", err)
+	}
+	return nil
+}
+
+func (s *Store) save(state *State) error {
+	old, err := os.ReadFile(s.path())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	same, err := json.MarshalIndent(state, "", "  ")
+	if err != nil || bytes.Equal(same, bytes.TrimSpace(old)) {
+		return err
+	}
+	if old != nil {
+		if err := atomicfile.Write(s.backup(), old, 0o644); err != nil {
+			return err
+		}
+	}
+	state.Serial++
+	return atomicfile.WriteJSON(s.path(), state)
+}
+
+// Lock makes the folder if need be and takes its lock, waiting up to timeout for another process.
+// The kernel holds the lock, so a process that dies leaves none behind.
+func (s *Store) Lock(ctx context.Context, purpose string, timeout time.Duration) (unlock func(), err error) {
+	if err := os.MkdirAll(s.dir, 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(s.dir, "lock"))
+	held, err := lock.TryLock()
+	if err == nil && !held && timeout > 0 {
+		waiting, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		if held, err = lock.TryLockContext(waiting, 100*time.Millisecond); waiting.Err() != nil {
+			err = ctx.Err()
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock the state: %w", err)
+	}
+	if !held {
+		holder, _ := os.ReadFile(lock.Path()) // only for the message
+		return nil, fmt.Errorf("the state is locked by another vlab (%s). Let it end, or wait for it with -lock-timeout=10m", bytes.TrimSpace(holder))
+	}
+	unlock = func() { _ = lock.Unlock() } // exiting unlocks as well
+
+	holder := fmt.Sprintf("%s, process %d, since %s\n", purpose, os.Getpid(), time.Now().Format(time.DateTime))
+	err = errors.Join(
+		os.WriteFile(lock.Path(), []byte(holder), 0o600),
+		os.WriteFile(filepath.Join(s.dir, ".gitignore"), []byte("*\n"), 0o644),
+	)
+	if err != nil {
+		unlock()
+		return nil, fmt.Errorf("cannot lock the state: %w", err)
+	}
+	return unlock, nil
+}

@@ -1,0 +1,111 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Attr declares an argument or a computed attribute whose Go type is T.
+// Its modifiers return copies, so a package-level Attr is a constant.
+type Attr[T any] struct {
+	decl attr
+	get  func(cty.Value) T
+	put  func(T) cty.Value
+}
+
+// Field is an [Attr] of any type.
+type Field interface {
+	declaration() attr
+}
+
+// attr is the part of an [Attr] that does not depend on its Go type.
+type attr struct {
+	name, doc string
+	kind      kind
+	fallback  cty.Value // null if there is no default
+	checks    []func(cty.Value) error
+
+	required, replaces, late, home bool
+}
+
+// kind is what the attributes of one constructor share.
+type kind struct {
+	name string // for people: "duration"
+	ty   cty.Type
+	// parse gives all spellings of a known, non-null value one form, so that equal means equal.
+	parse func(cty.Value) (cty.Value, error)
+	// bare values are shown without quotes.
+	bare bool
+	refs bool
+}
+
+func declare[T any](name, doc string, k kind, get func(cty.Value) T, put func(T) cty.Value) Attr[T] {
+	return Attr[T]{attr{name: name, doc: doc, kind: k, fallback: cty.NullVal(k.ty)}, get, put}
+}
+
+func (a Attr[T]) declaration() attr { return a.decl }
+
+// Name returns the attribute's name in HCL.
+func (a Attr[T]) Name() string { return a.decl.name }
+
+// Default sets the value that stands in for a missing or null argument.
+func (a Attr[T]) Default(v T) Attr[T] {
+	a.decl.fallback = a.put(v)
+	return a
+}
+
+// Required refuses a missing or null argument.
+func (a Attr[T]) Required() Attr[T] {
+	a.decl.required = true
+	return a
+}
+
+// Replaces marks an argument that cannot change in place.
+func (a Attr[T]) Replaces() Attr[T] {
+	a.decl.replaces = true
+	return a
+}
+
+// Late lets an argument be unknown until apply. All others are known when a block type sees them.
+func (a Attr[T]) Late() Attr[T] {
+	a.decl.late = true
+	return a
+}
+
+// Home marks the reference to what a resource lives in: it is required, a change replaces the
+// resource, and the resource vanishes with its home.
+func (a Attr[T]) Home() Attr[T] {
+	a.decl.home = true
+	return a.Required().Replaces()
+}
+
+// Check adds a rule for known, non-null values. Its error should state the rule.
+func (a Attr[T]) Check(rule func(T) error) Attr[T] {
+	a.decl.checks = append(slices.Clip(a.decl.checks), func(v cty.Value) error { return rule(a.get(v)) })
+	return a
+}
+
+// Get returns the attribute's value in v, or the zero T if it is null or not yet known.
+func (a Attr[T]) Get(v *Values) T {
+	value, _ := a.Lookup(v)
+	return value
+}
+
+// Lookup is like [Attr.Get], and reports whether there is a known value.
+func (a Attr[T]) Lookup(v *Values) (value T, ok bool) {
+	raw := v.attr(a.decl)
+	if raw.IsNull() || !raw.IsKnown() || !a.decl.kind.refs && !raw.IsWhollyKnown() {
+		return value, false
+	}
+	return a.get(raw), true
+}
+
+// IsSet reports whether v has a value for the attribute, known or not.
+func (a Attr[T]) IsSet(v *Values) bool { return !v.attr(a.decl).IsNull() }
+
+// Set stores a value in v.
+func (a Attr[T]) Set(v *Values, value T) { v.attrs[a.decl.name] = a.put(value) }
+
+// SetUnknown says that only apply will tell the value.
+func (a Attr[T]) SetUnknown(v *Values) { v.attrs[a.decl.name] = cty.UnknownVal(a.decl.kind.ty) }

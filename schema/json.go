@@ -1,0 +1,120 @@
+package schema
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// labelKey holds a nested block's label in JSON. No argument can have this name.
+const labelKey = "@label"
+
+// MarshalJSON writes an object with each known, non-null attribute, and an array for each kind
+// of nested block.
+func (v *Values) MarshalJSON() ([]byte, error) {
+	object := map[string]json.RawMessage{}
+	var err error
+	if v.label != "" {
+		if object[labelKey], err = json.Marshal(v.label); err != nil {
+			return nil, err
+		}
+	}
+	for _, field := range v.schema.Attrs {
+		a := field.declaration()
+		if value := v.attr(a); !value.IsNull() && value.IsWhollyKnown() {
+			if object[a.name], err = ctyjson.Marshal(value, value.Type()); err != nil {
+				return nil, fmt.Errorf("%s: %w", a.name, err)
+			}
+		}
+	}
+	for name, children := range v.blocks {
+		if len(children) > 0 {
+			if object[name], err = json.Marshal(children); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return json.Marshal(object)
+}
+
+// Unmarshal reads what [Values.MarshalJSON] wrote. What the schema has gained since then gets its
+// default, so a new argument is no change to an old resource.
+func (b Block) Unmarshal(data []byte) (*Values, error) {
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal(data, &object); err != nil {
+		return nil, err
+	}
+	return b.fromJSON(object)
+}
+
+func (b Block) fromJSON(object map[string]json.RawMessage) (*Values, error) {
+	v := b.Defaults()
+	for _, field := range b.Attrs {
+		a := field.declaration()
+		raw, ok := object[a.name]
+		if !ok && a.required {
+			return nil, fmt.Errorf("%s is missing", a.name)
+		}
+		if !ok {
+			continue
+		}
+		delete(object, a.name)
+		var simple ctyjson.SimpleJSONValue
+		err := json.Unmarshal(raw, &simple)
+		if err == nil {
+			v.attrs[a.name], err = a.parse(simple.Value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", a.name, err)
+		}
+	}
+	for _, n := range b.Blocks {
+		children, err := n.fromJSON(object[n.Name])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", n.Name, err)
+		}
+		if len(children) > 0 {
+			v.blocks[n.Name] = children
+		}
+		delete(object, n.Name)
+	}
+	if len(object) > 0 {
+		return nil, fmt.Errorf("this version of vlab does not know %q", slices.Sorted(maps.Keys(object))[0])
+	}
+	return v, nil
+}
+
+func (n *Nested) fromJSON(data json.RawMessage) ([]*Values, error) {
+	var objects []map[string]json.RawMessage
+	if data != nil {
+		if err := json.Unmarshal(data, &objects); err != nil {
+			return nil, err
+		}
+	}
+	if n.Occurs == Once && len(objects) != 1 {
+		return nil, fmt.Errorf("there are %d blocks, not one", len(objects))
+	}
+	children := make([]*Values, len(objects))
+	for i, object := range objects {
+		var label string
+		if raw, ok := object[labelKey]; ok {
+			if err := json.Unmarshal(raw, &label); err != nil {
+				return nil, err
+			}
+			delete(object, labelKey)
+		}
+		body, ok := n.body(label)
+		if !ok {
+			return nil, fmt.Errorf("this version of vlab does not know %q", label)
+		}
+		child, err := body.fromJSON(object)
+		if err != nil {
+			return nil, err
+		}
+		child.label, children[i] = label, child
+	}
+	return children, nil
+}

@@ -1,0 +1,201 @@
+package schema
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Values is the content of a block. [Attr] and [Nested] read it; a nil *Values reads as defaults.
+type Values struct {
+	schema Block
+	label  string
+	attrs  map[string]cty.Value
+	blocks map[string][]*Values
+
+	// Where the values were written, if they come from HCL.
+	header  hcl.Range
+	sources hcl.Attributes
+	scope   *hcl.EvalContext
+}
+
+// Defaults returns the values of an empty block.
+func (b Block) Defaults() *Values {
+	v := &Values{schema: b, attrs: make(map[string]cty.Value, len(b.Attrs)), blocks: map[string][]*Values{}}
+	for _, n := range b.Blocks {
+		if n.Occurs == Defaulted {
+			v.blocks[n.Name] = []*Values{n.Body.Defaults()}
+		}
+	}
+	return v
+}
+
+// Unknown returns values of which none is known yet.
+func (b Block) Unknown() *Values {
+	v := b.Defaults()
+	for _, field := range b.Attrs {
+		a := field.declaration()
+		v.attrs[a.name] = cty.UnknownVal(a.kind.ty)
+	}
+	return v
+}
+
+// Label returns a nested block's label.
+func (v *Values) Label() string { return v.label }
+
+func (v *Values) attr(a attr) cty.Value {
+	if v != nil {
+		if value, ok := v.attrs[a.name]; ok {
+			return value
+		}
+	}
+	return a.fallback
+}
+
+// Clone returns a deep copy.
+func (v *Values) Clone() *Values {
+	clone := *v
+	clone.attrs = maps.Clone(v.attrs)
+	clone.blocks = mapValues(v.blocks, func(all []*Values) []*Values { return mapSlice(all, (*Values).Clone) })
+	return &clone
+}
+
+// each visits every attribute of v and of the blocks in it, in the schema's order.
+func (v *Values) each(visit func(owner *Values, a attr)) {
+	for _, field := range v.schema.Attrs {
+		visit(v, field.declaration())
+	}
+	for _, n := range v.schema.Blocks {
+		for _, child := range v.blocks[n.Name] {
+			child.each(visit)
+		}
+	}
+}
+
+// Refs returns the resources that the arguments name.
+func (v *Values) Refs() []Addr {
+	var addrs []Addr
+	v.each(func(owner *Values, a attr) {
+		if a.kind.refs {
+			mapRefs(owner.attr(a), func(ref cty.Value) cty.Value {
+				addrs = append(addrs, refAddr(ref))
+				return ref
+			})
+		}
+	})
+	return addrs
+}
+
+// Home returns the resource that this one lives in, or the zero Addr. See [Attr.Home].
+func (v *Values) Home() Addr {
+	for _, field := range v.schema.Attrs {
+		if a := field.declaration(); a.home && isRef(v.attr(a)) {
+			return refAddr(v.attr(a))
+		}
+	}
+	return Addr{}
+}
+
+// Known reports whether everything is known, except perhaps the IDs in references.
+func (v *Values) Known() bool {
+	known := true
+	v.each(func(owner *Values, a attr) {
+		known = known && (a.kind.refs || owner.attr(a).IsWhollyKnown())
+	})
+	return known
+}
+
+// FillUnknown takes each value that is not yet known from other, which has the same blocks.
+func (v *Values) FillUnknown(other *Values) {
+	for _, field := range v.schema.Attrs {
+		if a := field.declaration(); !a.kind.refs && !v.attr(a).IsWhollyKnown() {
+			v.attrs[a.name] = other.attr(a)
+		}
+	}
+	for name, children := range v.blocks {
+		for i, child := range children {
+			child.FillUnknown(other.blocks[name][i])
+		}
+	}
+}
+
+// SetIDs gives each reference the ID that its resource has now.
+func (v *Values) SetIDs(id func(Addr) string) {
+	v.each(func(owner *Values, a attr) {
+		if a.kind.refs {
+			owner.attrs[a.name] = mapRefs(owner.attr(a), func(ref cty.Value) cty.Value {
+				return refValue(refAddr(ref), idValue(id(refAddr(ref))))
+			})
+		}
+	})
+}
+
+// Errorf returns an error that points at an argument, or at the block if the argument is not
+// written or f is nil.
+func (v *Values) Errorf(f Field, summary, format string, args ...any) *hcl.Diagnostic {
+	d := errorf(v.header, summary, format, args...)
+	if f != nil {
+		if source, ok := v.sources[f.declaration().name]; ok {
+			d.Subject, d.Expression, d.EvalContext = source.Expr.Range().Ptr(), source.Expr, v.scope
+		}
+	}
+	return d
+}
+
+// Warnf is like [Values.Errorf], for a warning.
+func (v *Values) Warnf(f Field, summary, format string, args ...any) *hcl.Diagnostic {
+	d := v.Errorf(f, summary, format, args...)
+	d.Severity = hcl.DiagWarning
+	return d
+}
+
+// Written reports whether the HCL spells out the argument.
+func (v *Values) Written(f Field) bool { return v.sources[f.declaration().name] != nil }
+
+func errorf(at hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
+	d := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...)}
+	if at.Filename != "" {
+		d.Subject = &at
+	}
+	return d
+}
+
+func idValue(id string) cty.Value {
+	if id == "" {
+		return cty.UnknownVal(cty.String)
+	}
+	return cty.StringVal(id)
+}
+
+// expose adds what expressions can read of v to attrs. Blocks whose label picks their schema
+// stay hidden, so that all instances of a type have one cty type.
+func (v *Values) expose(attrs map[string]cty.Value) map[string]cty.Value {
+	for _, field := range v.schema.Attrs {
+		a := field.declaration()
+		attrs[a.name] = v.attr(a)
+	}
+	object := func(child *Values) cty.Value { return cty.ObjectVal(child.expose(map[string]cty.Value{})) }
+	for _, n := range v.schema.Blocks {
+		children := v.blocks[n.Name]
+		switch {
+		case n.Variants != nil:
+		case n.Occurs == Defaulted || n.Occurs == Once:
+			attrs[n.Name] = object(children[0])
+		case n.Occurs == Distinct && len(children) == 0:
+			attrs[n.Name] = cty.MapValEmpty(object(n.Body.Defaults()).Type())
+		case n.Occurs == Distinct:
+			byLabel := make(map[string]cty.Value, len(children))
+			for _, child := range children {
+				byLabel[child.label] = object(child)
+			}
+			attrs[n.Name] = cty.MapVal(byLabel)
+		case len(children) == 0:
+			attrs[n.Name] = cty.ListValEmpty(object(n.Body.Defaults()).Type())
+		default:
+			attrs[n.Name] = cty.ListVal(mapSlice(children, object))
+		}
+	}
+	return attrs
+}
