@@ -1,0 +1,39 @@
+# One set of flags for every go command, so that client-go compiles once.
+export CGO_ENABLED := 0
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+GOARCH ?= $(shell go env GOARCH)
+PROBE := bin/vlab-probe-linux-$(GOARCH)
+BINDIR := $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin))
+
+.PHONY: build install test lint e2e demo
+
+# The probe runs in containers, so it is a Linux program on every host.
+build:
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/vlab ./cmd/vlab
+	GOOS=linux go build -o $(PROBE) ./cmd/vlab-probe
+
+# Into Go's bin folder, or PREFIX/bin.
+install: build
+	mkdir -p "$(BINDIR)"
+	install bin/vlab $(PROBE) "$(BINDIR)"
+
+# Everything that needs no cluster.
+test:
+	go test ./...
+
+# .golangci.yml sets the tag e2e itself.
+lint:
+	go vet ./...
+	go vet -tags e2e ./...
+	hack/golangci-lint run
+
+# Real clusters; RUN=regexp picks tests. They are compiled first because the test bed has no uplink.
+e2e: build
+	go test -c -tags e2e -o bin/e2e.test ./e2e
+	cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v -test.timeout=25m -test.run='$(value RUN)'
+
+# Apply examples/quickstart, show the verdict and clean up.
+demo: build
+	hack/with-docker hack/demo
