@@ -29,6 +29,8 @@ type Change struct {
 	Diffs []schema.Difference
 	// Lab holds the planned resources that come before this one.
 	Lab *Lab
+	// Destroying is set if the whole lab goes.
+	Destroying bool
 
 	// stale is set if the resource may differ from Prior in ways that Diffs cannot show.
 	stale bool
@@ -43,11 +45,11 @@ type Change struct {
 // New reports whether the resource will be made from nothing.
 func (c *Change) New() bool { return c.Action == Create || c.Action == Replace }
 
-// Touches reports whether any of the named arguments or blocks must be applied. For a resource that
-// is new, unfinished or changed outside vlab, all must.
-func (c *Change) Touches(names ...string) bool {
+// TouchesMoreThan reports whether anything but the named arguments or blocks must be applied. For a
+// resource that is new, unfinished or changed outside vlab, everything must.
+func (c *Change) TouchesMoreThan(names ...string) bool {
 	return c.New() || c.stale || slices.ContainsFunc(c.Diffs, func(d schema.Difference) bool {
-		return slices.ContainsFunc(names, d.Setting().In)
+		return !slices.ContainsFunc(names, d.Setting().In)
 	})
 }
 

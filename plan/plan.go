@@ -100,14 +100,14 @@ func (e *Engine) Plan(ctx context.Context, req Request) (*Plan, hcl.Diagnostics)
 			return nil, append(diags, diagnostic("Nothing to replace", fmt.Errorf("the lab has no %s", addr)))
 		}
 	}
-	e.finish(p, g, outputs, "it is no longer in the lab")
+	e.finish(p, g, outputs)
 	return p, diags
 }
 
 // Destroy returns the plan that deletes everything in the state. It needs no configuration.
 func (e *Engine) Destroy(state *State) *Plan {
 	p := &Plan{Prior: state.Lab.clone(), Planned: newLab(), state: state}
-	e.finish(p, newGraph(), nil, "")
+	e.finish(p, newGraph(), nil)
 	return p
 }
 
@@ -175,11 +175,15 @@ func (p *Plan) add(c *Change) {
 }
 
 // finish adds the deletions and the outputs.
-func (e *Engine) finish(p *Plan, g *graph, outputs map[string]cty.Value, reason string) {
+func (e *Engine) finish(p *Plan, g *graph, outputs map[string]cty.Value) {
 	var deletions []*Change
 	for _, r := range p.Prior.All() {
 		if p.Planned.Get(r.Addr) == nil {
-			deletions = append(deletions, &Change{Addr: r.Addr, Action: Delete, Reason: reason, Prior: r, Lab: p.Planned})
+			c := &Change{Addr: r.Addr, Action: Delete, Prior: r, Lab: p.Planned, Destroying: p.config == nil}
+			if !c.Destroying {
+				c.Reason = "it is no longer in the lab"
+			}
+			deletions = append(deletions, c)
 		}
 	}
 	p.Changes = append(deletions, p.Changes...)

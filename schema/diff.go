@@ -7,8 +7,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// unknownText stands for a value that only apply will tell.
-const unknownText = "(known after apply)"
+// UnknownText stands for a value that only apply will tell.
+const UnknownText = "(known after apply)"
 
 // Setting is one leaf of a block's values, such as worker["east"].zone.
 type Setting struct {
@@ -89,7 +89,7 @@ func (a attr) appendSettings(all []Setting, s Setting, v cty.Value) []Setting {
 		}
 		return all
 	case !v.IsWhollyKnown():
-		s.Text, s.Unknown = unknownText, true
+		s.Text, s.Unknown = UnknownText, true
 	case a.kind.bare:
 		s.Text = v.AsString()
 	default:
@@ -102,7 +102,7 @@ func (a attr) appendSettings(all []Setting, s Setting, v cty.Value) []Setting {
 func Format(v cty.Value) string {
 	switch ty := v.Type(); {
 	case !v.IsKnown():
-		return unknownText
+		return UnknownText
 	case v.IsNull():
 		return "null"
 	case ty == cty.String:

@@ -2,6 +2,7 @@
 package phrase
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -98,4 +99,13 @@ func Sentence(err error) string {
 		s = strings.ToUpper(s[:1]) + s[1:]
 	}
 	return s
+}
+
+// Slug reduces text to at most 24 lower-case letters, digits and inner dashes, which suits host
+// names, file names and image names alike. It returns fallback if nothing is left.
+func Slug(text, fallback string) string {
+	const longest = 24
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	slug := strings.Join(words, "-")
+	return cmp.Or(strings.TrimRight(slug[:min(len(slug), longest)], "-"), fallback)
 }

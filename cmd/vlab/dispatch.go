@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"vlab/cmd/vlab/internal/view"
+	"vlab/internal/phrase"
+)
+
+// command is one of vlab's verbs.
+type command struct {
+	name, summary string
+	// operand names the optional argument, if the command takes one.
+	operand string
+	// define declares the command's flags, and returns what runs after they are parsed.
+	define func(*flag.FlagSet) action
+}
+
+type action func(ctx context.Context, s *session, operand string) (exitCode, error)
+
+func commands() []command {
+	return []command{
+		{"validate", "Check the lab. Needs no Docker", "", validateCommand},
+		{"plan", "Show what apply would do, and what the timers predict", "", planCommand},
+		{"apply", "Build the lab, run its cells and judge them", "", applyCommand},
+		{"destroy", "Remove all that the lab has built. The results stay", "", destroyCommand},
+		{"report", "Show the latest results of each cell", "", reportCommand},
+		{"show", "Show the state", "", showCommand},
+		{"output", "Show the outputs of the last apply, or one of them", "NAME", outputCommand},
+		{"kubeconfig", "Print a cluster's kubeconfig", "CLUSTER", kubeconfigCommand},
+		{"version", "Show vlab's version", "", versionCommand},
+	}
+}
+
+// globals are the flags that may stand before the command or after it.
+type globals struct {
+	chdir   string
+	noColor bool
+}
+
+func (g *globals) flags(name string) *flag.FlagSet {
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVar(&g.chdir, "chdir", g.chdir, "Work in this `folder`")
+	flags.BoolVar(&g.noColor, "no-color", g.noColor, "Use no colour, as with NO_COLOR")
+	return flags
+}
+
+func run(ctx context.Context, args []string) exitCode {
+	var g globals
+	act, operand, err := parse(&g, args)
+	ui := view.New(os.Stdout, os.Stderr, g.noColor)
+	code := exitError
+	if err == nil {
+		var s *session
+		if s, err = open(ui, g.chdir); err == nil {
+			code, err = act(ctx, s, operand)
+		}
+	}
+	if err == nil {
+		err = ui.Err()
+	}
+	if err != nil {
+		if !errors.Is(err, errReported) {
+			ui.Error(err)
+		}
+		return exitError
+	}
+	return code
+}
+
+// errReported ends a command whose failure the user has been shown.
+var errReported = errors.New("failed")
+
+// parse finds what a command line asks for.
+func parse(g *globals, args []string) (act action, operand string, err error) {
+	top := g.flags("vlab")
+	wantsVersion := top.Bool("version", false, "")
+	err = top.Parse(args)
+	switch args = top.Args(); {
+	case *wantsVersion:
+		args = []string{"version"}
+	case errors.Is(err, flag.ErrHelp), err == nil && (len(args) == 0 || len(args) == 1 && args[0] == "help"):
+		return help(usage()), "", nil
+	case err != nil:
+		return nil, "", fmt.Errorf("%w. Only -chdir and -no-color may stand before the command", err)
+	case args[0] == "help":
+		args = []string{args[1], "-help"}
+	}
+
+	all := commands()
+	i := slices.IndexFunc(all, func(c command) bool { return c.name == args[0] })
+	if i < 0 {
+		var names []string
+		for _, c := range all {
+			names = append(names, c.name)
+		}
+		return nil, "", fmt.Errorf("there is no command %q.%s", args[0], phrase.Suggest(args[0], names))
+	}
+	cmd, flags := all[i], g.flags(args[0])
+	act = cmd.define(flags)
+
+	// Flags may follow the operand.
+	var operands []string
+	for err = flags.Parse(args[1:]); err == nil && flags.NArg() > 0; err = flags.Parse(flags.Args()[1:]) {
+		operands = append(operands, flags.Arg(0))
+	}
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		return help(cmd.usage(flags)), "", nil
+	case err != nil:
+		return nil, "", fmt.Errorf("%w. See vlab %s -help", err, cmd.name)
+	case len(operands) > 0 && cmd.operand == "":
+		return nil, "", fmt.Errorf("vlab %s takes no argument. To name the lab's folder, write -chdir=%s", cmd.name, operands[0])
+	case len(operands) > 1:
+		return nil, "", fmt.Errorf("vlab %s takes one %s at most", cmd.name, cmd.operand)
+	}
+	return act, strings.Join(operands, ""), nil
+}
+
+func help(text string) action {
+	return func(_ context.Context, s *session, _ string) (exitCode, error) {
+		s.ui.Raw(text)
+		return exitOK, nil
+	}
+}
+
+func usage() string {
+	var b strings.Builder
+	b.WriteString("vlab measures how long clients are down when something breaks.\n\nUsage: vlab [-chdir=folder] COMMAND [flags]\n\n")
+	for _, c := range commands() {
+		fmt.Fprintf(&b, "  %-12s%s\n", c.name, c.summary)
+	}
+	b.WriteString("\nExit codes: 0 done, 1 error, 2 changes (plan -detailed-exitcode), 3 a cell fails, 4 a cell is inconclusive.\n")
+	b.WriteString("See a command's flags with vlab COMMAND -help.\n")
+	return b.String()
+}
+
+func (c command) usage(flags *flag.FlagSet) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s.\n\nUsage: vlab %s [flags]", c.summary, c.name)
+	if c.operand != "" {
+		fmt.Fprintf(&b, " [%s]", c.operand)
+	}
+	b.WriteString("\n\n")
+	flags.VisitAll(func(f *flag.Flag) {
+		value, text := flag.UnquoteUsage(f)
+		if value != "" {
+			value = "=" + value
+		}
+		if !slices.Contains([]string{"", "false", "0s"}, f.DefValue) && f.Name != "chdir" && f.Name != "no-color" {
+			text += " (default " + f.DefValue + ")"
+		}
+		fmt.Fprintf(&b, "  %-26s%s\n", "-"+f.Name+value, text)
+	})
+	return b.String()
+}

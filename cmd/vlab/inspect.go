@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"vlab/internal/phrase"
+	"vlab/providers"
+	"vlab/schema"
+)
+
+// The commands here only read, so they need no lock and work during an apply.
+
+func reportCommand(flags *flag.FlagSet) action {
+	asJSON := jsonFlag(flags)
+	return func(_ context.Context, s *session, _ string) (exitCode, error) {
+		cells, err := s.Report()
+		switch {
+		case err != nil:
+			return exitError, err
+		case len(cells) == 0:
+			// In a pipeline, a report of nothing must not look like a pass.
+			return exitError, errors.New("there are no results here yet: run vlab apply")
+		case *asJSON:
+			s.ui.ReportJSON(cells)
+		default:
+			s.ui.Report(cells)
+		}
+		return verdictCode(cells), nil
+	}
+}
+
+func verdictCode(cells []providers.Cell) exitCode {
+	worst := providers.Measured
+	for _, cell := range cells {
+		worst = worst.Worse(cell.Verdict)
+	}
+	switch worst {
+	case providers.Fails:
+		return exitFails
+	case providers.Inconclusive:
+		return exitInconclusive
+	default:
+		return exitOK
+	}
+}
+
+func showCommand(flags *flag.FlagSet) action {
+	asJSON := jsonFlag(flags)
+	return func(_ context.Context, s *session, _ string) (exitCode, error) {
+		state, err := s.Store.Load()
+		switch {
+		case err != nil:
+		case *asJSON:
+			s.ui.StateJSON(state)
+		default:
+			s.ui.State(state)
+		}
+		return exitOK, err
+	}
+}
+
+func outputCommand(flags *flag.FlagSet) action {
+	asJSON, raw := jsonFlag(flags), flags.Bool("raw", false, "Print one string, number or bool bare, for scripts")
+	return func(_ context.Context, s *session, name string) (exitCode, error) {
+		state, err := s.Store.Load()
+		if err != nil {
+			return exitError, err
+		}
+		value, found := state.Outputs[name]
+		switch {
+		case *raw && (*asJSON || name == ""):
+			err = errors.New("-raw needs the name of an output, and no -json")
+		case name == "" && *asJSON:
+			s.ui.OutputsJSON(state.Outputs)
+		case name == "":
+			s.ui.Outputs(state.Outputs)
+		case len(state.Outputs) == 0:
+			err = errors.New("there are no outputs yet: declare one and run vlab apply")
+		case !found:
+			err = fmt.Errorf("there is no output %q.%s", name, phrase.Suggest(name, slices.Sorted(maps.Keys(state.Outputs))))
+		case *asJSON:
+			s.ui.ValueJSON(value)
+		case !*raw:
+			s.ui.Raw(schema.Format(value) + "\n")
+		case value.IsNull() || !value.Type().IsPrimitiveType():
+			err = fmt.Errorf("-raw prints only a string, a number or a bool: use -json for %q", name)
+		case value.Type() == cty.String:
+			s.ui.Raw(value.AsString())
+		default:
+			s.ui.Raw(schema.Format(value))
+		}
+		return exitOK, err
+	}
+}
+
+func kubeconfigCommand(flags *flag.FlagSet) action {
+	onlyPath := flags.Bool("path", false, "Print the file's path, as KUBECONFIG takes it")
+	return func(_ context.Context, s *session, cluster string) (code exitCode, err error) {
+		var addr schema.Addr
+		if cluster != "" {
+			if addr, err = schema.ParseAddr("cluster." + strings.TrimPrefix(cluster, "cluster.")); err != nil {
+				return exitError, err
+			}
+		}
+		state, err := s.Store.Load()
+		if err != nil {
+			return exitError, err
+		}
+		path, content, err := s.Kubeconfig(state, addr)
+		switch {
+		case err != nil:
+		case *onlyPath:
+			s.ui.Raw(path + "\n")
+		default:
+			s.ui.Raw(string(content))
+		}
+		return exitOK, err
+	}
+}
+
+// version is set by the linker in a release.
+var version string
+
+func versionCommand(flags *flag.FlagSet) action {
+	asJSON := jsonFlag(flags)
+	return func(_ context.Context, s *session, _ string) (exitCode, error) {
+		v := version
+		if info, ok := debug.ReadBuildInfo(); ok && v == "" {
+			v = info.Main.Version
+		}
+		s.ui.Version(v, *asJSON)
+		return exitOK, nil
+	}
+}

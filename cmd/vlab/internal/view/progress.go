@@ -1,0 +1,164 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+)
+
+// Progress implements [plan.Observer]. On a terminal it keeps a live line for each running step;
+// elsewhere it prints a plain line for each thing that happens.
+type Progress struct {
+	s     *stream
+	live  bool
+	began time.Time
+	total int
+	stop  func()
+
+	mu      sync.Mutex
+	running []*activity
+	ended   int
+}
+
+type activity struct {
+	step  *plan.Step
+	began time.Time
+	doing string
+}
+
+// Progress starts to show the progress of that many steps, until [Progress.Finish].
+func (u *UI) Progress(steps int) *Progress {
+	width, _ := u.err.size()
+	p := &Progress{s: u.err, live: width > 0, began: time.Now(), total: steps, stop: func() {}}
+	if steps > 0 {
+		p.s.print("\n")
+	}
+	if p.live {
+		done := make(chan struct{})
+		var drawing sync.WaitGroup
+		drawing.Go(func() {
+			for ticks := time.Tick(100 * time.Millisecond); ; p.draw() {
+				select {
+				case <-ticks:
+				case <-done:
+					return
+				}
+			}
+		})
+		p.stop = func() {
+			close(done)
+			drawing.Wait()
+		}
+	}
+	return p
+}
+
+func (p *Progress) draw() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.running) == 0 {
+		p.s.setFooter(nil)
+		return
+	}
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	frame := string(spinner[int(time.Since(p.began)/(100*time.Millisecond))%len(spinner)])
+	width, height := p.s.size()
+	// A footer that wraps or scrolls cannot be erased.
+	lines := each(p.running[:min(len(p.running), max(height-3, 1))], func(a *activity) string {
+		times := fmt.Sprintf("%s of about %s", since(a.began), phrase.About(a.step.Estimate))
+		title := ansi.Truncate(oneLine(a.step.Title), max(width-len(times)-5, 10), "…")
+		return ansi.Truncate(frame+" "+title+"  "+times+"  "+p.s.paint(faint, a.doing), width-1, "…")
+	})
+	sum := fmt.Sprintf("  %d of %s done, %s", p.ended, phrase.Count(p.total, "step"), since(p.began))
+	p.s.setFooter(append(lines, ansi.Truncate(p.s.paint(faint, sum), width-1, "")))
+}
+
+func since(t time.Time) string { return phrase.Duration(time.Since(t).Round(time.Second)) }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
+
+func (p *Progress) plain(s *plan.Step, text string) {
+	p.s.print(fmt.Sprintf("[%6s] %s: %s\n", since(p.began), oneLine(s.ID), oneLine(text)))
+}
+
+func (p *Progress) find(s *plan.Step) int {
+	return slices.IndexFunc(p.running, func(a *activity) bool { return a.step == s })
+}
+
+// Started implements [plan.Observer].
+func (p *Progress) Started(s *plan.Step) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running = append(p.running, &activity{step: s, began: time.Now()}); !p.live {
+		p.plain(s, "started, about "+phrase.About(s.Estimate))
+	}
+}
+
+// Doing implements [plan.Observer].
+func (p *Progress) Doing(s *plan.Step, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running[p.find(s)].doing = oneLine(text); !p.live {
+		p.plain(s, text)
+	}
+}
+
+// Note implements [plan.Observer].
+func (p *Progress) Note(s *plan.Step, text string) {
+	if p.live {
+		p.s.print("  " + p.s.paint(faint, strings.TrimPrefix(oneLine(s.ID), string(s.Kind)+" ")) + "  " + oneLine(text) + "\n")
+	} else {
+		p.plain(s, text)
+	}
+}
+
+// Ended implements [plan.Observer].
+func (p *Progress) Ended(s *plan.Step, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := p.find(s)
+	took := since(p.running[i].began)
+	p.running, p.ended = slices.Delete(p.running, i, i+1), p.ended+1
+	mark, outcome := p.s.paint(green, "✓"), "done in "
+	if err != nil {
+		mark, outcome = p.s.paint(red, "✗"), "failed after "
+	}
+	if p.live {
+		p.s.print(mark + " " + oneLine(s.Title) + "  " + p.s.paint(faint, took) + "\n")
+	} else {
+		p.plain(s, outcome+took)
+	}
+}
+
+// Interrupted says what happens after a Ctrl-C.
+func (p *Progress) Interrupted() {
+	p.s.print(p.s.paint(yellow, "Interrupted.") + " Undoing faults and saving. Press Ctrl-C again to stop at once.\n")
+}
+
+// Finish ends the live display, and sums up.
+func (p *Progress) Finish(command string, result plan.Result) {
+	p.stop()
+	p.s.setFooter(nil)
+	if result.OK() {
+		if p.total > 0 {
+			p.s.print(fmt.Sprintf("%s in %s.\n", phrase.Count(p.total, "step"), since(p.began)))
+		}
+		return
+	}
+	for _, f := range result.Failed {
+		text := strings.ReplaceAll(printable(f.Err.Error()), "\n", "\n  ")
+		p.s.print("\n" + p.s.paint(red, "Error: ") + oneLine(f.Step.ID) + ": " + text + "\n")
+	}
+	p.s.print(fmt.Sprintf("\nSteps: %d done, %d failed, %d skipped.\n", len(result.Done), len(result.Failed), len(result.Skipped)))
+	for _, s := range result.Skipped {
+		p.s.print("  skipped: " + oneLine(s.Title) + "\n")
+	}
+	p.s.print("The next vlab " + command + " goes on from here.\n")
+}

@@ -1,0 +1,198 @@
+// Package view is all that vlab prints. Results go to standard output; progress, questions and
+// errors go to standard error. Nothing here decides anything.
+package view
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/term"
+
+	"vlab/internal/phrase"
+)
+
+// formatVersion is that of the JSON views. Keys may be added within a version.
+const formatVersion = 1
+
+// UI writes to the user.
+type UI struct {
+	out, err *stream
+}
+
+// New returns a UI on the two streams. It uses colour on terminals, unless told not to.
+func New(stdout, stderr io.Writer, noColor bool) *UI {
+	noColor = noColor || os.Getenv("NO_COLOR") != ""
+	return &UI{newStream(stdout, noColor), newStream(stderr, noColor)}
+}
+
+// Err returns the first error in writing a result.
+func (u *UI) Err() error { return u.out.failure }
+
+// Log returns the writer for log lines, which stay clear of live progress.
+func (u *UI) Log() io.Writer { return u.err }
+
+// Raw prints a result as it is.
+func (u *UI) Raw(text string) { u.out.print(text) }
+
+// Error prints an error.
+func (u *UI) Error(err error) {
+	u.err.print(u.err.paint(red, "Error: ") + printable(err.Error()) + "\n")
+}
+
+// Diagnostics prints problems in HCL, each with its source line.
+func (u *UI) Diagnostics(files map[string]*hcl.File, diags hcl.Diagnostics) {
+	width, _ := u.err.size()
+	_ = hcl.NewDiagnosticTextWriter(u.err, files, uint(width), u.err.color).WriteDiagnostics(diags) // there is nowhere to report it
+}
+
+// Valid says that the lab is valid, as far as it could be checked with some variables unset.
+func (u *UI) Valid(unset int) {
+	text := "The lab is valid."
+	if unset > 0 {
+		text = fmt.Sprintf("The lab is valid, apart from what could not be checked with %s unset.", phrase.Count(unset, "variable"))
+	}
+	u.out.print(u.out.paint(green, text) + "\n")
+}
+
+// Ask asks whether to go ahead.
+func (u *UI) Ask(command string) {
+	u.err.print("\n" + u.err.paint(bold, "Type yes to "+command+": "))
+}
+
+// Version prints vlab's version.
+func (u *UI) Version(version string, asJSON bool) {
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	if asJSON {
+		printJSON(u, map[string]string{"version": version, "platform": platform})
+	} else {
+		u.out.print("vlab " + version + " " + platform + "\n")
+	}
+}
+
+func printJSON[T any](u *UI, value T) {
+	out := json.NewEncoder(u.out)
+	out.SetIndent("", "  ")
+	out.SetEscapeHTML(false)
+	if err := out.Encode(value); err != nil {
+		u.out.failure = err
+	}
+}
+
+// stream is one of the two outputs. Below its permanent lines it can keep a footer, which it redraws.
+type stream struct {
+	w     io.Writer
+	fd    int // -1 unless w is a terminal
+	color bool
+
+	mu      sync.Mutex
+	footer  []string
+	failure error
+}
+
+func newStream(w io.Writer, noColor bool) *stream {
+	s := &stream{w: w, fd: -1}
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		s.fd, s.color = int(file.Fd()), !noColor
+	}
+	return s
+}
+
+// size returns zeros unless the stream is a terminal that knows its size.
+func (s *stream) size() (width, height int) {
+	if width, height, err := term.GetSize(s.fd); err == nil {
+		return width, height
+	}
+	return 0, 0
+}
+
+// Write implements [io.Writer].
+func (s *stream) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(p), s.redraw(string(p), s.footer)
+}
+
+func (s *stream) print(text string) { _, _ = s.Write([]byte(text)) } // failure keeps the error
+
+func (s *stream) setFooter(lines []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = s.redraw("", lines) // failure keeps the error
+}
+
+// redraw erases the footer, adds text, and draws the new footer, in one write so that nothing flickers.
+func (s *stream) redraw(text string, footer []string) error {
+	if len(s.footer) > 0 {
+		text = "\r" + ansi.CursorUp(len(s.footer)) + ansi.EraseScreenBelow + text
+	}
+	for _, line := range footer {
+		text += line + "\n"
+	}
+	s.footer = footer
+	_, err := io.WriteString(s.w, text)
+	if s.failure == nil {
+		s.failure = err
+	}
+	return err
+}
+
+// style is the parameter of an ANSI "select graphic rendition".
+type style string
+
+const (
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "1;31"
+	green  style = "1;32"
+	yellow style = "1;33"
+)
+
+func (s *stream) paint(st style, text string) string {
+	if !s.color || text == "" {
+		return text
+	}
+	return "\x1b[" + string(st) + "m" + text + ansi.ResetStyle
+}
+
+// printable keeps text from elsewhere, such as a pod's log, from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// table lines rows up in columns. Cells may be painted.
+func table(indent string, rows [][]string) string {
+	var widths []int
+	for _, row := range rows {
+		// A row's last cell is free text, and widens no column.
+		for i, cell := range row[:len(row)-1] {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		}
+	}
+	var b strings.Builder
+	for _, row := range rows {
+		line := indent
+		for i, cell := range row[:len(row)-1] {
+			if widths[i] > 0 {
+				line += cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2)
+			}
+		}
+		b.WriteString(strings.TrimRight(line+row[len(row)-1], " ") + "\n")
+	}
+	return b.String()
+}

@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"sync"
+
+	"vlab/internal/probe"
+)
+
+// agent answers calls until its input ends, so it never outlives the vlab that started it.
+type agent struct {
+	clock  clock
+	keeper keeper
+
+	mu  sync.Mutex
+	out *json.Encoder
+}
+
+func newAgent(out io.Writer, perform func(probe.Action) error) *agent {
+	return &agent{clock: newClock(), keeper: keeper{perform: perform}, out: json.NewEncoder(out)}
+}
+
+func (a *agent) send(m probe.Message) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	_ = a.out.Encode(m) // if vlab is gone, the input ends too
+}
+
+func (a *agent) obey(ctx context.Context, in io.Reader) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	go func() {
+		for calls := json.NewDecoder(in); ; {
+			var call probe.Call
+			if err := calls.Decode(&call); err != nil {
+				end(err)
+				return
+			}
+			reply := probe.Reply{ID: call.ID, Began: a.clock.now()}
+			if err := a.answer(ctx, call, &reply, end); err != nil {
+				reply.Error = err.Error()
+			}
+			reply.Ended = a.clock.now()
+			a.send(probe.Message{At: reply.Ended, Reply: &reply})
+		}
+	}()
+	<-ctx.Done()
+	err := context.Cause(ctx)
+	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
+		err = nil
+	}
+	return errors.Join(err, a.keeper.close())
+}
+
+// answer does what a call asks. Work that goes on in the background calls fail if it cannot,
+// because missing observations must not pass for a quiet network.
+func (a *agent) answer(ctx context.Context, call probe.Call, reply *probe.Reply, fail func(error)) (err error) {
+	switch {
+	case call.Dial != nil:
+		dialer := net.Dialer{Timeout: call.Dial.Timeout}
+		conn, err := dialer.DialContext(ctx, "tcp", call.Dial.Address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	case call.Load != nil:
+		go a.load(ctx, *call.Load)
+	case call.Sniff != "":
+		return a.sniff(call.Sniff, fail)
+	case call.Watch != "":
+		return a.watch(call.Watch, fail)
+	case call.Survey:
+		reply.Survey, err = survey()
+	case call.Run != nil:
+		return a.keeper.perform(*call.Run)
+	case call.Inject != nil:
+		return a.keeper.inject(*call.Inject)
+	case call.Undo:
+		reply.Expired, err = a.keeper.undo()
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package agent
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+
+	"vlab/internal/probe"
+)
+
+// sniff reports the ARP frames that claim an address.
+func (a *agent) sniff(address string, fail func(error)) error {
+	ip, err := netip.ParseAddr(address)
+	if err != nil {
+		return err
+	}
+	protocol := binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, syscall.ETH_P_ARP))
+	return listen(syscall.AF_PACKET, int(protocol), nil, fail, func(packet []byte) error {
+		if frame, ok := parseARP(packet, ip); ok {
+			a.send(probe.Message{At: a.clock.now(), ARP: &frame})
+		}
+		return nil
+	})
+}
+
+// parseARP reads an ARP packet for IPv4 over Ethernet (RFC 826) if its sender has the address ip.
+func parseARP(packet []byte, ip netip.Addr) (frame probe.ARP, ok bool) {
+	const size, reply = 28, 2
+	if len(packet) < size || netip.AddrFrom4([4]byte(packet[14:18])) != ip {
+		return frame, false
+	}
+	return probe.ARP{MAC: net.HardwareAddr(packet[8:14]).String(), Reply: binary.BigEndian.Uint16(packet[6:]) == reply}, true
+}
+
+// watch reports whether eth0 has an address, now and whenever that changes.
+func (a *agent) watch(address string, fail func(error)) error {
+	ip := net.ParseIP(address)
+	eth0, err := net.InterfaceByName("eth0")
+	if err != nil {
+		return err
+	}
+	var (
+		mu   sync.Mutex
+		last *probe.Claim
+	)
+	look := func([]byte) error {
+		mu.Lock()
+		defer mu.Unlock()
+		at := a.clock.now()
+		addrs, err := eth0.Addrs()
+		if err != nil {
+			return err
+		}
+		claim := probe.Claim{Present: slices.ContainsFunc(addrs, func(addr net.Addr) bool {
+			prefix, ok := addr.(*net.IPNet)
+			return ok && prefix.IP.Equal(ip)
+		})}
+		if last == nil || *last != claim {
+			last = &claim
+			a.send(probe.Message{At: at, Claim: last})
+		}
+		return nil
+	}
+	changes := &syscall.SockaddrNetlink{Family: syscall.AF_NETLINK, Groups: 1 << (syscall.RTNLGRP_IPV4_IFADDR - 1)}
+	if err := listen(syscall.AF_NETLINK, syscall.NETLINK_ROUTE, changes, fail, look); err != nil {
+		return err
+	}
+	return look(nil)
+}
+
+// listen opens a datagram socket and hands its packets to handle for the rest of the process's life.
+func listen(family, protocol int, bind syscall.Sockaddr, fail func(error), handle func([]byte) error) error {
+	fd, err := syscall.Socket(family, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC|syscall.SOCK_NONBLOCK, protocol)
+	if err != nil {
+		return fmt.Errorf("open a socket: %w", err)
+	}
+	socket := os.NewFile(uintptr(fd), "socket")
+	if bind != nil {
+		if err := syscall.Bind(fd, bind); err != nil {
+			return errors.Join(fmt.Errorf("bind a socket: %w", err), socket.Close())
+		}
+	}
+	go func() {
+		defer socket.Close()
+		for buffer := make([]byte, 1<<16); ; {
+			n, err := socket.Read(buffer)
+			if err == nil {
+				err = handle(buffer[:n])
+			}
+			if err != nil {
+				fail(err)
+				return
+			}
+		}
+	}()
+	return nil
+}

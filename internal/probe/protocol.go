@@ -1,0 +1,151 @@
+// Package probe defines how vlab talks to vlab-probe, its program inside containers: one JSON
+// [Call] per line on the probe's standard input, and one [Message] per line on its output.
+//
+// This package and those below it use only the standard library, so that vlab can carry their
+// source and compile it anywhere.
+package probe
+
+import "time"
+
+// Time is a reading of CLOCK_MONOTONIC in nanoseconds. All containers of one Docker host share it.
+type Time int64
+
+// Add returns the time d later.
+func (t Time) Add(d time.Duration) Time { return t + Time(d) }
+
+// Sub returns the time from u to t.
+func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
+
+// ServerPort is where "vlab-probe serve" listens.
+const ServerPort = 8080
+
+// Call asks for at most one thing. An empty Call asks only for a [Reply].
+type Call struct {
+	ID int `json:"id"`
+
+	// Dial opens one TCP connection, and fails unless that works.
+	Dial *Dial `json:"dial,omitempty"`
+	// Load starts a client, which reports each [Request] in order.
+	Load *Load `json:"load,omitempty"`
+	// Sniff starts to report each [ARP] frame that claims this address.
+	Sniff string `json:"sniff,omitempty"`
+	// Watch starts to report whether this address is on eth0, as a [Claim].
+	Watch string `json:"watch,omitempty"`
+	// Survey asks for [Reply.Survey].
+	Survey bool `json:"survey,omitempty"`
+
+	// The rest need the PID and network namespaces of a node.
+
+	// Run performs an action that needs no undo.
+	Run *Action `json:"run,omitempty"`
+	// Inject puts a fault in place until Undo, its expiry, a signal or the end of the input.
+	Inject *Fault `json:"inject,omitempty"`
+	Undo   bool   `json:"undo,omitempty"`
+}
+
+// Dial is a check of whether a port can be reached.
+type Dial struct {
+	Address string        `json:"address"`
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Load is an open-loop HTTP client: it sends on schedule, whatever became of earlier requests.
+type Load struct {
+	URL     string        `json:"url"`
+	Every   time.Duration `json:"every"`
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Fault is a change to a node, with its undo.
+type Fault struct {
+	Inject []Action `json:"inject"`
+	// Undo must be harmless if the fault is not, or only partly, in place.
+	Undo   []Action      `json:"undo"`
+	Expiry time.Duration `json:"expiry"`
+}
+
+// Action is a command in the node's own file system, or a signal to all of its processes.
+type Action struct {
+	Command []string `json:"command,omitempty"`
+	Stdin   string   `json:"stdin,omitempty"`
+	Signal  Signal   `json:"signal,omitempty"`
+}
+
+// Signal is a signal's name as kill(1) takes it.
+type Signal string
+
+// The signals that freeze and thaw.
+const (
+	Stop     Signal = "STOP"
+	Continue Signal = "CONT"
+)
+
+// Message is a reply or an observation. Beside At, one field is set.
+type Message struct {
+	At      Time     `json:"at"`
+	Reply   *Reply   `json:"reply,omitempty"`
+	Request *Request `json:"request,omitempty"`
+	ARP     *ARP     `json:"arp,omitempty"`
+	Claim   *Claim   `json:"claim,omitempty"`
+}
+
+// Reply answers the [Call] with the same ID.
+type Reply struct {
+	ID int `json:"id"`
+	// Began and Ended enclose the work.
+	Began Time   `json:"began"`
+	Ended Time   `json:"ended"`
+	Error string `json:"error,omitempty"`
+	// Expired answers an Undo that came too late: the fault had ended by itself.
+	Expired bool    `json:"expired,omitempty"`
+	Survey  *Survey `json:"survey,omitempty"`
+}
+
+// Survey is what a probe sees around it.
+type Survey struct {
+	// Wall is the time of day at [Reply.Began].
+	Wall time.Time `json:"wall"`
+	// MAC and IP are those of eth0, without a watched address.
+	MAC string `json:"mac"`
+	IP  string `json:"ip"`
+	// Load is the one-minute load average of the kernel, which has CPUs processors.
+	Load float64 `json:"load"`
+	CPUs int     `json:"cpus"`
+	// Stopped names the processes that are frozen.
+	Stopped []string `json:"stopped"`
+}
+
+// Request is one request of a client. The message's time is when it was sent.
+type Request struct {
+	// Late is how long after its due time it was sent, and Took how long it lasted from then.
+	Late    time.Duration `json:"late"`
+	Took    time.Duration `json:"took"`
+	Outcome Outcome       `json:"outcome"`
+	// Node is where the replica that answered runs.
+	Node string `json:"node,omitempty"`
+}
+
+// Outcome says how a request ended.
+type Outcome string
+
+// The outcomes. All but [OK] are failures.
+const (
+	OK          Outcome = "ok"
+	Timeout     Outcome = "timeout"
+	Refused     Outcome = "refused"
+	Reset       Outcome = "reset"
+	Unreachable Outcome = "unreachable"
+	BadStatus   Outcome = "status"
+	OtherError  Outcome = "other"
+)
+
+// ARP is a frame whose sender says that it has the sniffed address.
+type ARP struct {
+	MAC   string `json:"mac"`
+	Reply bool   `json:"reply"`
+}
+
+// Claim says whether a node has the watched address on eth0.
+type Claim struct {
+	Present bool `json:"present"`
+}

@@ -1,0 +1,49 @@
+package probe
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+)
+
+//go:embed *.go agent/*.go
+var source embed.FS
+
+// Source returns the probe's source files, by their paths below this package.
+func Source() map[string][]byte {
+	files := map[string][]byte{}
+	// Reading an embedded file cannot fail.
+	_ = fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() && !strings.HasSuffix(path, "_test.go") {
+			files[path], _ = source.ReadFile(path)
+		}
+		return nil
+	})
+	return files
+}
+
+// Version is the SHA-256 of the source.
+func Version() string {
+	files, hash := Source(), sha256.New()
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		fmt.Fprintf(hash, "%s %d\n%s", path, len(files[path]), files[path])
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Matches reports whether an executable is a probe built from this very source. Every probe embeds
+// its source, so this needs no way to run it.
+func Matches(executable []byte) bool {
+	for _, content := range Source() {
+		if !bytes.Contains(executable, content) {
+			return false
+		}
+	}
+	return true
+}

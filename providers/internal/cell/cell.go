@@ -1,0 +1,167 @@
+// Package cell is the cell block: an experiment, its series of runs, and its verdict.
+package cell
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+	"time"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/cell/judge"
+	"vlab/providers/internal/cell/observe"
+	"vlab/providers/internal/cell/record"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+// Provider implements [plan.Provider]. A cell's ID is that of its current series.
+type Provider struct {
+	Host *lab.Host
+}
+
+func (p Provider) root() string { return p.Host.Data("runs") }
+
+func (p Provider) dir(r *plan.Resource) record.Dir { return record.DirOf(p.root(), r.Addr, r.ID) }
+
+// Refresh implements [plan.Provider]. Plan reads the records anyway, and notices what is missing.
+func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {
+	return plan.Drift{}, nil
+}
+
+// Plan implements [plan.Provider].
+func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
+	for _, r := range surroundings(c.Planned.Args, c.Lab) {
+		c.DependOn(r.Addr)
+	}
+	done, err := p.continued(c)
+	if err != nil {
+		return err
+	}
+	// The steps of one cell run in parallel, and the first of them writes the series.
+	var once sync.Once
+	var seriesErr error
+	withSeries := func(run func(context.Context, *plan.Task) error) func(context.Context, *plan.Task) error {
+		return func(ctx context.Context, task *plan.Task) error {
+			if once.Do(func() { seriesErr = p.saveSeries(task) }); seriesErr != nil {
+				return seriesErr
+			}
+			return run(ctx, task)
+		}
+	}
+
+	var steps []*plan.Step
+	all := experiments(c.Planned.Args, c.Lab)
+	for i, e := range all {
+		left := quotaOf(c.Planned.Args, i).left(done)
+		if left.total() == 0 {
+			continue
+		}
+		c.Update("runs are missing")
+		load, err := p.Host.PlanLoad(ctx, c, images.Probe(), schema.Addr{}, e.Cluster)
+		if err != nil {
+			return err
+		}
+		step := &plan.Step{
+			Kind: plan.RunStep, ID: "run " + c.Addr.String(), After: []*plan.Step{load},
+			Lock: e.Cluster.Addr, Noise: plan.NeedsQuiet, Estimate: e.Estimate(left.total()),
+			Run: withSeries(func(ctx context.Context, task *plan.Task) error { return p.run(ctx, task, i) }),
+		}
+		if len(all) > 1 {
+			step.ID += " on " + e.Environment.String()
+		}
+		step.Title = step.ID + " " + phrase.Count(left.total(), "time")
+		steps = append(steps, c.Add(step))
+	}
+	if c.Action != plan.Keep {
+		verdict.SetUnknown(c.Planned.Computed)
+		metrics.SetUnknown(c.Planned.Computed)
+		c.Add(&plan.Step{Kind: plan.JudgeStep, After: steps, Estimate: time.Second, Run: withSeries(p.judge)})
+	}
+	return nil
+}
+
+// continued returns the runs that the cell keeps, and starts a new series if it can keep none.
+func (p Provider) continued(c *plan.Change) ([]*record.Run, error) {
+	if c.New() {
+		return nil, nil
+	}
+	series, err := p.dir(c.Prior).Series()
+	if errors.Is(err, fs.ErrNotExist) {
+		c.Replace("its records are missing")
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if why := cause(c.Addr, series.Inputs, inputsOf(c.Planned, c.Lab)); why != "" {
+		c.Replace(why)
+		return nil, nil
+	}
+	return p.dir(c.Prior).Runs()
+}
+
+// saveSeries starts the series, or gives the one that exists the current expectations.
+func (p Provider) saveSeries(task *plan.Task) error {
+	r := task.Resource
+	series, err := p.dir(r).Series()
+	if errors.Is(err, fs.ErrNotExist) {
+		e := experiments(r.Args, task.Lab)[0]
+		series, err = &record.Series{
+			Address: r.Addr, ID: r.ID, Lineage: task.Lineage, Started: time.Now(),
+			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Fault.String(), Predictions: e.Model.Bands,
+			Images: imagesOf(e),
+		}, nil
+	}
+	if err != nil {
+		return err
+	}
+	series.Runs, series.Expectations, series.Retired = runs.Get(r.Args), expectations(r.Args), false
+	return p.dir(r).SaveSeries(series)
+}
+
+func imagesOf(e observe.Experiment) []record.Image {
+	used := []record.Image{{Role: "node", Source: lab.NodeImage.Get(e.Cluster.Args)}}
+	if e.VIP != nil {
+		used = append(used, record.Image{Role: lab.VIPName, Source: lab.ImageSource.Get(e.VIP.Computed), Content: lab.Content.Get(e.VIP.Computed)})
+	}
+	return used
+}
+
+func (p Provider) judge(_ context.Context, task *plan.Task) error {
+	judged, err := judgeDir(p.dir(task.Resource))
+	if err != nil {
+		return err
+	}
+	medians := map[string]float64{}
+	for _, m := range judge.Metrics() {
+		if median, ok := judged.Median(m.Name); ok {
+			medians[m.Name] = median
+		}
+	}
+	verdict.Set(task.Resource.Computed, string(judged.Verdict))
+	metrics.Set(task.Resource.Computed, medians)
+	return nil
+}
+
+// Delete implements [plan.Provider]. Records are never deleted. A cell that leaves a lab which goes
+// on is only taken out of its report.
+func (p Provider) Delete(c *plan.Change) *plan.Step {
+	if c.Action != plan.Delete || c.Destroying {
+		return nil
+	}
+	return &plan.Step{Title: "retire " + c.Addr.String(), Run: func(_ context.Context, task *plan.Task) error {
+		series, err := p.dir(task.Resource).Series()
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		series.Retired = true
+		return p.dir(task.Resource).SaveSeries(series)
+	}}
+}

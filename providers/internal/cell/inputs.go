@@ -1,0 +1,66 @@
+package cell
+
+import (
+	"maps"
+	"slices"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/cell/record"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+// surroundings returns the cell's clusters and all that lives in them.
+func surroundings(args *schema.Values, in *plan.Lab) []*plan.Resource {
+	var all []*plan.Resource
+	for _, env := range on.Get(args) {
+		cluster, _ := environment(env, in)
+		all = append(append(all, cluster.Resource), in.Residents(cluster.Addr)...)
+	}
+	return all
+}
+
+// inputsOf returns all that a cell's results depend on. In a plan, what is not known yet has a
+// value that no stored series has.
+func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
+	own := map[string]string{}
+	for _, s := range cell.Args.Settings() {
+		if !s.In(expect.Name) && !s.In(runs.Name()) && !s.In(warmups.Name()) {
+			own[s.Path] = s.Text
+		}
+	}
+	inputs := record.Inputs{cell.Addr.String(): own}
+	for _, r := range surroundings(cell.Args, in) {
+		settings := map[string]string{"id": r.ID}
+		for _, s := range r.Args.Settings() {
+			settings[s.Path] = s.Text
+		}
+		if lab.Content.IsSet(r.Computed) {
+			settings[lab.Content.Name()] = lab.Content.Get(r.Computed)
+		}
+		inputs[r.Addr.String()] = settings
+	}
+	return inputs
+}
+
+// cause says why inputs differ, or returns "" if they do not.
+func cause(self schema.Addr, before, after record.Inputs) string {
+	addrs := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	slices.Sort(addrs)
+	var causes []string
+	for _, addr := range slices.Compact(addrs) {
+		switch old, current := before[addr], after[addr]; {
+		case maps.Equal(old, current):
+		case addr == self.String():
+			causes = append(causes, "its arguments changed")
+		case current == nil:
+			causes = append(causes, addr+" is no longer part of it")
+		case old["id"] != current["id"] || old == nil:
+			causes = append(causes, addr+" is new")
+		default:
+			causes = append(causes, addr+" changed")
+		}
+	}
+	return phrase.And(causes)
+}

@@ -1,0 +1,119 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"vlab/internal/probe"
+	"vlab/providers/internal/docker"
+)
+
+// callLimit is far more than any call takes, the first one's wait for the container included.
+const callLimit = time.Minute
+
+// agent is vlab's end of a probe in a container.
+type agent struct {
+	name      string
+	container *docker.Attached
+	replies   chan probe.Reply
+	// gone is closed when the container has exited, and err then says why.
+	gone chan struct{}
+	err  error
+
+	mu     sync.Mutex // one call at a time
+	lastID int
+}
+
+// newAgent reads a container's messages until it exits, and hands observations to see.
+func newAgent(name string, container *docker.Attached, see func(from string, m probe.Message)) *agent {
+	a := &agent{name: name, container: container, replies: make(chan probe.Reply, 1), gone: make(chan struct{})}
+	go func() {
+		defer close(a.gone)
+		for in := json.NewDecoder(container.Stdout); ; {
+			var m probe.Message
+			if err := in.Decode(&m); err != nil {
+				a.stop()
+				_, _ = io.Copy(io.Discard, container.Stdout)
+				a.err = fmt.Errorf("the probe %q ended: %w", name, cmp.Or(container.Wait(), err))
+				return
+			}
+			if m.Reply == nil {
+				see(name, m)
+				continue
+			}
+			select {
+			case <-a.replies: // its caller gave up
+			default:
+			}
+			a.replies <- *m.Reply
+		}
+	}()
+	return a
+}
+
+// stop ends the probe's input, on which it undoes its fault and exits.
+func (a *agent) stop() { _ = a.container.Stdin.Close() }
+
+// try returns the probe's reply, even if that reports an error.
+func (a *agent) try(ctx context.Context, call probe.Call) (probe.Reply, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.lastID++
+	call.ID = a.lastID
+	// If this fails, the container has gone, and that has the better explanation.
+	_ = json.NewEncoder(a.container.Stdin).Encode(call)
+	for timeout := time.After(callLimit); ; {
+		select {
+		case reply := <-a.replies:
+			if reply.ID == call.ID {
+				return reply, nil
+			}
+		case <-a.gone:
+			return probe.Reply{}, a.err
+		case <-timeout:
+			return probe.Reply{}, fmt.Errorf("the probe %q did not answer in %s", a.name, callLimit)
+		case <-ctx.Done():
+			return probe.Reply{}, context.Cause(ctx)
+		}
+	}
+}
+
+func (a *agent) call(ctx context.Context, call probe.Call) (probe.Reply, error) {
+	reply, err := a.try(ctx, call)
+	if err == nil && reply.Error != "" {
+		err = fmt.Errorf("on %q: %s", a.name, reply.Error)
+	}
+	return reply, err
+}
+
+// clock maps the host's time to the containers', which is another clock where Docker runs in a VM.
+type clock struct {
+	host  time.Time
+	probe probe.Time
+	// err bounds the error of the mapping.
+	err time.Duration
+}
+
+func (c clock) now() probe.Time { return c.probe.Add(time.Since(c.host)) }
+
+// readClock keeps the quickest of some round trips, in whose middle the probe read its clock.
+func (a *agent) readClock(ctx context.Context) (clock, error) {
+	const trips = 8
+	best := clock{err: callLimit}
+	for range trips {
+		sent := time.Now()
+		reply, err := a.call(ctx, probe.Call{})
+		if err != nil {
+			return best, err
+		}
+		if half := time.Since(sent) / 2; half < best.err {
+			best = clock{sent.Add(half), reply.Began, half}
+		}
+	}
+	return best, nil
+}

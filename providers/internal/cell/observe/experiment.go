@@ -1,0 +1,92 @@
+// Package observe performs runs on a live cluster and records what happens.
+package observe
+
+import (
+	"time"
+
+	"vlab/providers/internal/cell/fault"
+	"vlab/providers/internal/cell/predict"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+// Experiment is a cell on one of its environments.
+type Experiment struct {
+	Environment schema.Addr
+	Cluster     lab.Cluster
+	// VIP is nil if clients use a ClusterIP.
+	VIP *lab.KubeVIP
+
+	Fault fault.Fault
+	// Hold is zero if the fault lasts until clients have recovered.
+	Hold  time.Duration
+	Model predict.Model
+
+	Workload Workload
+	Clients  Clients
+}
+
+// Workload is vlab's own server.
+type Workload struct {
+	Replicas int
+	// Nodes are those where replicas may run.
+	Nodes []string
+}
+
+// Clients is the load.
+type Clients struct {
+	Count          int
+	Every, Timeout time.Duration
+	// Nodes take the clients in turn. Without nodes, the clients are outside the cluster.
+	Nodes []string
+}
+
+// margin is added to each limit that comes from a model, so that a slower system is measured and
+// not cut off at the very edge of its band.
+const margin = 10 * time.Second
+
+// settle is how long successes must last to count as recovery.
+func (e Experiment) settle() time.Duration {
+	return max(2*time.Second, 2*e.Clients.Timeout, 5*e.Clients.Every)
+}
+
+// holdLimit is the longest that the fault stays in place.
+func (e Experiment) holdLimit() time.Duration {
+	if e.Hold > 0 {
+		return e.Hold
+	}
+	return e.Model.Longest + e.settle() + margin
+}
+
+// healLimit is the longest wait for recovery after the undo.
+func (e Experiment) healLimit() time.Duration { return e.Model.LongestHeal + e.settle() + 2*margin }
+
+// Period is the span that a run's random delay is drawn from: a whole number of both the retry
+// period and the ARP interval if that is short, so that the fault meets each at an even chance of
+// any phase.
+func (e Experiment) Period() time.Duration {
+	if e.VIP == nil {
+		return 10 * time.Second // the nodes' heartbeat
+	}
+	t := e.VIP.Timers()
+	longer := max(t.Retry, t.ARP)
+	for period := longer; period <= 3*longer; period += longer {
+		if period%t.Retry == 0 && period%t.ARP == 0 {
+			return period
+		}
+	}
+	return 3 * longer
+}
+
+// Estimate returns about how long it takes to set up and perform that many runs.
+func (e Experiment) Estimate(runs int) time.Duration {
+	const setUp, move = 5 * time.Second, 3 * time.Second
+	hold, rest := e.Model.Typical+e.settle(), e.Clients.Timeout
+	if e.Hold > 0 {
+		hold = e.Hold
+	}
+	if e.VIP != nil {
+		rest += move + e.VIP.Timers().Retry + e.VIP.Timers().ARP/2
+	}
+	return setUp + time.Duration(runs)*(rest+e.Period()/2+hold+max(e.Model.TypicalHeal, e.settle()))
+}

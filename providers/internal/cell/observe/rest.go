@@ -1,0 +1,82 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"vlab/internal/phrase"
+	"vlab/internal/probe"
+	"vlab/providers/internal/wait"
+)
+
+// restLimit bounds the wait for rest, beside the ARP interval. A node that was lost for long needs
+// some heartbeats to be Ready again.
+const restLimit = time.Minute
+
+// rest moves the VIP to its holder and waits until the lab is at rest. If it does not get there in
+// time, the error is a [wait.Timeout] that says what is amiss.
+func (s *Session) rest(ctx context.Context) error {
+	if s.VIP == nil {
+		return wait.Until(ctx, restLimit, "rest", func() error { return s.atRest(0) })
+	}
+	mover := s.conn.Mover(*s.VIP)
+	if err := wait.Until(ctx, restLimit, "rest", s.conn.NodesReady); err != nil {
+		return err
+	}
+	if err := mover.Move(ctx); err != nil {
+		return err
+	}
+	// A kube-vip that was killed or frozen leaves its address behind, and no later one removes it.
+	for _, node := range s.live.claimants() {
+		if node != s.VIP.Holder() {
+			// If this fails because the address has just gone, all is well; if not, the wait tells.
+			remove := probe.Action{Command: []string{"ip", "address", "delete", s.VIP.Address() + "/32", "dev", "eth0"}}
+			if _, err := s.nodes[node].try(ctx, probe.Call{Run: &remove}); err != nil {
+				return err
+			}
+		}
+	}
+	return mover.Await(ctx, restLimit+s.VIP.Timers().ARP, "rest", func() error {
+		if err := mover.RunsOn(s.VIP.Nodes()); err != nil {
+			return err
+		}
+		since, err := s.heldBy(s.VIP.Holder())
+		if err != nil {
+			return err
+		}
+		return s.atRest(since)
+	})
+}
+
+// atRest returns nil if nodes and workload are healthy, and have served the clients since a moment
+// for as long as a request may last.
+func (s *Session) atRest(since probe.Time) error {
+	if err := s.conn.NodesReady(); err != nil {
+		return err
+	}
+	if err := s.serving(); err != nil {
+		return fmt.Errorf("the workload is not whole: %w", err)
+	}
+	_, err := s.live.steady(since, max(s.Clients.Timeout, time.Second))
+	return err
+}
+
+// heldBy returns nil if the Lease, the interfaces and the last ARP frame agree on the node, and
+// since when it has announced the VIP.
+func (s *Session) heldBy(node string) (since probe.Time, err error) {
+	if holder := s.conn.Lease().Holder; holder != node {
+		return 0, fmt.Errorf("the Lease names %q, not %q", holder, node)
+	}
+	if claimants := s.live.claimants(); len(claimants) == 0 {
+		return 0, fmt.Errorf("%q has the Lease but not the address", node)
+	} else if !slices.Equal(claimants, []string{node}) {
+		return 0, fmt.Errorf("the address is on %s", phrase.And(phrase.Quoted(claimants)))
+	}
+	mac, since := s.live.announcement()
+	if mac != s.nodes[node].mac {
+		return 0, fmt.Errorf("%q has not announced the address", node)
+	}
+	return since, nil
+}

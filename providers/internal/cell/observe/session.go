@@ -1,0 +1,204 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"vlab/internal/probe"
+	"vlab/providers/internal/docker"
+	"vlab/providers/internal/lab"
+)
+
+// Session is an experiment whose workload and probes are up. They stay up from run to run.
+type Session struct {
+	Experiment
+	host  *lab.Host
+	conn  *lab.Conn
+	live  *live
+	doing func(string)
+	// abort ends the session's context when a probe dies.
+	abort context.CancelCauseFunc
+
+	// outside sees the network as the clients do, and is the session's clock.
+	outside *agent
+	// nodes has a probe on each node that runs kube-vip or that the fault takes.
+	nodes map[string]nodeProbe
+
+	mu     sync.Mutex // guards agents and nodes while they start
+	agents []*agent
+}
+
+type nodeProbe struct {
+	*agent
+	mac, ip string
+}
+
+// With sets an experiment up, lends the session to use, and takes it down again. However use ends,
+// no fault and no probe is left.
+func With(ctx context.Context, host *lab.Host, e Experiment, doing func(string), use func(context.Context, *Session) error) (err error) {
+	// The clean-up needs the connection and the probes after ctx is done.
+	lasting, release := context.WithCancel(context.WithoutCancel(ctx))
+	defer release()
+	conn, err := host.Connect(lasting, e.Cluster)
+	if err != nil {
+		return err
+	}
+	s := &Session{Experiment: e, host: host, conn: conn, doing: doing, nodes: map[string]nodeProbe{}}
+	s.live = newLive(s.clientNames())
+	ctx, s.abort = context.WithCancelCause(ctx)
+	defer s.abort(nil)
+	defer func() { err = errors.Join(err, s.close(lasting)) }()
+
+	doing("starting the workload and the clients")
+	if err := s.open(ctx, lasting); err != nil {
+		return err
+	}
+	s.listen()
+	return use(ctx, s)
+}
+
+func (s *Session) clientNames() []string {
+	names := make([]string, s.Clients.Count)
+	for i := range names {
+		names[i] = "client" + strconv.Itoa(i+1)
+	}
+	return names
+}
+
+func (s *Session) open(ctx, lasting context.Context) error {
+	var (
+		target  string
+		clients = make([]*agent, s.Clients.Count)
+	)
+	group, starting := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		target, err = s.deploy(starting)
+		return err
+	})
+	group.Go(func() error {
+		image, err := s.host.Images.ProvideProbe(starting, s.Cluster.ID)
+		if err != nil {
+			return err
+		}
+		launch := func(name string, spec docker.Spec) (*agent, error) {
+			return s.launch(starting, lasting, name, image, spec)
+		}
+		group.Go(func() error { return s.startOutside(starting, launch) })
+		for _, node := range s.watchedNodes() {
+			group.Go(func() error { return s.startOnNode(starting, launch, node) })
+		}
+		for i, name := range s.clientNames() {
+			spec := docker.Spec{Network: s.Cluster.Network()}
+			if nodes := s.Clients.Nodes; len(nodes) > 0 {
+				spec = docker.Spec{Beside: s.Cluster.Container(nodes[i%len(nodes)])}
+			}
+			group.Go(func() (err error) {
+				clients[i], err = launch(name, spec)
+				return err
+			})
+		}
+		return nil
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	load := &probe.Load{URL: "http://" + net.JoinHostPort(target, strconv.Itoa(servicePort)) + "/", Every: s.Clients.Every, Timeout: s.Clients.Timeout}
+	for _, client := range clients {
+		if _, err := client.call(ctx, probe.Call{Load: load}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) watchedNodes() []string {
+	nodes := slices.Clone(s.Fault.Nodes())
+	if s.VIP != nil {
+		nodes = append(nodes, s.VIP.Nodes()...)
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+type launcher func(name string, spec docker.Spec) (*agent, error)
+
+// launch starts a probe and waits for its first answer.
+func (s *Session) launch(ctx, lasting context.Context, name, image string, spec docker.Spec) (*agent, error) {
+	role := "probe"
+	if spec.Control {
+		role = "node"
+	}
+	spec.Name, spec.Image, spec.Label, spec.Args = s.Cluster.Network()+"-"+role+"-"+name, image, s.Cluster.Label(), []string{"agent"}
+	container, err := s.host.Docker.Attach(lasting, spec)
+	if err != nil {
+		return nil, err
+	}
+	a := newAgent(name, container, s.live.see)
+	s.mu.Lock()
+	s.agents = append(s.agents, a)
+	s.mu.Unlock()
+	go func() {
+		<-a.gone
+		s.abort(a.err)
+	}()
+	_, err = a.call(ctx, probe.Call{})
+	return a, err
+}
+
+func (s *Session) startOutside(ctx context.Context, launch launcher) (err error) {
+	if s.outside, err = launch("outside", docker.Spec{Network: s.Cluster.Network()}); err != nil || s.VIP == nil {
+		return err
+	}
+	_, err = s.outside.call(ctx, probe.Call{Sniff: s.VIP.Address()})
+	return err
+}
+
+func (s *Session) startOnNode(ctx context.Context, launch launcher, node string) error {
+	a, err := launch(node, docker.Spec{Beside: s.Cluster.Container(node), Control: true})
+	if err != nil {
+		return err
+	}
+	reply, err := a.call(ctx, probe.Call{Survey: true})
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.nodes[node] = nodeProbe{a, reply.Survey.MAC, reply.Survey.IP}
+	s.mu.Unlock()
+	if s.VIP != nil {
+		_, err = a.call(ctx, probe.Call{Watch: s.VIP.Address()})
+	}
+	return err
+}
+
+// close stops the probes, on which they undo a fault that is still in place. Whatever they leave,
+// the host's own tidying finishes.
+func (s *Session) close(ctx context.Context) error {
+	s.doing("cleaning up")
+	for _, a := range s.agents {
+		a.stop()
+	}
+	patience, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	for _, a := range s.agents {
+		select {
+		case <-a.gone:
+		case <-patience.Done():
+		}
+	}
+	if err := s.host.Tidy(ctx, s.Cluster); err != nil {
+		return err
+	}
+	if err := s.undeploy(ctx); err != nil {
+		return fmt.Errorf("cannot remove the workload: %w", err)
+	}
+	return nil
+}

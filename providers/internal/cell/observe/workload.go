@@ -1,0 +1,150 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	apps "k8s.io/client-go/applyconfigurations/apps/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
+	meta "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	"vlab/internal/probe"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+	"vlab/providers/internal/wait"
+)
+
+// The Deployment and the Service of the workload. A cluster runs one cell at a time.
+const (
+	namespace    = "vlab"
+	workloadName = "workload"
+	servicePort  = 80
+)
+
+func selector() map[string]string { return map[string]string{lab.NameLabel: workloadName} }
+
+// deploy starts the workload afresh, and returns the address that clients should use.
+func (s *Session) deploy(ctx context.Context) (string, error) {
+	client := s.conn.Client
+	if _, err := client.Core.Namespaces().Apply(ctx, core.Namespace(namespace), kube.Apply()); err != nil {
+		return "", err
+	}
+	if err := s.undeploy(ctx); err != nil {
+		return "", err
+	}
+	if _, err := client.Apps.Deployments(namespace).Apply(ctx, s.deployment(), kube.Apply()); err != nil {
+		return "", err
+	}
+	service, err := client.Core.Services(namespace).Apply(ctx, s.service(), kube.Apply())
+	if err != nil {
+		return "", err
+	}
+	err = wait.Until(ctx, 2*time.Minute, "the workload", func() error {
+		if slices.ContainsFunc(s.replicas(), kube.Broken) {
+			return wait.Hopeless(errors.New("the workload does not keep running"))
+		}
+		return s.serving()
+	})
+	if err != nil {
+		return "", fmt.Errorf("%w%s", err, client.Describe(ctx, s.conn.View, s.replicas()))
+	}
+	if s.VIP != nil {
+		return s.VIP.Address(), nil
+	}
+	return service.Spec.ClusterIP, nil
+}
+
+func (s *Session) undeploy(ctx context.Context) error {
+	client := s.conn.Client
+	err := errors.Join(
+		kube.Delete(ctx, client.Core.Services(namespace), workloadName),
+		kube.Delete(ctx, client.Apps.Deployments(namespace), workloadName),
+	)
+	if err != nil {
+		return err
+	}
+	return wait.Until(ctx, time.Minute, "the last workload to go", func() error {
+		// Pods on a node that has just thawed may take long to confirm, but they serve nobody.
+		if len(s.endpoints()) > 0 || slices.ContainsFunc(s.replicas(), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }) {
+			return errors.New("it still has pods")
+		}
+		return nil
+	})
+}
+
+func (s *Session) replicas() []*corev1.Pod {
+	return s.conn.View.Pods.Where(kube.LabelledAs[*corev1.Pod](namespace, lab.NameLabel, workloadName))
+}
+
+// endpoints returns the node of each ready replica, sorted.
+func (s *Session) endpoints() []string {
+	nodes := []string{}
+	for _, slice := range s.conn.View.EndpointSlices.Where(kube.LabelledAs[*discoveryv1.EndpointSlice](namespace, discoveryv1.LabelServiceName, workloadName)) {
+		for _, endpoint := range slice.Endpoints {
+			if ready := endpoint.Conditions.Ready; ready != nil && *ready && endpoint.NodeName != nil {
+				nodes = append(nodes, s.Cluster.Node(*endpoint.NodeName))
+			}
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
+}
+
+func (s *Session) serving() error {
+	if ready := len(s.endpoints()); ready != s.Workload.Replicas {
+		return fmt.Errorf("%d of its %d replicas are ready", ready, s.Workload.Replicas)
+	}
+	return nil
+}
+
+// placement returns the allowed nodes that no taint reserves, or all of them if there are none.
+func (s *Session) placement() []string {
+	allowed := s.Cluster.Containers(s.Workload.Nodes)
+	free := slices.DeleteFunc(slices.Clone(allowed), func(name string) bool {
+		node := s.conn.View.Nodes.Get("", name)
+		return node == nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+			// Kubernetes' own taints come and go with a node's health.
+			return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, "node.kubernetes.io/")
+		})
+	})
+	if len(free) == 0 {
+		return allowed
+	}
+	return free
+}
+
+func (s *Session) deployment() *apps.DeploymentApplyConfiguration {
+	pods := meta.LabelSelector().WithMatchLabels(selector())
+	container := core.Container().WithName("server").WithImage(images.Probe().Tag()).WithImagePullPolicy(corev1.PullNever).WithArgs("serve").
+		WithEnv(core.EnvVar().WithName("NODE").WithValueFrom(core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName")))).
+		WithReadinessProbe(core.Probe().WithPeriodSeconds(1).WithHTTPGet(core.HTTPGetAction().WithPort(intstr.FromInt(probe.ServerPort))))
+	nodes := core.NodeSelectorRequirement().WithKey(corev1.LabelHostname).WithOperator(corev1.NodeSelectorOpIn).WithValues(s.placement()...)
+	return apps.Deployment(workloadName, namespace).WithSpec(apps.DeploymentSpec().
+		WithReplicas(int32(s.Workload.Replicas)).WithSelector(pods).
+		WithTemplate(core.PodTemplateSpec().WithLabels(selector()).WithSpec(core.PodSpec().
+			WithContainers(container).WithAutomountServiceAccountToken(false).
+			WithTolerations(core.Toleration().WithOperator(corev1.TolerationOpExists)).
+			WithAffinity(core.Affinity().WithNodeAffinity(core.NodeAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
+				core.NodeSelector().WithNodeSelectorTerms(core.NodeSelectorTerm().WithMatchExpressions(nodes))))).
+			WithTopologySpreadConstraints(core.TopologySpreadConstraint().
+				WithTopologyKey(corev1.LabelHostname).WithMaxSkew(1).WithWhenUnsatisfiable(corev1.DoNotSchedule).WithLabelSelector(pods)))))
+}
+
+func (s *Session) service() *core.ServiceApplyConfiguration {
+	spec := core.ServiceSpec().WithSelector(selector()).
+		WithPorts(core.ServicePort().WithPort(servicePort).WithTargetPort(intstr.FromInt(probe.ServerPort)))
+	service := core.Service(workloadName, namespace).WithSpec(spec)
+	if s.VIP != nil {
+		spec.WithType(corev1.ServiceTypeLoadBalancer).WithLoadBalancerClass("kube-vip.io/kube-vip-class")
+		service.WithAnnotations(map[string]string{"kube-vip.io/loadbalancerIPs": s.VIP.Address()})
+	}
+	return service
+}

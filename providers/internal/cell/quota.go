@@ -1,0 +1,50 @@
+package cell
+
+import (
+	"vlab/providers/internal/cell/record"
+	"vlab/schema"
+)
+
+// quota is the runs that one environment owes to a series.
+type quota struct {
+	env             schema.Addr
+	warmups, judged int
+}
+
+// quotaOf deals a cell's runs out over its environments, and returns the share of the i-th.
+func quotaOf(args *schema.Values, i int) quota {
+	envs, total := on.Get(args), runs.Get(args)
+	q := quota{env: envs[i], warmups: warmups.Get(args), judged: total / len(envs)}
+	if i < total%len(envs) {
+		q.judged++
+	}
+	return q
+}
+
+// left returns what is still owed after the runs that are done. Void runs are repeated, but only
+// as often as the quota is large. After a run that never recovered nothing is owed: the cell has
+// failed, and later runs could not start from rest.
+func (q quota) left(done []*record.Run) quota {
+	left, attempts := q, 2*q.judged
+	for _, run := range done {
+		switch {
+		case run.Environment != q.env:
+		case run.Unrecovered:
+			return quota{env: q.env}
+		case run.Warmup:
+			left.warmups--
+		case run.Void != "":
+			attempts--
+		default:
+			attempts--
+			left.judged--
+		}
+	}
+	if left.judged = min(left.judged, attempts); left.judged <= 0 {
+		return quota{env: q.env}
+	}
+	left.warmups = max(left.warmups, 0)
+	return left
+}
+
+func (q quota) total() int { return q.warmups + q.judged }

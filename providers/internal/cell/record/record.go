@@ -1,0 +1,119 @@
+// Package record stores what runs observed. Metrics and verdicts are never stored.
+// docs/formats.md describes the files.
+package record
+
+import (
+	"time"
+
+	"vlab/internal/probe"
+	"vlab/schema"
+)
+
+// format is the version of the files that this code writes.
+const format = 1
+
+// Series is the runs of one cell with one set of inputs. It holds all that a report needs.
+type Series struct {
+	FormatVersion int         `json:"format_version"`
+	Address       schema.Addr `json:"address"`
+	// ID is the cell's in the state, and Lineage the state's.
+	ID      string    `json:"id"`
+	Lineage string    `json:"lineage"`
+	Started time.Time `json:"started"`
+	// Retired is set when the cell has left the lab.
+	Retired bool `json:"retired,omitempty"`
+
+	Inputs       Inputs          `json:"inputs"`
+	Environments []schema.Addr   `json:"environments"`
+	Fault        string          `json:"fault"`
+	Images       []Image         `json:"images"`
+	Predictions  map[string]Band `json:"predictions"`
+
+	// Runs and Expectations are the last that were applied.
+	Runs         int           `json:"runs"`
+	Expectations []Expectation `json:"expectations"`
+}
+
+// Inputs has, for each address, the settings that a series depends on.
+type Inputs map[string]map[string]string
+
+// Image is an image that was really used.
+type Image struct {
+	Role    string `json:"role"`
+	Source  string `json:"source"`
+	Content string `json:"content,omitempty"`
+}
+
+// Band is a prediction, in seconds.
+type Band struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// Expectation is an expect block. Its bounds are in seconds, or counts.
+type Expectation struct {
+	Metric      string   `json:"metric"`
+	AtLeast     *float64 `json:"at_least,omitempty"`
+	AtMost      *float64 `json:"at_most,omitempty"`
+	AsPredicted bool     `json:"as_predicted,omitempty"`
+}
+
+// Run is the summary of one run. Its events are in a file of their own.
+type Run struct {
+	FormatVersion int `json:"format_version"`
+	// Name is unique in the series, and names the run's files.
+	Name        string      `json:"name"`
+	Environment schema.Addr `json:"environment"`
+	Started     time.Time   `json:"started"`
+	Warmup      bool        `json:"warmup"`
+	// Void says why the run does not count, and is empty if it does.
+	Void string `json:"void,omitempty"`
+	// Unrecovered saves a plan from reading events. The judge does not rely on it.
+	Unrecovered bool `json:"unrecovered,omitempty"`
+
+	// Holder and HolderMAC are those before the fault. They are empty without a VIP.
+	Holder    string   `json:"holder,omitempty"`
+	HolderMAC string   `json:"holder_mac,omitempty"`
+	Clients   []string `json:"clients"`
+	// Delay is the random wait before the fault.
+	Delay time.Duration `json:"delay"`
+	// Settle is how long successes must last to count as recovery.
+	Settle time.Duration `json:"settle"`
+	Marks  Marks         `json:"marks"`
+
+	// ClockError bounds the error in the times of what vlab itself saw through the API server.
+	ClockError time.Duration `json:"clock_error"`
+	HostLoad   float64       `json:"host_load"`
+	HostCPUs   int           `json:"host_cpus"`
+}
+
+// Marks are the phases of a run. All are zero if the lab never came to rest.
+type Marks struct {
+	Start  probe.Time `json:"start"`
+	Inject probe.Time `json:"inject"`
+	// InPlace is time zero.
+	InPlace probe.Time `json:"in_place"`
+	Undo    probe.Time `json:"undo"`
+	Undone  probe.Time `json:"undone"`
+	// End is the time up to which every request is recorded.
+	End probe.Time `json:"end"`
+}
+
+// Event is one observation. Beside At and From, one field is set.
+type Event struct {
+	At probe.Time `json:"at"`
+	// From is a client, a node, a pod or a Kubernetes object.
+	From string `json:"from,omitempty"`
+
+	Request *probe.Request `json:"request,omitempty"`
+	ARP     *probe.ARP     `json:"arp,omitempty"`
+	Claim   *probe.Claim   `json:"claim,omitempty"`
+	// Lease is the holder after a write to the Lease, which may be "".
+	Lease *string `json:"lease,omitempty"`
+	// Endpoints has the node of each ready replica.
+	Endpoints *[]string `json:"endpoints,omitempty"`
+	Restarts  int       `json:"restarts,omitempty"`
+	// Event is a Kubernetes event, and Log a line from kube-vip.
+	Event string `json:"event,omitempty"`
+	Log   string `json:"log,omitempty"`
+}

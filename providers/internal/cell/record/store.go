@@ -1,0 +1,143 @@
+package record
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"vlab/internal/atomicfile"
+	"vlab/internal/phrase"
+	"vlab/schema"
+)
+
+const (
+	seriesFile   = "series.json"
+	runSuffix    = ".run.json"
+	eventsSuffix = ".events.jsonl.gz"
+)
+
+// Dir is the folder of one series.
+type Dir string
+
+// DirOf returns the folder below root for the cell with that address and ID.
+func DirOf(root string, addr schema.Addr, id string) Dir {
+	name := strings.TrimPrefix(addr.String(), addr.Type)
+	return Dir(filepath.Join(root, phrase.Slug(name, addr.Type)+"-"+id))
+}
+
+func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
+
+// Series reads the series. The error is [fs.ErrNotExist] if it has not been written.
+func (d Dir) Series() (*Series, error) { return readJSON[Series](d.path(seriesFile)) }
+
+// SaveSeries writes the series.
+func (d Dir) SaveSeries(s *Series) error {
+	s.FormatVersion = format
+	return atomicfile.WriteJSON(d.path(seriesFile), s)
+}
+
+// Runs reads the finished runs, in the order in which they started.
+func (d Dir) Runs() ([]*Run, error) {
+	entries, err := readDir(string(d))
+	if err != nil {
+		return nil, err
+	}
+	var runs []*Run
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), runSuffix); ok && !strings.HasPrefix(name, ".") {
+			run, err := readJSON[Run](d.path(entry.Name()))
+			if err != nil {
+				return nil, err
+			}
+			run.Name, runs = name, append(runs, run)
+		}
+	}
+	slices.SortFunc(runs, func(a, b *Run) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Name, b.Name)) })
+	return runs, nil
+}
+
+// SaveRun writes a run's summary. That makes the run count, so its events must be complete.
+func (d Dir) SaveRun(run *Run) error {
+	run.FormatVersion = format
+	return atomicfile.WriteJSON(d.path(run.Name+runSuffix), run)
+}
+
+// Latest returns the newest series of each cell, by address. It leaves out cells that have left
+// the lab, and those of a lab that was destroyed before the newest series began.
+func Latest(root string) ([]Dir, error) {
+	entries, err := readDir(root)
+	if err != nil {
+		return nil, err
+	}
+	type found struct {
+		*Series
+		dir Dir
+	}
+	var all []found
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		dir := Dir(filepath.Join(root, entry.Name()))
+		switch series, err := dir.Series(); {
+		case err == nil:
+			all = append(all, found{series, dir})
+		case !errors.Is(err, fs.ErrNotExist):
+			return nil, err
+		}
+	}
+	if len(all) == 0 {
+		return nil, nil
+	}
+	lineage := slices.MaxFunc(all, func(a, b found) int { return a.Started.Compare(b.Started) }).Lineage
+	slices.SortFunc(all, func(a, b found) int { return cmp.Or(a.Address.Compare(b.Address), b.Started.Compare(a.Started)) })
+	var dirs []Dir
+	for _, f := range slices.CompactFunc(all, func(a, b found) bool { return a.Address == b.Address }) {
+		if f.Lineage == lineage && !f.Retired {
+			dirs = append(dirs, f.dir)
+		}
+	}
+	return dirs, nil
+}
+
+// readDir takes a missing folder for an empty one.
+func readDir(path string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+func readJSON[T Series | Run](path string) (*T, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var head struct {
+		FormatVersion int `json:"format_version"`
+	}
+	var value T
+	switch err := json.Unmarshal(data, &head); {
+	case err != nil:
+		return nil, damaged(path, err)
+	case head.FormatVersion > format:
+		return nil, fmt.Errorf("a newer vlab wrote %s in format %d, and this one reads up to %d. Upgrade vlab", path, head.FormatVersion, format)
+	case head.FormatVersion < 1:
+		return nil, damaged(path, errors.New("it has no format_version"))
+	}
+	if err := json.Unmarshal(data, &value); err != nil {
+		return nil, damaged(path, err)
+	}
+	return &value, nil
+}
+
+func damaged(path string, cause error) error {
+	return fmt.Errorf("%s is damaged: %w. Restore it, or move its folder away to measure the cell afresh", path, cause)
+}

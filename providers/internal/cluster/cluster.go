@@ -1,0 +1,158 @@
+// Package cluster is the cluster block: a kind cluster on a Docker network of its own.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"sigs.k8s.io/kind/pkg/apis/config/defaults"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/docker"
+	"vlab/providers/internal/lab"
+)
+
+// Provider implements [plan.Provider].
+type Provider struct {
+	Host *lab.Host
+}
+
+// Check implements [plan.Provider].
+func (Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
+	if !nodeImage.IsSet(r.Args) {
+		nodeImage.Set(r.Args, cmp.Or(os.Getenv("VLAB_NODE_IMAGE"), defaults.Image))
+	}
+	blocks := worker.All(r.Args)
+	if workers.IsSet(r.Args) && len(blocks) > 0 {
+		diags = append(diags, r.Args.Errorf(workers, "Both workers and worker blocks", "A cluster takes one or the other."))
+	}
+	nodes := slices.Concat(numbered(lab.ControlPlane, controlPlanes.Get(r.Args)), numbered("worker", workers.Get(r.Args)))
+	zones := map[string]string{}
+	for _, node := range nodes {
+		zones[node] = node
+	}
+	for _, block := range blocks {
+		node := block.Label()
+		if err := checkZone(node); err != nil || lab.IsControlPlane(node) {
+			diags = append(diags, block.Errorf(nil, "Invalid name for a worker",
+				"It has at most 63 letters, digits and inner dashes, dots or underscores, and does not start with %q.", lab.ControlPlane))
+		}
+		nodes, zones[node] = append(nodes, node), cmp.Or(zone.Get(block), node)
+	}
+	lab.Nodes.Set(r.Computed, nodes)
+	lab.Zones.Set(r.Computed, zones)
+	if chosen, ok := name.Lookup(r.Args); ok {
+		realName.Set(r.Computed, chosen)
+	}
+	return diags
+}
+
+// numbered names n nodes as kind does: "worker", "worker2" and so on.
+func numbered(role string, n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		if names[i] = role; i > 0 {
+			names[i] += strconv.Itoa(i + 1)
+		}
+	}
+	return names
+}
+
+// kindName needs only what the state has before the cluster exists.
+func kindName(c lab.Cluster) string {
+	return cmp.Or(name.Get(c.Args), "vlab-"+phrase.Slug(c.Addr.String()[len(lab.ClusterType):], "lab")+"-"+c.ID[:8])
+}
+
+// namesakes returns the containers of all kind clusters with this one's name: its own, which are
+// on its network, and those of others.
+func (p Provider) namesakes(ctx context.Context, c lab.Cluster) (own, others []docker.Container, err error) {
+	all, err := p.Host.Docker.Containers(ctx, "io.x-k8s.kind.cluster="+kindName(c))
+	for _, container := range all {
+		if container.On(c.Network()) {
+			own = append(own, container)
+		} else {
+			others = append(others, container)
+		}
+	}
+	return own, others, err
+}
+
+// Refresh implements [plan.Provider].
+func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (plan.Drift, error) {
+	c := lab.Cluster{Resource: r}
+	own, _, err := p.namesakes(ctx, c)
+	if err != nil {
+		return plan.Drift{}, err
+	}
+	if len(own) == 0 {
+		return plan.Drift{Mend: plan.Create, Reason: "it was deleted outside vlab"}, nil
+	}
+	for _, node := range c.Nodes() {
+		switch i := slices.IndexFunc(own, func(container docker.Container) bool { return container.Name == c.Container(node) }); {
+		case i < 0:
+			return plan.Drift{Mend: plan.Replace, Reason: fmt.Sprintf("its node %q was deleted outside vlab", node)}, nil
+		case !own[i].Running:
+			return plan.Drift{Mend: plan.Replace, Reason: fmt.Sprintf("its node %q is not running", node)}, nil
+		}
+	}
+	return plan.Drift{}, nil
+}
+
+// Plan implements [plan.Provider].
+func (p Provider) Plan(_ context.Context, c *plan.Change) error {
+	planned := lab.Cluster{Resource: c.Planned}
+	if c.Prior != nil && !slices.Equal(slices.Sorted(slices.Values(planned.Nodes())), slices.Sorted(slices.Values(lab.Nodes.Get(c.Prior.Computed)))) {
+		c.Replace("its nodes changed")
+	}
+	if c.New() {
+		c.Add(&plan.Step{
+			Kind: plan.CreateStep, Lock: c.Addr, Noise: plan.Noisy, Run: p.create,
+			Estimate: 20*time.Second + time.Duration(len(planned.Nodes()))*3*time.Second,
+		})
+		return nil
+	}
+	kubeconfig.Set(c.Planned.Computed, p.Host.Kubeconfig(planned)) // the lab's folder may have moved
+	if c.Action == plan.Update {
+		c.Add(&plan.Step{
+			Kind: plan.MoveStep, Title: "move the labels and taints of " + c.Addr.String(), Lock: c.Addr, Estimate: time.Second,
+			Run: func(ctx context.Context, task *plan.Task) error {
+				return p.settle(ctx, lab.Cluster{Resource: task.Resource})
+			},
+		})
+	}
+	return nil
+}
+
+// Delete implements [plan.Provider].
+func (p Provider) Delete(c *plan.Change) *plan.Step {
+	return &plan.Step{Lock: c.Addr, Noise: plan.Noisy, Estimate: 3 * time.Second, Run: p.delete}
+}
+
+func (p Provider) delete(ctx context.Context, task *plan.Task) error {
+	c := lab.Cluster{Resource: task.Resource}
+	if err := p.Host.RemoveProbes(ctx, c); err != nil {
+		return err
+	}
+	own, _, err := p.namesakes(ctx, c)
+	if err != nil {
+		return err
+	}
+	if err := p.Host.Docker.Remove(ctx, own...); err != nil {
+		return err
+	}
+	return errors.Join(
+		p.Host.Docker.RemoveNetwork(ctx, c.Network()),
+		p.Host.Images.RemoveProbe(ctx, c.ID),
+		p.Host.ClearJournal(c),
+		os.RemoveAll(p.Host.Kubeconfig(c)),
+		os.RemoveAll(p.Host.Kubeconfig(c)+".lock"), // kind's, if it was killed while writing
+	)
+}

@@ -1,0 +1,101 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"vlab/plan"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
+)
+
+func (p Provider) create(ctx context.Context, task *plan.Task) error {
+	c := lab.Cluster{Resource: task.Resource}
+	if _, others, err := p.namesakes(ctx, c); err != nil {
+		return err
+	} else if len(others) > 0 {
+		return fmt.Errorf("a kind cluster named %q exists and is not this lab's, so vlab leaves it alone: choose another name, such as %q, or remove the argument",
+			kindName(c), kindName(c)+"-2")
+	}
+
+	task.Doing("getting " + nodeImage.Get(c.Args))
+	if _, err := p.Host.Images.Resolve(ctx, images.Image{Kind: images.Ref, Source: nodeImage.Get(c.Args)}); err != nil {
+		return fmt.Errorf("%w. On a host with no registry, set node_image or VLAB_NODE_IMAGE", err)
+	}
+	subnet, err := p.Host.Docker.CreateNetwork(ctx, c.Network(), c.Label())
+	if err != nil {
+		return err
+	}
+	path := p.Host.Kubeconfig(c)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	realName.Set(c.Computed, kindName(c))
+	kubeconfig.Set(c.Computed, path)
+	lab.Subnet.Set(c.Computed, subnet.String())
+	lab.Containers.Set(c.Computed, containers(c))
+
+	if err := createInChild(ctx, request{p.kindConfig(c), path}, c.Network(), task.Doing, p.Host.Log); err != nil {
+		return err
+	}
+	task.Doing("waiting for the nodes")
+	return p.settle(ctx, c)
+}
+
+// containers maps short names to those that kind gives, which count each role in order.
+func containers(c lab.Cluster) map[string]string {
+	names := map[string]string{}
+	workerNodes := c.Workers()
+	kindWorkers := numbered("worker", len(workerNodes))
+	for _, node := range c.Nodes() {
+		suffix := node
+		if i := slices.Index(workerNodes, node); i >= 0 {
+			suffix = kindWorkers[i]
+		}
+		names[node] = kindName(c) + "-" + suffix
+	}
+	return names
+}
+
+// strictARP keeps every node from answering ARP for the VIP, as each would under IPVS.
+const strictARP = "kind: KubeProxyConfiguration\nipvs:\n  strictARP: true\n"
+
+func (p Provider) kindConfig(c lab.Cluster) *v1alpha4.Cluster {
+	config := &v1alpha4.Cluster{
+		Name:         kindName(c),
+		FeatureGates: featureGates.Get(c.Args),
+		Networking:   v1alpha4.Networking{KubeProxyMode: v1alpha4.ProxyMode(proxyMode.Get(c.Args))},
+	}
+	if config.Networking.KubeProxyMode == v1alpha4.IPVSProxyMode {
+		config.KubeadmConfigPatches = []string{strictARP}
+	}
+	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, patches.Get(c.Args)...)
+
+	var mounts []v1alpha4.Mount
+	for _, m := range mount.All(c.Args) {
+		path := hostPath.Get(m)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.Host.Dir, path)
+		}
+		mounts = append(mounts, v1alpha4.Mount{HostPath: path, ContainerPath: nodePath.Get(m), Readonly: readOnly.Get(m)})
+	}
+	for _, node := range c.Nodes() {
+		role := v1alpha4.WorkerRole
+		if lab.IsControlPlane(node) {
+			role = v1alpha4.ControlPlaneRole
+		}
+		config.Nodes = append(config.Nodes, v1alpha4.Node{Role: role, Image: nodeImage.Get(c.Args), ExtraMounts: mounts})
+	}
+	for _, m := range port.All(c.Args) {
+		config.Nodes[0].ExtraPortMappings = append(config.Nodes[0].ExtraPortMappings, v1alpha4.PortMapping{
+			ListenAddress: "127.0.0.1", HostPort: int32(hostPort.Get(m)), ContainerPort: int32(nodePort.Get(m)),
+			Protocol: v1alpha4.PortMappingProtocol(portProtocol.Get(m)),
+		})
+	}
+	return config
+}

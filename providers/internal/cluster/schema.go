@@ -1,0 +1,146 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+const mostWorkers = 100
+
+var (
+	name = schema.String("name", "The name of the kind cluster. The default is made from the address and the ID, so no two labs share it.").
+		Replaces().Check(checkName)
+	workers       = schema.Int("workers", "How many workers, named `worker`, `worker2` and so on. Use this or `worker` blocks.", 0, mostWorkers)
+	controlPlanes = schema.Int("control_planes", "How many control planes. For more than one, kind pulls a load balancer.", 1, 9).
+			Default(1).Replaces()
+	nodeImage = lab.NodeImage.Check(images.CheckRef)
+	proxyMode = schema.Enum("kube_proxy_mode", "How kube-proxy forwards Services.", "iptables", "nftables", "ipvs").
+			Default("iptables").Replaces()
+	featureGates = schema.Map("feature_gates", "Feature gates for all Kubernetes components.", schema.Bool).Replaces()
+	patches      = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
+			Replaces().Check(checkPatches)
+
+	zone   = schema.String("zone", "The node's zone. Without one, the node is a zone of its own, named like the node.").Check(checkZone)
+	labels = schema.Map("labels", "Labels for the node.", schema.String).Check(checkLabels)
+	taints = schema.Strings("taints", "Taints for the node, each as `key=value:Effect` or `key:Effect`.").Check(checkTaints)
+	worker = &schema.Nested{Name: "worker", Label: "name", Occurs: schema.Distinct, Body: schema.Block{
+		Doc: "One worker. Its zone, labels and taints change in place.", Attrs: []schema.Field{zone, labels, taints},
+	}}
+
+	hostPort     = schema.Int("host", "The port on the host's loopback address.", 1, 65535).Required().Replaces()
+	nodePort     = schema.Int("node", "The port on the node.", 1, 65535).Required().Replaces()
+	portProtocol = schema.Enum("protocol", "The protocol.", "TCP", "UDP", "SCTP").Default("TCP").Replaces()
+	port         = &schema.Nested{Name: "port", Occurs: schema.Many, Body: schema.Block{
+		Doc: "Publishes a port of the first control plane.", Attrs: []schema.Field{hostPort, nodePort, portProtocol},
+	}}
+
+	hostPath = schema.String("host", "The path on the host, absolute or from the lab's folder.").Required().Replaces()
+	nodePath = schema.String("node", "The absolute path on the node.").Required().Replaces().Check(checkAbsolute)
+	readOnly = schema.Bool("read_only", "Whether the node may only read.").Default(false).Replaces()
+	mount    = &schema.Nested{Name: "mount", Occurs: schema.Many, Body: schema.Block{
+		Doc: "Mounts a file or folder of the host on every node.", Attrs: []schema.Field{hostPath, nodePath, readOnly},
+	}}
+
+	realName   = schema.String("name", "The name of the kind cluster.")
+	kubeconfig = schema.String("kubeconfig", "The path of the cluster's kubeconfig.")
+)
+
+// Type implements [plan.Provider].
+func (Provider) Type() *schema.Type {
+	return &schema.Type{
+		Name: lab.ClusterType,
+		Doc:  "A kind cluster on a Docker network of its own.",
+		Args: schema.Block{
+			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, proxyMode, featureGates, patches},
+			Blocks: []*schema.Nested{worker, port, mount},
+		},
+		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, lab.Nodes, lab.Zones, lab.Containers, lab.Subnet}},
+	}
+}
+
+// With "-control-plane9" behind it, a name must still fit a host name's 63 characters.
+var validName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$`)
+
+func checkName(s string) error {
+	if !validName.MatchString(s) {
+		return errors.New("a name has at most 40 lower-case letters, digits and inner dashes")
+	}
+	return nil
+}
+
+func checkZone(s string) error {
+	if s == "" || len(validation.IsValidLabelValue(s)) > 0 {
+		return fmt.Errorf("%q cannot be a label's value: use at most 63 letters, digits and inner dashes, dots or underscores", s)
+	}
+	return nil
+}
+
+func checkLabels(m map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		switch problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(m[key])...); {
+		case len(problems) > 0:
+			return fmt.Errorf("the label %q is not valid: %s", key, problems[0])
+		case key == corev1.LabelTopologyZone:
+			return fmt.Errorf("set zone, not the label %q", key)
+		case key == corev1.LabelHostname || strings.HasPrefix(key, "vlab/"):
+			return fmt.Errorf("vlab relies on the label %q: choose another key", key)
+		}
+	}
+	return nil
+}
+
+func checkTaints(list []string) error {
+	seen := map[corev1.Taint]bool{}
+	for _, s := range list {
+		t := parseTaint(s)
+		effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+		if len(validation.IsQualifiedName(t.Key))+len(validation.IsValidLabelValue(t.Value)) > 0 || !slices.Contains(effects, t.Effect) {
+			return fmt.Errorf(`%q is not a taint: write "key=value:Effect" with NoSchedule, PreferNoSchedule or NoExecute`, s)
+		}
+		if t.Value = ""; seen[t] {
+			return fmt.Errorf("two taints have the key %q and the effect %s", t.Key, t.Effect)
+		}
+		seen[t] = true
+	}
+	return nil
+}
+
+func parseTaint(s string) corev1.Taint {
+	pair, effect, _ := strings.Cut(s, ":")
+	key, value, _ := strings.Cut(pair, "=")
+	return corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
+}
+
+func checkPatches(list []string) error {
+	for i, patch := range list {
+		var head struct{ Kind, APIVersion string }
+		switch err := yaml.Unmarshal([]byte(patch), &head); {
+		case err != nil:
+			return fmt.Errorf("patch %d is not a YAML object: %w", i+1, err)
+		case head.Kind == "":
+			return fmt.Errorf("patch %d needs a kind, such as ClusterConfiguration", i+1)
+		case head.APIVersion != "":
+			return fmt.Errorf("remove apiVersion from patch %d: kind silently skips a patch whose version is not the node image's", i+1)
+		}
+	}
+	return nil
+}
+
+func checkAbsolute(path string) error {
+	if !strings.HasPrefix(path, "/") {
+		return errors.New("the path must start with /")
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package docker
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Container is a container as the engine lists it.
+type Container struct {
+	Name     string
+	Running  bool
+	Networks []string
+}
+
+// On reports whether the container is attached to the network.
+func (c Container) On(network string) bool { return slices.Contains(c.Networks, network) }
+
+// Containers returns the containers, running or not, that have the label ("key=value").
+func (c *Client) Containers(ctx context.Context, label string) ([]Container, error) {
+	out, err := c.output(ctx, "ps", "--all", "--no-trunc", "--filter", "label="+label, "--format", "{{.Names}} {{.State}} {{.Networks}}")
+	if err != nil {
+		return nil, err
+	}
+	var containers []Container
+	for line := range strings.Lines(out) {
+		if fields := append(strings.Fields(line), ""); len(fields) > 2 {
+			containers = append(containers, Container{fields[0], fields[1] == "running", strings.Split(fields[2], ",")})
+		}
+	}
+	return containers, nil
+}
+
+// Remove deletes containers with their volumes. Those that are gone, or going, are no error.
+func (c *Client) Remove(ctx context.Context, containers ...Container) error {
+	var group errgroup.Group
+	for _, container := range containers {
+		group.Go(func() error {
+			err := c.run(ctx, "rm", "--force", "--volumes", container.Name)
+			if says(err, "already in progress") {
+				err = c.run(ctx, "wait", container.Name)
+			}
+			if says(err, "no such container") {
+				return nil
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// Exec runs a command in a container and returns its output. stdin may be nil.
+func (c *Client) Exec(ctx context.Context, container string, stdin io.Reader, command ...string) (string, error) {
+	var stdout strings.Builder
+	err := c.stream(ctx, stdin, &stdout, append([]string{"exec", "--interactive", container}, command...)...)
+	return stdout.String(), err
+}
+
+// Spec describes a container that [Client.Attach] starts.
+type Spec struct {
+	Name, Image, Label string
+	Args               []string
+	// Network is a network to join. Otherwise the container shares that of the container Beside.
+	Network, Beside string
+	// Control also shares the processes of Beside, and the rights to signal them and to change
+	// the network.
+	Control bool
+}
+
+// Attached is a running container whose input and output are vlab's. The engine closes its input
+// when vlab ends, and removes it when it exits.
+type Attached struct {
+	Stdin  io.WriteCloser
+	Stdout io.Reader
+	// Wait returns when the container has exited. Read Stdout to its end first.
+	Wait func() error
+}
+
+// Attach starts a container. When ctx is done, vlab lets go of it.
+func (c *Client) Attach(ctx context.Context, spec Spec) (*Attached, error) {
+	args := []string{
+		"run", "--rm", "--interactive", "--pull=never", "--log-driver=none", "--name", spec.Name, "--label", spec.Label,
+		// Probes need little CPU, but they need it on time.
+		"--cpu-shares=16384",
+	}
+	if spec.Network != "" {
+		args = append(args, "--network", spec.Network)
+	} else {
+		args = append(args, "--network", "container:"+spec.Beside)
+	}
+	if spec.Control {
+		args = append(args, "--pid", "container:"+spec.Beside, "--cap-add=NET_ADMIN", "--cap-add=SYS_PTRACE",
+			"--userns=host", "--security-opt=apparmor=unconfined", "--security-opt=label=disable")
+	}
+	var stderr bytes.Buffer
+	cmd := c.command(ctx, slices.Concat(args, []string{spec.Image}, spec.Args)...)
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, explain(ctx, err, "run", &stderr)
+	}
+	return &Attached{stdin, stdout, func() error { return explain(ctx, cmd.Wait(), "run", &stderr) }}, nil
+}

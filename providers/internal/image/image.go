@@ -1,0 +1,97 @@
+// Package image is the image block: a source of content that its users load where they need it.
+package image
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+var name = schema.String("name", "The name under which nodes have the image. It changes with the content.")
+
+// Provider implements [plan.Provider].
+type Provider struct {
+	Host *lab.Host
+}
+
+// Type implements [plan.Provider].
+func (Provider) Type() *schema.Type {
+	return &schema.Type{
+		Name:     lab.ImageType,
+		Doc:      "A container image from exactly one source. It is loaded into the clusters of the blocks that use it.",
+		Args:     schema.Block{Attrs: []schema.Field{lab.ImageRef, lab.ImageArchive, lab.ImageBinary}},
+		Computed: schema.Block{Attrs: []schema.Field{name, lab.Content}},
+	}
+}
+
+// Check implements [plan.Provider].
+func (p Provider) Check(r *plan.Resource, _ *plan.Lab) hcl.Diagnostics {
+	var sources []schema.Field
+	for _, source := range []schema.Attr[string]{lab.ImageRef, lab.ImageArchive, lab.ImageBinary} {
+		if source.IsSet(r.Args) {
+			sources = append(sources, source)
+		}
+	}
+	if len(sources) != 1 {
+		return hcl.Diagnostics{r.Args.Errorf(nil, "An image needs one source", "Set exactly one of ref, archive and binary.")}
+	}
+	if image := lab.ImageOf(r); image.Kind != images.Ref {
+		content, err := p.Host.Images.FileContent(image)
+		if err != nil {
+			return hcl.Diagnostics{r.Args.Errorf(sources[0], "Invalid "+string(image.Kind), "%s", phrase.Sentence(err))}
+		}
+		lab.Content.Set(r.Computed, content)
+	}
+	return nil
+}
+
+// Refresh implements [plan.Provider]. An image lives nowhere, so nothing can happen to it.
+func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {
+	return plan.Drift{}, nil
+}
+
+// Plan implements [plan.Provider].
+func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
+	image := lab.ImageOf(c.Planned)
+	if image.Kind == images.Ref {
+		var prior images.Image
+		if c.Prior != nil {
+			prior = lab.ImageOf(c.Prior)
+		}
+		if image.Content, err = p.Host.PlanRef(ctx, c, image, prior); err != nil {
+			return err
+		}
+	}
+	lab.PlanContent(c, image)
+	if name.SetUnknown(c.Planned.Computed); image.Content != "" {
+		name.Set(c.Planned.Computed, image.Tag())
+	}
+	if c.Action == plan.Keep {
+		return nil
+	}
+	step := &plan.Step{Kind: plan.UpdateStep, Title: "read " + c.Addr.String(), Estimate: time.Second}
+	if c.New() {
+		step.Kind = plan.CreateStep
+	}
+	step.Run = func(ctx context.Context, task *plan.Task) error {
+		resolved, err := p.Host.Images.Resolve(ctx, image)
+		if err != nil {
+			return err
+		}
+		name.Set(task.Resource.Computed, resolved.Tag())
+		lab.Content.Set(task.Resource.Computed, resolved.Content)
+		return nil
+	}
+	c.Add(step)
+	return nil
+}
+
+// Delete implements [plan.Provider]. Loaded copies go with their clusters.
+func (Provider) Delete(*plan.Change) *plan.Step { return nil }

@@ -1,0 +1,133 @@
+// Package images gets container images from their sources into nodes, with no registry between.
+package images
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+
+	"vlab/internal/phrase"
+	"vlab/providers/internal/docker"
+)
+
+// Kind says what an image is made from.
+type Kind string
+
+// The kinds of source. A Ref is a name that Docker has or can pull; the next two are files.
+const (
+	Ref     Kind = "ref"
+	Archive Kind = "archive"
+	Binary  Kind = "binary"
+	probed  Kind = "probe"
+)
+
+// Image is a source, and the content that it has or had.
+type Image struct {
+	Kind   Kind
+	Source string
+	// Content is a SHA-256 in hex, or empty if it is not known yet.
+	Content string
+}
+
+// registry is the made-up host in the names of loaded images. Nothing is ever pulled from it.
+const registry = "vlab.invalid/"
+
+// Tag returns the name under which nodes have the image. It changes with the content, so a pod can
+// never start from a stale copy.
+func (i Image) Tag() string {
+	base, _, _ := strings.Cut(path.Base(filepath.ToSlash(i.Source)), "@")
+	base, _, _ = strings.Cut(base, ":")
+	return registry + phrase.Slug(base, "image") + ":" + Short(i.Content)
+}
+
+// Short abbreviates a content ID as Docker does.
+func Short(content string) string { return content[:min(len(content), 12)] }
+
+// CheckRef returns an error if s is not the name of an image.
+func CheckRef(s string) error {
+	if _, err := name.ParseReference(s); err != nil || strings.HasPrefix(s, "-") {
+		return fmt.Errorf("%q is not an image's name, such as \"registry/repository:tag\"", s)
+	}
+	return nil
+}
+
+// Store finds and loads images.
+type Store struct {
+	docker *docker.Client
+	// dir is where relative paths start.
+	dir   string
+	probe probeBuilder
+}
+
+// NewStore returns a store for the lab in dir.
+func NewStore(client *docker.Client, dir string) *Store { return &Store{docker: client, dir: dir} }
+
+func (s *Store) path(image Image) string {
+	if filepath.IsAbs(image.Source) {
+		return image.Source
+	}
+	return filepath.Join(s.dir, image.Source)
+}
+
+// Content returns what the image's source holds now, and changes nothing. It is empty for a ref
+// that Docker has not pulled. Files need no Docker.
+func (s *Store) Content(ctx context.Context, image Image) (string, error) {
+	if image.Kind != Ref {
+		return s.FileContent(image)
+	}
+	id, err := s.docker.ImageID(ctx, image.Source)
+	return strings.TrimPrefix(id, "sha256:"), err
+}
+
+// FileContent is [Store.Content] for an archive or a binary, which it also checks.
+func (s *Store) FileContent(image Image) (string, error) {
+	file, err := os.Open(s.path(image))
+	if err != nil {
+		return "", fmt.Errorf("cannot read the file: %w", err)
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", fmt.Errorf("cannot read the file: %w", err)
+	}
+	if image.Kind == Binary {
+		_, err = staticArch(file)
+	} else {
+		err = checkArchive(file)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot use %s: %w", image.Source, err)
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}
+
+// Resolve returns the image with its content, pulling a ref that Docker lacks. If the image has a
+// content already, the source must still hold that.
+func (s *Store) Resolve(ctx context.Context, image Image) (Image, error) {
+	content, err := s.Content(ctx, image)
+	if err == nil && content == "" {
+		if err = s.docker.Pull(ctx, image.Source); err != nil {
+			return image, fmt.Errorf("there is no local image %s, and pulling it failed: %w", image.Source, err)
+		}
+		content, err = s.Content(ctx, image)
+	}
+	switch {
+	case err != nil:
+		return image, err
+	case content == "":
+		return image, errors.New("the pull of " + image.Source + " left no image")
+	case image.Content != "" && image.Content != content:
+		return image, fmt.Errorf("the content of %s has changed since the plan was made: apply again", image.Source)
+	}
+	image.Content = content
+	return image, nil
+}

@@ -1,0 +1,134 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"golang.org/x/sync/errgroup"
+)
+
+func ctr(args ...string) []string {
+	return append([]string{"ctr", "--namespace=k8s.io", "images"}, args...)
+}
+
+// Lacking returns the nodes, by their containers' names, that do not have the image.
+func (s *Store) Lacking(ctx context.Context, image Image, nodes []string) ([]string, error) {
+	lacking := slices.Clone(nodes)
+	group, ctx := errgroup.WithContext(ctx)
+	for i, node := range nodes {
+		group.Go(func() error {
+			tags, err := s.docker.Exec(ctx, node, nil, ctr("list", "--quiet")...)
+			if slices.Contains(strings.Fields(tags), image.Tag()) {
+				lacking[i] = ""
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(lacking, func(node string) bool { return node == "" }), nil
+}
+
+// Load puts an image whose content is known on the nodes that lack it, all at once.
+func (s *Store) Load(ctx context.Context, image Image, nodes []string) error {
+	nodes, err := s.Lacking(ctx, image, nodes)
+	if err != nil || len(nodes) == 0 {
+		return err
+	}
+	return s.export(ctx, image, image.Tag(), func(archive func() io.Reader) error {
+		group, ctx := errgroup.WithContext(ctx)
+		for _, node := range nodes {
+			group.Go(func() error {
+				// The node's runtime unpacks at first use, with whichever snapshotter it has.
+				_, err := s.docker.Exec(ctx, node, archive(), ctr("import", "--all-platforms", "--no-unpack", "-")...)
+				return err
+			})
+		}
+		return group.Wait()
+	})
+}
+
+// export writes the image for Docker's architecture under one tag, and lends the archive to use.
+func (s *Store) export(ctx context.Context, image Image, tag string, use func(archive func() io.Reader) error) (err error) {
+	ref, err := name.NewTag(tag)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "vlab-image-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+
+	out, err := os.Create(filepath.Join(scratch, "out.tar"))
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	err = s.read(ctx, image, scratch, func(content v1.Image) error { return tarball.Write(ref, content, out) })
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", image.Source, err)
+	}
+	return use(func() io.Reader { return open(out) })
+}
+
+// read lends the image's content to use.
+func (s *Store) read(ctx context.Context, image Image, scratch string, use func(v1.Image) error) error {
+	arch, err := s.docker.Arch(ctx)
+	if err != nil {
+		return err
+	}
+	if image.Kind != probed {
+		if _, err := s.Resolve(ctx, image); err != nil {
+			return err
+		}
+	}
+	var content v1.Image
+	switch image.Kind {
+	case probed, Binary:
+		var executable []byte
+		if image.Kind == probed {
+			executable, err = s.probe.executable(ctx, arch)
+		} else {
+			executable, err = os.ReadFile(s.path(image))
+		}
+		if err == nil {
+			content, err = fromBinary(filepath.Base(image.Source), executable, arch)
+		}
+	case Ref, Archive:
+		var archive *os.File
+		if archive, err = s.archive(ctx, image, arch, scratch); err == nil {
+			defer archive.Close()
+			content, err = fromArchive(archive, arch, filepath.Join(scratch, "layout"))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return use(content)
+}
+
+// archive opens the user's archive, or has Docker write one.
+func (s *Store) archive(ctx context.Context, image Image, arch, scratch string) (*os.File, error) {
+	if image.Kind == Archive {
+		return os.Open(s.path(image))
+	}
+	file, err := os.Create(filepath.Join(scratch, "saved.tar"))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.docker.Save(ctx, "sha256:"+image.Content, arch, file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}

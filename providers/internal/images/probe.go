@@ -1,0 +1,104 @@
+package images
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"vlab/internal/atomicfile"
+	"vlab/internal/probe"
+)
+
+const probeName = "vlab-probe"
+
+// Probe returns the image of vlab's own probe.
+func Probe() Image { return Image{Kind: probed, Source: probeName, Content: probe.Version()} }
+
+// Each cluster has its own name for the probe's image in Docker, so that the image goes with the
+// last cluster that uses it.
+func probeRepository(owner string) string { return registry + probeName + "-" + owner }
+
+// ProvideProbe makes sure that Docker itself has the probe's image, and returns its name.
+func (s *Store) ProvideProbe(ctx context.Context, owner string) (string, error) {
+	image := Probe()
+	tag := probeRepository(owner) + ":" + Short(image.Content)
+	if id, err := s.docker.ImageID(ctx, tag); err != nil || id != "" {
+		return tag, err
+	}
+	return tag, s.export(ctx, image, tag, func(archive func() io.Reader) error { return s.docker.Load(ctx, archive()) })
+}
+
+// RemoveProbe undoes [Store.ProvideProbe].
+func (s *Store) RemoveProbe(ctx context.Context, owner string) error {
+	return s.docker.Untag(ctx, probeRepository(owner))
+}
+
+// probeBuilder finds or compiles the probe, one caller at a time.
+type probeBuilder struct {
+	mu sync.Mutex
+}
+
+// executable returns the probe for Linux on arch: the one beside vlab, as in a release, or else one
+// that Go compiles from the embedded source, once.
+func (b *probeBuilder) executable(ctx context.Context, arch string) ([]byte, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	file := probeName + "-linux-" + arch
+	var beside, cached string
+	if self, err := os.Executable(); err == nil {
+		if self, err = filepath.EvalSymlinks(self); err == nil {
+			beside = filepath.Join(filepath.Dir(self), file)
+		}
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		cached = filepath.Join(cache, "vlab", Short(probe.Version()), file)
+	}
+	for _, path := range []string{beside, cached} {
+		if executable, err := os.ReadFile(path); err == nil && probe.Matches(executable) {
+			return executable, nil
+		}
+	}
+	executable, err := compileProbe(ctx, arch)
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("this version's %s is not beside vlab, and there is no go command to build it: put it at %s, or install Go", file, beside)
+	}
+	if err == nil && cached != "" {
+		_ = atomicfile.Write(cached, executable, 0o755) // without a cache, vlab is only slower
+	}
+	return executable, err
+}
+
+func compileProbe(ctx context.Context, arch string) (executable []byte, err error) {
+	dir, err := os.MkdirTemp("", "vlab-probe-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	files := map[string][]byte{
+		"go.mod":  []byte("module vlab\ngo 1.24\n"),
+		"main.go": []byte("package main\nimport \"vlab/internal/probe/agent\"\nfunc main() { agent.Main() }\n"),
+	}
+	for path, content := range probe.Source() {
+		files["internal/probe/"+path] = content
+	}
+	for path, content := range files {
+		path = filepath.Join(dir, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", probeName)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GOOS=linux", "GOARCH="+arch, "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=mod")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("go build: %w: %s", err, bytes.TrimSpace(out))
+	}
+	return os.ReadFile(filepath.Join(dir, probeName))
+}

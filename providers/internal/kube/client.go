@@ -1,0 +1,124 @@
+// Package kube is vlab's only door to Kubernetes. It writes by server-side apply and reads from
+// watches.
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	apps "k8s.io/client-go/kubernetes/typed/apps/v1"
+	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	core "k8s.io/client-go/kubernetes/typed/core/v1"
+	discovery "k8s.io/client-go/kubernetes/typed/discovery/v1"
+	rbac "k8s.io/client-go/kubernetes/typed/rbac/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/retry"
+)
+
+// Client talks to one cluster.
+type Client struct {
+	Core core.CoreV1Interface
+	Apps apps.AppsV1Interface
+	RBAC rbac.RbacV1Interface
+
+	coordination coordination.CoordinationV1Interface
+	discovery    discovery.DiscoveryV1Interface
+}
+
+// New returns a client for the cluster in a kubeconfig. It reads no other file and no variable,
+// and it does not contact the cluster.
+func New(kubeconfig string) (*Client, error) {
+	file, err := clientcmd.LoadFromFile(kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the cluster's kubeconfig: %w", err)
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", kubeconfig, err)
+	}
+	config.QPS, config.UserAgent, config.WarningHandler = -1, "vlab", rest.NoWarnings{}
+	config.Wrap(withDeadline)
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	var c Client
+	var errs [5]error
+	c.Core, errs[0] = core.NewForConfigAndClient(config, shared)
+	c.Apps, errs[1] = apps.NewForConfigAndClient(config, shared)
+	c.RBAC, errs[2] = rbac.NewForConfigAndClient(config, shared)
+	c.coordination, errs[3] = coordination.NewForConfigAndClient(config, shared)
+	c.discovery, errs[4] = discovery.NewForConfigAndClient(config, shared)
+	return &c, errors.Join(errs[:]...)
+}
+
+// withDeadline bounds the wait for an answer's first byte, which suits watches too.
+func withDeadline(next http.RoundTripper) http.RoundTripper {
+	const limit = 20 * time.Second
+	return roundTripper(func(req *http.Request) (*http.Response, error) {
+		ctx, cancel := context.WithCancelCause(req.Context())
+		timer := time.AfterFunc(limit, func() { cancel(fmt.Errorf("the API server did not answer in %s", limit)) })
+		defer timer.Stop()
+		return next.RoundTrip(req.WithContext(ctx))
+	})
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+// Apply returns the options with which vlab applies objects: as their owner, whoever edited them.
+func Apply() metav1.ApplyOptions { return metav1.ApplyOptions{FieldManager: "vlab", Force: true} }
+
+// Missing reports whether err says that an object does not exist.
+func Missing(err error) bool { return apierrors.IsNotFound(err) }
+
+// Collection is any of the typed clients, such as that of a namespace's pods.
+type Collection interface {
+	Delete(ctx context.Context, name string, opts metav1.DeleteOptions) error
+}
+
+// Delete removes an object, and what it owns in the background. A missing one is no error.
+func Delete(ctx context.Context, from Collection, name string) error {
+	if err := from.Delete(ctx, name, metav1.DeleteOptions{}); !Missing(err) {
+		return err
+	}
+	return nil
+}
+
+// SetLabel puts one label on a node, or takes it off.
+func (c *Client) SetLabel(ctx context.Context, node, key string, present bool) error {
+	value := "null"
+	if present {
+		value = `"true"`
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s}}}`, key, value)
+	_, err := c.Core.Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
+// EditNode changes a node by reading and writing it, again if someone else was quicker.
+func (c *Client) EditNode(ctx context.Context, name string, edit func(*corev1.Node)) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		node, err := c.Core.Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		edit(node)
+		_, err = c.Core.Nodes().Update(ctx, node, metav1.UpdateOptions{})
+		return err
+	})
+}
+
+// DeleteLease removes a Lease. A missing one is no error.
+func (c *Client) DeleteLease(ctx context.Context, namespace, name string) error {
+	return Delete(ctx, c.coordination.Leases(namespace), name)
+}

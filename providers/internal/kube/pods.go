@@ -1,0 +1,116 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// NodeReady reports whether a node exists and is Ready.
+func NodeReady(node *corev1.Node) bool {
+	return node != nil && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// PodReady reports whether a pod is Ready and not being deleted.
+func PodReady(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// Restarts counts the restarts of a pod's containers.
+func Restarts(pod *corev1.Pod) (n int) {
+	for _, status := range pod.Status.ContainerStatuses {
+		n += int(status.RestartCount)
+	}
+	return n
+}
+
+// PodState describes a pod in one word, as kubectl's STATUS column does.
+func PodState(pod *corev1.Pod) string {
+	if pod.DeletionTimestamp != nil {
+		return "Terminating"
+	}
+	for _, status := range pod.Status.ContainerStatuses {
+		if waiting := status.State.Waiting; waiting != nil {
+			return waiting.Reason
+		}
+		if terminated := status.State.Terminated; terminated != nil {
+			return terminated.Reason
+		}
+	}
+	return string(pod.Status.Phase)
+}
+
+// Broken reports whether a pod has failed in a way that waiting will not mend.
+func Broken(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && (Restarts(pod) >= 2 || slices.Contains([]string{
+		"CrashLoopBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "RunContainerError",
+	}, PodState(pod)))
+}
+
+// LogLine is one line of a container's output.
+type LogLine struct {
+	Time time.Time
+	Text string
+}
+
+// Logs returns up to the last lines of a pod's output, from before its last restart too. Logs only
+// ever explain something else, so a kubelet that does not answer yields a line that says so.
+func (c *Client) Logs(ctx context.Context, pod *corev1.Pod, lines int) []LogLine {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	var log []LogLine
+	for _, previous := range []bool{true, false} {
+		if previous && Restarts(pod) == 0 {
+			continue
+		}
+		options := &corev1.PodLogOptions{Timestamps: true, Previous: previous, TailLines: new(int64(lines))}
+		text, err := c.Core.Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
+		if err != nil && !previous && len(log) == 0 {
+			return []LogLine{{Text: fmt.Sprintf("(no log: %s)", err)}}
+		}
+		for line := range strings.Lines(string(text)) {
+			stamp, text, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
+			// Between two restarts, both requests return the same container's lines.
+			at, err := time.Parse(time.RFC3339Nano, stamp)
+			if err == nil && !slices.Contains(log, LogLine{at, text}) {
+				log = append(log, LogLine{at, text})
+			}
+		}
+	}
+	return log[max(len(log)-lines, 0):]
+}
+
+// Describe shows pods with their events and last log lines, to explain a failure.
+func (c *Client) Describe(ctx context.Context, view *View, pods []*corev1.Pod) string {
+	const lines = 8
+	if len(pods) == 0 {
+		return "\nThere are no pods."
+	}
+	var b strings.Builder
+	for _, pod := range pods {
+		fmt.Fprintf(&b, "\nPod %s on %s: %s, restarts: %d", pod.Name, cmp.Or(pod.Spec.NodeName, "no node"), PodState(pod), Restarts(pod))
+		events := view.Events.Where(func(e *corev1.Event) bool { return e.InvolvedObject.UID == pod.UID })
+		for _, event := range events[max(len(events)-lines, 0):] {
+			fmt.Fprintf(&b, "\n  event: %s: %s", event.Reason, event.Message)
+		}
+		for _, line := range c.Logs(ctx, pod, lines) {
+			fmt.Fprintf(&b, "\n  log: %s", line.Text)
+		}
+	}
+	return b.String()
+}
+
+// LabelledAs returns a match for [Set.Where]: the objects in a namespace with a label.
+func LabelledAs[T metav1.Object](namespace, key, value string) func(T) bool {
+	return func(object T) bool { return object.GetNamespace() == namespace && object.GetLabels()[key] == value }
+}

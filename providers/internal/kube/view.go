@@ -1,0 +1,108 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/cache"
+
+	"vlab/providers/internal/wait"
+)
+
+// View is a cluster's state in memory, kept current by watches.
+type View struct {
+	Nodes          *Set[*corev1.Node]
+	Pods           *Set[*corev1.Pod]
+	Events         *Set[*corev1.Event]
+	DaemonSets     *Set[*appsv1.DaemonSet]
+	Leases         *Set[*coordinationv1.Lease]
+	EndpointSlices *Set[*discoveryv1.EndpointSlice]
+}
+
+// Watch returns a view once it is complete. It follows the cluster until ctx is done.
+func (c *Client) Watch(ctx context.Context) (*View, error) {
+	// The informers retry for ever in silence, so ask first and get a plain error.
+	if _, err := c.Core.Nodes().List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+		return nil, err
+	}
+	var synced []cache.InformerSynced
+	v := &View{
+		Nodes:          follow(ctx, &synced, c.Core.RESTClient(), "nodes", &corev1.Node{}),
+		Pods:           follow(ctx, &synced, c.Core.RESTClient(), "pods", &corev1.Pod{}),
+		Events:         follow(ctx, &synced, c.Core.RESTClient(), "events", &corev1.Event{}),
+		DaemonSets:     follow(ctx, &synced, c.Apps.RESTClient(), "daemonsets", &appsv1.DaemonSet{}),
+		Leases:         follow(ctx, &synced, c.coordination.RESTClient(), "leases", &coordinationv1.Lease{}),
+		EndpointSlices: follow(ctx, &synced, c.discovery.RESTClient(), "endpointslices", &discoveryv1.EndpointSlice{}),
+	}
+	return v, wait.Until(ctx, time.Minute, "the API server", func() error {
+		if slices.ContainsFunc(synced, func(done cache.InformerSynced) bool { return !done() }) {
+			return errors.New("it has not listed all objects")
+		}
+		return nil
+	})
+}
+
+// Object is a pointer to a Kubernetes object.
+type Object interface {
+	runtime.Object
+	metav1.Object
+}
+
+// Set holds the objects of one kind. They are shared, and must not be changed.
+type Set[T Object] struct {
+	store    cache.Store
+	listener atomic.Pointer[func(old, current T)]
+}
+
+func follow[T Object](ctx context.Context, synced *[]cache.InformerSynced, client cache.Getter, resource string, example T) *Set[T] {
+	s := &Set[T]{}
+	tell := func(before, after any) {
+		old, _ := before.(T)
+		current, ok := after.(T)
+		if listener := s.listener.Load(); listener != nil && ok {
+			(*listener)(old, current)
+		}
+	}
+	var informer cache.Controller
+	s.store, informer = cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything()),
+		ObjectType:    example,
+		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(added any) { tell(nil, added) }, UpdateFunc: tell},
+	})
+	*synced = append(*synced, informer.HasSynced)
+	go informer.RunWithContext(ctx)
+	return s
+}
+
+// Listen calls f from now on for each object that appears or changes. If it appears, old is nil.
+func (s *Set[T]) Listen(f func(old, current T)) { s.listener.Store(&f) }
+
+// Get returns the object of that name, or nil.
+func (s *Set[T]) Get(namespace, name string) T {
+	item, _, _ := s.store.GetByKey(cache.NewObjectName(namespace, name).String())
+	object, _ := item.(T)
+	return object
+}
+
+// Where returns the objects that match, by name.
+func (s *Set[T]) Where(match func(T) bool) []T {
+	var objects []T
+	for _, item := range s.store.List() {
+		if object, ok := item.(T); ok && match(object) {
+			objects = append(objects, object)
+		}
+	}
+	slices.SortFunc(objects, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return objects
+}

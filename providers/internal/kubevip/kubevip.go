@@ -1,0 +1,168 @@
+// Package kubevip is the kube_vip block: kube-vip for Services, installed as a DaemonSet.
+package kubevip
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"vlab/plan"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+	"vlab/providers/internal/wait"
+)
+
+// Provider implements [plan.Provider].
+type Provider struct {
+	Host *lab.Host
+}
+
+func home(r *plan.Resource, in *plan.Lab) lab.Cluster {
+	return lab.Cluster{Resource: in.Get(cluster.Get(r.Args))}
+}
+
+// Refresh implements [plan.Provider].
+func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab) (plan.Drift, error) {
+	in := home(r, state)
+	client, err := kube.New(p.Host.Kubeconfig(in))
+	if err == nil {
+		_, err = client.Apps.DaemonSets(lab.VIPNamespace).Get(ctx, lab.VIPName, metav1.GetOptions{})
+	}
+	switch {
+	case kube.Missing(err):
+		return plan.Drift{Mend: plan.Update, Reason: "its DaemonSet was deleted outside vlab"}, nil
+	case err != nil:
+		return plan.Drift{}, fmt.Errorf("cannot reach %s: %w. If it does not come back, vlab destroy still works", in.Addr, err)
+	default:
+		return plan.Drift{}, nil
+	}
+}
+
+// Plan implements [plan.Provider].
+func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
+	in, vip := home(c.Planned, c.Lab), lab.KubeVIP{Resource: c.Planned}
+	img, block := imageOf(c.Planned, c.Lab), image.Get(c.Planned.Args).Ref
+	if block.IsZero() {
+		var prior images.Image
+		if c.Prior != nil {
+			prior = images.Image{Kind: images.Ref, Source: image.Get(c.Prior.Args).Text, Content: lab.Content.Get(c.Prior.Computed)}
+		}
+		if img.Content, err = p.Host.PlanRef(ctx, c, img, prior); err != nil {
+			return err
+		}
+	}
+	newContent := lab.PlanContent(c, img)
+	if err := planAddress(c, in); err != nil || c.Action == plan.Keep {
+		return err
+	}
+
+	var installed *plan.Step
+	if newContent || c.TouchesMoreThan(lab.Holder.Name(), lab.VIPNodes.Name()) {
+		load, err := p.Host.PlanLoad(ctx, c, img, block, in)
+		if err != nil {
+			return err
+		}
+		installed = &plan.Step{Kind: plan.UpdateStep, Title: "roll " + c.Addr.String()}
+		if c.New() {
+			installed = &plan.Step{Kind: plan.CreateStep, Title: "install " + c.Addr.String()}
+		}
+		installed.After, installed.Lock, installed.Estimate, installed.Run = []*plan.Step{load}, in.Addr, 4*time.Second, p.step(p.install)
+		c.Add(installed)
+	}
+	c.Add(&plan.Step{
+		Kind: plan.MoveStep, Title: fmt.Sprintf("move %s to %q", c.Addr, vip.Holder()),
+		After: []*plan.Step{installed}, Lock: in.Addr, Estimate: 2*time.Second + vip.Timers().Retry,
+		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
+			return conn.Mover(lab.KubeVIP{Resource: task.Resource}).Move(ctx)
+		}),
+	})
+	return nil
+}
+
+// planAddress computes the VIP as far as it is known.
+func planAddress(c *plan.Change, in lab.Cluster) error {
+	lab.Address.SetUnknown(c.Planned.Computed)
+	chosen, known := address.Lookup(c.Planned.Args)
+	if known {
+		lab.Address.Set(c.Planned.Computed, chosen)
+	}
+	if in.ID == "" || !known && address.IsSet(c.Planned.Args) {
+		return nil
+	}
+	return setAddress(c.Planned, in)
+}
+
+func setAddress(r *plan.Resource, in lab.Cluster) error {
+	vip, err := chooseAddress(lab.Subnet.Get(in.Computed), address.Get(r.Args))
+	lab.Address.Set(r.Computed, vip)
+	return err
+}
+
+// step lends a connection to the kube_vip's cluster to run.
+func (p Provider) step(run func(context.Context, *plan.Task, *lab.Conn) error) func(context.Context, *plan.Task) error {
+	return func(ctx context.Context, task *plan.Task) error {
+		conn, err := p.Host.Connect(ctx, home(task.Resource, task.Lab))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return run(ctx, task, conn)
+	}
+}
+
+// install starts kube-vip on the holder alone, with no old pod left. The move adds the others.
+func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) (err error) {
+	vip, img := lab.KubeVIP{Resource: task.Resource}, imageOf(task.Resource, task.Lab)
+	if err := setAddress(vip.Resource, conn.Cluster); err != nil {
+		return err
+	}
+	if img.Content = cmp.Or(img.Content, lab.Content.Get(vip.Computed)); img.Content == "" {
+		if img, err = p.Host.Images.Resolve(ctx, img); err != nil {
+			return err
+		}
+	}
+	lab.Content.Set(vip.Computed, img.Content)
+
+	mover := conn.Mover(vip)
+	if err := mover.Clear(ctx); err != nil {
+		return err
+	}
+	// A Lease from the old pods would keep their lease duration, and could pass for the new ones'.
+	if err := conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.VIPLease); err != nil {
+		return err
+	}
+	generation, err := applyObjects(ctx, conn.Client, vip, img.Tag())
+	if err != nil {
+		return err
+	}
+	err = wait.Until(ctx, time.Minute, "the DaemonSet's controller", func() error {
+		if set := conn.View.DaemonSets.Get(lab.VIPNamespace, lab.VIPName); set == nil || set.Status.ObservedGeneration < generation {
+			return errors.New("it has not seen the change")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	task.Doing("waiting for its pod and the Lease")
+	return mover.Seat(ctx)
+}
+
+// Delete implements [plan.Provider].
+func (p Provider) Delete(c *plan.Change) *plan.Step {
+	return &plan.Step{
+		Lock: cluster.Get(c.Prior.Args), Estimate: 2 * time.Second,
+		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
+			// The pods need their role to release the Lease, so they go first.
+			if err := conn.Mover(lab.KubeVIP{Resource: task.Resource}).Clear(ctx); err != nil {
+				return err
+			}
+			return deleteObjects(ctx, conn.Client)
+		}),
+	}
+}

@@ -1,0 +1,123 @@
+package kubevip
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apps "k8s.io/client-go/applyconfigurations/apps/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
+	meta "k8s.io/client-go/applyconfigurations/meta/v1"
+	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
+
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+)
+
+// applyObjects installs or updates kube-vip, and returns the generation of its DaemonSet.
+func applyObjects(ctx context.Context, client *kube.Client, vip lab.KubeVIP, image string) (int64, error) {
+	binding := rbac.ClusterRoleBinding(lab.VIPName).
+		WithRoleRef(rbac.RoleRef().WithAPIGroup("rbac.authorization.k8s.io").WithKind("ClusterRole").WithName(lab.VIPName)).
+		WithSubjects(rbac.Subject().WithKind("ServiceAccount").WithNamespace(lab.VIPNamespace).WithName(lab.VIPName))
+	_, accountErr := client.Core.ServiceAccounts(lab.VIPNamespace).Apply(ctx, core.ServiceAccount(lab.VIPName, lab.VIPNamespace), kube.Apply())
+	_, roleErr := client.RBAC.ClusterRoles().Apply(ctx, role(), kube.Apply())
+	_, bindingErr := client.RBAC.ClusterRoleBindings().Apply(ctx, binding, kube.Apply())
+	if err := errors.Join(accountErr, roleErr, bindingErr); err != nil {
+		return 0, err
+	}
+	set, err := client.Apps.DaemonSets(lab.VIPNamespace).Apply(ctx, daemonSet(vip, image), kube.Apply())
+	if err != nil {
+		return 0, err
+	}
+	return set.Generation, nil
+}
+
+func deleteObjects(ctx context.Context, client *kube.Client) error {
+	return errors.Join(
+		kube.Delete(ctx, client.Apps.DaemonSets(lab.VIPNamespace), lab.VIPName),
+		kube.Delete(ctx, client.RBAC.ClusterRoleBindings(), lab.VIPName),
+		kube.Delete(ctx, client.RBAC.ClusterRoles(), lab.VIPName),
+		kube.Delete(ctx, client.Core.ServiceAccounts(lab.VIPNamespace), lab.VIPName),
+		client.DeleteLease(ctx, lab.VIPNamespace, lab.VIPLease),
+	)
+}
+
+func role() *rbac.ClusterRoleApplyConfiguration {
+	rule := func(group, resources, verbs string) *rbac.PolicyRuleApplyConfiguration {
+		return rbac.PolicyRule().WithAPIGroups(group).WithResources(strings.Fields(resources)...).WithVerbs(strings.Fields(verbs)...)
+	}
+	return rbac.ClusterRole(lab.VIPName).WithRules(
+		rule("", "services endpoints", "get list watch update"),
+		rule("", "services/status", "update"),
+		rule("", "nodes", "get list watch update patch"),
+		rule("", "pods", "list"),
+		rule("coordination.k8s.io", "leases", "get list watch update create"),
+		rule("discovery.k8s.io", "endpointslices", "get list watch update"),
+		rule("networking.k8s.io", "servicecidrs", "get list watch"),
+	)
+}
+
+func daemonSet(vip lab.KubeVIP, image string) *apps.DaemonSetApplyConfiguration {
+	container := core.Container().WithName(lab.VIPName).WithImage(image).WithImagePullPolicy(corev1.PullNever).WithArgs("manager").
+		WithSecurityContext(core.SecurityContext().WithCapabilities(core.Capabilities().WithAdd("NET_ADMIN", "NET_RAW"))).
+		WithEnv(core.EnvVar().WithName(nodeNameVariable).
+			WithValueFrom(core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName"))))
+	variables := environment(vip.Timers())
+	maps.Copy(variables, env.Get(vip.Args))
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		// The kubelet would expand $(NAME) in a value.
+		container.WithEnv(core.EnvVar().WithName(name).WithValue(strings.ReplaceAll(variables[name], "$", "$$")))
+	}
+	labels := map[string]string{lab.NameLabel: lab.VIPName}
+	return apps.DaemonSet(lab.VIPName, lab.VIPNamespace).WithLabels(labels).WithSpec(apps.DaemonSetSpec().
+		WithSelector(meta.LabelSelector().WithMatchLabels(labels)).
+		WithTemplate(core.PodTemplateSpec().WithLabels(labels).WithSpec(core.PodSpec().
+			WithServiceAccountName(lab.VIPName).WithHostNetwork(true).WithTerminationGracePeriodSeconds(10).
+			WithNodeSelector(map[string]string{lab.VIPNodeLabel: "true"}).
+			WithTolerations(core.Toleration().WithOperator(corev1.TolerationOpExists)).
+			WithContainers(container))))
+}
+
+// nodeNameVariable sets the identity that a pod writes into the Lease.
+const nodeNameVariable = "vip_nodename"
+
+// environment sets every value that bears on a failover, so that a new default in kube-vip cannot
+// change a result.
+func environment(t lab.Timers) map[string]string {
+	seconds := func(d time.Duration) string { return strconv.Itoa(int(d / time.Second)) }
+	return map[string]string{
+		"vip_arp":                         "true",
+		"vip_interface":                   "eth0",
+		"port":                            "6443",
+		"cp_enable":                       "false",
+		"svc_enable":                      "true",
+		"svc_election":                    "false",
+		"svc_leasename":                   lab.VIPLease,
+		"vip_leaderelection":              "true",
+		"vip_leaseduration":               seconds(t.Lease),
+		"vip_renewdeadline":               seconds(t.Renew),
+		"vip_retryperiod":                 seconds(t.Retry),
+		"vip_arpRate":                     strconv.FormatInt(t.ARP.Milliseconds(), 10),
+		"vip_preserve_on_leadership_loss": "false",
+		"debounce_time":                   "0s",
+	}
+}
+
+// reservedEnv reports whether vlab must own a variable, and what to write in its place.
+func reservedEnv(name string) (hint string, reserved bool) {
+	argument, reserved := map[string]string{
+		"vip_leaseduration": lab.LeaseDuration.Name(), "vip_renewdeadline": lab.RenewDeadline.Name(),
+		"vip_retryperiod": lab.RetryPeriod.Name(), "vip_arpRate": lab.ARPInterval.Name(),
+		"svc_election": "election", "cp_enable": "mode", "svc_enable": "mode",
+		"vip_arp": "", "vip_leaderelection": "", "svc_leasename": "", nodeNameVariable: "",
+	}[name]
+	if argument != "" {
+		hint = ": set " + argument
+	}
+	return hint, reserved
+}

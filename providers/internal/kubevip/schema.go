@@ -1,0 +1,131 @@
+package kubevip
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"os"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+const defaultImage = "ghcr.io/kube-vip/kube-vip:v1.3.1@sha256:1962f9daf226503f7e6b107f595cb28b7917fd2d0113957075e19a3e5a6c1e33"
+
+var (
+	cluster  = schema.Ref("cluster", "The cluster to install into. It can have one kube_vip.", lab.ClusterType).Home()
+	mode     = schema.Enum("mode", "What the VIP is for.", "services").Default("services")
+	election = schema.Enum("election", "Whether all Services share one Lease.", "global").Default("global")
+	image    = schema.RefOrString("image",
+		"An image block, or a ref. The default is `VLAB_KUBE_VIP_IMAGE`, or else kube-vip 1.3.1, pinned by digest.", lab.ImageType).
+		Check(checkImage)
+	address = schema.String("address", "The VIP, inside the cluster's subnet. The default is the subnet's last address less five.").
+		Late().Check(checkAddress)
+	env = schema.Map("env", "More environment variables for kube-vip. Those that have an argument here are refused.", schema.String).
+		Late().Check(checkEnv)
+)
+
+// Type implements [plan.Provider].
+func (Provider) Type() *schema.Type {
+	return &schema.Type{
+		Name: lab.KubeVIPType,
+		Doc:  "kube-vip in ARP mode, as a DaemonSet. A change to `holder` or `nodes` is a label move, and any other rolls its pods.",
+		Args: schema.Block{Attrs: []schema.Field{
+			cluster, mode, election, image, lab.VIPNodes, lab.Holder,
+			lab.LeaseDuration, lab.RenewDeadline, lab.RetryPeriod, lab.ARPInterval, address, env,
+		}},
+		Computed: schema.Block{Attrs: []schema.Field{lab.Address, lab.ImageSource, lab.Content}},
+	}
+}
+
+func checkImage(c schema.Choice) error {
+	if !c.Ref.IsZero() {
+		return nil
+	}
+	return images.CheckRef(c.Text)
+}
+
+func checkAddress(s string) error {
+	if ip, err := netip.ParseAddr(s); err != nil || !ip.Is4() {
+		return fmt.Errorf("%q is not an IPv4 address", s)
+	}
+	return nil
+}
+
+func checkEnv(vars map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
+		if len(validation.IsEnvVarName(name)) > 0 {
+			return fmt.Errorf("%q is not the name of an environment variable", name)
+		}
+		if hint, reserved := reservedEnv(name); reserved {
+			return fmt.Errorf("the plan and the results rely on %s, so env cannot change it%s", name, hint)
+		}
+	}
+	return nil
+}
+
+// Check implements [plan.Provider].
+func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
+	home := lab.Cluster{Resource: planned.Get(cluster.Get(r.Args))}
+	diags := append(lab.CheckTimers(r.Args), checkNodes(r.Args, home)...)
+	for _, other := range planned.Residents(home.Addr) {
+		if other.Addr.Type == lab.KubeVIPType {
+			diags = append(diags, r.Args.Errorf(cluster, "Two kube_vips in one cluster",
+				"%s is already in %s, and the two would share a Lease. Give each its own cluster.", other.Addr, home.Addr))
+		}
+	}
+	if !image.IsSet(r.Args) {
+		ref := cmp.Or(os.Getenv("VLAB_KUBE_VIP_IMAGE"), defaultImage)
+		if err := images.CheckRef(ref); err != nil {
+			diags = append(diags, r.Args.Errorf(nil, "Invalid VLAB_KUBE_VIP_IMAGE", "%s", phrase.Sentence(err)))
+		}
+		image.Set(r.Args, schema.Choice{Text: ref})
+	}
+	lab.ImageSource.Set(r.Computed, imageOf(r, planned).Source)
+	return diags
+}
+
+// checkNodes also fills in nodes and holder. It sorts the nodes, whose order matters only for the
+// holder's default.
+func checkNodes(args *schema.Values, home lab.Cluster) (diags hcl.Diagnostics) {
+	nodes, chosen := lab.VIPNodes.Lookup(args)
+	if !chosen {
+		nodes = home.Workers()
+	}
+	if len(nodes) == 0 {
+		return hcl.Diagnostics{args.Errorf(lab.VIPNodes, "No node for kube-vip", "Give %s a worker, or name a node in nodes.", home.Addr)}
+	}
+	for _, node := range nodes {
+		if !slices.Contains(home.Nodes(), node) {
+			diags = append(diags, args.Errorf(lab.VIPNodes, "Unknown node", "%s has no node %q.%s", home.Addr, node, phrase.Suggest(node, home.Nodes())))
+		}
+	}
+	holder, chosen := lab.Holder.Lookup(args)
+	switch {
+	case !chosen:
+		lab.Holder.Set(args, nodes[len(nodes)-1])
+	case !slices.Contains(home.Nodes(), holder):
+		diags = append(diags, args.Errorf(lab.Holder, "Unknown node", "%s has no node %q.%s", home.Addr, holder, phrase.Suggest(holder, nodes)))
+	case !slices.Contains(nodes, holder):
+		diags = append(diags, args.Errorf(lab.Holder, "The holder runs no kube-vip", "Add %q to nodes, or choose %s.", holder, phrase.Or(phrase.Quoted(nodes))))
+	}
+	lab.VIPNodes.Set(args, slices.Compact(slices.Sorted(slices.Values(nodes))))
+	return diags
+}
+
+// imageOf returns the image that the arguments choose. Only an image block brings a content.
+func imageOf(r *plan.Resource, in *plan.Lab) images.Image {
+	choice := image.Get(r.Args)
+	if choice.Ref.IsZero() {
+		return images.Image{Kind: images.Ref, Source: choice.Text}
+	}
+	return lab.ImageOf(in.Get(choice.Ref))
+}

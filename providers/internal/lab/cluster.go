@@ -1,0 +1,118 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"vlab/plan"
+	"vlab/providers/internal/kube"
+	"vlab/schema"
+)
+
+// What others read of a cluster.
+var (
+	NodeImage = schema.String("node_image",
+		"The image of the nodes, which sets the Kubernetes version. The default is `VLAB_NODE_IMAGE`, or else kind's.").Replaces()
+	Nodes      = schema.Strings("nodes", "The short names of the nodes: control planes, then workers as written.")
+	Zones      = schema.Map("zones", "The zone of each node.", schema.String)
+	Containers = schema.Map("containers", "The name of each node in Docker and in Kubernetes.", schema.String)
+	Subnet     = schema.String("subnet", "The subnet of the cluster's own Docker network.")
+)
+
+// ControlPlane is the short name of the first control plane, and the start of the others'.
+const ControlPlane = "control-plane"
+
+// Cluster is a cluster resource. In a plan that creates it, only its nodes and zones are known.
+type Cluster struct {
+	*plan.Resource
+}
+
+// Nodes returns the short names of all nodes.
+func (c Cluster) Nodes() []string { return Nodes.Get(c.Computed) }
+
+// Workers returns the short names of the workers.
+func (c Cluster) Workers() []string { return slices.DeleteFunc(c.Nodes(), IsControlPlane) }
+
+// IsControlPlane reports whether a short name is that of a control plane.
+func IsControlPlane(node string) bool { return strings.HasPrefix(node, ControlPlane) }
+
+// Zone returns a node's zone.
+func (c Cluster) Zone(node string) string { return Zones.Get(c.Computed)[node] }
+
+// Zones returns the names of all zones, sorted.
+func (c Cluster) Zones() []string {
+	return slices.Compact(slices.Sorted(maps.Values(Zones.Get(c.Computed))))
+}
+
+// Container returns the name that a node has in Docker and in Kubernetes.
+func (c Cluster) Container(node string) string { return Containers.Get(c.Computed)[node] }
+
+// Containers returns [Cluster.Container] for each of the nodes.
+func (c Cluster) Containers(nodes []string) []string {
+	byNode, names := Containers.Get(c.Computed), make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = byNode[node]
+	}
+	return names
+}
+
+// Node is the inverse of [Cluster.Container]. Any other name comes back as it is.
+func (c Cluster) Node(container string) string {
+	for node, name := range Containers.Get(c.Computed) {
+		if name == container {
+			return node
+		}
+	}
+	return container
+}
+
+// Network returns the name of the cluster's Docker network. It follows from the ID alone, so the
+// state knows it before it exists, and being on it proves that a node is this lab's.
+func (c Cluster) Network() string { return "vlab-" + c.ID }
+
+// Label returns the Docker label of the network and the probes that belong to the cluster.
+func (c Cluster) Label() string { return "vlab.cluster=" + c.ID }
+
+// Kubeconfig returns the path of a cluster's kubeconfig.
+func (h *Host) Kubeconfig(c Cluster) string { return h.Data("kubeconfigs", c.ID+".yaml") }
+
+// Conn is a live cluster, with watches on it.
+type Conn struct {
+	Cluster Cluster
+	Client  *kube.Client
+	View    *kube.View
+	// Close ends the watches.
+	Close context.CancelFunc
+}
+
+// Connect opens a cluster for a step that holds its lock. It first removes what an earlier vlab
+// may have left there when it was killed.
+func (h *Host) Connect(ctx context.Context, c Cluster) (*Conn, error) {
+	if err := h.Tidy(ctx, c); err != nil {
+		return nil, err
+	}
+	client, err := kube.New(h.Kubeconfig(c))
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	view, err := client.Watch(ctx)
+	if err != nil {
+		cancel()
+		return nil, fmt.Errorf("cannot reach %s: %w", c.Addr, err)
+	}
+	return &Conn{c, client, view, cancel}, nil
+}
+
+// NodesReady returns nil if all nodes are Ready.
+func (conn *Conn) NodesReady() error {
+	for _, node := range conn.Cluster.Nodes() {
+		if !kube.NodeReady(conn.View.Nodes.Get("", conn.Cluster.Container(node))) {
+			return fmt.Errorf("the node %q is not Ready", node)
+		}
+	}
+	return nil
+}

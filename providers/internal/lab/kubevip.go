@@ -1,0 +1,70 @@
+package lab
+
+import (
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"vlab/plan"
+	"vlab/providers/internal/kube"
+	"vlab/schema"
+)
+
+// What others read of a kube_vip.
+var (
+	VIPNodes    = schema.Strings("nodes", "The nodes that run kube-vip. The default is all workers.")
+	Holder      = schema.String("holder", "The node that has the VIP when a run starts. The default is the last of `nodes`.")
+	Address     = schema.String("address", "The VIP.")
+	ImageSource = schema.String("image_source", "The ref or the file that the image comes from.")
+)
+
+// How kube-vip appears in a cluster.
+const (
+	VIPNamespace = "kube-system"
+	VIPName      = "kube-vip"
+	VIPLease     = "plndr-svcs-lock"
+	// NameLabel has the value VIPName on its pods.
+	NameLabel = "app.kubernetes.io/name"
+	// VIPNodeLabel is what the DaemonSet selects nodes by. Moving it moves the VIP.
+	VIPNodeLabel = "vlab/kube-vip"
+)
+
+// KubeVIP is a kube_vip resource.
+type KubeVIP struct {
+	*plan.Resource
+}
+
+// Nodes returns the short names of the nodes that run kube-vip.
+func (k KubeVIP) Nodes() []string { return VIPNodes.Get(k.Args) }
+
+// Holder returns the short name of the node where each run starts.
+func (k KubeVIP) Holder() string { return Holder.Get(k.Args) }
+
+// Timers returns the timers.
+func (k KubeVIP) Timers() Timers { return TimersOf(k.Args) }
+
+// Address returns the VIP.
+func (k KubeVIP) Address() string { return Address.Get(k.Computed) }
+
+// VIPPods returns kube-vip's pods.
+func (conn *Conn) VIPPods() []*corev1.Pod {
+	return conn.View.Pods.Where(kube.LabelledAs[*corev1.Pod](VIPNamespace, NameLabel, VIPName))
+}
+
+// Lease is the state of kube-vip's election.
+type Lease struct {
+	// Holder is a node's short name. It is empty if the Lease is missing or released.
+	Holder string
+	// Version changes with each renewal.
+	Version string
+}
+
+// Lease returns the election as the watch last saw it.
+func (conn *Conn) Lease() Lease { return conn.LeaseOf(conn.View.Leases.Get(VIPNamespace, VIPLease)) }
+
+// LeaseOf reads a Lease object, which may be nil.
+func (conn *Conn) LeaseOf(lease *coordinationv1.Lease) Lease {
+	if lease == nil || lease.Spec.HolderIdentity == nil {
+		return Lease{}
+	}
+	return Lease{conn.Cluster.Node(*lease.Spec.HolderIdentity), lease.ResourceVersion}
+}

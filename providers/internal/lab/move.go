@@ -1,0 +1,198 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/wait"
+)
+
+// podTime is how long a pod may take to start or to stop.
+const podTime = time.Minute
+
+// Mover puts kube-vip's pods, and with them the VIP, where a kube_vip wants them.
+type Mover struct {
+	conn *Conn
+	vip  KubeVIP
+	// deleted pods may still look alive in the view.
+	deleted map[types.UID]bool
+}
+
+// Mover returns a mover for the kube_vip in this cluster.
+func (conn *Conn) Mover(vip KubeVIP) *Mover { return &Mover{conn, vip, map[types.UID]bool{}} }
+
+// Move returns when each of the nodes has one ready pod that has never restarted, and the holder
+// has the Lease. It stops no pod that it need not.
+func (m *Mover) Move(ctx context.Context) error {
+	if err := m.replaceWorn(ctx); err != nil {
+		return err
+	}
+	// The pods that join may find the Lease free, if the holder lost it just then.
+	const tries = 3
+	for range tries {
+		if m.conn.Lease().Holder != m.vip.Holder() || !m.running(m.vip.Holder()) {
+			if err := m.Seat(ctx); err != nil {
+				return err
+			}
+		}
+		if err := m.runOn(ctx, m.vip.Nodes()); err != nil {
+			return err
+		}
+		if holder, err := m.awaitRenewal(ctx); err != nil || holder == m.vip.Holder() {
+			return err
+		}
+	}
+	return m.explain(ctx, fmt.Errorf("the Lease does not stay with %q", m.vip.Holder()))
+}
+
+// Seat returns when kube-vip runs on the holder alone, and that has the Lease.
+func (m *Mover) Seat(ctx context.Context) error {
+	holder := m.vip.Holder()
+	// The holder's pod comes first, so that a VIP in use is handed over and not dropped.
+	if err := m.label(ctx, holder, true); err != nil {
+		return err
+	}
+	err := m.Await(ctx, podTime, "kube-vip to start", func() error {
+		if !m.running(holder) {
+			return fmt.Errorf("it has no ready pod on %q", holder)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := m.runOn(ctx, []string{holder}); err != nil {
+		return err
+	}
+	return m.Await(ctx, m.electionTime(), "the Lease to move", func() error {
+		if got := m.conn.Lease().Holder; got != holder {
+			return fmt.Errorf("its holder is %q, not %q", got, holder)
+		}
+		return nil
+	})
+}
+
+// Clear stops all pods, so that the next ones start from the DaemonSet as it is then.
+func (m *Mover) Clear(ctx context.Context) error {
+	for _, pod := range m.conn.VIPPods() {
+		m.deleted[pod.UID] = true // whatever is wrong with them is about to end
+	}
+	return m.runOn(ctx, nil)
+}
+
+// electionTime is ample for a Lease to expire and be taken.
+func (m *Mover) electionTime() time.Duration {
+	t := m.vip.Timers()
+	return t.Lease + 2*t.Poll() + 30*time.Second
+}
+
+// awaitRenewal returns who next writes the Lease, for a name in it proves no living process.
+func (m *Mover) awaitRenewal(ctx context.Context) (holder string, err error) {
+	before := m.conn.Lease()
+	err = m.Await(ctx, m.electionTime(), "the Lease to be renewed", func() error {
+		now := m.conn.Lease()
+		if holder = now.Holder; now == before || holder == "" {
+			return errors.New("nobody writes it")
+		}
+		return nil
+	})
+	return holder, err
+}
+
+// runOn labels exactly the given nodes, and waits until the pods have followed.
+func (m *Mover) runOn(ctx context.Context, nodes []string) error {
+	for _, node := range m.conn.Cluster.Nodes() {
+		if err := m.label(ctx, node, slices.Contains(nodes, node)); err != nil {
+			return err
+		}
+	}
+	return m.Await(ctx, podTime, "kube-vip's pods", func() error { return m.RunsOn(nodes) })
+}
+
+// RunsOn returns nil if kube-vip has a ready pod on each of the nodes, and no other pod.
+func (m *Mover) RunsOn(nodes []string) error {
+	for _, node := range nodes {
+		if !m.running(node) {
+			return fmt.Errorf("kube-vip has no ready pod on %q", node)
+		}
+	}
+	if pods := m.conn.VIPPods(); len(pods) > len(nodes) {
+		return errors.New("an old pod of kube-vip has not stopped")
+	}
+	return nil
+}
+
+func (m *Mover) running(node string) bool {
+	return slices.ContainsFunc(m.conn.VIPPods(), func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName == m.conn.Cluster.Container(node) && kube.PodReady(pod) && !m.deleted[pod.UID]
+	})
+}
+
+func (m *Mover) label(ctx context.Context, node string, present bool) error {
+	if err := m.conn.Client.SetLabel(ctx, m.conn.Cluster.Container(node), VIPNodeLabel, present); err != nil {
+		return fmt.Errorf("cannot label the node %q: %w", node, err)
+	}
+	return nil
+}
+
+// replaceWorn deletes the pods that have restarted or are about to. That clears the kubelet's
+// back-off, which would make each run differ from the last.
+func (m *Mover) replaceWorn(ctx context.Context) error {
+	for _, pod := range m.conn.VIPPods() {
+		if kube.Restarts(pod) > 0 || pod.Status.Phase != corev1.PodPending && !kube.PodReady(pod) {
+			m.deleted[pod.UID] = true
+			if err := kube.Delete(ctx, m.conn.Client.Core.Pods(pod.Namespace), pod.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Await is [wait.Until] for something that needs a working kube-vip. It ends early if kube-vip
+// crashes or is denied a permission, and its errors show the pods.
+func (m *Mover) Await(ctx context.Context, limit time.Duration, what string, condition func() error) error {
+	// Reading logs costs requests, so it starts only when things take longer than they should.
+	const patience = 5 * time.Second
+	nextLook := time.Now().Add(patience)
+	return m.explain(ctx, wait.Until(ctx, limit, what, func() error {
+		unmet := condition()
+		if unmet == nil {
+			return nil
+		}
+		look := time.Now().After(nextLook)
+		if look {
+			nextLook = time.Now().Add(patience)
+		}
+		for _, pod := range m.conn.VIPPods() {
+			switch {
+			case m.deleted[pod.UID]:
+			case kube.Broken(pod):
+				return wait.Hopeless(errors.New("kube-vip does not keep running"))
+			case look && denied(m.conn.Client.Logs(ctx, pod, 10)):
+				return wait.Hopeless(errors.New("kube-vip lacks a permission"))
+			}
+		}
+		return unmet
+	}))
+}
+
+// denied wants two refusals, because a new role takes a moment to come into force.
+func denied(log []kube.LogLine) bool {
+	return len(slices.DeleteFunc(log, func(line kube.LogLine) bool { return !strings.Contains(line.Text, "is forbidden") })) >= 2
+}
+
+func (m *Mover) explain(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("%w%s", err, m.conn.Client.Describe(ctx, m.conn.View, m.conn.VIPPods()))
+}

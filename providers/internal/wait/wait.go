@@ -1,0 +1,64 @@
+// Package wait waits for conditions, always with a deadline.
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"vlab/internal/phrase"
+)
+
+// Conditions read what watches have put in memory, so looking often costs next to nothing.
+const tick = 20 * time.Millisecond
+
+// Timeout is the error of a wait whose time ran out.
+type Timeout struct {
+	What  string
+	After time.Duration
+	// Unmet is the condition's last answer.
+	Unmet error
+}
+
+func (t *Timeout) Error() string {
+	return fmt.Sprintf("waited %s for %s: %s", phrase.About(t.After), t.What, t.Unmet)
+}
+
+type hopeless struct{ error }
+
+// Hopeless marks a condition's error as one that waiting will not mend.
+func Hopeless(err error) error { return hopeless{err} }
+
+// Until returns nil as soon as condition does. Until then the condition says what is missing.
+func Until(ctx context.Context, limit time.Duration, what string, condition func() error) error {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for deadline := time.Now().Add(limit); ; {
+		unmet := condition()
+		if h, ok := errors.AsType[hopeless](unmet); ok {
+			return h.error
+		}
+		if unmet == nil {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return &Timeout{what, limit, unmet}
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-ticker.C:
+		}
+	}
+}
+
+// Sleep lets time pass where the time itself is the point, as in a fault's hold.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

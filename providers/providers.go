@@ -1,0 +1,117 @@
+// Package providers has vlab's block types, and is the front for all that commands need to know
+// about them: where a lab's files are, what its cells predict and what they measured.
+package providers
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/hashicorp/go-hclog"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/cell"
+	"vlab/providers/internal/cell/judge"
+	"vlab/providers/internal/cluster"
+	"vlab/providers/internal/image"
+	"vlab/providers/internal/kubevip"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+// RunChild must be the first call in main. Clusters are created by child processes of the same
+// executable: in such a child it does that work and exits, and elsewhere it returns at once.
+func RunChild() { cluster.RunChild() }
+
+// Workspace is the lab in one folder.
+type Workspace struct {
+	Engine *plan.Engine
+	Store  *plan.Store
+
+	host  *lab.Host
+	cells cell.Provider
+}
+
+// Open returns the workspace for a folder. It reads and writes nothing.
+func Open(dir string, log hclog.Logger) (*Workspace, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	host := lab.NewHost(dir, log)
+	cells := cell.Provider{Host: host}
+	engine := plan.NewEngine(
+		cluster.Provider{Host: host},
+		image.Provider{Host: host},
+		kubevip.Provider{Host: host},
+		cells,
+	)
+	return &Workspace{engine, engine.Store(host.Data()), host, cells}, nil
+}
+
+// The results of cells.
+type (
+	// Cell is a judged series of runs.
+	Cell = judge.Cell
+	// Verdict is the answer to an expectation, or to all of a cell's.
+	Verdict = judge.Verdict
+	// Metric is a number that each run yields.
+	Metric = judge.Metric
+	// Forecast is what a plan can say about one metric of a cell.
+	Forecast = cell.Forecast
+)
+
+// The verdicts.
+const (
+	Measured     = judge.Measured
+	Holds        = judge.Holds
+	Inconclusive = judge.Inconclusive
+	Fails        = judge.Fails
+)
+
+// Metrics returns all metrics, in the order of reports.
+func Metrics() []Metric { return judge.Metrics() }
+
+// Report judges the latest series of each cell. It needs no state and no cluster.
+func (w *Workspace) Report() ([]Cell, error) { return w.cells.Report() }
+
+// ReportOf judges the cells of a state that has been applied to the end.
+func (w *Workspace) ReportOf(state *plan.State) ([]Cell, error) { return w.cells.ReportOf(state.Lab) }
+
+// Forecasts returns what is predicted and expected of each cell that a plan leads to.
+func (w *Workspace) Forecasts(p *plan.Plan) map[schema.Addr][]Forecast {
+	forecasts := map[schema.Addr][]Forecast{}
+	for _, r := range p.Planned.All() {
+		if r.Addr.Type == cell.TypeName {
+			forecasts[r.Addr] = w.cells.Forecasts(r, p)
+		}
+	}
+	return forecasts
+}
+
+// Kubeconfig returns the path and the content of a cluster's kubeconfig. The zero address means
+// the only cluster.
+func (w *Workspace) Kubeconfig(state *plan.State, addr schema.Addr) (path string, content []byte, err error) {
+	var all []string
+	var matches []*plan.Resource
+	for _, r := range state.Lab.All() {
+		if r.Addr.Type == lab.ClusterType {
+			if all = append(all, r.Addr.String()); addr.IsZero() || addr.Covers(r.Addr) {
+				matches = append(matches, r)
+			}
+		}
+	}
+	switch {
+	case len(all) == 0:
+		return "", nil, errors.New("the lab has no cluster yet: run vlab apply")
+	case len(matches) != 1:
+		return "", nil, fmt.Errorf("name one cluster: %s", phrase.Or(all))
+	}
+	path = w.host.Kubeconfig(lab.Cluster{Resource: matches[0]})
+	if content, err = os.ReadFile(path); err != nil {
+		return "", nil, fmt.Errorf("%s has no kubeconfig: %w", matches[0].Addr, err)
+	}
+	return path, content, nil
+}
