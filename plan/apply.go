@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -36,6 +37,9 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
 	result := execute(ctx, p.Steps, opts.Parallelism, func(ctx context.Context, s *Step) error {
 		opts.Observer.Started(s)
 		err := a.run(ctx, s)
+		if spoiled, ok := errors.AsType[*Spoiled](err); ok {
+			err = errors.Join(err, a.taint(spoiled.Addr))
+		}
 		opts.Observer.Ended(s, err)
 		return err
 	})
@@ -63,6 +67,9 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 		Doing: func(text string) { a.opts.Observer.Doing(s, text) },
 		Note:  func(text string) { a.opts.Observer.Note(s, text) },
 	}
+	if r := a.state.Lab.Get(s.Lock); r != nil && r.Status == Tainted && (s.change == nil || s.change.Addr != s.Lock) {
+		return fmt.Errorf("not started, because %s is tainted", s.Lock)
+	}
 	if s.change == nil {
 		return s.Run(ctx, task)
 	}
@@ -89,6 +96,15 @@ func (a *applier) write(edit func() error) error {
 		return err
 	}
 	return a.opts.Save(a.state)
+}
+
+func (a *applier) taint(addr schema.Addr) error {
+	return a.write(func() error {
+		if r := a.state.Lab.Get(addr); r != nil {
+			a.state.Lab.put(r.with(Tainted))
+		}
+		return nil
+	})
 }
 
 // intend marks the resource in the state before a step touches it.

@@ -28,7 +28,7 @@ const (
 	Ready Status = "ready"
 	// Unfinished resources exist, but some steps of their last change did not end.
 	Unfinished Status = "unfinished"
-	// Tainted resources are half made or half deleted, and can only be replaced.
+	// Tainted resources are half made, half deleted or [Spoiled], and can only be replaced.
 	Tainted Status = "tainted"
 )
 

@@ -127,7 +127,7 @@ func (c *Change) decide(drift Drift, forced bool) {
 	case drift.Mend == Create || drift.Mend == Replace:
 		c.renew(drift.Mend, drift.Reason)
 	case c.Prior.Status == Tainted:
-		c.Replace("an earlier apply left it half made")
+		c.Replace("an earlier apply left it tainted")
 	case fixed >= 0:
 		c.Replace(describe(c.Diffs[fixed]))
 	case forced:

@@ -36,6 +36,9 @@ type Drift struct {
 	// Mend is the action that undoes it: [Create] if the resource is gone.
 	Mend   Action
 	Reason string
+	// Down is set if what lives in the resource cannot be asked until it is mended. Their steps
+	// are then all planned again.
+	Down bool
 }
 
 // Engine plans with a set of providers.

@@ -40,8 +40,13 @@ func (e *Engine) refresh(ctx context.Context, state *Lab) (map[schema.Addr]Drift
 				}
 				mu.Lock()
 				defer mu.Unlock()
-				if drifts[r.Addr] = drift; drift.Mend == Keep || drift.Mend == Update {
-					next = append(next, state.Residents(r.Addr)...)
+				drifts[r.Addr] = drift
+				for _, resident := range state.Residents(r.Addr) {
+					if drift.Down {
+						drifts[resident.Addr] = Drift{Mend: Update, Reason: r.Addr.String() + " is down"}
+					} else if drift.Mend == Keep || drift.Mend == Update {
+						next = append(next, resident)
+					}
 				}
 				return nil
 			})

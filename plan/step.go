@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"vlab/schema"
@@ -64,6 +65,19 @@ type Task struct {
 	// Doing tells the user what the step is at. Note tells them something worth keeping.
 	Doing, Note func(text string)
 }
+
+// Spoiled is a step's error that leaves a resource unfit for use. The engine marks it [Tainted],
+// and runs no more steps that lock it.
+type Spoiled struct {
+	Addr schema.Addr
+	Err  error
+}
+
+func (e *Spoiled) Error() string {
+	return fmt.Sprintf("%s. %s is now tainted, and the next apply replaces it", e.Err, e.Addr)
+}
+
+func (e *Spoiled) Unwrap() error { return e.Err }
 
 func (s *Step) fillDefaults(addr schema.Addr) {
 	if s.Addr.IsZero() {

@@ -13,7 +13,6 @@ import (
 	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/cell"
-	"vlab/providers/internal/cell/judge"
 	"vlab/providers/internal/cluster"
 	"vlab/providers/internal/image"
 	"vlab/providers/internal/kubevip"
@@ -51,34 +50,8 @@ func Open(dir string, log hclog.Logger) (*Workspace, error) {
 	return &Workspace{engine, engine.Store(host.Data()), host, cells}, nil
 }
 
-// The results of cells.
-type (
-	// Cell is a judged series of runs.
-	Cell = judge.Cell
-	// Verdict is the answer to an expectation, or to all of a cell's.
-	Verdict = judge.Verdict
-	// Metric is a number that each run yields.
-	Metric = judge.Metric
-	// Forecast is what a plan can say about one metric of a cell.
-	Forecast = cell.Forecast
-)
-
-// The verdicts.
-const (
-	Measured     = judge.Measured
-	Holds        = judge.Holds
-	Inconclusive = judge.Inconclusive
-	Fails        = judge.Fails
-)
-
-// Metrics returns all metrics, in the order of reports.
-func Metrics() []Metric { return judge.Metrics() }
-
-// Report judges the latest series of each cell. It needs no state and no cluster.
-func (w *Workspace) Report() ([]Cell, error) { return w.cells.Report() }
-
-// ReportOf judges the cells of a state that has been applied to the end.
-func (w *Workspace) ReportOf(state *plan.State) ([]Cell, error) { return w.cells.ReportOf(state.Lab) }
+// Forecast is what a plan can say about one metric of a cell.
+type Forecast = cell.Forecast
 
 // Forecasts returns what is predicted and expected of each cell that a plan leads to.
 func (w *Workspace) Forecasts(p *plan.Plan) map[schema.Addr][]Forecast {

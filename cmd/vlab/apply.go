@@ -16,7 +16,7 @@ import (
 
 func applyCommand(flags *flag.FlagSet) action {
 	f, replace, approval := defineEngineFlags(flags), replaceFlag(flags), approvalFlag(flags)
-	return func(ctx context.Context, s *session, _ string) (exitCode, error) {
+	return func(ctx context.Context, s *session, _ []string) (exitCode, error) {
 		if err := approval.possible("apply"); err != nil {
 			return exitError, err
 		}
@@ -41,7 +41,7 @@ func applyCommand(flags *flag.FlagSet) action {
 // apply and destroy.
 func destroyCommand(flags *flag.FlagSet) action {
 	f, approval := defineEngineFlags(flags), approvalFlag(flags)
-	return func(ctx context.Context, s *session, _ string) (exitCode, error) {
+	return func(ctx context.Context, s *session, _ []string) (exitCode, error) {
 		if err := approval.possible("destroy"); err != nil {
 			return exitError, err
 		}

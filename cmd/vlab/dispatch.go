@@ -17,26 +17,25 @@ import (
 // command is one of vlab's verbs.
 type command struct {
 	name, summary string
-	// operand names the optional argument, if the command takes one.
-	operand string
+	// operands names the arguments, if the command takes any: "[NAME]", "A B", "[PATH...]".
+	operands string
 	// define declares the command's flags, and returns what runs after they are parsed.
 	define func(*flag.FlagSet) action
 }
 
-type action func(ctx context.Context, s *session, operand string) (exitCode, error)
+type action func(ctx context.Context, s *session, operands []string) (exitCode, error)
 
 func commands() []command {
-	return []command{
-		{"validate", "Check the lab. Needs no Docker", "", validateCommand},
+	return slices.Concat(writingCommands(), []command{
 		{"plan", "Show what apply would do, and what the timers predict", "", planCommand},
 		{"apply", "Build the lab, run its cells and judge them", "", applyCommand},
 		{"destroy", "Remove all that the lab has built. The results stay", "", destroyCommand},
-		{"report", "Show the latest results of each cell", "", reportCommand},
+	}, resultCommands(), []command{
 		{"show", "Show the state", "", showCommand},
-		{"output", "Show the outputs of the last apply, or one of them", "NAME", outputCommand},
-		{"kubeconfig", "Print a cluster's kubeconfig", "CLUSTER", kubeconfigCommand},
+		{"output", "Show the outputs of the last apply, or one of them", "[NAME]", outputCommand},
+		{"kubeconfig", "Print a cluster's kubeconfig", "[CLUSTER]", kubeconfigCommand},
 		{"version", "Show vlab's version", "", versionCommand},
-	}
+	})
 }
 
 // globals are the flags that may stand before the command or after it.
@@ -55,13 +54,13 @@ func (g *globals) flags(name string) *flag.FlagSet {
 
 func run(ctx context.Context, args []string) exitCode {
 	var g globals
-	act, operand, err := parse(&g, args)
+	act, operands, err := parse(&g, args)
 	ui := view.New(os.Stdout, os.Stderr, g.noColor)
 	code := exitError
 	if err == nil {
 		var s *session
 		if s, err = open(ui, g.chdir); err == nil {
-			code, err = act(ctx, s, operand)
+			code, err = act(ctx, s, operands)
 		}
 	}
 	if err == nil {
@@ -80,7 +79,7 @@ func run(ctx context.Context, args []string) exitCode {
 var errReported = errors.New("failed")
 
 // parse finds what a command line asks for.
-func parse(g *globals, args []string) (act action, operand string, err error) {
+func parse(g *globals, args []string) (act action, operands []string, err error) {
 	top := g.flags("vlab")
 	wantsVersion := top.Bool("version", false, "")
 	err = top.Parse(args)
@@ -88,9 +87,9 @@ func parse(g *globals, args []string) (act action, operand string, err error) {
 	case *wantsVersion:
 		args = []string{"version"}
 	case errors.Is(err, flag.ErrHelp), err == nil && (len(args) == 0 || len(args) == 1 && args[0] == "help"):
-		return help(usage()), "", nil
+		return help(usage()), nil, nil
 	case err != nil:
-		return nil, "", fmt.Errorf("%w. Only -chdir and -no-color may stand before the command", err)
+		return nil, nil, fmt.Errorf("%w. Only -chdir and -no-color may stand before the command", err)
 	case args[0] == "help":
 		args = []string{args[1], "-help"}
 	}
@@ -102,31 +101,36 @@ func parse(g *globals, args []string) (act action, operand string, err error) {
 		for _, c := range all {
 			names = append(names, c.name)
 		}
-		return nil, "", fmt.Errorf("there is no command %q.%s", args[0], phrase.Suggest(args[0], names))
+		return nil, nil, fmt.Errorf("there is no command %q.%s", args[0], phrase.Suggest(args[0], names))
 	}
 	cmd, flags := all[i], g.flags(args[0])
 	act = cmd.define(flags)
 
 	// Flags may follow the operand.
-	var operands []string
 	for err = flags.Parse(args[1:]); err == nil && flags.NArg() > 0; err = flags.Parse(flags.Args()[1:]) {
 		operands = append(operands, flags.Arg(0))
 	}
 	switch {
 	case errors.Is(err, flag.ErrHelp):
-		return help(cmd.usage(flags)), "", nil
+		return help(cmd.usage(flags)), nil, nil
 	case err != nil:
-		return nil, "", fmt.Errorf("%w. See vlab %s -help", err, cmd.name)
-	case len(operands) > 0 && cmd.operand == "":
-		return nil, "", fmt.Errorf("vlab %s takes no argument. To name the lab's folder, write -chdir=%s", cmd.name, operands[0])
-	case len(operands) > 1:
-		return nil, "", fmt.Errorf("vlab %s takes one %s at most", cmd.name, cmd.operand)
+		return nil, nil, fmt.Errorf("%w. See vlab %s -help", err, cmd.name)
+	case len(operands) > 0 && cmd.operands == "":
+		return nil, nil, fmt.Errorf("vlab %s takes no argument. To name the lab's folder, write -chdir=%s", cmd.name, operands[0])
+	case !cmd.takes(len(operands)):
+		return nil, nil, fmt.Errorf("the usage is: vlab %s [flags] %s", cmd.name, cmd.operands)
 	}
-	return act, strings.Join(operands, ""), nil
+	return act, operands, nil
+}
+
+// takes reports whether n arguments fit the command's operands.
+func (c command) takes(n int) bool {
+	most := len(strings.Fields(c.operands))
+	return n >= most-strings.Count(c.operands, "[") && (n <= most || strings.Contains(c.operands, "..."))
 }
 
 func help(text string) action {
-	return func(_ context.Context, s *session, _ string) (exitCode, error) {
+	return func(_ context.Context, s *session, _ []string) (exitCode, error) {
 		s.ui.Raw(text)
 		return exitOK, nil
 	}
@@ -146,8 +150,8 @@ func usage() string {
 func (c command) usage(flags *flag.FlagSet) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s.\n\nUsage: vlab %s [flags]", c.summary, c.name)
-	if c.operand != "" {
-		fmt.Fprintf(&b, " [%s]", c.operand)
+	if c.operands != "" {
+		b.WriteString(" " + c.operands)
 	}
 	b.WriteString("\n\n")
 	flags.VisitAll(func(f *flag.Flag) {

@@ -13,49 +13,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"vlab/internal/phrase"
-	"vlab/providers"
 	"vlab/schema"
 )
 
 // The commands here only read, so they need no lock and work during an apply.
 
-func reportCommand(flags *flag.FlagSet) action {
-	asJSON := jsonFlag(flags)
-	return func(_ context.Context, s *session, _ string) (exitCode, error) {
-		cells, err := s.Report()
-		switch {
-		case err != nil:
-			return exitError, err
-		case len(cells) == 0:
-			// In a pipeline, a report of nothing must not look like a pass.
-			return exitError, errors.New("there are no results here yet: run vlab apply")
-		case *asJSON:
-			s.ui.ReportJSON(cells)
-		default:
-			s.ui.Report(cells)
-		}
-		return verdictCode(cells), nil
-	}
-}
-
-func verdictCode(cells []providers.Cell) exitCode {
-	worst := providers.Measured
-	for _, cell := range cells {
-		worst = worst.Worse(cell.Verdict)
-	}
-	switch worst {
-	case providers.Fails:
-		return exitFails
-	case providers.Inconclusive:
-		return exitInconclusive
-	default:
-		return exitOK
-	}
-}
-
 func showCommand(flags *flag.FlagSet) action {
 	asJSON := jsonFlag(flags)
-	return func(_ context.Context, s *session, _ string) (exitCode, error) {
+	return func(_ context.Context, s *session, _ []string) (exitCode, error) {
 		state, err := s.Store.Load()
 		switch {
 		case err != nil:
@@ -70,7 +35,8 @@ func showCommand(flags *flag.FlagSet) action {
 
 func outputCommand(flags *flag.FlagSet) action {
 	asJSON, raw := jsonFlag(flags), flags.Bool("raw", false, "Print one string, number or bool bare, for scripts")
-	return func(_ context.Context, s *session, name string) (exitCode, error) {
+	return func(_ context.Context, s *session, operands []string) (exitCode, error) {
+		name := strings.Join(operands, "")
 		state, err := s.Store.Load()
 		if err != nil {
 			return exitError, err
@@ -104,10 +70,10 @@ func outputCommand(flags *flag.FlagSet) action {
 
 func kubeconfigCommand(flags *flag.FlagSet) action {
 	onlyPath := flags.Bool("path", false, "Print the file's path, as KUBECONFIG takes it")
-	return func(_ context.Context, s *session, cluster string) (code exitCode, err error) {
+	return func(_ context.Context, s *session, operands []string) (code exitCode, err error) {
 		var addr schema.Addr
-		if cluster != "" {
-			if addr, err = schema.ParseAddr("cluster." + strings.TrimPrefix(cluster, "cluster.")); err != nil {
+		if len(operands) > 0 {
+			if addr, err = schema.ParseAddr("cluster." + strings.TrimPrefix(operands[0], "cluster.")); err != nil {
 				return exitError, err
 			}
 		}
@@ -132,7 +98,7 @@ var version string
 
 func versionCommand(flags *flag.FlagSet) action {
 	asJSON := jsonFlag(flags)
-	return func(_ context.Context, s *session, _ string) (exitCode, error) {
+	return func(_ context.Context, s *session, _ []string) (exitCode, error) {
 		v := version
 		if info, ok := debug.ReadBuildInfo(); ok && v == "" {
 			v = info.Main.Version

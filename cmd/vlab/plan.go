@@ -9,24 +9,10 @@ import (
 	"vlab/schema"
 )
 
-func validateCommand(flags *flag.FlagSet) action {
-	inputs := variableFlags(flags)
-	return func(_ context.Context, s *session, _ string) (exitCode, error) {
-		config, vars, err := s.load(*inputs)
-		if err == nil {
-			err = s.diagnose(config, s.Engine.Validate(config, vars))
-		}
-		if err == nil {
-			s.ui.Valid(len(vars.Unset()))
-		}
-		return exitOK, err
-	}
-}
-
 func planCommand(flags *flag.FlagSet) action {
 	f, replace, asJSON := defineEngineFlags(flags), replaceFlag(flags), jsonFlag(flags)
 	detailed := flags.Bool("detailed-exitcode", false, "Exit with 2 if there are changes")
-	return func(ctx context.Context, s *session, _ string) (exitCode, error) {
+	return func(ctx context.Context, s *session, _ []string) (exitCode, error) {
 		p, _, unlock, err := s.plan(ctx, "plan", f, *replace)
 		if err != nil {
 			return exitError, err

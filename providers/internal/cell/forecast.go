@@ -1,0 +1,54 @@
+package cell
+
+import (
+	"slices"
+
+	"vlab/plan"
+	"vlab/providers/internal/cell/judge"
+	"vlab/providers/internal/cell/record"
+)
+
+// Forecast is what a plan can say about one metric of a cell.
+type Forecast struct {
+	Metric judge.Metric
+	// Before is the band of the series that the plan starts from. Either band may be nil.
+	Before, Band *record.Band
+	// Measured is the last median, or nil.
+	Measured *float64
+	// Expected words the expectations.
+	Expected []string
+}
+
+// Forecasts returns the metrics of a planned cell about which there is something to say.
+func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []Forecast {
+	bands := experiments(cell.Args, in.Planned)[0].Model.Bands
+	var (
+		before   map[string]record.Band
+		measured map[string]float64
+	)
+	if prior := in.Prior.Get(cell.Addr); prior != nil {
+		measured = metrics.Get(prior.Computed)
+		// If the series mattered and cannot be read, there would be no plan.
+		if series, err := p.dir(prior).Series(); err == nil {
+			before = series.Predictions
+		}
+	}
+	var forecasts []Forecast
+	for _, m := range judge.Metrics() {
+		f := Forecast{Metric: m, Before: lookup(before, m.Name), Band: lookup(bands, m.Name), Measured: lookup(measured, m.Name)}
+		for _, e := range expectations(cell.Args) {
+			if e.Metric == m.Name {
+				f.Expected = append(f.Expected, judge.Describe(e, nil))
+			}
+		}
+		forecasts = append(forecasts, f)
+	}
+	return slices.DeleteFunc(forecasts, func(f Forecast) bool { return f.Band == nil && f.Expected == nil })
+}
+
+func lookup[T any](m map[string]T, key string) *T {
+	if value, ok := m[key]; ok {
+		return &value
+	}
+	return nil
+}
