@@ -24,6 +24,9 @@ func judgeDir(dir record.Dir) (judge.Cell, error) {
 	return judge.Judge(series, measured), nil
 }
 
+// Records returns the folder that has a folder for each series.
+func (p Provider) Records() string { return p.root() }
+
 // Report judges the latest series of each cell from the records alone.
 func (p Provider) Report() ([]judge.Cell, error) {
 	dirs, err := record.Latest(p.root())

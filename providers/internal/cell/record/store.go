@@ -68,6 +68,20 @@ func (d Dir) SaveRun(run *Run) error {
 	return atomicfile.WriteJSON(d.path(run.Name+runSuffix), run)
 }
 
+// Files returns the paths of the series' records, with the events of a run that never finished.
+func (d Dir) Files() ([]string, error) {
+	entries, err := readDir(string(d))
+	var paths []string
+	for _, entry := range entries {
+		name := entry.Name()
+		isRecord := name == seriesFile || strings.HasSuffix(name, runSuffix) || strings.HasSuffix(name, eventsSuffix)
+		if isRecord && entry.Type().IsRegular() && !strings.HasPrefix(name, ".") {
+			paths = append(paths, d.path(name))
+		}
+	}
+	return paths, err
+}
+
 // Latest returns the newest series of each cell, by address. It leaves out cells that have left
 // the lab, and those of a lab that was destroyed before the newest series began.
 func Latest(root string) ([]Dir, error) {
