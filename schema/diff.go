@@ -101,6 +101,8 @@ func (a attr) appendSettings(all []Setting, s Setting, v cty.Value) []Setting {
 // Format writes a value on one line, in HCL's notation.
 func Format(v cty.Value) string {
 	switch ty := v.Type(); {
+	case v.IsMarked():
+		return SensitiveText
 	case !v.IsKnown():
 		return UnknownText
 	case v.IsNull():

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,9 +14,8 @@ import (
 
 // Config is a parsed lab.
 type Config struct {
-	dir       string
+	folder    *folder
 	types     map[string]*Type
-	files     map[string]*hcl.File
 	variables map[string]*variable
 	nodes     map[Addr]*node
 	order     []*node // each after those that it refers to
@@ -49,15 +47,25 @@ type node struct {
 
 // Load reads every *.hcl file in dir, except hidden files and *.vars.hcl. The Config is never nil,
 // so that [Config.Files] can show the lines that diagnostics point at.
-func Load(dir string, types []*Type) (*Config, hcl.Diagnostics) {
+func Load(dir string, types []*Type) (*Config, hcl.Diagnostics) { return load(newFolder(dir), types) }
+
+// LoadSnapshot is [Load] for what [Config.Snapshot] returned. It never reads the disk.
+func LoadSnapshot(files map[string][]byte, types []*Type) (*Config, hcl.Diagnostics) {
+	f := newFolder(".")
+	f.frozen = true
+	maps.Copy(f.content, files)
+	return load(f, types)
+}
+
+func load(f *folder, types []*Type) (*Config, hcl.Diagnostics) {
 	c := &Config{
-		dir: dir, types: map[string]*Type{}, files: map[string]*hcl.File{},
+		folder: f, types: map[string]*Type{},
 		variables: map[string]*variable{}, nodes: map[Addr]*node{},
 	}
 	for _, t := range types {
 		c.types[t.Name] = t
 	}
-	entries, err := os.ReadDir(dir)
+	entries, err := f.list(".")
 	if err != nil {
 		return c, hcl.Diagnostics{errorf(hcl.Range{}, "Cannot read the lab", "%s", phrase.Sentence(err))}
 	}
@@ -65,16 +73,15 @@ func Load(dir string, types []*Type) (*Config, hcl.Diagnostics) {
 		diags  hcl.Diagnostics
 		bodies []hcl.Body
 	)
-	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() || strings.HasPrefix(name, ".") || !strings.HasSuffix(name, ".hcl") || strings.HasSuffix(name, ".vars.hcl") {
+	for _, name := range entries {
+		if strings.HasPrefix(name, ".") || !strings.HasSuffix(name, ".hcl") || strings.HasSuffix(name, ".vars.hcl") {
 			continue
 		}
-		body, fileDiags := c.parse(filepath.Join(dir, name))
+		body, fileDiags := c.parse(name)
 		diags, bodies = append(diags, fileDiags...), append(bodies, body)
 	}
 	if len(bodies) == 0 {
-		where, _ := filepath.Abs(dir)
+		where, _ := filepath.Abs(f.dir)
 		diags = append(diags, errorf(hcl.Range{}, "No lab here", "There is no *.hcl file in %s. Name the lab's folder with -chdir.", where))
 	}
 	// What follows a syntax error is guesswork.
@@ -87,16 +94,13 @@ func Load(dir string, types []*Type) (*Config, hcl.Diagnostics) {
 	return c, append(diags, c.link()...)
 }
 
-// Files returns the parsed files by name.
-func (c *Config) Files() map[string]*hcl.File { return c.files }
-
 func (c *Config) parse(path string) (hcl.Body, hcl.Diagnostics) {
-	src, err := os.ReadFile(path)
+	src, err := c.folder.read(path)
 	if err != nil {
 		return nil, hcl.Diagnostics{errorf(hcl.Range{}, "Cannot read a file", "%s", phrase.Sentence(err))}
 	}
-	file, diags := hclsyntax.ParseConfig(src, path, hcl.InitialPos)
-	c.files[path] = file
+	file, diags := hclsyntax.ParseConfig(src, c.folder.locate(path), hcl.InitialPos)
+	c.folder.show(c.folder.locate(path), file)
 	return file.Body, diags
 }
 
