@@ -34,6 +34,8 @@ type Change struct {
 
 	// stale is set if the resource may differ from Prior in ways that Diffs cannot show.
 	stale bool
+	// drifted names what is known to differ, if that is not everything.
+	drifted []string
 	// checked is what was computed without help from Prior.
 	checked *schema.Values
 
@@ -48,7 +50,8 @@ func (c *Change) New() bool { return c.Action == Create || c.Action == Replace }
 // TouchesMoreThan reports whether anything but the named arguments or blocks must be applied. For a
 // resource that is new, unfinished or changed outside vlab, everything must.
 func (c *Change) TouchesMoreThan(names ...string) bool {
-	return c.New() || c.stale || slices.ContainsFunc(c.Diffs, func(d schema.Difference) bool {
+	other := func(name string) bool { return !slices.Contains(names, name) }
+	return c.New() || c.stale || slices.ContainsFunc(c.drifted, other) || slices.ContainsFunc(c.Diffs, func(d schema.Difference) bool {
 		return !slices.ContainsFunc(names, d.Setting().In)
 	})
 }

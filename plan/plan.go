@@ -121,7 +121,7 @@ func (c *Change) decide(drift Drift, forced bool) {
 	c.Planned.ID, c.Planned.Computed = c.Prior.ID, c.checked.Clone()
 	c.Planned.Computed.FillUnknown(c.Prior.Computed)
 	c.Diffs = schema.Diff(c.Prior.Args, c.Planned.Args)
-	c.stale = drift.Mend == Update || c.Prior.Status == Unfinished
+	c.stale, c.drifted = drift.Mend == Update && drift.Only == nil || c.Prior.Status == Unfinished, drift.Only
 
 	switch fixed := slices.IndexFunc(c.Diffs, schema.Difference.Replaces); {
 	case drift.Mend == Create || drift.Mend == Replace:

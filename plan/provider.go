@@ -39,6 +39,8 @@ type Drift struct {
 	// Down is set if what lives in the resource cannot be asked until it is mended. Their steps
 	// are then all planned again.
 	Down bool
+	// Only, if set, names all that an [Update] must apply again. See [Change.TouchesMoreThan].
+	Only []string
 }
 
 // Engine plans with a set of providers.

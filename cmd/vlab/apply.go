@@ -62,6 +62,9 @@ func destroyCommand(flags *flag.FlagSet) action {
 // execute shows a plan, asks, and applies it.
 func (s *session) execute(ctx context.Context, command string, p *plan.Plan, f *engineFlags, approval *approval) error {
 	s.ui.Plan(s.describe(p, f))
+	if err := s.checkHost(ctx, p, 0); err != nil {
+		return err
+	}
 	if !p.Empty() {
 		if err := approval.ask(ctx, s, command); err != nil {
 			return err

@@ -34,6 +34,7 @@ func commands() []command {
 		{"show", "Show the state", "", showCommand},
 		{"output", "Show the outputs of the last apply, or one of them", "[NAME]", outputCommand},
 		{"kubeconfig", "Print a cluster's kubeconfig", "[CLUSTER]", kubeconfigCommand},
+		{"doctor", "Check that this host can carry the lab, and find what lost labs left", "", doctorCommand},
 		{"version", "Show vlab's version", "", versionCommand},
 	})
 }

@@ -66,7 +66,7 @@ func (s *session) diagnose(config *schema.Config, diags hcl.Diagnostics) error {
 func (s *session) lockedState(ctx context.Context, command string, timeout time.Duration, writes bool) (state *plan.State, unlock func(), err error) {
 	unlock = func() {}
 	if writes || s.Store.Exists() {
-		if unlock, err = s.Store.Lock(ctx, command, timeout); err != nil {
+		if unlock, err = s.Lock(ctx, command, timeout); err != nil {
 			return nil, nil, err
 		}
 	}

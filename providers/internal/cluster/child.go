@@ -15,7 +15,6 @@ import (
 	"syscall"
 	"unicode"
 
-	"github.com/hashicorp/go-hclog"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
@@ -32,7 +31,7 @@ type request struct {
 	Kubeconfig string
 }
 
-func createInChild(ctx context.Context, req request, network string, doing func(string), log hclog.Logger) error {
+func (p Provider) createInChild(ctx context.Context, req request, network string, doing func(string)) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -40,9 +39,8 @@ func createInChild(ctx context.Context, req request, network string, doing func(
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Env = append(os.Environ(), childVariable+"=1", "KIND_EXPERIMENTAL_DOCKER_NETWORK="+network)
-	// The child leads a process group, which lets one signal end its docker commands too.
-	cmd.Stderr, cmd.SysProcAttr = &stderr, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	// Only the child is ever killed. Its docker commands finish, and [lab.Host.TakeOver] waits for them.
+	cmd.Stderr, cmd.SysProcAttr, cmd.ExtraFiles = &stderr, &syscall.SysProcAttr{Setpgid: true}, p.Host.Docker.Inherited
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
@@ -53,7 +51,7 @@ func createInChild(ctx context.Context, req request, network string, doing func(
 	}
 	sendErr := json.NewEncoder(stdin).Encode(req)
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		log.Debug("kind", "cluster", req.Config.Name, "phase", lines.Text())
+		p.Host.Log.Debug("kind", "cluster", req.Config.Name, "phase", lines.Text())
 		doing(lines.Text())
 	}
 	switch err := errors.Join(cmd.Wait(), sendErr); {
@@ -79,7 +77,7 @@ func RunChild() {
 		go func() {
 			// The input ends when vlab does. Nobody would record what kind made after that.
 			_, _ = io.Copy(io.Discard, os.Stdin)
-			_ = syscall.Kill(-os.Getpid(), syscall.SIGKILL)
+			os.Exit(1)
 		}()
 		// Without Retain, a creation that loses a race deletes the winner's nodes.
 		err = kind.NewProvider(kind.ProviderWithDocker(), kind.ProviderWithLogger(phases{})).Create(req.Config.Name,

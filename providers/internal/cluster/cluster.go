@@ -4,8 +4,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -16,7 +14,6 @@ import (
 
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/docker"
 	"vlab/providers/internal/lab"
 )
 
@@ -71,41 +68,6 @@ func kindName(c lab.Cluster) string {
 	return cmp.Or(name.Get(c.Args), "vlab-"+phrase.Slug(c.Addr.String()[len(lab.ClusterType):], "lab")+"-"+c.ID[:8])
 }
 
-// namesakes returns the containers of all kind clusters with this one's name: its own, which are
-// on its network, and those of others.
-func (p Provider) namesakes(ctx context.Context, c lab.Cluster) (own, others []docker.Container, err error) {
-	all, err := p.Host.Docker.Containers(ctx, "io.x-k8s.kind.cluster="+kindName(c))
-	for _, container := range all {
-		if container.On(c.Network()) {
-			own = append(own, container)
-		} else {
-			others = append(others, container)
-		}
-	}
-	return own, others, err
-}
-
-// Refresh implements [plan.Provider].
-func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (plan.Drift, error) {
-	c := lab.Cluster{Resource: r}
-	own, _, err := p.namesakes(ctx, c)
-	if err != nil {
-		return plan.Drift{}, err
-	}
-	if len(own) == 0 {
-		return plan.Drift{Mend: plan.Create, Reason: "it was deleted outside vlab"}, nil
-	}
-	for _, node := range c.Nodes() {
-		switch i := slices.IndexFunc(own, func(container docker.Container) bool { return container.Name == c.Container(node) }); {
-		case i < 0:
-			return plan.Drift{Mend: plan.Replace, Reason: fmt.Sprintf("its node %q was deleted outside vlab", node)}, nil
-		case !own[i].Running:
-			return plan.Drift{Mend: plan.Replace, Reason: fmt.Sprintf("its node %q is not running", node)}, nil
-		}
-	}
-	return plan.Drift{}, nil
-}
-
 // Plan implements [plan.Provider].
 func (p Provider) Plan(_ context.Context, c *plan.Change) error {
 	planned := lab.Cluster{Resource: c.Planned}
@@ -120,39 +82,23 @@ func (p Provider) Plan(_ context.Context, c *plan.Change) error {
 		return nil
 	}
 	kubeconfig.Set(c.Planned.Computed, p.Host.Kubeconfig(planned)) // the lab's folder may have moved
-	if c.Action == plan.Update {
-		c.Add(&plan.Step{
-			Kind: plan.MoveStep, Title: "move the labels and taints of " + c.Addr.String(), Lock: c.Addr, Estimate: time.Second,
-			Run: func(ctx context.Context, task *plan.Task) error {
-				return p.settle(ctx, lab.Cluster{Resource: task.Resource})
-			},
-		})
+	if c.Action != plan.Update {
+		return nil
 	}
+	step := &plan.Step{Kind: plan.MoveStep, Title: "move the labels and taints of " + c.Addr.String(), Lock: c.Addr, Estimate: time.Second, Run: p.mend}
+	if c.TouchesMoreThan(worker.Name, workers.Name()) {
+		step.Kind, step.Title, step.Noise, step.Estimate = plan.UpdateStep, "mend "+c.Addr.String(), plan.Noisy, 15*time.Second
+	}
+	c.Add(step)
 	return nil
 }
 
 // Delete implements [plan.Provider].
 func (p Provider) Delete(c *plan.Change) *plan.Step {
-	return &plan.Step{Lock: c.Addr, Noise: plan.Noisy, Estimate: 3 * time.Second, Run: p.delete}
-}
-
-func (p Provider) delete(ctx context.Context, task *plan.Task) error {
-	c := lab.Cluster{Resource: task.Resource}
-	if err := p.Host.RemoveProbes(ctx, c); err != nil {
-		return err
+	return &plan.Step{
+		Lock: c.Addr, Noise: plan.Noisy, Estimate: 3 * time.Second,
+		Run: func(ctx context.Context, task *plan.Task) error {
+			return p.Host.Remove(ctx, lab.Cluster{Resource: task.Resource})
+		},
 	}
-	own, _, err := p.namesakes(ctx, c)
-	if err != nil {
-		return err
-	}
-	if err := p.Host.Docker.Remove(ctx, own...); err != nil {
-		return err
-	}
-	return errors.Join(
-		p.Host.Docker.RemoveNetwork(ctx, c.Network()),
-		p.Host.Images.RemoveProbe(ctx, c.ID),
-		p.Host.ClearJournal(c),
-		os.RemoveAll(p.Host.Kubeconfig(c)),
-		os.RemoveAll(p.Host.Kubeconfig(c)+".lock"), // kind's, if it was killed while writing
-	)
 }

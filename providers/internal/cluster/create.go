@@ -16,7 +16,8 @@ import (
 
 func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	c := lab.Cluster{Resource: task.Resource}
-	if _, others, err := p.namesakes(ctx, c); err != nil {
+	// Its own old nodes are gone by now, so any of that name are someone else's.
+	if others, err := p.Host.Docker.Containers(ctx, lab.KindLabel+"="+kindName(c)); err != nil {
 		return err
 	} else if len(others) > 0 {
 		return fmt.Errorf("a kind cluster named %q exists and is not this lab's, so vlab leaves it alone: choose another name, such as %q, or remove the argument",
@@ -27,7 +28,7 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	if _, err := p.Host.Images.Resolve(ctx, images.Image{Kind: images.Ref, Source: nodeImage.Get(c.Args)}); err != nil {
 		return fmt.Errorf("%w. On a host with no registry, set node_image or VLAB_NODE_IMAGE", err)
 	}
-	subnet, err := p.Host.Docker.CreateNetwork(ctx, c.Network(), c.Label())
+	subnet, err := p.Host.Docker.CreateNetwork(ctx, c.Network(), c.Label(), p.Host.OwnerLabel())
 	if err != nil {
 		return err
 	}
@@ -40,7 +41,10 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	lab.Subnet.Set(c.Computed, subnet.String())
 	lab.Containers.Set(c.Computed, containers(c))
 
-	if err := createInChild(ctx, request{p.kindConfig(c), path}, c.Network(), task.Doing, p.Host.Log); err != nil {
+	if err := p.createInChild(ctx, request{p.kindConfig(c), path}, c.Network(), task.Doing); err != nil {
+		return err
+	}
+	if err := p.noteAddresses(ctx, c); err != nil {
 		return err
 	}
 	task.Doing("waiting for the nodes")

@@ -34,19 +34,34 @@ func (p Provider) settle(ctx context.Context, c lab.Cluster) error {
 	if err := wait.Until(ctx, 3*time.Minute, "the nodes", conn.NodesReady); err != nil {
 		return err
 	}
-	blocks := map[string]*schema.Values{}
-	for _, block := range worker.All(c.Args) {
-		blocks[block.Label()] = block
-	}
 	for _, node := range c.Nodes() {
-		want := map[string]string{nodeLabel: node, corev1.LabelTopologyZone: c.Zone(node)}
-		maps.Copy(want, labels.Get(blocks[node]))
-		err := conn.Client.EditNode(ctx, c.Container(node), func(n *corev1.Node) { relabel(n, want, taints.Get(blocks[node])) })
-		if err != nil {
+		if err := conn.Client.EditNode(ctx, c.Container(node), labeller(c, node)); err != nil {
 			return fmt.Errorf("cannot label the node %q: %w", node, err)
 		}
 	}
 	return nil
+}
+
+// labeller returns the edit that gives a node the labels and taints of its block.
+func labeller(c lab.Cluster, node string) func(*corev1.Node) {
+	var block *schema.Values
+	for _, b := range worker.All(c.Args) {
+		if b.Label() == node {
+			block = b
+		}
+	}
+	want := map[string]string{nodeLabel: node, corev1.LabelTopologyZone: c.Zone(node)}
+	maps.Copy(want, labels.Get(block))
+	return func(n *corev1.Node) { relabel(n, want, taints.Get(block)) }
+}
+
+// mislabelled reports whether the edit would change a node's labels or taints.
+func mislabelled(node *corev1.Node, edit func(*corev1.Node)) bool {
+	edited := node.DeepCopy()
+	edit(edited)
+	return !maps.Equal(node.Labels, edited.Labels) || slices.ContainsFunc(edited.Spec.Taints, func(want corev1.Taint) bool {
+		return !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.ToString() == want.ToString() })
+	})
 }
 
 // relabel replaces the labels and taints that vlab put on a node, and leaves all others.
@@ -54,7 +69,9 @@ func relabel(node *corev1.Node, wantLabels map[string]string, wantTaints []strin
 	for key := range strings.FieldsSeq(node.Annotations[ownLabels]) {
 		delete(node.Labels, key)
 	}
-	maps.Copy(node.Labels, wantLabels)
+	for key, value := range wantLabels {
+		metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
+	}
 
 	for _, s := range slices.Concat(strings.Fields(node.Annotations[ownTaints]), wantTaints) {
 		own := parseTaint(s)

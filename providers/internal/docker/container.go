@@ -13,15 +13,19 @@ import (
 
 // Container is a container as the engine lists it.
 type Container struct {
-	Name     string
-	Running  bool
+	Name string
+	// State is Docker's word: "running", "paused", "exited" and so on.
+	State    string
 	Networks []string
 }
+
+// Running reports whether the container runs.
+func (c Container) Running() bool { return c.State == "running" }
 
 // On reports whether the container is attached to the network.
 func (c Container) On(network string) bool { return slices.Contains(c.Networks, network) }
 
-// Containers returns the containers, running or not, that have the label ("key=value").
+// Containers returns the containers, running or not, that have the label: "key" or "key=value".
 func (c *Client) Containers(ctx context.Context, label string) ([]Container, error) {
 	out, err := c.output(ctx, "ps", "--all", "--no-trunc", "--filter", "label="+label, "--format", "{{.Names}} {{.State}} {{.Networks}}")
 	if err != nil {
@@ -30,7 +34,7 @@ func (c *Client) Containers(ctx context.Context, label string) ([]Container, err
 	var containers []Container
 	for line := range strings.Lines(out) {
 		if fields := append(strings.Fields(line), ""); len(fields) > 2 {
-			containers = append(containers, Container{fields[0], fields[1] == "running", strings.Split(fields[2], ",")})
+			containers = append(containers, Container{fields[0], fields[1], strings.Split(fields[2], ",")})
 		}
 	}
 	return containers, nil
@@ -52,6 +56,19 @@ func (c *Client) Remove(ctx context.Context, containers ...Container) error {
 		})
 	}
 	return group.Wait()
+}
+
+// Start makes a stopped or paused container run.
+func (c *Client) Start(ctx context.Context, container Container) error {
+	if container.State == "paused" {
+		return c.run(ctx, "unpause", container.Name)
+	}
+	return c.run(ctx, "start", container.Name)
+}
+
+// Stop shuts containers down.
+func (c *Client) Stop(ctx context.Context, names ...string) error {
+	return c.run(ctx, append([]string{"stop"}, names...)...)
 }
 
 // Exec runs a command in a container and returns its output. stdin may be nil.

@@ -8,9 +8,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -22,10 +24,12 @@ import (
 // Client runs docker commands.
 type Client struct {
 	log hclog.Logger
+	// Inherited files stay open in each docker command for as long as that runs.
+	Inherited []*os.File
 }
 
 // New returns a client. It does not contact the engine.
-func New(log hclog.Logger) *Client { return &Client{log} }
+func New(log hclog.Logger) *Client { return &Client{log: log} }
 
 // commandError is a docker command that ran and failed.
 type commandError struct {
@@ -45,6 +49,7 @@ func (c *Client) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "docker", args...)
 	// Ctrl-C goes to the whole process group, but it is for vlab to decide what stops when.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.ExtraFiles = c.Inherited
 	return cmd
 }
 
@@ -85,4 +90,25 @@ func (c *Client) Arch(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("cannot reach Docker: %w", err)
 	}
 	return arch, nil
+}
+
+// Info describes the engine and the machine that it runs on.
+type Info struct {
+	ServerVersion, OSType, KernelVersion, CgroupVersion, DockerRootDir string
+	SecurityOptions                                                    []string
+	MemTotal                                                           int64
+	NCPU                                                               int
+	// ServerErrors is how some clients say that no engine answered.
+	ServerErrors []string
+}
+
+// Info asks the engine about itself.
+func (c *Client) Info(ctx context.Context) (info Info, err error) {
+	out, err := c.output(ctx, "info", "--format", "{{json .}}")
+	if jsonErr := json.Unmarshal([]byte(out), &info); len(info.ServerErrors) > 0 {
+		err = errors.New(strings.Join(info.ServerErrors, "; "))
+	} else if err == nil {
+		err = jsonErr
+	}
+	return info, err
 }

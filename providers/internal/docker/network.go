@@ -8,8 +8,11 @@ import (
 )
 
 // CreateNetwork makes a bridge network with a subnet of the engine's choice, and returns that.
-func (c *Client) CreateNetwork(ctx context.Context, name, label string) (netip.Prefix, error) {
-	args := []string{"network", "create", "--driver=bridge", "--label", label}
+func (c *Client) CreateNetwork(ctx context.Context, name string, labels ...string) (netip.Prefix, error) {
+	args := []string{"network", "create", "--driver=bridge"}
+	for _, label := range labels {
+		args = append(args, "--label", label)
+	}
 	// Hosts behind a tunnel lower the default bridge's MTU, and new networks do not inherit it.
 	const mtuOption = "com.docker.network.driver.mtu"
 	if mtu, err := c.output(ctx, "network", "inspect", "bridge", "--format", `{{index .Options "`+mtuOption+`"}}`); err == nil && mtu != "" {
@@ -33,8 +36,40 @@ func (c *Client) CreateNetwork(ctx context.Context, name, label string) (netip.P
 // RemoveNetwork deletes a network if it exists.
 func (c *Client) RemoveNetwork(ctx context.Context, name string) error {
 	err := c.run(ctx, "network", "rm", name)
-	if says(err, "no such network", "network "+name+" not found") {
+	if noNetwork(err, name) {
 		return nil
 	}
 	return err
+}
+
+// Addresses returns the IPv4 address of each running container on a network, by name. The map is nil
+// if there is no such network.
+func (c *Client) Addresses(ctx context.Context, network string) (map[string]netip.Addr, error) {
+	out, err := c.output(ctx, "network", "inspect", network, "--format", "{{range .Containers}}{{.Name}}={{.IPv4Address}} {{end}}")
+	if noNetwork(err, network) {
+		return nil, nil
+	}
+	addresses := map[string]netip.Addr{}
+	for pair := range strings.FieldsSeq(out) {
+		name, address, _ := strings.Cut(pair, "=")
+		if prefix, err := netip.ParsePrefix(address); err == nil {
+			addresses[name] = prefix.Addr()
+		}
+	}
+	return addresses, err
+}
+
+// NetworkLabels returns the value of a label for each network that has it, by the network's name.
+func (c *Client) NetworkLabels(ctx context.Context, key string) (map[string]string, error) {
+	out, err := c.output(ctx, "network", "ls", "--filter", "label="+key, "--format", fmt.Sprintf("{{.Name}} {{.Label %q}}", key))
+	values := map[string]string{}
+	for line := range strings.Lines(out) {
+		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		values[name] = value
+	}
+	return values, err
+}
+
+func noNetwork(err error, name string) bool {
+	return says(err, "no such network", "network "+name+" not found")
 }

@@ -64,12 +64,19 @@ func CheckRef(s string) error {
 type Store struct {
 	docker *docker.Client
 	// dir is where relative paths start.
-	dir   string
-	probe probeBuilder
+	dir string
+	// scratch is where temporary files go.
+	scratch string
+	probe   probeBuilder
 }
 
 // NewStore returns a store for the lab in dir.
-func NewStore(client *docker.Client, dir string) *Store { return &Store{docker: client, dir: dir} }
+func NewStore(client *docker.Client, dir, scratch string) *Store {
+	return &Store{docker: client, dir: dir, scratch: scratch}
+}
+
+// Sweep removes the temporary files of a vlab that was killed.
+func (s *Store) Sweep() error { return os.RemoveAll(s.scratch) }
 
 func (s *Store) path(image Image) string {
 	if filepath.IsAbs(image.Source) {

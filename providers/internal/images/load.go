@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -20,23 +22,22 @@ func ctr(args ...string) []string {
 	return append([]string{"ctr", "--namespace=k8s.io", "images"}, args...)
 }
 
-// Lacking returns the nodes, by their containers' names, that do not have the image.
+// Lacking returns the nodes, by their containers' names, that are not known to have the image. That
+// includes those that are stopped or frozen; if one stays so, loading into it will say why.
 func (s *Store) Lacking(ctx context.Context, image Image, nodes []string) ([]string, error) {
+	asking, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
 	lacking := slices.Clone(nodes)
-	group, ctx := errgroup.WithContext(ctx)
+	var group sync.WaitGroup
 	for i, node := range nodes {
-		group.Go(func() error {
-			tags, err := s.docker.Exec(ctx, node, nil, ctr("list", "--quiet")...)
-			if slices.Contains(strings.Fields(tags), image.Tag()) {
+		group.Go(func() {
+			if tags, _ := s.docker.Exec(asking, node, nil, ctr("list", "--quiet")...); slices.Contains(strings.Fields(tags), image.Tag()) {
 				lacking[i] = ""
 			}
-			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(lacking, func(node string) bool { return node == "" }), nil
+	group.Wait()
+	return slices.DeleteFunc(lacking, func(node string) bool { return node == "" }), context.Cause(ctx)
 }
 
 // Load puts an image whose content is known on the nodes that lack it, all at once.
@@ -64,7 +65,10 @@ func (s *Store) export(ctx context.Context, image Image, tag string, use func(ar
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "vlab-image-")
+	if err := os.MkdirAll(s.scratch, 0o700); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(s.scratch, "image-")
 	if err != nil {
 		return err
 	}
@@ -98,7 +102,7 @@ func (s *Store) read(ctx context.Context, image Image, scratch string, use func(
 	case probed, Binary:
 		var executable []byte
 		if image.Kind == probed {
-			executable, err = s.probe.executable(ctx, arch)
+			executable, err = s.probe.executable(ctx, arch, filepath.Join(scratch, "source"))
 		} else {
 			executable, err = os.ReadFile(s.path(image))
 		}

@@ -46,7 +46,7 @@ type probeBuilder struct {
 
 // executable returns the probe for Linux on arch: the one beside vlab, as in a release, or else one
 // that Go compiles from the embedded source, once.
-func (b *probeBuilder) executable(ctx context.Context, arch string) ([]byte, error) {
+func (b *probeBuilder) executable(ctx context.Context, arch, scratch string) ([]byte, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	file := probeName + "-linux-" + arch
@@ -64,7 +64,7 @@ func (b *probeBuilder) executable(ctx context.Context, arch string) ([]byte, err
 			return executable, nil
 		}
 	}
-	executable, err := compileProbe(ctx, arch)
+	executable, err := compileProbe(ctx, arch, scratch)
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fmt.Errorf("this version's %s is not beside vlab, and there is no go command to build it: put it at %s, or install Go", file, beside)
 	}
@@ -74,13 +74,7 @@ func (b *probeBuilder) executable(ctx context.Context, arch string) ([]byte, err
 	return executable, err
 }
 
-func compileProbe(ctx context.Context, arch string) (executable []byte, err error) {
-	dir, err := os.MkdirTemp("", "vlab-probe-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-
+func compileProbe(ctx context.Context, arch, dir string) ([]byte, error) {
 	files := map[string][]byte{
 		"go.mod":  []byte("module vlab\ngo 1.24\n"),
 		"main.go": []byte("package main\nimport \"vlab/internal/probe/agent\"\nfunc main() { agent.Main() }\n"),

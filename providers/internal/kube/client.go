@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -76,7 +77,14 @@ type roundTripper func(*http.Request) (*http.Response, error)
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
 // Apply returns the options with which vlab applies objects: as their owner, whoever edited them.
-func Apply() metav1.ApplyOptions { return metav1.ApplyOptions{FieldManager: "vlab", Force: true} }
+func Apply() metav1.ApplyOptions { return metav1.ApplyOptions{FieldManager: manager, Force: true} }
+
+const manager = "vlab"
+
+// Applied reports whether vlab applied an object, and not someone who made it again in its place.
+func Applied(object metav1.Object) bool {
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
+}
 
 // Missing reports whether err says that an object does not exist.
 func Missing(err error) bool { return apierrors.IsNotFound(err) }
@@ -121,4 +129,19 @@ func (c *Client) EditNode(ctx context.Context, name string, edit func(*corev1.No
 // DeleteLease removes a Lease. A missing one is no error.
 func (c *Client) DeleteLease(ctx context.Context, namespace, name string) error {
 	return Delete(ctx, c.coordination.Leases(namespace), name)
+}
+
+// Nodes lists the nodes by name. It is also the quick way to learn whether the API server answers.
+func (c *Client) Nodes(ctx context.Context) (map[string]*corev1.Node, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	list, err := c.Core.Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	nodes := map[string]*corev1.Node{}
+	for i := range list.Items {
+		nodes[list.Items[i].Name] = &list.Items[i]
+	}
+	return nodes, nil
 }

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -25,7 +24,6 @@ type View struct {
 	Nodes          *Set[*corev1.Node]
 	Pods           *Set[*corev1.Pod]
 	Events         *Set[*corev1.Event]
-	DaemonSets     *Set[*appsv1.DaemonSet]
 	Leases         *Set[*coordinationv1.Lease]
 	EndpointSlices *Set[*discoveryv1.EndpointSlice]
 }
@@ -33,7 +31,7 @@ type View struct {
 // Watch returns a view once it is complete. It follows the cluster until ctx is done.
 func (c *Client) Watch(ctx context.Context) (*View, error) {
 	// The informers retry for ever in silence, so ask first and get a plain error.
-	if _, err := c.Core.Nodes().List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+	if _, err := c.Nodes(ctx); err != nil {
 		return nil, err
 	}
 	var synced []cache.InformerSynced
@@ -41,7 +39,6 @@ func (c *Client) Watch(ctx context.Context) (*View, error) {
 		Nodes:          follow(ctx, &synced, c.Core.RESTClient(), "nodes", &corev1.Node{}),
 		Pods:           follow(ctx, &synced, c.Core.RESTClient(), "pods", &corev1.Pod{}),
 		Events:         follow(ctx, &synced, c.Core.RESTClient(), "events", &corev1.Event{}),
-		DaemonSets:     follow(ctx, &synced, c.Apps.RESTClient(), "daemonsets", &appsv1.DaemonSet{}),
 		Leases:         follow(ctx, &synced, c.coordination.RESTClient(), "leases", &coordinationv1.Lease{}),
 		EndpointSlices: follow(ctx, &synced, c.discovery.RESTClient(), "endpointslices", &discoveryv1.EndpointSlice{}),
 	}

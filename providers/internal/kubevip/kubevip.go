@@ -4,14 +4,12 @@ package kubevip
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"vlab/plan"
 	"vlab/providers/internal/images"
 	"vlab/providers/internal/lab"
-	"vlab/providers/internal/wait"
 )
 
 // Provider implements [plan.Provider].
@@ -41,12 +39,13 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 		return err
 	}
 
-	var installed *plan.Step
+	var load, installed *plan.Step
 	if newContent || c.TouchesMoreThan(lab.Holder.Name(), lab.VIPNodes.Name()) {
-		load, err := p.Host.PlanLoad(ctx, c, img, block, in)
-		if err != nil {
+		if load, err = p.Host.PlanLoad(ctx, c, img, block, in); err != nil {
 			return err
 		}
+	}
+	if newContent || c.TouchesMoreThan(lab.Holder.Name(), lab.VIPNodes.Name(), loaded) {
 		installed = &plan.Step{Kind: plan.UpdateStep, Title: "roll " + c.Addr.String()}
 		if c.New() {
 			installed = &plan.Step{Kind: plan.CreateStep, Title: "install " + c.Addr.String()}
@@ -56,7 +55,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 	}
 	c.Add(&plan.Step{
 		Kind: plan.MoveStep, Title: fmt.Sprintf("move %s to %q", c.Addr, vip.Holder()),
-		After: []*plan.Step{installed}, Lock: in.Addr, Estimate: 2*time.Second + vip.Timers().Retry,
+		After: []*plan.Step{cmp.Or(installed, load)}, Lock: in.Addr, Estimate: 2*time.Second + vip.Timers().Retry,
 		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
 			return conn.Mover(lab.KubeVIP{Resource: task.Resource}).Move(ctx)
 		}),
@@ -112,21 +111,7 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 	if err := mover.Clear(ctx); err != nil {
 		return err
 	}
-	// A Lease from the old pods would keep their lease duration, and could pass for the new ones'.
-	if err := conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.VIPLease); err != nil {
-		return err
-	}
-	generation, err := applyObjects(ctx, conn.Client, vip, img.Tag())
-	if err != nil {
-		return err
-	}
-	err = wait.Until(ctx, time.Minute, "the DaemonSet's controller", func() error {
-		if set := conn.View.DaemonSets.Get(lab.VIPNamespace, lab.VIPName); set == nil || set.Status.ObservedGeneration < generation {
-			return errors.New("it has not seen the change")
-		}
-		return nil
-	})
-	if err != nil {
+	if err := createObjects(ctx, conn.Client, vip, img.Tag()); err != nil {
 		return err
 	}
 	task.Doing("waiting for its pod and the Lease")

@@ -19,24 +19,24 @@ import (
 	"vlab/providers/internal/lab"
 )
 
-// applyObjects installs or updates kube-vip, and returns the generation of its DaemonSet.
-func applyObjects(ctx context.Context, client *kube.Client, vip lab.KubeVIP, image string) (int64, error) {
-	binding := rbac.ClusterRoleBinding(lab.VIPName).
-		WithRoleRef(rbac.RoleRef().WithAPIGroup("rbac.authorization.k8s.io").WithKind("ClusterRole").WithName(lab.VIPName)).
-		WithSubjects(rbac.Subject().WithKind("ServiceAccount").WithNamespace(lab.VIPNamespace).WithName(lab.VIPName))
+// createObjects installs kube-vip. Its objects are always made anew, since an update would keep what
+// others have added to them.
+func createObjects(ctx context.Context, client *kube.Client, vip lab.KubeVIP, image string) error {
+	if err := deleteObjects(ctx, client); err != nil {
+		return err
+	}
 	_, accountErr := client.Core.ServiceAccounts(lab.VIPNamespace).Apply(ctx, core.ServiceAccount(lab.VIPName, lab.VIPNamespace), kube.Apply())
 	_, roleErr := client.RBAC.ClusterRoles().Apply(ctx, role(), kube.Apply())
-	_, bindingErr := client.RBAC.ClusterRoleBindings().Apply(ctx, binding, kube.Apply())
+	_, bindingErr := client.RBAC.ClusterRoleBindings().Apply(ctx, binding(), kube.Apply())
 	if err := errors.Join(accountErr, roleErr, bindingErr); err != nil {
-		return 0, err
+		return err
 	}
-	set, err := client.Apps.DaemonSets(lab.VIPNamespace).Apply(ctx, daemonSet(vip, image), kube.Apply())
-	if err != nil {
-		return 0, err
-	}
-	return set.Generation, nil
+	_, err := client.Apps.DaemonSets(lab.VIPNamespace).Apply(ctx, daemonSet(vip, image), kube.Apply())
+	return err
 }
 
+// deleteObjects removes the Lease too. That of old pods would keep their lease duration, and could
+// pass for the new ones'.
 func deleteObjects(ctx context.Context, client *kube.Client) error {
 	return errors.Join(
 		kube.Delete(ctx, client.Apps.DaemonSets(lab.VIPNamespace), lab.VIPName),
@@ -45,6 +45,12 @@ func deleteObjects(ctx context.Context, client *kube.Client) error {
 		kube.Delete(ctx, client.Core.ServiceAccounts(lab.VIPNamespace), lab.VIPName),
 		client.DeleteLease(ctx, lab.VIPNamespace, lab.VIPLease),
 	)
+}
+
+func binding() *rbac.ClusterRoleBindingApplyConfiguration {
+	return rbac.ClusterRoleBinding(lab.VIPName).
+		WithRoleRef(rbac.RoleRef().WithAPIGroup("rbac.authorization.k8s.io").WithKind("ClusterRole").WithName(lab.VIPName)).
+		WithSubjects(rbac.Subject().WithKind("ServiceAccount").WithNamespace(lab.VIPNamespace).WithName(lab.VIPName))
 }
 
 func role() *rbac.ClusterRoleApplyConfiguration {

@@ -71,7 +71,7 @@ func (c Cluster) Node(container string) string {
 
 // Network returns the name of the cluster's Docker network. It follows from the ID alone, so the
 // state knows it before it exists, and being on it proves that a node is this lab's.
-func (c Cluster) Network() string { return "vlab-" + c.ID }
+func (c Cluster) Network() string { return NetworkPrefix + c.ID }
 
 // Label returns the Docker label of the network and the probes that belong to the cluster.
 func (c Cluster) Label() string { return "vlab.cluster=" + c.ID }

@@ -9,10 +9,9 @@ import (
 	"os"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"vlab/internal/atomicfile"
 	"vlab/internal/probe"
+	"vlab/plan"
 )
 
 // journal is the undo of the fault that may be in place on a cluster. See docs/formats.md.
@@ -29,6 +28,12 @@ func (h *Host) journalPath(c Cluster) string { return h.Data("undo", c.ID+".json
 // Journal stores how to undo a fault, by container, before it is injected.
 func (h *Host) Journal(c Cluster, undo map[string][]probe.Action) error {
 	return atomicfile.WriteJSON(h.journalPath(c), journal{journalFormat, undo})
+}
+
+// Journalled reports whether a fault may still be in place on the cluster.
+func (h *Host) Journalled(c Cluster) bool {
+	_, err := os.Stat(h.journalPath(c))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // ClearJournal says that no fault is in place on the cluster.
@@ -52,18 +57,12 @@ func (h *Host) Tidy(ctx context.Context, c Cluster) error {
 		err = h.replay(ctx, data)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot undo the last fault on %s: %w. Make the cluster anew with -replace=%s", c.Addr, err, shellescape.Quote(c.Addr.String()))
+		if ctx.Err() != nil {
+			return err
+		}
+		return &plan.Spoiled{Addr: c.Addr, Err: fmt.Errorf("THE FAULT IS STILL IN PLACE, for its undo failed: %w", err)}
 	}
 	return h.ClearJournal(c)
-}
-
-// RemoveProbes removes the probe containers that belong to a cluster.
-func (h *Host) RemoveProbes(ctx context.Context, c Cluster) error {
-	probes, err := h.Docker.Containers(ctx, c.Label())
-	if err != nil {
-		return err
-	}
-	return h.Docker.Remove(ctx, probes...)
 }
 
 func (h *Host) replay(ctx context.Context, data []byte) error {
@@ -74,16 +73,16 @@ func (h *Host) replay(ctx context.Context, data []byte) error {
 	if j.FormatVersion != journalFormat {
 		return fmt.Errorf("its journal has format %d, and this vlab reads %d", j.FormatVersion, journalFormat)
 	}
+	var failed error
 	for container, actions := range j.Undo {
 		for _, action := range actions {
 			command := action.Command
 			if action.Signal != "" {
 				command = []string{"sh", "-c", `kill -s "$1" -- -1`, "sh", string(action.Signal)}
 			}
-			if _, err := h.Docker.Exec(ctx, container, strings.NewReader(action.Stdin), command...); err != nil {
-				return err
-			}
+			_, err := h.Docker.Exec(ctx, container, strings.NewReader(action.Stdin), command...)
+			failed = errors.Join(failed, err)
 		}
 	}
-	return nil
+	return failed
 }

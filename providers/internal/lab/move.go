@@ -147,7 +147,7 @@ func (m *Mover) label(ctx context.Context, node string, present bool) error {
 // back-off, which would make each run differ from the last.
 func (m *Mover) replaceWorn(ctx context.Context) error {
 	for _, pod := range m.conn.VIPPods() {
-		if kube.Restarts(pod) > 0 || pod.Status.Phase != corev1.PodPending && !kube.PodReady(pod) {
+		if kube.Restarts(pod) > 0 || kube.Broken(pod) || pod.Status.Phase != corev1.PodPending && !kube.PodReady(pod) {
 			m.deleted[pod.UID] = true
 			if err := kube.Delete(ctx, m.conn.Client.Core.Pods(pod.Namespace), pod.Name); err != nil {
 				return err

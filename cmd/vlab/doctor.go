@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"slices"
+
+	"vlab/cmd/vlab/internal/view"
+	"vlab/plan"
+	"vlab/providers"
+	"vlab/schema"
+)
+
+func doctorCommand(flags *flag.FlagSet) action {
+	inputs, asJSON := variableFlags(flags), jsonFlag(flags)
+	prune := flags.Bool("prune", false, "Remove the clusters of labs whose state is gone")
+	return func(ctx context.Context, s *session, _ []string) (exitCode, error) {
+		p := s.planIfPossible(ctx, *inputs)
+		d := view.Doctor{Findings: s.Examine(ctx, p, 0), SawLab: p != nil}
+		var err error
+		// The engine is checked first, and alone if it does not answer.
+		if len(d.Findings) > 1 {
+			d.Leftovers, err = s.Leftovers(ctx)
+		}
+		if d.Pruned = *prune; *prune {
+			for _, leftover := range d.Leftovers {
+				err = errors.Join(err, s.Prune(ctx, leftover))
+			}
+		}
+		if err != nil {
+			return exitError, err
+		}
+		if s.ui.Doctor(d, *asJSON); anyFails(d.Findings) {
+			return exitError, nil
+		}
+		return exitOK, nil
+	}
+}
+
+// planIfPossible returns nil if there is no lab here or it cannot be planned, for that is just when
+// a doctor is needed. It takes no lock, as it changes nothing.
+func (s *session) planIfPossible(ctx context.Context, inputs []schema.Input) *plan.Plan {
+	config, diags := schema.Load(".", s.Engine.Types())
+	if diags.HasErrors() {
+		return nil
+	}
+	vars, diags := config.Bind(append(ambientVariables(), inputs...))
+	state, err := s.Store.Load()
+	if diags.HasErrors() || err != nil {
+		return nil
+	}
+	p, _ := s.Engine.Plan(ctx, plan.Request{Config: config, Variables: vars, State: state})
+	return p
+}
+
+// checkHost stops an apply whose new clusters the host cannot carry.
+func (s *session) checkHost(ctx context.Context, p *plan.Plan, atOnce int) error {
+	if !providers.Builds(p) {
+		return nil
+	}
+	findings := s.Examine(ctx, p, atOnce)
+	if s.ui.HostProblems(findings); anyFails(findings) {
+		return errors.New("this host cannot carry the lab, so nothing was changed. To try all the same, add -skip-checks")
+	}
+	return nil
+}
+
+func anyFails(findings []providers.Finding) bool {
+	return slices.ContainsFunc(findings, func(f providers.Finding) bool { return f.Status == providers.CheckFails })
+}

@@ -1,0 +1,69 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	"vlab/internal/phrase"
+	"vlab/providers"
+)
+
+// Doctor is all that the doctor found and did.
+type Doctor struct {
+	Findings []providers.Finding `json:"checks"`
+	// SawLab is set if the checks count the clusters that this folder's lab would add.
+	SawLab    bool                 `json:"saw_lab"`
+	Leftovers []providers.Leftover `json:"leftovers"`
+	Pruned    bool                 `json:"pruned"`
+}
+
+// Doctor prints the checks and the leftovers.
+func (u *UI) Doctor(d Doctor, asJSON bool) {
+	if asJSON {
+		d.Leftovers = append([]providers.Leftover{}, d.Leftovers...)
+		printJSON(u, struct {
+			FormatVersion int `json:"format_version"`
+			Doctor
+		}{formatVersion, d})
+		return
+	}
+	text := findings(u.out, d.Findings)
+	if !d.SawLab {
+		text += "\nNo lab could be planned here, so the checks count only the nodes that run now.\n"
+	}
+	if len(d.Leftovers) > 0 {
+		head, foot := "Left by labs whose state is gone:", "If a folder was only moved, its lab still works from there. Otherwise, vlab doctor -prune removes these.\n"
+		if d.Pruned {
+			head, foot = "Removed:", ""
+		}
+		text += "\n" + u.out.paint(bold, head) + "\n" + table("  ", each(d.Leftovers, func(l providers.Leftover) []string {
+			return []string{printable(cmp.Or(l.Dir, "(unknown folder)")), cmp.Or(phrase.And(l.Containers), "an empty network")}
+		})) + foot
+	}
+	u.out.print(text)
+}
+
+// HostProblems prints the checks that call for action, if there are any.
+func (u *UI) HostProblems(all []providers.Finding) {
+	problems := slices.DeleteFunc(slices.Clone(all), func(f providers.Finding) bool { return f.Fix == "" })
+	if len(problems) > 0 {
+		u.err.print("\n" + findings(u.err, problems))
+	}
+}
+
+func findings(s *stream, all []providers.Finding) string {
+	var rows [][]string
+	for _, f := range all {
+		color := faint
+		switch f.Status {
+		case providers.CheckWarns:
+			color = yellow
+		case providers.CheckFails:
+			color = red
+		}
+		if rows = append(rows, []string{s.paint(color, string(f.Status)), f.Check, oneLine(f.Text)}); f.Fix != "" {
+			rows = append(rows, []string{"", "", oneLine(f.Fix)})
+		}
+	}
+	return table("", rows)
+}

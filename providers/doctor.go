@@ -1,0 +1,66 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"vlab/plan"
+	"vlab/providers/internal/doctor"
+	"vlab/providers/internal/lab"
+)
+
+// What the doctor finds.
+type (
+	// Finding is the result of one check of the host.
+	Finding = doctor.Finding
+	// Leftover is a cluster that vlab made and that no state knows any more.
+	Leftover = doctor.Leftover
+)
+
+// The statuses of a [Finding] that call for action. Only a failed check stops an apply.
+const (
+	CheckWarns = doctor.Warning
+	CheckFails = doctor.Failed
+)
+
+// Examine checks the host against the clusters that a plan creates, of which at most atOnce exist
+// together unless that is zero. Without a plan it checks the host as it is.
+func (w *Workspace) Examine(ctx context.Context, p *plan.Plan, atOnce int) []Finding {
+	return doctor.Examine(ctx, w.host, clusterPlans(p, atOnce))
+}
+
+// Builds reports whether a plan creates a cluster, and so makes new demands on the host.
+func Builds(p *plan.Plan) bool { return len(clusterPlans(p, 0).Coming) > 0 }
+
+func clusterPlans(p *plan.Plan, atOnce int) (plans doctor.Plans) {
+	if p == nil {
+		return plans
+	}
+	for _, c := range p.Changes {
+		if c.Addr.Type != lab.ClusterType {
+			continue
+		}
+		if c.New() {
+			plans.Coming = append(plans.Coming, lab.Cluster{Resource: c.Planned})
+		}
+		if c.Prior != nil && (c.New() || c.Action == plan.Delete) {
+			plans.Going = append(plans.Going, lab.Cluster{Resource: c.Prior})
+		}
+	}
+	if atOnce > 0 && atOnce < len(plans.Coming) {
+		slices.SortFunc(plans.Coming, func(a, b lab.Cluster) int { return cmp.Compare(len(b.Nodes()), len(a.Nodes())) })
+		plans.Coming = plans.Coming[:atOnce]
+	}
+	return plans
+}
+
+// Leftovers finds the clusters, made on this machine, of labs whose state is gone.
+func (w *Workspace) Leftovers(ctx context.Context) ([]Leftover, error) {
+	return doctor.Leftovers(ctx, w.host, func(dir string) (*plan.State, error) {
+		return w.Engine.Store(lab.NewHost(dir, w.host.Log).Data()).Load()
+	})
+}
+
+// Prune removes a leftover.
+func (w *Workspace) Prune(ctx context.Context, l Leftover) error { return l.Remove(ctx, w.host) }

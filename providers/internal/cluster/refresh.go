@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/docker"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+)
+
+// Refresh implements [plan.Provider].
+func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (plan.Drift, error) {
+	c := lab.Cluster{Resource: r}
+	found, err := p.look(ctx, c)
+	if err != nil {
+		return plan.Drift{}, err
+	}
+	if drift := found.drift(c); drift.Mend != plan.Keep {
+		return drift, nil
+	}
+	drift := p.askKubernetes(ctx, c)
+	if p.Host.Journalled(c) {
+		drift.Mend, drift.Reason, drift.Only = plan.Update, "vlab was stopped during a fault, whose undo must be finished", nil
+	}
+	return drift, context.Cause(ctx)
+}
+
+// sighting is a cluster as Docker sees it.
+type sighting struct {
+	containers []docker.Container
+	// addresses has those of all running containers on the network, and is nil if that is gone.
+	addresses map[string]netip.Addr
+}
+
+func (p Provider) look(ctx context.Context, c lab.Cluster) (s sighting, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		s.containers, err = p.Host.Containers(ctx, c)
+		return err
+	})
+	group.Go(func() (err error) {
+		s.addresses, err = p.Host.Docker.Addresses(ctx, c.Network())
+		return err
+	})
+	err = group.Wait()
+	return s, err
+}
+
+// home returns the address that a container had when the cluster was made. Certificates and
+// kubelets know it by that.
+func home(c lab.Cluster, container string) netip.Addr {
+	addr, _ := netip.ParseAddr(addresses.Get(c.Computed)[c.Node(container)])
+	return addr
+}
+
+func (s sighting) has(name string) bool {
+	return slices.ContainsFunc(s.containers, func(container docker.Container) bool { return container.Name == name })
+}
+
+// displaced returns the containers that run, but not at their own address.
+func (s sighting) displaced(c lab.Cluster) (names []string) {
+	for _, container := range s.containers {
+		if now, running := s.addresses[container.Name]; running && now != home(c, container.Name) {
+			names = append(names, container.Name)
+		}
+	}
+	return names
+}
+
+func (s sighting) drift(c lab.Cluster) plan.Drift {
+	replace := func(format string, args ...any) plan.Drift {
+		return plan.Drift{Mend: plan.Replace, Reason: fmt.Sprintf(format, args...)}
+	}
+	down := func(nodes []string, problem string) plan.Drift {
+		for i, name := range nodes {
+			nodes[i] = c.Node(name)
+		}
+		slices.Sort(nodes)
+		return plan.Drift{Mend: plan.Update, Down: true, Reason: problem + ": " + phrase.And(phrase.Quoted(nodes))}
+	}
+	if len(s.containers) == 0 {
+		return plan.Drift{Mend: plan.Create, Reason: "it was deleted outside vlab"}
+	}
+	for _, node := range c.Nodes() {
+		if !s.has(c.Container(node)) {
+			return replace("its node %q was deleted outside vlab, and kind cannot add one", node)
+		}
+	}
+	if s.addresses == nil {
+		return replace("its network was deleted outside vlab, so its nodes cannot start")
+	}
+	var stopped []string
+	for _, container := range s.containers {
+		if !container.Running() {
+			stopped = append(stopped, container.Name)
+		}
+		for other, addr := range s.addresses {
+			if addr == home(c, container.Name) && !s.has(other) && !isProbe(c, other) {
+				return replace("its node %q cannot come back, because the container %s has its address", c.Node(container.Name), other)
+			}
+		}
+	}
+	switch displaced := s.displaced(c); {
+	case len(stopped) > 0:
+		return down(stopped, "nodes are not running")
+	case len(displaced) > 0:
+		return down(displaced, "nodes came back with new addresses")
+	default:
+		return plan.Drift{}
+	}
+}
+
+func isProbe(c lab.Cluster, container string) bool {
+	return strings.HasPrefix(container, c.Network()+"-")
+}
+
+// askKubernetes looks at a cluster whose containers are in order.
+func (p Provider) askKubernetes(ctx context.Context, c lab.Cluster) plan.Drift {
+	client, err := kube.New(p.Host.Kubeconfig(c))
+	if err != nil {
+		return plan.Drift{Mend: plan.Update, Down: true, Reason: "its kubeconfig is missing or damaged"}
+	}
+	nodes, err := client.Nodes(ctx)
+	if err != nil {
+		return plan.Drift{Mend: plan.Update, Down: true, Reason: "its API server does not answer: " + err.Error()}
+	}
+	var edited []string
+	for _, name := range c.Nodes() {
+		node := nodes[c.Container(name)]
+		if node == nil {
+			return plan.Drift{Mend: plan.Update, Reason: fmt.Sprintf("its node %q was deleted from Kubernetes outside vlab", name)}
+		}
+		if mislabelled(node, labeller(c, name)) {
+			edited = append(edited, name)
+		}
+	}
+	if edited == nil {
+		return plan.Drift{}
+	}
+	return plan.Drift{Mend: plan.Update, Only: []string{worker.Name}, Reason: "labels or taints were edited outside vlab on " + phrase.And(phrase.Quoted(edited))}
+}

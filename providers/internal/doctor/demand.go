@@ -1,0 +1,46 @@
+package doctor
+
+import (
+	"slices"
+	"strings"
+
+	"vlab/providers/internal/docker"
+	"vlab/providers/internal/lab"
+)
+
+// footprint is what nodes take of a machine. Memory and disk are in bytes.
+type footprint struct {
+	instances, watches, memory, disk int64
+}
+
+// footprintOf returns a node's share, as measured during a cell. docs/troubleshooting.md has the method.
+func footprintOf(controlPlane bool) footprint {
+	const mib = 1 << 20
+	if controlPlane {
+		return footprint{instances: 26, watches: 160, memory: 680 * mib, disk: 890 * mib}
+	}
+	return footprint{instances: 13, watches: 100, memory: 200 * mib, disk: 540 * mib}
+}
+
+func (f footprint) plus(g footprint) footprint {
+	return footprint{f.instances + g.instances, f.watches + g.watches, f.memory + g.memory, f.disk + g.disk}
+}
+
+// demand is the footprint of the kind nodes that will stay, whoever made them, and of the new ones.
+type demand struct {
+	running, coming footprint
+}
+
+func demandOf(plans Plans, nodes []docker.Container) (d demand) {
+	for _, node := range nodes {
+		if node.Running() && !slices.ContainsFunc(plans.Going, func(c lab.Cluster) bool { return node.On(c.Network()) }) {
+			d.running = d.running.plus(footprintOf(strings.Contains(node.Name, "-"+lab.ControlPlane)))
+		}
+	}
+	for _, c := range plans.Coming {
+		for _, node := range c.Nodes() {
+			d.coming = d.coming.plus(footprintOf(lab.IsControlPlane(node)))
+		}
+	}
+	return d
+}

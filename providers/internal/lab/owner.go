@@ -1,0 +1,67 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"slices"
+
+	"vlab/providers/internal/docker"
+)
+
+// How clusters are found in Docker.
+const (
+	// NetworkPrefix and a cluster's ID make the name of its network.
+	NetworkPrefix = "vlab-"
+	// KindLabel is on every container that kind makes. Its value is the kind cluster's name.
+	KindLabel = "io.x-k8s.kind.cluster"
+	// OwnerKey is the label of a cluster's network that says which lab made it.
+	OwnerKey = "vlab.owner"
+)
+
+// Owner returns the lab's machine and folder, as a URL.
+func (h *Host) Owner() *url.URL {
+	machine, _ := os.Hostname() // without one, the folder alone must do
+	return &url.URL{Scheme: "file", Host: url.PathEscape(machine), Path: h.Dir}
+}
+
+// OwnerLabel returns the label that leads from a network back to this lab.
+func (h *Host) OwnerLabel() string { return OwnerKey + "=" + h.Owner().String() }
+
+// Containers returns the containers that kind made for a cluster: its nodes, and its load balancer
+// if it has one. A name proves nothing, so they are those on its network.
+func (h *Host) Containers(ctx context.Context, c Cluster) ([]docker.Container, error) {
+	all, err := h.Docker.Containers(ctx, KindLabel)
+	return slices.DeleteFunc(all, func(container docker.Container) bool { return !container.On(c.Network()) }), err
+}
+
+// Remove deletes whatever exists of a cluster, of which it needs only the ID.
+func (h *Host) Remove(ctx context.Context, c Cluster) error {
+	if err := h.RemoveProbes(ctx, c); err != nil {
+		return err
+	}
+	containers, err := h.Containers(ctx, c)
+	if err != nil {
+		return err
+	}
+	if err := h.Docker.Remove(ctx, containers...); err != nil {
+		return err
+	}
+	return errors.Join(
+		h.Docker.RemoveNetwork(ctx, c.Network()),
+		h.Images.RemoveProbe(ctx, c.ID),
+		h.ClearJournal(c),
+		os.RemoveAll(h.Kubeconfig(c)),
+		os.RemoveAll(h.Kubeconfig(c)+".lock"), // kind's, if it was killed while writing
+	)
+}
+
+// RemoveProbes removes the probe containers that belong to a cluster.
+func (h *Host) RemoveProbes(ctx context.Context, c Cluster) error {
+	probes, err := h.Docker.Containers(ctx, c.Label())
+	if err != nil {
+		return err
+	}
+	return h.Docker.Remove(ctx, probes...)
+}
