@@ -1,14 +1,28 @@
 package providers
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/cell"
+	"vlab/providers/internal/cell/artifact"
 	"vlab/providers/internal/cell/judge"
+	"vlab/providers/internal/cell/record"
+	"vlab/schema"
 )
 
 // The results of cells.
 type (
 	// Cell is a judged series of runs.
 	Cell = judge.Cell
+	// Run is a measured run of a [Cell].
+	Run = judge.Run
+	// Expectation is a judged expect block.
+	Expectation = judge.Expectation
 	// Verdict is the answer to an expectation, or to all of a cell's.
 	Verdict = judge.Verdict
 	// Metric is a number that each run yields.
@@ -23,11 +37,111 @@ const (
 	Fails        = judge.Fails
 )
 
+// Count is the unit of the metrics that are not times.
+const Count = judge.Count
+
 // Metrics returns all metrics, in the order of reports.
 func Metrics() []Metric { return judge.Metrics() }
 
-// Report judges the latest series of each cell. It needs no state and no cluster.
-func (w *Workspace) Report() ([]Cell, error) { return w.cells.Report() }
-
 // ReportOf judges the cells of a state that has been applied to the end.
 func (w *Workspace) ReportOf(state *plan.State) ([]Cell, error) { return w.cells.ReportOf(state.Lab) }
+
+// Report is judged cells. With errors it is only a part of the truth, and never a pass.
+type Report struct {
+	Cells  []Cell
+	Errors []string
+}
+
+// Query chooses series. It needs no state and no cluster.
+type Query struct {
+	// From has folders to merge: artifacts, folders of those, labs or series. Empty means this lab.
+	From []string
+	// Name is a cell's address, or a series' ID or the start of one. Empty means every cell.
+	Name string
+	// History adds the series that the current ones replaced, and those of cells that are gone.
+	History bool
+}
+
+// Report judges the series that a query chooses. It finds at least one cell or one error.
+func (w *Workspace) Report(q Query) (Report, error) {
+	results, err := w.results(q.From)
+	if err != nil {
+		return Report{}, err
+	}
+	chosen := results.Current
+	if q.History {
+		chosen = results.History
+	}
+	if len(results.Errors) == 0 && (len(results.History) == 0 || len(chosen) == 0 && q.Name == "") {
+		// In a pipeline, a report of nothing must not look like a pass.
+		return Report{}, errors.New("there are no results here yet: run vlab apply")
+	}
+	if q.Name != "" {
+		if chosen, err = choose(q.Name, chosen, results.History); err != nil {
+			return Report{}, errors.Join(err, Report{Errors: results.Errors}.Err())
+		}
+	}
+	cells, err := cell.Report(chosen)
+	return Report{cells, results.Errors}, err
+}
+
+// Err returns the report's errors as one, or nil.
+func (r Report) Err() error {
+	if len(r.Errors) == 0 {
+		return nil
+	}
+	return errors.New("the results are incomplete:\n  " + strings.Join(r.Errors, "\n  "))
+}
+
+// Verdict returns the worst of the cells'.
+func (r Report) Verdict() Verdict {
+	worst := Measured
+	for _, c := range r.Cells {
+		worst = worst.Worse(c.Verdict)
+	}
+	return worst
+}
+
+func (w *Workspace) results(from []string) (*artifact.Results, error) {
+	if len(from) > 0 {
+		return artifact.Load(from...)
+	}
+	history, err := record.ReadHistory(w.cells.Records())
+	return &artifact.Results{Current: history.Latest(), History: history}, err
+}
+
+// choose looks for an address among some series, and for an ID among all.
+func choose(name string, some, all record.History) (record.History, error) {
+	keep := func(h record.History, wanted func(record.Stored) bool) record.History {
+		return slices.DeleteFunc(slices.Clone(h), func(s record.Stored) bool { return !wanted(s) })
+	}
+	if strings.Contains(name, ".") {
+		addr, err := schema.ParseAddr(name)
+		if err != nil {
+			return nil, err
+		}
+		if found := keep(some, func(s record.Stored) bool { return addr.Covers(s.Address) }); len(found) > 0 {
+			return found, nil
+		}
+	}
+	found := keep(all, func(s record.Stored) bool { return strings.HasPrefix(s.ID, name) })
+	var names []string
+	switch len(found) {
+	case 1:
+		return found, nil
+	case 0:
+		meant := name
+		if !strings.Contains(name, ".") {
+			meant = cell.TypeName + "." + name
+		}
+		for _, s := range some {
+			names = append(names, s.Address.String())
+		}
+		return nil, fmt.Errorf("no cell or series %s has results.%s See them all with vlab report -history", name, phrase.Suggest(meant, slices.Compact(names)))
+	default:
+		for _, s := range found {
+			names = append(names, s.ID)
+		}
+		return nil, fmt.Errorf("%s could be the series %s", name, phrase.Or(names))
+	}
+}

@@ -4,42 +4,115 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
+	"slices"
 
+	"vlab/cmd/vlab/internal/view"
+	"vlab/internal/phrase"
 	"vlab/providers"
 )
 
 // resultCommands work on the records alone.
 func resultCommands() []command {
 	return []command{
-		{"report", "Show the latest results of each cell", "", reportCommand},
+		{"report", "Show the latest results of each cell, or of one cell or series", "[CELL]", reportCommand},
+		{"compare", "Tell how two cells, series or folders of results differ", "A B", compareCommand},
 	}
+}
+
+// reportFormat is a flag that chooses how a report is printed.
+type reportFormat struct {
+	name, usage string
+	print       func(*view.UI, providers.Report)
+	chosen      bool
 }
 
 func reportCommand(flags *flag.FlagSet) action {
-	asJSON := jsonFlag(flags)
-	return func(_ context.Context, s *session, _ []string) (exitCode, error) {
-		cells, err := s.Report()
+	formats := []*reportFormat{
+		{name: "json", usage: "Print JSON", print: (*view.UI).ReportJSON},
+		{name: "markdown", usage: "Print Markdown, for a comment or a job's summary", print: (*view.UI).ReportMarkdown},
+		{name: "junit", usage: "Print JUnit XML, with a test for each expectation", print: (*view.UI).ReportJUnit},
+		{name: "csv", usage: "Print CSV, with a row for each run", print: (*view.UI).ReportCSV},
+		{name: "html", usage: "Print one page with charts and timelines", print: (*view.UI).ReportHTML},
+	}
+	for _, f := range formats {
+		flags.BoolVar(&f.chosen, f.name, false, f.usage)
+	}
+	from := fromFlag(flags)
+	history := flags.Bool("history", false, "List every series, also those that later ones replaced")
+	var number positive
+	flags.Func("run", "Print the timeline of the run with this `number`", number.Set)
+
+	return func(_ context.Context, s *session, operands []string) (exitCode, error) {
+		chosen := slices.DeleteFunc(slices.Clone(formats), func(f *reportFormat) bool { return !f.chosen })
 		switch {
-		case err != nil:
-			return exitError, err
-		case len(cells) == 0:
-			// In a pipeline, a report of nothing must not look like a pass.
-			return exitError, errors.New("there are no results here yet: run vlab apply")
-		case *asJSON:
-			s.ui.ReportJSON(cells)
-		default:
-			s.ui.Report(cells)
+		case len(chosen) > 1:
+			return exitError, fmt.Errorf("-%s and -%s exclude each other: run vlab report once for each", chosen[0].name, chosen[1].name)
+		case number > 0 && len(chosen) > 0:
+			return exitError, fmt.Errorf("-run prints text, and cannot be combined with -%s", chosen[0].name)
+		case number > 0 && *history:
+			return exitError, errors.New("-run and -history exclude each other. For a run of an earlier series, name the series")
 		}
-		return verdictCode(cells), nil
+		query := providers.Query{From: *from, History: *history}
+		if len(operands) > 0 {
+			query.Name = operands[0]
+		}
+		report, err := s.Report(query)
+		if err != nil {
+			return exitError, err
+		}
+		switch {
+		case number > 0:
+			err = s.showRun(report.Cells, int(number))
+		case len(chosen) > 0:
+			chosen[0].print(s.ui, report)
+		case *history:
+			s.ui.History(report.Cells)
+		default:
+			s.ui.Report(report.Cells)
+		}
+		if *history {
+			// What an earlier series did is no verdict on the lab.
+			return exitOK, report.Err()
+		}
+		return verdictCode(report.Cells), errors.Join(err, report.Err())
 	}
 }
 
-func verdictCode(cells []providers.Cell) exitCode {
-	worst := providers.Measured
-	for _, cell := range cells {
-		worst = worst.Worse(cell.Verdict)
+func fromFlag(flags *flag.FlagSet) *[]string {
+	var dirs []string
+	flags.Func("from", "Read a `folder` of artifacts, a folder of those, or another lab. May be repeated", func(dir string) error {
+		if dir == "" {
+			return errors.New("name a folder")
+		}
+		dirs = append(dirs, dir)
+		return nil
+	})
+	return &dirs
+}
+
+// showRun prints the timeline of a run of the only cell. Runs count from 1, as in reports.
+func (s *session) showRun(cells []providers.Cell, number int) error {
+	if len(cells) != 1 {
+		message := "-run needs one cell"
+		for _, c := range cells {
+			message += "\n  " + view.RunCommand(c.Series.Address.String(), number)
+		}
+		return errors.New(message)
 	}
-	switch worst {
+	c := cells[0]
+	if number > len(c.Runs) {
+		return fmt.Errorf("there is no run %d: %s has %s", number, c.Series.Address, phrase.Count(len(c.Runs), "run"))
+	}
+	timeline, err := providers.TimelineOf(c, c.Runs[number-1])
+	if err == nil {
+		s.ui.Timeline(c, number, timeline)
+	}
+	return err
+}
+
+func verdictCode(cells []providers.Cell) exitCode {
+	switch (providers.Report{Cells: cells}).Verdict() {
 	case providers.Fails:
 		return exitFails
 	case providers.Inconclusive:

@@ -1,6 +1,10 @@
 package cell
 
 import (
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
 	"vlab/plan"
 	"vlab/providers/internal/cell/judge"
 	"vlab/providers/internal/cell/record"
@@ -16,22 +20,30 @@ func judgeDir(dir record.Dir) (judge.Cell, error) {
 		return judge.Cell{}, err
 	}
 	measured := make([]judge.Run, len(stored))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, run := range stored {
-		if measured[i], err = judge.Measure(run, dir); err != nil {
-			return judge.Cell{}, err
-		}
+		group.Go(func() (err error) {
+			measured[i], err = judge.Measure(run, dir)
+			return err
+		})
 	}
-	return judge.Judge(series, measured), nil
+	if err := group.Wait(); err != nil {
+		return judge.Cell{}, err
+	}
+	judged := judge.Judge(series, measured)
+	judged.Dir = dir
+	return judged, nil
 }
 
 // Records returns the folder that has a folder for each series.
 func (p Provider) Records() string { return p.root() }
 
-// Report judges the latest series of each cell from the records alone.
-func (p Provider) Report() ([]judge.Cell, error) {
-	dirs, err := record.Latest(p.root())
-	if err != nil {
-		return nil, err
+// Report judges series from their records alone.
+func Report(series record.History) ([]judge.Cell, error) {
+	dirs := make([]record.Dir, len(series))
+	for i, s := range series {
+		dirs[i] = s.Dir
 	}
 	return judgeAll(dirs)
 }

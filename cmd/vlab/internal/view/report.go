@@ -9,9 +9,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/zclconf/go-cty/cty"
 
-	"vlab/internal/phrase"
 	"vlab/providers"
-	"vlab/schema"
 )
 
 // Outcome prints what an apply leaves the user with.
@@ -47,34 +45,29 @@ func (u *UI) cell(c providers.Cell) string {
 	if c.Reason != "" {
 		b.WriteString(": " + printable(c.Reason))
 	}
-	facts := [][]string{{"fault", printable(c.Series.Fault) + " on " + phrase.And(each(c.Series.Environments, schema.Addr.String))}}
-	for _, image := range c.Series.Images {
-		facts = append(facts, []string{image.Role + " image", printable(image.Source)})
+	b.WriteString("\n" + factTable(factsOf(c)) + "\n" + u.runs(c))
+	if len(c.Expectations) > 0 {
+		b.WriteString("\n" + table("  ", each(c.Expectations, func(e providers.Expectation) []string {
+			return []string{u.verdict(e.Verdict), printable(e.Metric), printable(e.Reason)}
+		})))
 	}
-	b.WriteString("\n" + table("  ", facts) + "\n" + u.runs(c))
-
-	var rows [][]string
-	for _, e := range c.Expectations {
-		rows = append(rows, []string{u.verdict(e.Verdict), e.Metric, e.Reason})
-	}
-	if rows != nil {
-		b.WriteString("\n" + table("  ", rows))
-	}
-	if c.Verdict == providers.Inconclusive {
+	switch i := culprit(c); {
+	case c.Verdict == providers.Inconclusive:
 		fmt.Fprintf(&b, "\n  To measure it afresh: vlab apply -replace=%s\n", shellescape.Quote(c.Series.Address.String()))
+	case i >= 0:
+		// The ID finds the run again whichever series is current by then.
+		fmt.Fprintf(&b, "\n  To see what happened: %s\n", RunCommand(printable(c.Series.ID), i+1))
 	}
 	return b.String()
 }
 
+func factTable(facts []fact) string {
+	return table("  ", each(facts, func(f fact) []string { return []string{printable(f.Name), printable(f.Value)} }))
+}
+
 // runs is a table with a column for each metric that the cell has.
 func (u *UI) runs(c providers.Cell) string {
-	metrics := slices.DeleteFunc(providers.Metrics(), func(m providers.Metric) bool {
-		if len(c.Runs) == 0 {
-			return true
-		}
-		_, measured := c.Runs[0].Metrics[m.Name]
-		return !measured
-	})
+	metrics := c.Metrics()
 	if len(metrics) == 0 {
 		return "  No run has ended yet.\n"
 	}
@@ -83,42 +76,30 @@ func (u *UI) runs(c providers.Cell) string {
 	}
 	rows := [][]string{row(u.out.paint(faint, "run"), func(m providers.Metric) string { return u.out.paint(faint, m.Name) }, "")}
 	for i, run := range c.Runs {
-		var notes []string
-		if len(c.Series.Environments) > 1 {
-			notes = append(notes, run.Environment)
-		}
-		if run.Warmup {
-			notes = append(notes, "warm-up")
-		}
-		cells := row(strconv.Itoa(i+1), func(m providers.Metric) string {
-			v := run.Metrics[m.Name]
-			if v.Missing == "" {
-				return m.Unit.Format(v.Number)
+		rows = append(rows, row(strconv.Itoa(i+1), func(m providers.Metric) string {
+			if misses(c, m, i) {
+				return u.out.paint(red, valueText(run, m))
 			}
-			if run.Void == "" {
-				notes = append(notes, v.Missing)
-			}
-			return "-"
-		}, "")
-		if run.Void != "" {
-			notes = append(notes, "void: "+printable(run.Void))
-		}
-		cells[len(cells)-1] = strings.Join(notes, "; ")
-		rows = append(rows, cells)
+			return valueText(run, m)
+		}, printable(remarks(c, run))))
 	}
-	rows = append(rows, row(u.out.paint(bold, "median"), func(m providers.Metric) string {
-		if median, ok := c.Median(m.Name); ok {
-			return u.out.paint(bold, m.Unit.Format(median))
-		}
-		return "-"
-	}, ""))
+	rows = append(rows, row(u.out.paint(bold, "median"), func(m providers.Metric) string { return u.out.paint(bold, medianText(c, m)) }, ""))
 	if len(c.Series.Predictions) > 0 {
-		rows = append(rows, row("predicted", func(m providers.Metric) string {
-			if band, ok := c.Series.Predictions[m.Name]; ok {
-				return span(m, band.Low, band.High)
-			}
-			return ""
-		}, ""))
+		rows = append(rows, row("predicted", func(m providers.Metric) string { return predictedText(c, m) }, ""))
 	}
 	return table("  ", rows)
+}
+
+// History lists series, a line each.
+func (u *UI) History(cells []providers.Cell) {
+	metrics := metricsOf(cells)
+	header := slices.Concat([]string{"cell", "series", "started", "verdict", "runs"}, each(metrics, metricName), []string{"images"})
+	rows := [][]string{each(header, func(name string) string { return u.out.paint(faint, name) })}
+	for _, c := range cells {
+		rows = append(rows, slices.Concat(
+			[]string{c.Series.Address.String(), printable(c.Series.ID), moment(c.Series.Started), u.verdict(c.Verdict), strconv.Itoa(c.Judged())},
+			each(metrics, func(m providers.Metric) string { return medianText(c, m) }),
+			[]string{printable(strings.Join(each(imagesOf(c), func(f fact) string { return f.Value }), ", "))}))
+	}
+	u.out.print(table("", rows))
 }

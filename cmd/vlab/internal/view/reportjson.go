@@ -1,6 +1,8 @@
 package view
 
 import (
+	"time"
+
 	"vlab/providers"
 	"vlab/schema"
 )
@@ -8,17 +10,21 @@ import (
 type reportJSON struct {
 	FormatVersion int        `json:"format_version"`
 	Cells         []cellJSON `json:"cells"`
+	Errors        []string   `json:"errors"`
 }
 
 type cellJSON struct {
-	Address      schema.Addr       `json:"address"`
-	Verdict      providers.Verdict `json:"verdict"`
-	Reason       *string           `json:"reason"`
-	Fault        string            `json:"fault"`
-	Images       map[string]string `json:"images"`
-	Predictions  []predictionJSON  `json:"predictions"`
-	Expectations []expectationJSON `json:"expectations"`
-	Runs         []runJSON         `json:"runs"`
+	Address      schema.Addr         `json:"address"`
+	Series       string              `json:"series"`
+	Started      time.Time           `json:"started"`
+	Verdict      providers.Verdict   `json:"verdict"`
+	Reason       *string             `json:"reason"`
+	Fault        string              `json:"fault"`
+	Images       map[string]string   `json:"images"`
+	Predictions  []predictionJSON    `json:"predictions"`
+	Expectations []expectationJSON   `json:"expectations"`
+	Medians      map[string]*float64 `json:"medians"`
+	Runs         []runJSON           `json:"runs"`
 }
 
 type expectationJSON struct {
@@ -28,6 +34,7 @@ type expectationJSON struct {
 }
 
 type runJSON struct {
+	Number      int                 `json:"number"`
 	Environment string              `json:"environment"`
 	Warmup      bool                `json:"warmup"`
 	Void        *string             `json:"void"`
@@ -37,17 +44,21 @@ type runJSON struct {
 }
 
 // ReportJSON prints judged cells as JSON.
-func (u *UI) ReportJSON(cells []providers.Cell) {
-	printJSON(u, reportJSON{formatVersion, each(cells, cellToJSON)})
+func (u *UI) ReportJSON(r providers.Report) {
+	printJSON(u, reportJSON{formatVersion, each(r.Cells, cellToJSON), append([]string{}, r.Errors...)})
 }
 
 func cellToJSON(c providers.Cell) cellJSON {
 	out := cellJSON{
-		Address: c.Series.Address, Verdict: c.Verdict, Reason: orNull(c.Reason), Fault: c.Series.Fault, Images: map[string]string{},
+		Address: c.Series.Address, Series: c.Series.ID, Started: c.Series.Started, Verdict: c.Verdict, Reason: orNull(c.Reason),
+		Fault: c.Series.Fault, Images: imagesToJSON(c), Medians: map[string]*float64{},
 		Predictions: []predictionJSON{}, Expectations: []expectationJSON{}, Runs: []runJSON{},
 	}
-	for _, image := range c.Series.Images {
-		out.Images[image.Role] = image.Source
+	for _, m := range c.Metrics() {
+		out.Medians[m.Name] = nil
+		if median, ok := c.Median(m.Name); ok {
+			out.Medians[m.Name] = &median
+		}
 	}
 	for _, m := range providers.Metrics() {
 		if band, ok := c.Series.Predictions[m.Name]; ok {
@@ -55,10 +66,10 @@ func cellToJSON(c providers.Cell) cellJSON {
 		}
 	}
 	for _, e := range c.Expectations {
-		out.Expectations = append(out.Expectations, expectationJSON(e))
+		out.Expectations = append(out.Expectations, expectationJSON{e.Metric, e.Verdict, e.Reason})
 	}
-	for _, run := range c.Runs {
-		r := runJSON{run.Environment, run.Warmup, orNull(run.Void), map[string]*float64{}, map[string]string{}}
+	for i, run := range c.Runs {
+		r := runJSON{i + 1, run.Environment, run.Warmup, orNull(run.Void), map[string]*float64{}, map[string]string{}}
 		for name, v := range run.Metrics {
 			if r.Metrics[name] = &v.Number; v.Missing != "" {
 				r.Metrics[name], r.Missing[name] = nil, v.Missing
@@ -67,4 +78,12 @@ func cellToJSON(c providers.Cell) cellJSON {
 		out.Runs = append(out.Runs, r)
 	}
 	return out
+}
+
+func imagesToJSON(c providers.Cell) map[string]string {
+	images := map[string]string{}
+	for _, image := range c.Series.Images {
+		images[image.Role] = image.Source
+	}
+	return images
 }

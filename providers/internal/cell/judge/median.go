@@ -3,20 +3,32 @@ package judge
 import (
 	"math"
 	"slices"
+
+	"vlab/providers/internal/cell/stats"
 )
 
-// Median returns the median of a metric over the judged runs that have it, if there are any.
-func (c Cell) Median(metric string) (median float64, ok bool) {
-	var sample []float64
-	for _, i := range c.valid() {
-		if v, ok := c.Runs[i].Metrics[metric]; ok && v.Missing == "" {
-			sample = append(sample, v.Number)
+// Sample returns a metric's values in the judged runs, from low to high, and the number of those
+// runs that lack it.
+func (c Cell) Sample(metric string) (values []float64, missing int) {
+	for _, run := range c.Runs {
+		switch v := run.value(metric); {
+		case !run.Judged():
+		case v.Missing != "":
+			missing++
+		default:
+			values = append(values, v.Number)
 		}
 	}
-	if len(sample) == 0 {
+	slices.Sort(values)
+	return values, missing
+}
+
+// Median returns the median of a metric over the judged runs. A run that lacks it waited in vain,
+// so it ranks above all others, and there is no median if half of the runs are such.
+func (c Cell) Median(metric string) (median float64, ok bool) {
+	values, missing := c.Sample(metric)
+	if len(values) <= missing {
 		return 0, false
 	}
-	slices.Sort(sample)
-	// Metrics have whole milliseconds, so this rounds away only the noise of the addition.
-	return math.Round((sample[(len(sample)-1)/2]+sample[len(sample)/2])/2*1e4) / 1e4, true
+	return tidy(stats.Median(append(values, slices.Repeat([]float64{math.Inf(1)}, missing)...))), true
 }

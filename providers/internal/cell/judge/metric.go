@@ -56,7 +56,7 @@ func (u Unit) Exact(x float64) string {
 	if u == Count {
 		return u.Format(x)
 	}
-	return strconv.FormatFloat(math.Round(x*1e6)/1e6, 'f', -1, 64) + "s"
+	return strconv.FormatFloat(tidy(x), 'f', -1, 64) + "s"
 }
 
 // Value is a metric of one run.
@@ -66,7 +66,10 @@ type Value struct {
 	Missing string
 }
 
-func seconds(d time.Duration) Value { return Value{Number: d.Round(time.Millisecond).Seconds()} }
+func seconds(d time.Duration) Value { return Value{Number: tidy(d.Round(time.Millisecond).Seconds())} }
+
+// tidy rounds away the noise of floating-point sums, which must not decide a verdict at its bound.
+func tidy(x float64) float64 { return math.Round(x*1e6) / 1e6 }
 
 // gauge reads one run's events, in constant memory.
 type gauge interface {

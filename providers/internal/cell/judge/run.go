@@ -19,8 +19,9 @@ type Events interface {
 
 // Run is a measured run.
 type Run struct {
-	Name, Environment string
-	Warmup            bool
+	Record      *record.Run
+	Environment string
+	Warmup      bool
 	// Void says why the run does not count, and is empty if it does.
 	Void string
 	// Unrecovered is set if clients were still failing when the wait after the undo ran out.
@@ -28,16 +29,30 @@ type Run struct {
 	Metrics     map[string]Value
 }
 
+// Judged reports whether the run counts towards expectations and medians.
+func (r Run) Judged() bool { return !r.Warmup && r.Void == "" }
+
+// value never takes a metric that the run lacks for zero.
+func (r Run) value(metric string) Value {
+	if v, ok := r.Metrics[metric]; ok {
+		return v
+	}
+	return Value{Missing: "it was not measured"}
+}
+
 // Measure reads a run's events.
 func Measure(run *record.Run, events Events) (Run, error) {
-	measured := Run{Name: run.Name, Environment: run.Environment.String(), Warmup: run.Warmup, Void: run.Void, Metrics: map[string]Value{}}
+	measured := Run{Record: run, Environment: run.Environment.String(), Warmup: run.Warmup, Void: run.Void, Metrics: map[string]Value{}}
 	gauges := map[string]gauge{}
 	for _, m := range Metrics() {
 		if !m.NeedsVIP || run.Holder != "" {
 			gauges[m.Name] = m.gauge(run)
 		}
 	}
-	if run.Void == "" {
+	if measured.Void == "" {
+		measured.Void = incomplete(run)
+	}
+	if measured.Void == "" {
 		recovered, valid := newRecovery(run), &validity{run: run, heard: map[string]bool{}}
 		err := events.Events(run, func(e record.Event) {
 			recovered.see(e)
@@ -61,6 +76,20 @@ func Measure(run *record.Run, events Events) (Run, error) {
 		}
 	}
 	return measured, nil
+}
+
+// incomplete says why a record does not span a fault and its undo. Without this, a run in which
+// nothing was seen would pass for one in which nothing went wrong.
+func incomplete(run *record.Run) string {
+	switch m := run.Marks; {
+	case m.Inject == 0 || m.InPlace == 0 || m.Undone == 0:
+		return "the record has no fault"
+	case len(run.Clients) == 0:
+		return "the record has no client"
+	case m.End < m.Undone:
+		return "the clients missed their schedule: one stopped before the undo"
+	}
+	return ""
 }
 
 // recovery tells whether the clients' successes lasted to the end of a run.
@@ -105,7 +134,7 @@ func (v *validity) see(e record.Event) {
 	case e.Request == nil:
 	case exposed(e, v.run):
 		v.heard[e.From], v.latest = true, max(v.latest, e.Request.Late)
-	case e.At < v.run.Marks.Inject && e.Request.Outcome != probe.OK:
+	case e.At < v.run.Marks.Inject && e.Request.Outcome != probe.OK && v.restless == "":
 		v.restless = fmt.Sprintf("the lab was not at rest: a request of %s failed before the fault (%s)", e.From, e.Request.Outcome)
 	}
 }

@@ -33,9 +33,12 @@ func (v Verdict) Worse(other Verdict) Verdict {
 
 // Cell is a judged series.
 type Cell struct {
-	Series  *record.Series
+	Series *record.Series
+	// Dir has the records. It is for whoever read them to set.
+	Dir     record.Dir
 	Verdict Verdict
-	// Reason is set if the verdict does not come from an expectation alone.
+	// RunsVerdict is what the runs give without any expectation, and Reason says why if that is bad.
+	RunsVerdict  Verdict
 	Reason       string
 	Expectations []Expectation
 	// Runs has every run, also warm-ups and void ones.
@@ -44,24 +47,27 @@ type Cell struct {
 
 // Expectation is a judged expect block.
 type Expectation struct {
-	Metric  string
-	Verdict Verdict
-	Reason  string
+	// Wanted is the block in words: "at most 15s".
+	Metric, Wanted string
+	Verdict        Verdict
+	Reason         string
+	// BrokenBy has the index of each run that misses it.
+	BrokenBy []int
 }
 
 // Judge gives a series its verdict.
 func Judge(series *record.Series, runs []Run) Cell {
 	cell := Cell{Series: series, Verdict: Measured, Runs: runs}
 	var tooFew string
-	if valid := len(cell.valid()); valid < series.Runs {
+	if valid := cell.Judged(); valid < max(series.Runs, 1) {
 		tooFew = fmt.Sprintf("only %d of %s are valid", valid, phrase.Count(series.Runs, "run"))
 		cell.Verdict, cell.Reason = Inconclusive, tooFew
 	}
-	for i, run := range runs {
-		if run.Unrecovered != "" {
-			cell.Verdict, cell.Reason = Fails, fmt.Sprintf("run %d: %s", i+1, run.Unrecovered)
-		}
+	// A warm-up counts here: a system that stays down has failed, whichever run showed it.
+	if i := slices.IndexFunc(runs, func(run Run) bool { return run.Unrecovered != "" }); i >= 0 {
+		cell.Verdict, cell.Reason = Fails, fmt.Sprintf("run %d: %s", i+1, runs[i].Unrecovered)
 	}
+	cell.RunsVerdict = cell.Verdict
 	for _, e := range series.Expectations {
 		judged := cell.expect(e)
 		if judged.Verdict == Holds && tooFew != "" {
@@ -72,22 +78,30 @@ func Judge(series *record.Series, runs []Run) Cell {
 	return cell
 }
 
-// valid returns the indexes of the runs that are judged.
-func (c Cell) valid() []int {
-	var valid []int
-	for i, run := range c.Runs {
-		if !run.Warmup && run.Void == "" {
-			valid = append(valid, i)
+// Judged returns the number of runs that count.
+func (c Cell) Judged() (n int) {
+	for _, run := range c.Runs {
+		if run.Judged() {
+			n++
 		}
 	}
-	return valid
+	return n
+}
+
+// Metrics returns those that the cell's runs have, in the order of reports.
+func (c Cell) Metrics() []Metric {
+	return slices.DeleteFunc(Metrics(), func(m Metric) bool {
+		return !slices.ContainsFunc(c.Runs, func(run Run) bool { _, ok := run.Metrics[m.Name]; return ok })
+	})
 }
 
 func (c Cell) expect(e record.Expectation) Expectation {
+	judged := Expectation{Metric: e.Metric, Wanted: Describe(e, c.Series.Predictions)}
 	metric, known := Lookup(e.Metric)
 	band, predicted := c.Series.Predictions[e.Metric]
 	if !known || e.AsPredicted && !predicted {
-		return Expectation{e.Metric, Inconclusive, "this version of vlab cannot judge it"}
+		judged.Verdict, judged.Reason = Inconclusive, "this version of vlab cannot judge it"
+		return judged
 	}
 	low, high := math.Inf(-1), math.Inf(1)
 	if e.AsPredicted {
@@ -99,16 +113,25 @@ func (c Cell) expect(e record.Expectation) Expectation {
 	if e.AtMost != nil {
 		high = min(high, *e.AtMost)
 	}
-	wanted := Describe(e, c.Series.Predictions)
-	for _, i := range c.valid() {
-		switch v := c.Runs[i].Metrics[e.Metric]; {
-		case v.Missing != "":
-			return Expectation{e.Metric, Fails, fmt.Sprintf("expected %s, but in run %d: %s", wanted, i+1, v.Missing)}
-		case v.Number < low || v.Number > high:
-			return Expectation{e.Metric, Fails, fmt.Sprintf("expected %s, but run %d has %s", wanted, i+1, metric.Unit.Exact(v.Number))}
+	for i, run := range c.Runs {
+		if v := run.value(e.Metric); run.Judged() && (v.Missing != "" || v.Number < tidy(low) || v.Number > tidy(high)) {
+			judged.BrokenBy = append(judged.BrokenBy, i)
 		}
 	}
-	return Expectation{e.Metric, Holds, "every run is " + wanted}
+	if len(judged.BrokenBy) == 0 {
+		judged.Verdict, judged.Reason = Holds, "every run is "+judged.Wanted
+		return judged
+	}
+	first := judged.BrokenBy[0]
+	v := c.Runs[first].value(e.Metric)
+	judged.Verdict, judged.Reason = Fails, fmt.Sprintf("expected %s, but run %d has %s", judged.Wanted, first+1, metric.Unit.Exact(v.Number))
+	if v.Missing != "" {
+		judged.Reason = fmt.Sprintf("expected %s, but in run %d: %s", judged.Wanted, first+1, v.Missing)
+	}
+	if n := len(judged.BrokenBy); n > 1 {
+		judged.Reason += fmt.Sprintf(" (%d of %d runs miss it)", n, c.Judged())
+	}
+	return judged
 }
 
 // Describe words an expectation: "at most 15s". Given the predictions, it spells the band out.

@@ -1,10 +1,12 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -82,44 +84,6 @@ func (d Dir) Files() ([]string, error) {
 	return paths, err
 }
 
-// Latest returns the newest series of each cell, by address. It leaves out cells that have left
-// the lab, and those of a lab that was destroyed before the newest series began.
-func Latest(root string) ([]Dir, error) {
-	entries, err := readDir(root)
-	if err != nil {
-		return nil, err
-	}
-	type found struct {
-		*Series
-		dir Dir
-	}
-	var all []found
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		dir := Dir(filepath.Join(root, entry.Name()))
-		switch series, err := dir.Series(); {
-		case err == nil:
-			all = append(all, found{series, dir})
-		case !errors.Is(err, fs.ErrNotExist):
-			return nil, err
-		}
-	}
-	if len(all) == 0 {
-		return nil, nil
-	}
-	lineage := slices.MaxFunc(all, func(a, b found) int { return a.Started.Compare(b.Started) }).Lineage
-	slices.SortFunc(all, func(a, b found) int { return cmp.Or(a.Address.Compare(b.Address), b.Started.Compare(a.Started)) })
-	var dirs []Dir
-	for _, f := range slices.CompactFunc(all, func(a, b found) bool { return a.Address == b.Address }) {
-		if f.Lineage == lineage && !f.Retired {
-			dirs = append(dirs, f.dir)
-		}
-	}
-	return dirs, nil
-}
-
 // readDir takes a missing folder for an empty one.
 func readDir(path string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(path)
@@ -138,7 +102,7 @@ func readJSON[T Series | Run](path string) (*T, error) {
 		FormatVersion int `json:"format_version"`
 	}
 	var value T
-	switch err := json.Unmarshal(data, &head); {
+	switch err := json.NewDecoder(bytes.NewReader(data)).Decode(&head); {
 	case err != nil:
 		return nil, damaged(path, err)
 	case head.FormatVersion > format:
@@ -153,5 +117,13 @@ func readJSON[T Series | Run](path string) (*T, error) {
 }
 
 func damaged(path string, cause error) error {
-	return fmt.Errorf("%s is damaged: %w. Restore it, or move its folder away to measure the cell afresh", path, cause)
+	const advice = "Restore it, or move its folder away to measure the cell afresh"
+	switch {
+	case errors.Is(cause, fs.ErrNotExist):
+		return fmt.Errorf("%s is missing. %s", path, advice)
+	case errors.Is(cause, io.EOF), errors.Is(cause, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s is damaged: it is cut short. %s", path, advice)
+	default:
+		return fmt.Errorf("%s is damaged: %w. %s", path, cause, advice)
+	}
 }

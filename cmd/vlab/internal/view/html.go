@@ -1,0 +1,140 @@
+package view
+
+import (
+	"bufio"
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"vlab/providers"
+)
+
+var (
+	//go:embed html.tmpl
+	pageTemplate string
+	//go:embed html.css
+	pageStyle string
+)
+
+// htmlPage is what the template sees. Timelines are read one by one as it comes to them.
+type htmlPage struct {
+	Style    template.CSS
+	Headline string
+	// Tone is a verdict, which gives the page its colour.
+	Tone   providers.Verdict
+	Errors []string
+	Cells  []htmlCell
+}
+
+type htmlCell struct {
+	ID, Address, Why string
+	Verdict          providers.Verdict
+	Judged           int
+	Facts            []fact
+	Settings         []htmlSettings
+	Plots            []dotPlot
+	Runs             []htmlRun
+	// Time is shared by the runs, so that they can be compared by eye.
+	Time axis
+}
+
+type htmlSettings struct {
+	Address string
+	Values  []fact
+}
+
+type htmlRun struct {
+	ID, Remarks  string
+	Number       int
+	Judged, Open bool
+	Values       []htmlValue
+
+	cell providers.Cell
+	time axis
+	// entries is the run's share of the page's lines.
+	entries int
+}
+
+type htmlValue struct {
+	Metric, Text string
+	Missed       bool
+}
+
+// ReportHTML prints one page that needs no script and no other file.
+func (u *UI) ReportHTML(r providers.Report) {
+	page := htmlPage{Style: template.CSS(pageStyle), Headline: headline(r), Tone: r.Verdict(), Errors: r.Errors}
+	if len(r.Errors) > 0 {
+		page.Tone = providers.Fails
+	}
+	runs := 0
+	for _, c := range r.Cells {
+		runs += len(c.Runs)
+	}
+	for i, c := range r.Cells {
+		page.Cells = append(page.Cells, cellToHTML(fmt.Sprintf("cell-%d", i+1), c, pageEntries/max(runs, 1)))
+	}
+	out := bufio.NewWriter(u.out)
+	if err := cmp.Or(template.Must(template.New("").Parse(pageTemplate)).Execute(out, page), out.Flush()); err != nil {
+		u.out.failure = err
+	}
+}
+
+// The lines of events and logs on a page, which its runs share, and in a run that opens with the page.
+const pageEntries, runEntries = 20_000, 1000
+
+func cellToHTML(id string, c providers.Cell, entries int) htmlCell {
+	out := htmlCell{
+		ID: id, Address: c.Series.Address.String(), Why: why(c), Verdict: c.Verdict, Judged: c.Judged(),
+		Facts: factsOf(c), Settings: settingsOf(c), Plots: dotPlots(id, c),
+	}
+	var start, end time.Duration
+	for _, run := range c.Runs {
+		window := providers.WindowOf(run)
+		start, end = min(start, window.Start), max(end, window.End)
+	}
+	out.Time = newAxis(start.Seconds(), max(end, time.Second).Seconds(), false, func(x float64) string { return fmt.Sprintf("%gs", x) })
+	metrics, shown := c.Metrics(), telling(c)
+	for i, run := range c.Runs {
+		r := htmlRun{
+			ID: runID(id, i), Number: i + 1, Remarks: remarks(c, run), Judged: run.Judged(), Open: i == shown,
+			cell: c, time: out.Time, entries: min(entries, runEntries),
+			Values: each(metrics, func(m providers.Metric) htmlValue { return htmlValue{m.Name, valueText(run, m), misses(c, m, i)} }),
+		}
+		if r.Open {
+			r.entries = runEntries
+		}
+		out.Runs = append(out.Runs, r)
+	}
+	return out
+}
+
+func runID(cellID string, i int) string { return fmt.Sprintf("%s-run-%d", cellID, i+1) }
+
+// telling returns the index of the run to look at first: one that fails the cell, or else a typical one.
+func telling(c providers.Cell) int {
+	best, nearest := culprit(c), math.Inf(1)
+	if best >= 0 || len(c.Runs) == 0 {
+		return best
+	}
+	m := c.Metrics()[0]
+	median, _ := c.Median(m.Name)
+	for i, run := range c.Runs {
+		if x, _ := numberOf(run, m); run.Judged() && math.Abs(x-median) < nearest {
+			best, nearest = i, math.Abs(x-median)
+		}
+	}
+	return max(best, 0)
+}
+
+func settingsOf(c providers.Cell) (all []htmlSettings) {
+	for _, addr := range slices.Sorted(maps.Keys(c.Series.Inputs)) {
+		values := c.Series.Inputs[addr]
+		all = append(all, htmlSettings{addr, each(slices.Sorted(maps.Keys(values)), func(path string) fact { return fact{path, values[path]} })})
+	}
+	return all
+}

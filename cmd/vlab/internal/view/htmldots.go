@@ -1,0 +1,149 @@
+package view
+
+import (
+	"fmt"
+	"math"
+
+	"vlab/providers"
+)
+
+// dotPlot is one metric's runs, over what was predicted and expected.
+type dotPlot struct {
+	Name, Doc, Median, Range, Predicted string
+	Expectation                         providers.Expectation
+
+	Axis     axis
+	Band     *extent
+	Bounds   []bound
+	MedianAt *percent
+	Dots     []dot
+	Radius   float64
+}
+
+// bound is a line, and beyond it the values that would fail.
+type bound struct {
+	At     percent
+	Beyond extent
+	Label  string
+	// Leftwards is set if the label has more room to the left of the line.
+	Leftwards bool
+}
+
+type dot struct {
+	X percent
+	// Y is in pixels.
+	Y                  float64
+	Class, Title, Link string
+}
+
+func dotPlots(cellID string, c providers.Cell) []dotPlot {
+	metrics := c.Metrics()
+	reaches := each(metrics, func(m providers.Metric) float64 { return reach(c, m) })
+	plots := make([]dotPlot, len(metrics))
+	for i, m := range metrics {
+		// Metrics of one unit and about one size share a scale, so that they line up.
+		high := reaches[i]
+		for j, other := range metrics {
+			if other.Unit == m.Unit && reaches[j] < 4*reaches[i] {
+				high = max(high, reaches[j])
+			}
+		}
+		if high == 0 {
+			high = 1
+		}
+		const margin = 1.08
+		plots[i] = newDotPlot(cellID, c, m, newAxis(0, high*margin, m.Unit == providers.Count, m.Unit.Exact))
+	}
+	return plots
+}
+
+// reach is the largest value that a metric's plot must show.
+func reach(c providers.Cell, m providers.Metric) float64 {
+	high := c.Series.Predictions[m.Name].High
+	for _, run := range c.Runs {
+		x, _ := numberOf(run, m)
+		high = max(high, x)
+	}
+	least, most := boundsOf(c, m)
+	for _, x := range []*float64{least, most} {
+		if x != nil {
+			high = max(high, *x)
+		}
+	}
+	return high
+}
+
+func boundsOf(c providers.Cell, m providers.Metric) (least, most *float64) {
+	for _, e := range c.Series.Expectations {
+		if e.Metric == m.Name {
+			return e.AtLeast, e.AtMost
+		}
+	}
+	return nil, nil
+}
+
+func newDotPlot(cellID string, c providers.Cell, m providers.Metric, a axis) dotPlot {
+	p := dotPlot{
+		Name: m.Name, Doc: m.Doc, Median: medianText(c, m), Range: rangeText(c, m), Predicted: predictedText(c, m),
+		Expectation: expectationOf(c, m), Axis: a,
+	}
+	if band, ok := c.Series.Predictions[m.Name]; ok {
+		p.Band = new(a.between(band.Low, band.High))
+	}
+	if median, ok := c.Median(m.Name); ok {
+		p.MedianAt = new(a.at(median))
+	}
+	least, most := boundsOf(c, m)
+	if least != nil {
+		p.Bounds = append(p.Bounds, bound{a.at(*least), a.between(a.low, *least), "≥ " + m.Unit.Exact(*least), a.at(*least) > 15})
+	}
+	if most != nil {
+		p.Bounds = append(p.Bounds, bound{a.at(*most), a.between(*most, a.high), "≤ " + m.Unit.Exact(*most), a.at(*most) > 85})
+	}
+	for i, run := range c.Runs {
+		if run.Void != "" {
+			continue
+		}
+		x, ok := numberOf(run, m)
+		d := dot{X: a.at(x), Class: "judged", Title: fmt.Sprintf("run %d: %s", i+1, m.Unit.Exact(x)), Link: runID(cellID, i)}
+		switch {
+		case run.Warmup:
+			d.Class, d.Title = "warmup", d.Title+", warm-up"
+		case misses(c, m, i):
+			d.Class = "missed"
+		}
+		if !ok {
+			d.X, d.Class, d.Title = 100, d.Class+" never", fmt.Sprintf("run %d: %s", i+1, run.Metrics[m.Name].Missing)
+		}
+		p.Dots = append(p.Dots, d)
+	}
+	p.Radius = swarm(p.Dots)
+	return p
+}
+
+// swarm moves dots up and down until they are clear of each other, as far as the plot's height
+// allows. It returns their radius, which shrinks as they get many.
+func swarm(dots []dot) (radius float64) {
+	const middle, room, pixelsPerPercent = 32, 16, 6
+	radius = math.Round(min(max(24/math.Sqrt(float64(len(dots))), 1.5), 4.5)*2) / 2
+	rows := 2*int(room/(1.75*radius)) + 1
+	placed := make([][]percent, rows)
+	for i := range dots {
+		best, fewest := 0, math.MaxInt
+		for row, xs := range placed {
+			overlaps := 0
+			for _, x := range xs {
+				if math.Abs(float64(x-dots[i].X))*pixelsPerPercent < 2*radius {
+					overlaps++
+				}
+			}
+			if overlaps < fewest {
+				best, fewest = row, overlaps
+			}
+		}
+		placed[best] = append(placed[best], dots[i].X)
+		// Rows alternate around the middle: 0, -1, 1, -2, 2.
+		dots[i].Y = middle + math.Round(float64((best+1)/2*(1-best%2*2))*1.75*radius)
+	}
+	return radius
+}

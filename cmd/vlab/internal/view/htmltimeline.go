@@ -1,0 +1,142 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"vlab/providers"
+)
+
+// htmlTimeline is a run's lanes, and the same in words.
+type htmlTimeline struct {
+	// Problem says why there is no timeline.
+	Problem string
+	Facts   []fact
+	// Whole and Fault are stretches of the time axis, and Failures those in which any client failed.
+	Whole    extent
+	Fault    *extent
+	Failures []extent
+	Lanes    []htmlLane
+	Entries  []htmlEntry
+	// Omitted counts the entries that only Command shows.
+	Omitted int
+	Command string
+}
+
+type htmlLane struct {
+	Kind, Name string
+	Bars       []bar
+}
+
+type bar struct {
+	extent
+	Class, Label, Title string
+}
+
+type htmlEntry struct {
+	At, Kind, From, Text string
+}
+
+// Timeline reads the run's events. The template calls it, and drops the result when the run is drawn.
+func (r htmlRun) Timeline() htmlTimeline {
+	run := r.cell.Runs[r.Number-1]
+	out := htmlTimeline{Facts: runFacts(run), Command: RunCommand(r.cell.Series.ID, r.Number)}
+	t, err := providers.TimelineOf(r.cell, run)
+	switch {
+	case err != nil: // the judge has read all other events, so this run is void and changes no verdict
+		out.Problem = err.Error()
+		return out
+	case len(t.Entries) == 0:
+		out.Problem = "Nothing was recorded."
+		return out
+	}
+	out.Whole = r.extent(t.Start, t.End)
+	if t.Faulted {
+		out.Fault = new(r.extent(0, t.Undo))
+		out.Lanes = append(out.Lanes, htmlLane{"fault", "fault", []bar{{*out.Fault, "fault", r.cell.Series.Fault, "until " + offset(t.Undo)}}})
+	}
+	var failures []providers.Span
+	for _, client := range t.Clients {
+		out.Lanes = append(out.Lanes, htmlLane{"client", client.Name, each(client.Spans, r.requestBar)})
+		failures = append(failures, slices.DeleteFunc(client.Spans, func(s providers.Span) bool { return !s.Failed })...)
+	}
+	out.Failures = each(union(failures), func(s providers.Span) extent { return r.extent(s.From, s.To) })
+	if len(t.Lease) > 0 {
+		out.Lanes = append(out.Lanes, htmlLane{"lease", "Lease", each(t.Lease, r.nodeBar)})
+	}
+	for _, node := range t.Claims {
+		out.Lanes = append(out.Lanes, htmlLane{"claim", "VIP on " + node.Name, each(node.Spans, r.nodeBar)})
+	}
+	if run.Record.Holder != "" {
+		out.Lanes = append(out.Lanes, htmlLane{"arp", "ARP", each(t.ARP, r.nodeBar)})
+	}
+	entries := ration(t.Entries, r.entries)
+	out.Omitted = t.Omitted + len(t.Entries) - len(entries)
+	out.Entries = each(entries, func(e providers.Entry) htmlEntry {
+		return htmlEntry{offset(e.At), string(e.Kind), printable(e.From), printable(e.Text)}
+	})
+	return out
+}
+
+func (r htmlRun) extent(from, to time.Duration) extent {
+	return r.time.between(from.Seconds(), to.Seconds())
+}
+
+func (r htmlRun) bar(s providers.Span, class string) bar {
+	b := bar{extent: r.extent(s.From, s.To), Class: class, Title: fmt.Sprintf("%s: %s", offset(s.From), s.Label)}
+	if s.To > s.From {
+		b.Title = fmt.Sprintf("%s to %s: %s", offset(s.From), offset(s.To), s.Label)
+	}
+	// A label needs about this share of the chart for each letter. On a narrow window, the bar clips it.
+	const letter = 0.9
+	if float64(b.Width) > letter*float64(len(s.Label)+2) {
+		b.Label = s.Label
+	}
+	return b
+}
+
+func (r htmlRun) requestBar(s providers.Span) bar {
+	if s.Failed {
+		return r.bar(s, "failed")
+	}
+	b := r.bar(s, "ok")
+	b.Label = ""
+	return b
+}
+
+func (r htmlRun) nodeBar(s providers.Span) bar {
+	switch {
+	case s.Failed:
+		return r.bar(s, "nobody")
+	case s.Moved:
+		return r.bar(s, "other")
+	default:
+		return r.bar(s, "holder")
+	}
+}
+
+// union joins the spans that overlap.
+func union(spans []providers.Span) (joined []providers.Span) {
+	slices.SortFunc(spans, func(a, b providers.Span) int { return cmp.Compare(a.From, b.From) })
+	for _, s := range spans {
+		if n := len(joined); n > 0 && s.From <= joined[n-1].To {
+			joined[n-1].To = max(joined[n-1].To, s.To)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// ration keeps at most n entries. Logs go last, because only they are not in the chart as well.
+func ration(entries []providers.Entry, n int) []providers.Entry {
+	if len(entries) <= n {
+		return entries
+	}
+	logs := slices.DeleteFunc(slices.Clone(entries), func(e providers.Entry) bool {
+		return e.Kind != providers.LogEntry && e.Kind != providers.MarkEntry
+	})
+	return logs[:min(len(logs), n)]
+}

@@ -1,0 +1,77 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"vlab/internal/phrase"
+	"vlab/providers"
+)
+
+// mostMarkdownRuns keeps a long series from filling a comment, whose length forges limit.
+const mostMarkdownRuns = 30
+
+// ReportMarkdown prints the verdicts as a table, and below it a folded section for each cell.
+func (u *UI) ReportMarkdown(r providers.Report) {
+	u.out.print("## vlab: " + headline(r) + "\n\n")
+	for _, message := range r.Errors {
+		u.out.print("> **Error:** " + markdownText(message) + "\n\n")
+	}
+	if len(r.Cells) == 0 {
+		return
+	}
+	metrics := metricsOf(r.Cells)
+	u.out.print(markdownTable(slices.Concat([]string{"Verdict", "Cell", "Runs"}, each(metrics, metricName)),
+		each(r.Cells, func(c providers.Cell) []string {
+			return slices.Concat(
+				[]string{markdownVerdict(c.Verdict), markdownText(c.Series.Address.String()), strconv.Itoa(c.Judged())},
+				each(metrics, func(m providers.Metric) string { return medianText(c, m) }))
+		})))
+	u.out.print("\nThe numbers are medians.\n")
+	for _, c := range r.Cells {
+		u.out.print(markdownCell(c))
+	}
+}
+
+func markdownVerdict(v providers.Verdict) string {
+	signs := map[providers.Verdict]string{providers.Measured: "📏", providers.Holds: "✅", providers.Inconclusive: "⚠️", providers.Fails: "❌"}
+	if v == "" {
+		return ""
+	}
+	return signs[v] + " " + string(v)
+}
+
+func markdownCell(c providers.Cell) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "\n### %s\n\n%s: %s\n\n", markdownText(c.Series.Address.String()), markdownVerdict(c.Verdict), markdownText(why(c)))
+	metrics := c.Metrics()
+	if len(metrics) > 0 {
+		b.WriteString(markdownTable([]string{"Metric", "Median", "Runs", "Predicted", "Expected", "Verdict"}, each(metrics, func(m providers.Metric) []string {
+			e := expectationOf(c, m)
+			return []string{m.Name, medianText(c, m), rangeText(c, m), predictedText(c, m), markdownText(e.Wanted), markdownVerdict(e.Verdict)}
+		})) + "\n")
+	}
+	for _, f := range factsOf(c) {
+		fmt.Fprintf(&b, "- **%s:** %s\n", markdownText(f.Name), markdownText(f.Value))
+	}
+	if len(c.Runs) == 0 {
+		return b.String()
+	}
+	var rows [][]string
+	for i, run := range c.Runs[:min(len(c.Runs), mostMarkdownRuns)] {
+		rows = append(rows, slices.Concat([]string{strconv.Itoa(i + 1)}, each(metrics, func(m providers.Metric) string {
+			if misses(c, m, i) {
+				return "**" + valueText(run, m) + "** ❌"
+			}
+			return valueText(run, m)
+		}), []string{markdownText(remarks(c, run))}))
+	}
+	fmt.Fprintf(&b, "\n<details><summary>%s</summary>\n\n", phrase.Count(len(c.Runs), "run"))
+	b.WriteString(markdownTable(slices.Concat([]string{"Run"}, each(metrics, metricName), []string{"Notes"}), rows))
+	if more := len(c.Runs) - len(rows); more > 0 {
+		fmt.Fprintf(&b, "\n`vlab report -csv` has the other %d.\n", more)
+	}
+	return b.String() + "\n</details>\n"
+}

@@ -1,0 +1,63 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"vlab/providers"
+)
+
+// Timeline prints one run of a cell, a line for each thing that happened.
+func (u *UI) Timeline(c providers.Cell, number int, t *providers.Timeline) {
+	run := c.Runs[number-1]
+	title := fmt.Sprintf("%s  run %d of %d", u.out.paint(bold, c.Series.Address.String()), number, len(c.Runs))
+	if notes := remarks(c, run); notes != "" {
+		title += "  " + printable(notes)
+	}
+	facts := append(factsOf(c), runFacts(run)...)
+	if run.Void == "" {
+		values := each(c.Metrics(), func(m providers.Metric) string { return m.Name + " " + valueText(run, m) })
+		facts = append(facts, fact{"metrics", strings.Join(values, ", ")})
+	}
+	u.out.print(title + "\n" + factTable(facts) + "\n")
+	if len(t.Entries) == 0 {
+		u.out.print("Nothing was recorded.\n")
+		return
+	}
+	if !t.Faulted {
+		u.out.print("There was no fault, so times count from the start of the run.\n\n")
+	}
+	u.out.print(table("", each(t.Entries, func(e providers.Entry) []string {
+		row := []string{fmt.Sprintf("%9s", offset(e.At)), string(e.Kind), flat(e.From), flat(e.Text)}
+		switch e.Kind {
+		case providers.MarkEntry:
+			return each(row, func(text string) string { return u.out.paint(bold, text) })
+		case providers.LogEntry:
+			return each(row, func(text string) string { return u.out.paint(faint, text) })
+		case providers.FailureEntry:
+			row[1] = u.out.paint(red, row[1])
+		case providers.SuccessEntry:
+			row[1] = u.out.paint(green, row[1])
+		}
+		return row
+	})))
+	if t.Omitted > 0 {
+		u.out.print(fmt.Sprintf("\n%d more entries are only in the record, in %s.\n", t.Omitted, printable(string(c.Dir))))
+	}
+}
+
+func runFacts(run providers.Run) []fact {
+	r := run.Record
+	text := fmt.Sprintf("%s, started %s", r.Name, moment(r.Started))
+	if r.HostCPUs > 0 {
+		text += fmt.Sprintf(", at a load of %.1f on %d CPUs", r.HostLoad, r.HostCPUs)
+	}
+	return []fact{{"record", text}}
+}
+
+// offset writes a time from the fault.
+func offset(d time.Duration) string { return fmt.Sprintf("%+.3fs", d.Seconds()) }
+
+// flat keeps a line of a log from posing as several entries.
+func flat(text string) string { return strings.ReplaceAll(printable(text), "\n", " ") }

@@ -1,0 +1,87 @@
+package providers
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"vlab/providers/internal/cell/judge"
+	"vlab/providers/internal/cell/record"
+	"vlab/schema"
+)
+
+// How results differ.
+type (
+	// Pair is two cells side by side.
+	Pair = judge.Comparison
+	// Difference is one metric of a [Pair].
+	Difference = judge.Difference
+)
+
+// The findings of a [Difference] that its interval bears out.
+const (
+	Higher = judge.Higher
+	Lower  = judge.Lower
+)
+
+// Comparison is how the results B differ from the results A.
+type Comparison struct {
+	Pairs []Pair
+	// OnlyA and OnlyB are the cells without a partner.
+	OnlyA, OnlyB []schema.Addr
+	// Errors are those of both sides' reports.
+	Errors []string
+}
+
+// Compare sets two results side by side. Each is a folder, or else a [Query]'s name within from.
+// Two single cells or series are partners whatever their addresses, and other cells pair up by address.
+func (w *Workspace) Compare(from []string, a, b string) (Comparison, error) {
+	first, singleA, err := w.side(from, a)
+	if err != nil {
+		return Comparison{}, err
+	}
+	second, singleB, err := w.side(from, b)
+	if err != nil {
+		return Comparison{}, err
+	}
+	c := Comparison{Errors: slices.Concat(first.Errors, second.Errors)}
+	if singleA && singleB {
+		c.Pairs = []Pair{judge.Compare(first.Cells[0], second.Cells[0])}
+		return c, nil
+	}
+	rest := second.Cells
+	for _, cell := range first.Cells {
+		i := slices.IndexFunc(rest, func(other Cell) bool { return other.Series.Address == cell.Series.Address })
+		if i < 0 {
+			c.OnlyA = append(c.OnlyA, cell.Series.Address)
+			continue
+		}
+		c.Pairs = append(c.Pairs, judge.Compare(cell, rest[i]))
+		rest = slices.Delete(rest, i, i+1)
+	}
+	for _, cell := range rest {
+		c.OnlyB = append(c.OnlyB, cell.Series.Address)
+	}
+	if len(c.Pairs) == 0 {
+		err := fmt.Errorf("%s and %s have no cell in common. To compare two different cells, name each by its address, its series or the series' folder", a, b)
+		return c, errors.Join(err, Report{Errors: c.Errors}.Err())
+	}
+	return c, nil
+}
+
+// side also reports whether the name stands for one series, and not for a set that happens to have one.
+func (w *Workspace) side(from []string, name string) (r Report, single bool, err error) {
+	if name == "" {
+		return r, false, errors.New("an empty name is no cell, series or folder")
+	}
+	_, notAddress := schema.ParseAddr(name)
+	if _, err := os.Stat(name); err == nil || notAddress != nil && strings.ContainsRune(name, os.PathSeparator) {
+		_, notSeries := record.Dir(name).Series()
+		r, err = w.Report(Query{From: []string{name}})
+		return r, notSeries == nil && len(r.Cells) == 1, err
+	}
+	r, err = w.Report(Query{From: from, Name: name})
+	return r, len(r.Cells) == 1, err
+}
