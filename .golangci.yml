@@ -121,11 +121,11 @@ linters:
           files:
             - $all
             - "!$test"
-            - "!${base-path}/{e2e,hack,internal/probe}/**"
+            - "!${base-path}/{e2e,hack,internal/gittree,internal/probe}/**"
             - "!${base-path}/providers/internal/{cluster,docker,images}/**"
           list-mode: lax
           deny:
-            - { pkg: os/exec, desc: "only the docker, images, cluster and probe packages start programs" }
+            - { pkg: os/exec, desc: "only the docker, images, cluster, gittree and probe packages start programs" }
 
         # The probe goes into every lab's containers: it stays small and builds without modules.
         probe:

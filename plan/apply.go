@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"vlab/schema"
@@ -26,13 +25,16 @@ type ApplyOptions struct {
 // Apply executes the plan once, and updates the state that it was made from. The errors of steps
 // are in the result; the error is about the state and the outputs.
 func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
-	a := &applier{Plan: p, opts: opts, work: map[*Change]*work{}}
+	if p.Supposed() {
+		return Result{}, errors.New("a plan from a supposed state cannot be applied")
+	}
+	a := &applier{Plan: p, opts: opts, work: map[*Change]*work{}, reached: newLab()}
 	if len(p.Prior.All()) == 0 && len(p.Changes) > 0 {
 		p.state.Lineage = newID()
 	}
 	// Kept resources can still differ in their dependencies, or in the order of their blocks.
 	for _, r := range p.kept {
-		p.state.Lab.put(r)
+		a.reach(r)
 	}
 	result := execute(ctx, p.Steps, opts.Parallelism, func(ctx context.Context, s *Step) error {
 		opts.Observer.Started(s)
@@ -43,13 +45,22 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
 		opts.Observer.Ended(s, err)
 		return err
 	})
-	return result, errors.Join(a.evaluateOutputs(), opts.Save(p.state))
+	outputs, err := a.outputs()
+	if !result.OK() || p.options.Partial {
+		err = nil // old and new values need not fit together
+	}
+	result.Reached, result.Outputs, p.state.Outputs = a.reached, outputs, outputs
+	if p.options.Teardown != nil {
+		p.state.Outputs = map[string]cty.Value{}
+	}
+	return result, errors.Join(err, opts.Save(p.state))
 }
 
 // applier wraps each step in the writes to the state that belong to it.
 type applier struct {
 	*Plan
-	opts ApplyOptions
+	opts    ApplyOptions
+	reached *Lab
 
 	mu   sync.Mutex // guards work and the saving of the state
 	work map[*Change]*work
@@ -77,7 +88,7 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 		task.Resource, err = a.intend(s)
 		return err
 	})
-	if err != nil {
+	if err != nil || task.Resource == nil {
 		return err
 	}
 	if err := s.Run(ctx, task); err != nil {
@@ -107,12 +118,21 @@ func (a *applier) taint(addr schema.Addr) error {
 	})
 }
 
-// intend marks the resource in the state before a step touches it.
+func (a *applier) reach(r *Resource) {
+	a.state.Lab.put(r)
+	a.reached.put(r)
+}
+
+// intend marks the resource in the state before a step touches it. It returns nil if there is
+// nothing to delete, as in the teardown of what was never made.
 func (a *applier) intend(s *Step) (*Resource, error) {
 	c, lab := s.change, a.state.Lab
 	if s == c.delete {
-		lab.put(c.Prior.with(Tainted))
-		return c.Prior, nil
+		r := lab.Get(c.Addr)
+		if r != nil {
+			lab.put(r.with(Tainted))
+		}
+		return r, nil
 	}
 	if w, ok := a.work[c]; ok {
 		return w.resource, nil
@@ -124,11 +144,11 @@ func (a *applier) intend(s *Step) (*Resource, error) {
 	a.work[c] = &work{r, len(c.steps)}
 	switch {
 	case !c.New():
-		lab.put(c.Prior.with(Unfinished))
+		a.reach(c.Prior.with(Unfinished))
 	case slices.ContainsFunc(c.steps, func(s *Step) bool { return s.Kind == CreateStep }):
-		lab.put(r.with(Tainted))
+		a.reach(r.with(Tainted))
 	default:
-		lab.put(r.with(Unfinished))
+		a.reach(r.with(Unfinished))
 	}
 	return r, nil
 }
@@ -142,9 +162,9 @@ func (a *applier) conclude(s *Step) {
 	}
 	w := a.work[c]
 	if w.left--; w.left == 0 {
-		lab.put(w.resource.with(Ready))
+		a.reach(w.resource.with(Ready))
 	} else if s.Kind == CreateStep {
-		lab.put(w.resource.with(Unfinished))
+		a.reach(w.resource.with(Unfinished))
 	}
 }
 
@@ -158,7 +178,7 @@ func (a *applier) resolve(c *Change) (*Resource, error) {
 	if r.Args.Known() {
 		return r, nil
 	}
-	_, diags := a.evaluate(func(inst *schema.Instance) {
+	_, diags := a.evaluate(a.reached, func(inst *schema.Instance) {
 		if inst.Addr == r.Addr {
 			r.Args.FillUnknown(inst.Args)
 		}
@@ -169,34 +189,13 @@ func (a *applier) resolve(c *Change) (*Resource, error) {
 	return r, nil
 }
 
-// evaluate walks the configuration again, with the values that the state has by now.
-func (a *applier) evaluate(see func(*schema.Instance)) (map[string]cty.Value, hcl.Diagnostics) {
-	return a.config.Walk(a.vars, func(inst *schema.Instance) hcl.Diagnostics {
-		see(inst)
-		r := a.state.Lab.Get(inst.Addr)
-		if r == nil || r.Status != Ready {
-			r = a.Planned.Get(inst.Addr)
-		}
-		if r != nil {
-			inst.ID, inst.Args, inst.Computed = r.ID, r.Args, r.Computed
-		}
-		return nil
-	})
-}
-
-// evaluateOutputs keeps the outputs that are known, which after a failure may not be all.
-func (a *applier) evaluateOutputs() error {
-	clear(a.state.Outputs)
+// outputs returns those that are known, which after a failure may not be all.
+func (a *applier) outputs() (map[string]cty.Value, error) {
 	if a.config == nil {
-		return nil
+		return map[string]cty.Value{}, nil
 	}
-	outputs, diags := a.evaluate(func(*schema.Instance) {})
-	for name, value := range outputs {
-		if value.IsWhollyKnown() {
-			a.state.Outputs[name] = value
-		}
-	}
-	return errors.Join(diags.Errs()...)
+	outputs, diags := a.evaluate(a.reached, func(*schema.Instance) {})
+	return known(outputs), errors.Join(diags.Errs()...)
 }
 
 // idLength is the number of hex digits in an ID.

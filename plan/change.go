@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
+	"vlab/internal/phrase"
 	"vlab/schema"
 )
 
@@ -27,10 +29,13 @@ type Change struct {
 	Prior, Planned *Resource
 	// Diffs lists the arguments that differ, and what a provider added with [Change.Update].
 	Diffs []schema.Difference
-	// Lab holds the planned resources that come before this one.
-	Lab *Lab
-	// Destroying is set if the whole lab goes.
+	// Lab holds the planned resources that come before this one, and PriorLab all of the state's.
+	Lab, PriorLab *Lab
+	// Destroying is set if the resource goes although the configuration may still have it.
 	Destroying bool
+	// Supposed is set if the state is one from [Engine.Suppose]. The provider must then ask nothing
+	// of the world, and its steps are never run.
+	Supposed bool
 
 	// stale is set if the resource may differ from Prior in ways that Diffs cannot show.
 	stale bool
@@ -55,6 +60,9 @@ func (c *Change) TouchesMoreThan(names ...string) bool {
 		return !slices.ContainsFunc(names, d.Setting().In)
 	})
 }
+
+// Down reports whether a resource cannot be asked anything until its steps have mended it.
+func (c *Change) Down(addr schema.Addr) bool { return c.graph.down[addr] }
 
 // Update makes the change at least an update, and adds differences to show.
 func (c *Change) Update(reason string, diffs ...schema.Difference) {
@@ -97,4 +105,50 @@ func (c *Change) Add(s *Step) *Step {
 func (c *Change) Share(s *Step, needs ...schema.Addr) *Step {
 	s.fillDefaults(c.Addr)
 	return c.graph.share(s, needs)
+}
+
+// decide finds the action that the state and the arguments call for.
+func (c *Change) decide(drift Drift, forced bool) {
+	c.checked = c.Planned.Computed
+	if c.Prior == nil {
+		c.Action, c.Diffs = Create, schema.Diff(nil, c.Planned.Args)
+		return
+	}
+	c.Planned.ID, c.Planned.Computed = c.Prior.ID, c.checked.Clone()
+	c.Planned.Computed.FillUnknown(c.Prior.Computed)
+	c.Diffs = schema.Diff(c.Prior.Args, c.Planned.Args)
+	c.stale, c.drifted = drift.Mend == Update && drift.Only == nil || c.Prior.Status == Unfinished, drift.Only
+
+	switch fixed := slices.IndexFunc(c.Diffs, schema.Difference.Replaces); {
+	case drift.Mend == Create || drift.Mend == Replace:
+		c.renew(drift.Mend, drift.Reason)
+	case c.Prior.Status == Tainted:
+		c.Replace("an earlier apply left it tainted")
+	case fixed >= 0:
+		c.Replace(describe(c.Diffs[fixed]))
+	case forced:
+		c.Replace("-replace names it")
+	case drift.Mend == Update:
+		c.Update(drift.Reason)
+	case c.stale:
+		c.Update("an earlier apply did not finish it")
+	case len(c.Diffs) > 0:
+		c.Update(describe(c.Diffs...))
+	}
+}
+
+// describe names what changed in a few words.
+func describe(diffs ...schema.Difference) string {
+	if d := diffs[0]; len(diffs) == 1 && d.Old.ID != "" && d.Old.Text == d.New.Text {
+		return d.New.Text + " is new"
+	}
+	const most = 3
+	var paths []string
+	for _, d := range diffs[:min(len(diffs), most)] {
+		paths = append(paths, d.Setting().Path)
+	}
+	if len(diffs) > most {
+		paths = append(paths, fmt.Sprintf("%d more", len(diffs)-most))
+	}
+	return phrase.And(paths) + " changed"
 }

@@ -1,6 +1,10 @@
 package plan
 
-import "context"
+import (
+	"context"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 // Observer follows an apply. Its methods are called from several goroutines.
 type Observer interface {
@@ -17,6 +21,11 @@ type Result struct {
 	Failed []Failure
 	// Skipped steps never started: one that they wait for failed, or the apply was interrupted.
 	Skipped []*Step
+
+	// Reached holds the resources that the apply kept or began to change, as it left them, and
+	// Outputs the outputs that became known. Both are from before any teardown.
+	Reached *Lab
+	Outputs map[string]cty.Value
 }
 
 // Failure is a step's error.

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -15,25 +14,22 @@ import (
 
 // Plan is the way from a state to a configuration.
 type Plan struct {
-	// Changes lists what is not kept as it is: deletions, then the rest in order of evaluation.
+	// Changes lists what is not kept as it is: deletions, the rest in order of evaluation, and
+	// last the deletions of a [Teardown].
 	Changes []*Change
 	// Steps has each step after those that it waits for.
 	Steps []*Step
 	// Outputs lists the outputs that change, by name.
 	Outputs []OutputChange
-	// Prior holds the resources before the plan, and Planned those after it.
+	// Prior holds the resources of the state, and Planned those that the plan makes or keeps.
 	Prior, Planned *Lab
 
-	state  *State
-	config *schema.Config // nil when destroying
-	vars   schema.Variables
-	kept   []*Resource
-}
-
-// OutputChange is an output that is added, changed or removed. The missing side is [cty.NilVal].
-type OutputChange struct {
-	Name     string
-	Old, New cty.Value
+	state   *State
+	config  *schema.Config // nil when destroying
+	vars    schema.Variables
+	options Options
+	whole   *Lab // Planned, and what a partial plan leaves out
+	kept    []*Resource
 }
 
 // Empty reports whether the plan changes nothing.
@@ -44,8 +40,18 @@ type Request struct {
 	Config    *schema.Config
 	Variables schema.Variables
 	State     *State
-	// Replace lists instances, or whole blocks, to replace even if they have not changed.
-	Replace []schema.Addr
+	Options
+}
+
+// Options are the choices that shape a plan. An address names an instance or a whole block.
+type Options struct {
+	// Replace lists what to replace even if it has not changed.
+	Replace []schema.Addr `json:"replace,omitempty"`
+	// Partial limits the plan to Targets, which may be none, and to all that they need.
+	Partial bool          `json:"partial,omitempty"`
+	Targets []schema.Addr `json:"targets,omitempty"`
+	// Teardown, if set, also removes all that the plan makes or keeps.
+	Teardown *Teardown `json:"teardown,omitempty"`
 }
 
 // Validate checks a lab as far as that needs neither a state nor a value for every variable.
@@ -72,141 +78,161 @@ func (e *Engine) Plan(ctx context.Context, req Request) (*Plan, hcl.Diagnostics)
 	if diags := req.Variables.Unset(); diags.HasErrors() {
 		return nil, append(diags, e.Validate(req.Config, req.Variables)...)
 	}
-	drifts, err := e.refresh(ctx, req.State.Lab)
+	drifts, err := e.refresh(ctx, req.State)
 	if err != nil {
 		return nil, append(e.Validate(req.Config, req.Variables), diagnostic("Cannot refresh the state", err))
 	}
-	p := &Plan{Prior: req.State.Lab.clone(), Planned: newLab(), state: req.State, config: req.Config, vars: req.Variables}
-	g := newGraph()
+	p, g := newPlan(req), newGraph()
+	var all []*Change
 	outputs, diags := req.Config.Walk(req.Variables, func(inst *schema.Instance) hcl.Diagnostics {
-		r, diags := e.check(inst, p.Planned)
-		if diags.HasErrors() {
-			return diags
+		c, diags := e.change(ctx, p, g, inst, drifts[inst.Addr])
+		if !diags.HasErrors() {
+			all = append(all, c)
 		}
-		c := &Change{Addr: r.Addr, Prior: p.Prior.Get(r.Addr), Planned: r, Lab: p.Planned, graph: g}
-		c.decide(drifts[r.Addr], slices.ContainsFunc(req.Replace, func(a schema.Addr) bool { return a.Covers(r.Addr) }))
-		if err := e.providers[r.Addr.Type].Plan(ctx, c); err != nil {
-			return append(diags, r.Args.Errorf(nil, "Cannot plan "+r.Addr.String(), "%s", phrase.Sentence(err)))
-		}
-		p.add(c)
-		inst.ID, inst.Computed = r.ID, r.Computed
 		return diags
 	})
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	for _, addr := range req.Replace {
-		if !slices.ContainsFunc(p.Changes, func(c *Change) bool { return addr.Covers(c.Addr) }) {
-			return nil, append(diags, diagnostic("Nothing to replace", fmt.Errorf("the lab has no %s", addr)))
+	all = append(p.deletions(), all...)
+	if req.Partial {
+		if all, err = narrow(all, req.Targets); err != nil {
+			return nil, append(diags, diagnostic("Unknown target", err))
 		}
 	}
-	e.finish(p, g, outputs)
+	e.assemble(p, g, all)
+	if diags = append(diags, p.checkReplace()...); diags.HasErrors() {
+		return nil, diags
+	}
+	if req.Teardown != nil {
+		if err := e.tearDown(p, all); err != nil {
+			return nil, append(diags, diagnostic("The limit is too low", err))
+		}
+	}
+	p.Outputs = diffOutputs(req.State.Outputs, p.lasting(outputs))
 	return p, diags
 }
 
-// Destroy returns the plan that deletes everything in the state. It needs no configuration.
-func (e *Engine) Destroy(state *State) *Plan {
-	p := &Plan{Prior: state.Lab.clone(), Planned: newLab(), state: state}
-	e.finish(p, newGraph(), nil)
-	return p
-}
-
-// decide finds the action that the state and the arguments call for.
-func (c *Change) decide(drift Drift, forced bool) {
-	c.checked = c.Planned.Computed
-	if c.Prior == nil {
-		c.Action, c.Diffs = Create, schema.Diff(nil, c.Planned.Args)
-		return
-	}
-	c.Planned.ID, c.Planned.Computed = c.Prior.ID, c.checked.Clone()
-	c.Planned.Computed.FillUnknown(c.Prior.Computed)
-	c.Diffs = schema.Diff(c.Prior.Args, c.Planned.Args)
-	c.stale, c.drifted = drift.Mend == Update && drift.Only == nil || c.Prior.Status == Unfinished, drift.Only
-
-	switch fixed := slices.IndexFunc(c.Diffs, schema.Difference.Replaces); {
-	case drift.Mend == Create || drift.Mend == Replace:
-		c.renew(drift.Mend, drift.Reason)
-	case c.Prior.Status == Tainted:
-		c.Replace("an earlier apply left it tainted")
-	case fixed >= 0:
-		c.Replace(describe(c.Diffs[fixed]))
-	case forced:
-		c.Replace("-replace names it")
-	case drift.Mend == Update:
-		c.Update(drift.Reason)
-	case c.stale:
-		c.Update("an earlier apply did not finish it")
-	case len(c.Diffs) > 0:
-		c.Update(describe(c.Diffs...))
-	}
-}
-
-// describe names what changed in a few words.
-func describe(diffs ...schema.Difference) string {
-	if d := diffs[0]; len(diffs) == 1 && d.Old.ID != "" && d.Old.Text == d.New.Text {
-		return d.New.Text + " is new"
-	}
-	const most = 3
-	var paths []string
-	for _, d := range diffs[:min(len(diffs), most)] {
-		paths = append(paths, d.Setting().Path)
-	}
-	if len(diffs) > most {
-		paths = append(paths, fmt.Sprintf("%d more", len(diffs)-most))
-	}
-	return phrase.And(paths) + " changed"
-}
-
-func (p *Plan) add(c *Change) {
-	p.Planned.put(c.Planned)
-	if c.Action == Keep {
-		p.kept = append(p.kept, c.Planned)
-	} else {
-		p.Changes = append(p.Changes, c)
-		if len(c.steps) == 0 { // only the state changes
-			kind := UpdateStep
-			if c.New() {
-				kind = CreateStep
-			}
-			c.Add(&Step{Kind: kind, Run: func(context.Context, *Task) error { return nil }})
+// Destroy returns the plan that deletes the targets and all that depends on them, or without
+// targets everything in the state. It needs no configuration.
+func (e *Engine) Destroy(state *State, targets ...schema.Addr) (*Plan, error) {
+	p := newPlan(Request{State: state})
+	all := p.deletions()
+	if len(targets) > 0 {
+		var err error
+		if all, err = narrow(all, targets); err != nil {
+			return nil, err
 		}
 	}
-	c.graph.add(c)
+	e.assemble(p, newGraph(), all)
+	p.Outputs = diffOutputs(state.Outputs, nil)
+	return p, nil
 }
 
-// finish adds the deletions and the outputs.
-func (e *Engine) finish(p *Plan, g *graph, outputs map[string]cty.Value) {
-	var deletions []*Change
+func newPlan(req Request) *Plan {
+	return &Plan{
+		Prior: req.State.Lab.clone(), Planned: newLab(), whole: newLab(),
+		state: req.State, config: req.Config, vars: req.Variables, options: req.Options,
+	}
+}
+
+// change plans one instance, and tells the walk what references to it see.
+func (e *Engine) change(ctx context.Context, p *Plan, g *graph, inst *schema.Instance, drift Drift) (*Change, hcl.Diagnostics) {
+	r, diags := e.check(inst, p.whole)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	c := &Change{Addr: r.Addr, Prior: p.Prior.Get(r.Addr), Planned: r, Lab: p.whole, PriorLab: p.Prior, Supposed: p.Supposed(), graph: g}
+	c.decide(drift, covers(p.options.Replace, r.Addr))
+	if err := e.providers[r.Addr.Type].Plan(ctx, c); err != nil {
+		return nil, append(diags, r.Args.Errorf(nil, "Cannot plan "+r.Addr.String(), "%s", phrase.Sentence(err)))
+	}
+	if c.Action != Keep && len(c.steps) == 0 { // only the state changes
+		kind := UpdateStep
+		if c.New() {
+			kind = CreateStep
+		}
+		c.Add(&Step{Kind: kind, Run: nothing})
+	}
+	p.whole.put(r)
+	g.add(c)
+	g.down[r.Addr] = drift.Down && !c.New()
+	inst.ID, inst.Computed = r.ID, r.Computed
+	return c, diags
+}
+
+// deletions returns a change for each stored resource that the configuration lacks.
+func (p *Plan) deletions() []*Change {
+	var all []*Change
 	for _, r := range p.Prior.All() {
-		if p.Planned.Get(r.Addr) == nil {
-			c := &Change{Addr: r.Addr, Action: Delete, Prior: r, Lab: p.Planned, Destroying: p.config == nil}
+		if p.whole.Get(r.Addr) == nil {
+			c := &Change{Addr: r.Addr, Action: Delete, Prior: r, Lab: p.whole, PriorLab: p.Prior, Destroying: p.config == nil}
 			if !c.Destroying {
 				c.Reason = "it is no longer in the lab"
 			}
-			deletions = append(deletions, c)
+			all = append(all, c)
 		}
 	}
-	p.Changes = append(deletions, p.Changes...)
-	g.addDeletes(p.Changes, func(c *Change) *Step {
-		s := e.providers[c.Addr.Type].Delete(c)
-		if s == nil && c.Action == Delete {
-			return forget(c.Addr)
-		}
-		return s
-	})
-	p.Steps = g.steps
+	return all
+}
 
-	names := slices.Concat(slices.Collect(maps.Keys(outputs)), slices.Collect(maps.Keys(p.state.Outputs)))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		before, stored := p.state.Outputs[name]
-		after, planned := outputs[name]
-		if !stored || !planned || !after.IsWhollyKnown() || schema.Format(before) != schema.Format(after) {
-			p.Outputs = append(p.Outputs, OutputChange{name, before, after})
+// assemble fills the plan with the changes and their steps.
+func (e *Engine) assemble(p *Plan, g *graph, all []*Change) {
+	for _, c := range all {
+		if c.Planned != nil {
+			p.Planned.put(c.Planned)
+		}
+		if c.Action == Keep {
+			p.kept = append(p.kept, c.Planned)
+		} else {
+			p.Changes = append(p.Changes, c)
 		}
 	}
+	if p.options.Partial {
+		g.keep(p.Changes)
+	}
+	g.addDeletes(p.Changes, e.deleteStep)
+	p.Steps = ancestry(g.steps)
+}
+
+func (p *Plan) checkReplace() (diags hcl.Diagnostics) {
+	for _, addr := range p.options.Replace {
+		switch named := func(r *Resource) bool { return addr.Covers(r.Addr) }; {
+		case !slices.ContainsFunc(p.whole.All(), named):
+			diags = append(diags, diagnostic("Nothing to replace", fmt.Errorf("the lab has no %s", addr)))
+		case !slices.ContainsFunc(p.Planned.All(), named):
+			diags = append(diags, &hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: "Not replaced", Detail: "This plan leaves " + addr.String() + " out."})
+		}
+	}
+	return diags
+}
+
+func (e *Engine) deleteStep(c *Change) *Step {
+	s := e.providers[c.Addr.Type].Delete(c)
+	if s == nil && c.Action == Delete {
+		return forget(c.Addr)
+	}
+	return s
+}
+
+// lasting returns the outputs that the state will have, given those of the whole configuration.
+func (p *Plan) lasting(outputs map[string]cty.Value) map[string]cty.Value {
+	if p.options.Teardown != nil || p.Supposed() {
+		return nil
+	}
+	if p.options.Partial {
+		// An error here comes from old and new values that do not fit together, and leaves an unknown.
+		if outputs, _ = p.evaluate(p.Planned, func(*schema.Instance) {}); len(p.Changes) == 0 {
+			return known(outputs)
+		}
+	}
+	return outputs
+}
+
+func covers(addrs []schema.Addr, addr schema.Addr) bool {
+	return slices.ContainsFunc(addrs, func(a schema.Addr) bool { return a.Covers(addr) })
 }
 
 func diagnostic(summary string, err error) *hcl.Diagnostic {
-	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: err.Error() + "."}
+	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: phrase.Sentence(err)}
 }

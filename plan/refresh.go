@@ -15,7 +15,11 @@ const refreshers = 8
 
 // refresh asks about each stored resource, except those that are past asking: the tainted, and
 // what lives in a home that must be made again.
-func (e *Engine) refresh(ctx context.Context, state *Lab) (map[schema.Addr]Drift, error) {
+func (e *Engine) refresh(ctx context.Context, stored *State) (map[schema.Addr]Drift, error) {
+	if stored.supposed {
+		return nil, nil
+	}
+	state := stored.Lab
 	var mu sync.Mutex
 	drifts := map[schema.Addr]Drift{}
 

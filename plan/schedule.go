@@ -13,7 +13,8 @@ import (
 type scheduler struct {
 	slots   int
 	ready   []*Step
-	waiting map[*Step]int // how many of After have not succeeded yet
+	waiting map[*Step]int // how many of those that it waits for are not over yet
+	doomed  map[*Step]bool
 	blocks  map[*Step][]*Step
 	locked  map[schema.Addr]bool
 	running map[Noise]int
@@ -21,14 +22,15 @@ type scheduler struct {
 
 func newScheduler(steps []*Step, parallelism int) *scheduler {
 	s := &scheduler{
-		slots: max(parallelism, 1), waiting: map[*Step]int{}, blocks: map[*Step][]*Step{},
+		slots: max(parallelism, 1), waiting: map[*Step]int{}, doomed: map[*Step]bool{}, blocks: map[*Step][]*Step{},
 		locked: map[schema.Addr]bool{}, running: map[Noise]int{},
 	}
 	for _, step := range steps {
-		if s.waiting[step] = len(step.After); len(step.After) == 0 {
+		waits := step.Waits()
+		if s.waiting[step] = len(waits); len(waits) == 0 {
 			s.ready = append(s.ready, step)
 		}
-		for _, after := range step.After {
+		for _, after := range waits {
 			s.blocks[after] = append(s.blocks[after], step)
 		}
 	}
@@ -55,16 +57,26 @@ func (s *scheduler) start() *Step {
 	return nil
 }
 
-// end frees what a step held. Only success lets the steps after it start.
+// end frees what a step held.
 func (s *scheduler) end(step *Step, succeeded bool) {
 	s.slots++
 	s.running[step.Noise]--
 	delete(s.locked, step.Lock)
-	if !succeeded {
-		return
-	}
+	s.settle(step, succeeded)
+}
+
+// settle tells the steps behind one that it is over. A step that can no longer start is over only
+// when all that it waits for is, so what comes finally never overtakes a running step.
+func (s *scheduler) settle(step *Step, succeeded bool) {
 	for _, next := range s.blocks[step] {
-		if s.waiting[next]--; s.waiting[next] == 0 {
+		if !succeeded && slices.Contains(next.After, step) {
+			s.doomed[next] = true
+		}
+		switch s.waiting[next]--; {
+		case s.waiting[next] > 0:
+		case s.doomed[next]:
+			s.settle(next, false)
+		default:
 			s.ready = append(s.ready, next)
 		}
 	}

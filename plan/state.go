@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"vlab/schema"
 )
@@ -23,9 +22,30 @@ type State struct {
 	Serial  int
 	Lab     *Lab
 	Outputs map[string]cty.Value
+
+	// supposed is set if nothing of it exists. See [Engine.Suppose].
+	supposed bool
 }
 
-func newState() *State { return &State{Lab: newLab(), Outputs: map[string]cty.Value{}} }
+// NewState returns the state of a lab of which nothing has been made.
+func NewState() *State { return &State{Lab: newLab(), Outputs: map[string]cty.Value{}} }
+
+// Forget drops the resources that addr covers and all that lives in them, and returns their
+// addresses. They go on to exist.
+func (s *State) Forget(addr schema.Addr) (forgotten []schema.Addr) {
+	before := s.Lab.All()
+	for _, r := range before {
+		if addr.Covers(r.Addr) {
+			s.Lab.remove(r.Addr)
+		}
+	}
+	for _, r := range before {
+		if s.Lab.Get(r.Addr) == nil {
+			forgotten = append(forgotten, r.Addr)
+		}
+	}
+	return forgotten
+}
 
 type stateJSON struct {
 	FormatVersion int                   `json:"format_version"`
@@ -44,12 +64,7 @@ type resourceJSON struct {
 	DependsOn []schema.Addr   `json:"depends_on"`
 }
 
-type outputJSON struct {
-	Value json.RawMessage `json:"value"`
-	Type  cty.Type        `json:"type"`
-}
-
-// MarshalJSON writes the state as it is stored.
+// MarshalJSON writes the state as it is stored, which is without the values of sensitive outputs.
 func (s *State) MarshalJSON() ([]byte, error) {
 	file := stateJSON{stateFormat, s.Lineage, s.Serial, []resourceJSON{}, map[string]outputJSON{}}
 	for _, r := range s.Lab.All() {
@@ -61,40 +76,58 @@ func (s *State) MarshalJSON() ([]byte, error) {
 		file.Resources = append(file.Resources, resourceJSON{r.Addr, r.ID, r.Status, args, computed, append([]schema.Addr{}, r.DependsOn...)})
 	}
 	for name, value := range s.Outputs {
-		raw, err := ctyjson.Marshal(value, value.Type())
+		if schema.IsSensitive(value) {
+			file.Outputs[name] = outputJSON{Sensitive: true}
+			continue
+		}
+		output, err := encodeOutput(value)
 		if err != nil {
 			return nil, fmt.Errorf("output.%s: %w", name, err)
 		}
-		file.Outputs[name] = outputJSON{raw, value.Type()}
+		file.Outputs[name] = output
 	}
 	return json.Marshal(file)
 }
 
 var errNewerFormat = errors.New("a newer vlab wrote it")
 
-func (e *Engine) decodeState(data []byte) (*State, error) {
+// checkFormat refuses a file whose format_version is missing or beyond newest.
+func checkFormat(data []byte, newest int) error {
 	var head struct {
 		FormatVersion int `json:"format_version"`
 	}
-	if err := json.Unmarshal(data, &head); err != nil {
+	switch err := json.Unmarshal(data, &head); {
+	case err != nil:
+		return err
+	case head.FormatVersion > newest:
+		return fmt.Errorf("%w in format %d, and this one reads up to %d", errNewerFormat, head.FormatVersion, newest)
+	case head.FormatVersion < 1:
+		return errors.New("it has no format_version")
+	}
+	return nil
+}
+
+// decodeState takes the values of sensitive outputs from secrets, and drops those that it lacks.
+func (e *Engine) decodeState(data []byte, secrets map[string]cty.Value) (*State, error) {
+	if err := checkFormat(data, stateFormat); err != nil {
 		return nil, err
-	}
-	if head.FormatVersion > stateFormat {
-		return nil, fmt.Errorf("%w in format %d, and this one reads up to %d", errNewerFormat, head.FormatVersion, stateFormat)
-	}
-	if head.FormatVersion < 1 {
-		return nil, errors.New("it has no format_version")
 	}
 	var file stateJSON
 	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, err
 	}
-	s := newState()
+	if file.Resources == nil {
+		return nil, errors.New("it has no list of resources")
+	}
+	s := NewState()
 	s.Lineage, s.Serial = file.Lineage, file.Serial
 	for _, stored := range file.Resources {
 		r, err := e.decodeResource(stored)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", stored.Address, err)
+		}
+		if s.Lab.Get(r.Addr) != nil {
+			return nil, fmt.Errorf("it has %s twice", r.Addr)
 		}
 		s.Lab.put(r)
 	}
@@ -104,10 +137,13 @@ func (e *Engine) decodeState(data []byte) (*State, error) {
 		}
 	}
 	for name, output := range file.Outputs {
-		if output.Type == cty.NilType {
-			return nil, fmt.Errorf("output.%s has no type", name)
+		if output.Sensitive {
+			if value, ok := secrets[name]; ok {
+				s.Outputs[name] = value
+			}
+			continue
 		}
-		value, err := ctyjson.Unmarshal(output.Value, output.Type)
+		value, err := output.decode()
 		if err != nil {
 			return nil, fmt.Errorf("output.%s: %w", name, err)
 		}

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"vlab/schema"
@@ -19,6 +20,8 @@ type Step struct {
 	Title string
 	// After lists the steps that must succeed first. The engine adds those of other changes.
 	After []*Step
+	// Finally lists steps that must be over first, whether they succeed, fail or are skipped.
+	Finally []*Step
 	// Lock, if set, names what the step needs for itself while it runs.
 	Lock     schema.Addr
 	Noise    Noise
@@ -27,7 +30,12 @@ type Step struct {
 
 	// change is nil for a shared step.
 	change *Change
+	// needs lists the resources that a shared step waits for.
+	needs []schema.Addr
 }
+
+// Waits returns all the steps that s waits for.
+func (s *Step) Waits() []*Step { return distinct(slices.Concat(s.After, s.Finally)) }
 
 // Kind says what a step does.
 type Kind string

@@ -38,17 +38,25 @@ func (s *Store) Exists() bool {
 func (s *Store) Load() (*State, error) {
 	data, err := os.ReadFile(s.path())
 	if errors.Is(err, fs.ErrNotExist) {
-		return newState(), nil
+		return NewState(), nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the state: %w", err)
 	}
-	state, err := s.engine.decodeState(data)
+	secrets, err := s.loadSecrets()
+	if err != nil {
+		return nil, err
+	}
+	state, err := s.engine.decodeState(data, secrets)
 	switch {
 	case errors.Is(err, errNewerFormat):
 		return nil, fmt.Errorf("cannot read %s: %w. Upgrade vlab", s.path(), err)
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged: %w. The version before it is %s", s.path(), err, s.backup())
+		way := "There is no backup. Repair it, or remove it and find what the lab left with vlab doctor"
+		if _, missing := os.Stat(s.backup()); missing == nil {
+			way = "The version before it is " + s.backup()
+		}
+		return nil, fmt.Errorf("%s is damaged: %w. %s", s.path(), err, way)
 	}
 	return state, nil
 }
@@ -63,12 +71,16 @@ func (s *Store) Save(state *State) error {
 }
 
 func (s *Store) save(state *State) error {
-	old, err := os.ReadFile(s.path())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	old, err := readIfThere(s.path())
+	if err != nil {
 		return err
 	}
 	same, err := json.MarshalIndent(state, "", "  ")
-	if err != nil || bytes.Equal(same, bytes.TrimSpace(old)) {
+	if err != nil {
+		return err
+	}
+	changed, err := s.saveSecrets(state.Outputs)
+	if err != nil || !changed && bytes.Equal(same, bytes.TrimSpace(old)) {
 		return err
 	}
 	if old != nil {
@@ -78,6 +90,15 @@ func (s *Store) save(state *State) error {
 	}
 	state.Serial++
 	return atomicfile.WriteJSON(s.path(), state)
+}
+
+// readIfThere returns nil for a missing file.
+func readIfThere(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
 }
 
 // Lock makes the folder if need be and takes its lock, waiting up to timeout for another process.

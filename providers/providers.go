@@ -3,12 +3,15 @@
 package providers
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/phrase"
 	"vlab/plan"
@@ -56,12 +59,39 @@ type Forecast = cell.Forecast
 // Forecasts returns what is predicted and expected of each cell that a plan leads to.
 func (w *Workspace) Forecasts(p *plan.Plan) map[schema.Addr][]Forecast {
 	forecasts := map[schema.Addr][]Forecast{}
-	for _, r := range p.Planned.All() {
-		if r.Addr.Type == cell.TypeName {
-			forecasts[r.Addr] = w.cells.Forecasts(r, p)
-		}
+	for _, addr := range Cells(p.Planned) {
+		forecasts[addr] = w.cells.Forecasts(p.Planned.Get(addr), p)
 	}
 	return forecasts
+}
+
+// Cells returns the addresses of a lab's cells, in order.
+func Cells(in *plan.Lab) []schema.Addr {
+	var addrs []schema.Addr
+	for _, r := range in.All() {
+		if r.Addr.Type == cell.TypeName {
+			addrs = append(addrs, r.Addr)
+		}
+	}
+	return addrs
+}
+
+// Teardown has a plan remove each cluster when its cells end, with no more than that many clusters
+// at once. Zero is no limit.
+func Teardown(clusters int) *plan.Teardown { return &plan.Teardown{Most: clusters, Of: lab.ClusterType} }
+
+// Suppose returns the state that applying the lab would leave. It needs no Docker.
+func (w *Workspace) Suppose(ctx context.Context, config *schema.Config, vars schema.Variables) (*plan.State, hcl.Diagnostics) {
+	// Arguments that are computed from an address can only be compared if there is one. These are
+	// set aside for benchmarks, so nobody takes them for a real cluster's.
+	return w.Engine.Suppose(ctx, config, vars, func(r *plan.Resource) {
+		switch r.Addr.Type {
+		case lab.ClusterType:
+			lab.Subnet.Set(r.Computed, "198.18.0.0/16")
+		case lab.KubeVIPType:
+			lab.Address.Set(r.Computed, cmp.Or(lab.Address.Get(r.Computed), "198.18.255.250"))
+		}
+	})
 }
 
 // Kubeconfig returns the path and the content of a cluster's kubeconfig. The zero address means

@@ -50,7 +50,10 @@ func destroyCommand(flags *flag.FlagSet) action {
 			return exitError, err
 		}
 		defer unlock()
-		p := s.Engine.Destroy(state)
+		p, err := s.Engine.Destroy(state)
+		if err != nil {
+			return exitError, err
+		}
 		if p.Empty() {
 			s.ui.Raw("Nothing to destroy.\n")
 			return exitOK, nil

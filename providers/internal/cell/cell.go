@@ -37,6 +37,10 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	for _, r := range surroundings(c.Planned.Args, c.Lab) {
 		c.DependOn(r.Addr)
 	}
+	if c.Supposed {
+		compare(c)
+		return nil
+	}
 	done, err := p.continued(c)
 	if err != nil {
 		return err
@@ -82,6 +86,16 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		c.Add(&plan.Step{Kind: plan.JudgeStep, After: steps, Estimate: time.Second, Run: withSeries(p.judge)})
 	}
 	return nil
+}
+
+// compare starts a new series if the cell's inputs are not those of the supposed state.
+func compare(c *plan.Change) {
+	if c.New() {
+		return
+	}
+	if why := cause(c.Addr, inputsOf(c.Prior, c.PriorLab), inputsOf(c.Planned, c.Lab)); why != "" {
+		c.Replace(why)
+	}
 }
 
 // continued returns the runs that the cell keeps, and starts a new series if it can keep none.

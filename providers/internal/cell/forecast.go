@@ -28,8 +28,9 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []Forecast {
 	)
 	if prior := in.Prior.Get(cell.Addr); prior != nil {
 		measured = metrics.Get(prior.Computed)
-		// If the series mattered and cannot be read, there would be no plan.
-		if series, err := p.dir(prior).Series(); err == nil {
+		if in.Supposed() {
+			before = experiments(prior.Args, in.Prior)[0].Model.Bands
+		} else if series, err := p.dir(prior).Series(); err == nil { // if it mattered, there would be no plan
 			before = series.Predictions
 		}
 	}
@@ -43,7 +44,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []Forecast {
 		}
 		forecasts = append(forecasts, f)
 	}
-	return slices.DeleteFunc(forecasts, func(f Forecast) bool { return f.Band == nil && f.Expected == nil })
+	return slices.DeleteFunc(forecasts, func(f Forecast) bool { return f.Band == nil && f.Before == nil && f.Expected == nil })
 }
 
 func lookup[T any](m map[string]T, key string) *T {

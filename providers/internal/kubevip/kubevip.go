@@ -65,12 +65,15 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 
 // planAddress computes the VIP as far as it is known.
 func planAddress(c *plan.Change, in lab.Cluster) error {
+	if c.Supposed && !c.New() && !address.IsSet(c.Planned.Args) && !address.IsSet(c.Prior.Args) {
+		return nil // it keeps the supposed one
+	}
 	lab.Address.SetUnknown(c.Planned.Computed)
 	chosen, known := address.Lookup(c.Planned.Args)
 	if known {
 		lab.Address.Set(c.Planned.Computed, chosen)
 	}
-	if in.ID == "" || !known && address.IsSet(c.Planned.Args) {
+	if in.ID == "" || c.Supposed || !known && address.IsSet(c.Planned.Args) {
 		return nil
 	}
 	return setAddress(c.Planned, in)

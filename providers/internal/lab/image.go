@@ -2,6 +2,8 @@ package lab
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"time"
 
@@ -35,6 +37,9 @@ func ImageOf(r *plan.Resource) images.Image {
 // PlanRef returns the content to plan for a ref, given the image that the resource had before.
 // It is empty if only apply can tell. Without a prior resource, Docker is not asked.
 func (h *Host) PlanRef(ctx context.Context, c *plan.Change, image, prior images.Image) (string, error) {
+	if c.Supposed { // one ref is taken to mean one content
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(image.Source))), nil
+	}
 	if c.Prior == nil {
 		return "", nil
 	}
@@ -63,7 +68,9 @@ func PlanContent(c *plan.Change, image images.Image) (changed bool) {
 	if image.Content != "" && image.Content == prior {
 		return false
 	}
-	if prior != "" {
+	if c.Supposed && image.Kind == images.Ref {
+		c.Update("its image is now " + image.Source)
+	} else if prior != "" {
 		c.Update(image.Source+" has other content", schema.Difference{Old: setting(prior), New: setting(image.Content)})
 	}
 	return true
@@ -72,7 +79,7 @@ func PlanContent(c *plan.Change, image images.Image) (changed bool) {
 // PlanLoad returns the step that loads an image into a cluster, or nil if all its nodes have it.
 // The step waits for the cluster and for the image's block, if it has one.
 func (h *Host) PlanLoad(ctx context.Context, c *plan.Change, image images.Image, block schema.Addr, into Cluster) (*plan.Step, error) {
-	if into.ID != "" && image.Content != "" {
+	if into.ID != "" && image.Content != "" && !c.Supposed && !c.Down(into.Addr) {
 		lacking, err := h.Images.Lacking(ctx, image, into.Containers(into.Nodes()))
 		if err != nil || len(lacking) == 0 {
 			return nil, err

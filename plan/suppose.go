@@ -1,0 +1,34 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/schema"
+)
+
+// Suppose returns the state that applying a configuration would leave, without asking or changing
+// the world. A plan from it shows how another configuration differs, and cannot be applied.
+//
+// assume may set computed values that only an apply would tell; an argument that depends on one
+// that stays unknown counts as changed. What has errors is left out, and so counts as new.
+func (e *Engine) Suppose(ctx context.Context, config *schema.Config, vars schema.Variables, assume func(*Resource)) (*State, hcl.Diagnostics) {
+	state := NewState()
+	state.supposed = true
+	p, g := newPlan(Request{Config: config, Variables: vars, State: state}), newGraph()
+	_, diags := config.Walk(vars, func(inst *schema.Instance) hcl.Diagnostics {
+		c, diags := e.change(ctx, p, g, inst, Drift{})
+		if !diags.HasErrors() {
+			c.Planned.ID = newID()
+			inst.ID = c.Planned.ID
+			assume(c.Planned)
+		}
+		return diags
+	})
+	state.Lab = p.whole
+	return state, append(vars.Unset(), diags...)
+}
+
+// Supposed reports whether the plan starts from a state that [Engine.Suppose] returned.
+func (p *Plan) Supposed() bool { return p.state.supposed }
