@@ -2,6 +2,8 @@ package plan
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -36,6 +38,15 @@ type Failure struct {
 
 // OK reports whether every step succeeded.
 func (r Result) OK() bool { return len(r.Failed) == 0 && len(r.Skipped) == 0 }
+
+// Err joins the errors of the steps that failed.
+func (r Result) Err() error {
+	errs := make([]error, len(r.Failed))
+	for i, f := range r.Failed {
+		errs[i] = fmt.Errorf("%s: %w", f.Step.ID, f.Err)
+	}
+	return errors.Join(errs...)
+}
 
 // execute runs the steps in parallel. A failure stops only what waits for it. Once ctx is done, no
 // more steps start, and execute waits for the running ones to tidy up.

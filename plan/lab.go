@@ -64,6 +64,17 @@ func (l *Lab) All() []*Resource {
 	return slices.SortedFunc(maps.Values(l.resources), byAddr)
 }
 
+// Ready returns a lab of the resources that are [Ready].
+func (l *Lab) Ready() *Lab {
+	ready := newLab()
+	for _, r := range l.All() {
+		if r.Status == Ready {
+			ready.put(r)
+		}
+	}
+	return ready
+}
+
 // Residents returns the resources that live in home, in order of address.
 func (l *Lab) Residents(home schema.Addr) []*Resource {
 	l.mu.RLock()

@@ -8,14 +8,20 @@ import (
 	"vlab/schema"
 )
 
+// NewSupposedState is [Engine.Suppose] for a lab that has nothing.
+func NewSupposedState() *State {
+	state := NewState()
+	state.supposed = true
+	return state
+}
+
 // Suppose returns the state that applying a configuration would leave, without asking or changing
 // the world. A plan from it shows how another configuration differs, and cannot be applied.
 //
 // assume may set computed values that only an apply would tell; an argument that depends on one
 // that stays unknown counts as changed. What has errors is left out, and so counts as new.
 func (e *Engine) Suppose(ctx context.Context, config *schema.Config, vars schema.Variables, assume func(*Resource)) (*State, hcl.Diagnostics) {
-	state := NewState()
-	state.supposed = true
+	state := NewSupposedState()
 	p, g := newPlan(Request{Config: config, Variables: vars, State: state}), newGraph()
 	_, diags := config.Walk(vars, func(inst *schema.Instance) hcl.Diagnostics {
 		c, diags := e.change(ctx, p, g, inst, Drift{})

@@ -18,6 +18,7 @@ import (
 type command struct {
 	name, summary string
 	// operands names the arguments, if the command takes any: "[NAME]", "A B", "[PATH...]".
+	// The first may be a choice of words: "list|show".
 	operands string
 	// define declares the command's flags, and returns what runs after they are parsed.
 	define func(*flag.FlagSet) action
@@ -28,13 +29,16 @@ type action func(ctx context.Context, s *session, operands []string) (exitCode, 
 func commands() []command {
 	return slices.Concat(writingCommands(), []command{
 		{"plan", "Show what apply would do, and what the timers predict", "", planCommand},
-		{"apply", "Build the lab, run its cells and judge them", "", applyCommand},
+		{"apply", "Build the lab, run its cells and judge them; or apply a saved plan", "[FILE]", applyCommand},
 		{"destroy", "Remove all that the lab has built. The results stay", "", destroyCommand},
 	}, resultCommands(), []command{
-		{"show", "Show the state", "", showCommand},
+		{"show", "Show the state, or a saved plan", "[FILE]", showCommand},
+		{"state", "List or show the resources in the state, or forget some", "list|show|rm [ADDRESS...]", stateCommand},
+		{"graph", "Print the plan's steps as a graph", "", graphCommand},
 		{"output", "Show the outputs of the last apply, or one of them", "[NAME]", outputCommand},
 		{"kubeconfig", "Print a cluster's kubeconfig", "[CLUSTER]", kubeconfigCommand},
 		{"doctor", "Check that this host can carry the lab, and find what lost labs left", "", doctorCommand},
+		{"completion", "Print a shell's completion script", "bash|zsh|fish", completionCommand},
 		{"version", "Show vlab's version", "", versionCommand},
 	})
 }
@@ -79,6 +83,11 @@ func run(ctx context.Context, args []string) exitCode {
 // errReported ends a command whose failure the user has been shown.
 var errReported = errors.New("failed")
 
+// reported is [errReported] with its cause, for artifacts and events.
+type reported struct{ error }
+
+func (reported) Is(target error) bool { return target == errReported }
+
 // parse finds what a command line asks for.
 func parse(g *globals, args []string) (act action, operands []string, err error) {
 	top := g.flags("vlab")
@@ -118,7 +127,7 @@ func parse(g *globals, args []string) (act action, operands []string, err error)
 		return nil, nil, fmt.Errorf("%w. See vlab %s -help", err, cmd.name)
 	case len(operands) > 0 && cmd.operands == "":
 		return nil, nil, fmt.Errorf("vlab %s takes no argument. To name the lab's folder, write -chdir=%s", cmd.name, operands[0])
-	case !cmd.takes(len(operands)):
+	case !cmd.takes(len(operands)), cmd.words() != nil && !slices.Contains(cmd.words(), operands[0]):
 		return nil, nil, fmt.Errorf("the usage is: vlab %s [flags] %s", cmd.name, cmd.operands)
 	}
 	return act, operands, nil
@@ -128,6 +137,14 @@ func parse(g *globals, args []string) (act action, operands []string, err error)
 func (c command) takes(n int) bool {
 	most := len(strings.Fields(c.operands))
 	return n >= most-strings.Count(c.operands, "[") && (n <= most || strings.Contains(c.operands, "..."))
+}
+
+// words returns the choices for the first operand, if it is one of some words.
+func (c command) words() []string {
+	if first, _, _ := strings.Cut(c.operands, " "); strings.Contains(first, "|") && !strings.HasPrefix(first, "[") {
+		return strings.Split(first, "|")
+	}
+	return nil
 }
 
 func help(text string) action {

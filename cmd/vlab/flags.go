@@ -42,28 +42,92 @@ func ambientVariables() (inputs []schema.Input) {
 	return inputs
 }
 
-// engineFlags are shared by plan, apply and destroy.
+// engineFlags are shared by plan, graph, apply and destroy.
 type engineFlags struct {
 	inputs      *[]schema.Input
+	targets     *[]schema.Addr
 	parallelism positive
-	lockTimeout time.Duration
+	lockTimeout *time.Duration
 }
 
 func defineEngineFlags(flags *flag.FlagSet) *engineFlags {
-	f := &engineFlags{inputs: variableFlags(flags), parallelism: 4}
+	f := &engineFlags{
+		inputs: variableFlags(flags), parallelism: 4, lockTimeout: lockTimeoutFlag(flags),
+		targets: addressFlag(flags, "target", "Only this `address`, and what cannot be left out with it. May be repeated"),
+	}
 	flags.Var(&f.parallelism, "parallelism", "Run at most this `number` of steps at once")
-	flags.DurationVar(&f.lockTimeout, "lock-timeout", 0, "Wait this long for another vlab in the same folder")
 	return f
 }
 
-func replaceFlag(flags *flag.FlagSet) *[]schema.Addr {
+// planFlags shape a plan from the HCL.
+type planFlags struct {
+	*engineFlags
+	replace     *[]schema.Addr
+	base        *string
+	shard       shard
+	thenDestroy bool
+	maxClusters positive
+}
+
+func definePlanFlags(flags *flag.FlagSet) *planFlags {
+	f := &planFlags{
+		engineFlags: defineEngineFlags(flags),
+		replace:     addressFlag(flags, "replace", "Make this `address` anew; for a cell, start a new series. May be repeated"),
+		base:        pathFlag(flags, "base", "Only the cells that differ from the lab at this git `ref`, or in this folder"),
+	}
+	flags.Func("shard", "Only one share of the cells, as `I/N`", f.shard.set)
+	flags.BoolVar(&f.thenDestroy, "then-destroy", false, "Remove each cluster when its cells end")
+	flags.Func("max-clusters", "With -then-destroy, have at most this `number` of clusters at once", f.maxClusters.Set)
+	return f
+}
+
+func (f *planFlags) check() error {
+	if f.maxClusters > 0 && !f.thenDestroy {
+		return errors.New("-max-clusters needs -then-destroy, which makes room for the next cluster")
+	}
+	return nil
+}
+
+// shard is the index-th of some shares, counting from 1. The zero shard is the whole.
+type shard struct {
+	index, of int
+}
+
+func (s *shard) set(text string) error {
+	first, second, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.Atoi(first)
+	of, ofErr := strconv.Atoi(second)
+	if indexErr != nil || ofErr != nil || index < 1 || index > of {
+		return errors.New("write I/N with I from 1 to N, such as 2/3")
+	}
+	*s = shard{index, of}
+	return nil
+}
+
+func addressFlag(flags *flag.FlagSet, name, usage string) *[]schema.Addr {
 	var addrs []schema.Addr
-	flags.Func("replace", "Make this `address` anew; for a cell, start a new series. May be repeated", func(s string) error {
+	flags.Func(name, usage, func(s string) error {
 		addr, err := schema.ParseAddr(s)
 		addrs = append(addrs, addr)
 		return err
 	})
 	return &addrs
+}
+
+// pathFlag refuses an empty value, as from an unset variable in a script.
+func pathFlag(flags *flag.FlagSet, name, usage string) *string {
+	var path string
+	flags.Func(name, usage, func(s string) error {
+		if path = s; s == "" {
+			return errors.New("it is empty")
+		}
+		return nil
+	})
+	return &path
+}
+
+func lockTimeoutFlag(flags *flag.FlagSet) *time.Duration {
+	return flags.Duration("lock-timeout", 0, "Wait this long for another vlab in the same folder")
 }
 
 func jsonFlag(flags *flag.FlagSet) *bool { return flags.Bool("json", false, "Print JSON") }

@@ -13,18 +13,31 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"vlab/internal/phrase"
+	"vlab/plan"
 	"vlab/schema"
 )
 
 // The commands here only read, so they need no lock and work during an apply.
 
 func showCommand(flags *flag.FlagSet) action {
-	asJSON := jsonFlag(flags)
-	return func(_ context.Context, s *session, _ []string) (exitCode, error) {
+	format := planFormatFlags(flags)
+	return func(_ context.Context, s *session, operands []string) (exitCode, error) {
+		if err := format.check(); err != nil {
+			return exitError, err
+		}
+		if len(operands) > 0 {
+			saved, err := plan.Open[notes](operands[0])
+			if err == nil {
+				format.print(s.ui, saved.Notes.Shown)
+			}
+			return exitOK, err
+		}
 		state, err := s.Store.Load()
 		switch {
 		case err != nil:
-		case *asJSON:
+		case *format.markdown:
+			err = errors.New("-markdown is for a saved plan: vlab show -markdown FILE")
+		case *format.json:
 			s.ui.StateJSON(state)
 		default:
 			s.ui.State(state)
@@ -42,6 +55,9 @@ func outputCommand(flags *flag.FlagSet) action {
 			return exitError, err
 		}
 		value, found := state.Outputs[name]
+		if found { // to ask for an output by name is to ask for its value, sensitive or not
+			value, _ = value.UnmarkDeep()
+		}
 		switch {
 		case *raw && (*asJSON || name == ""):
 			err = errors.New("-raw needs the name of an output, and no -json")

@@ -2,52 +2,155 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"vlab/cmd/vlab/internal/view"
 	"vlab/plan"
+	"vlab/providers"
 	"vlab/schema"
 )
 
 func planCommand(flags *flag.FlagSet) action {
-	f, replace, asJSON := defineEngineFlags(flags), replaceFlag(flags), jsonFlag(flags)
+	f, format := definePlanFlags(flags), planFormatFlags(flags)
+	out := pathFlag(flags, "out", "Save the plan in this `file`, for vlab apply FILE")
 	detailed := flags.Bool("detailed-exitcode", false, "Exit with 2 if there are changes")
 	return func(ctx context.Context, s *session, _ []string) (exitCode, error) {
-		p, _, unlock, err := s.plan(ctx, "plan", f, *replace)
+		if err := errors.Join(f.check(), format.check()); err != nil {
+			return exitError, err
+		}
+		if *out != "" && *f.base != "" {
+			return exitError, errors.New("plan -base looks at no state, so it cannot be saved: run vlab apply -base instead")
+		}
+		j, shown, err := s.preview(ctx, "plan", f)
+		if err == nil && *out != "" {
+			err = plan.Save(*out, j.plan, notes{shown, j.selection})
+		}
 		if err != nil {
 			return exitError, err
 		}
-		defer unlock()
-		if *asJSON {
-			s.ui.PlanJSON(s.describe(p, f))
-		} else {
-			s.ui.Plan(s.describe(p, f))
+		if format.print(s.ui, shown); *out != "" {
+			s.ui.PlanSaved(*out)
 		}
-		if *detailed && !p.Empty() {
+		if *detailed && !shown.Empty() {
 			return exitChanges, nil
 		}
 		return exitOK, nil
 	}
 }
 
-// plan makes a plan for the command, and returns with the state locked unless it fails.
-func (s *session) plan(ctx context.Context, command string, f *engineFlags, replace []schema.Addr) (*plan.Plan, *plan.State, func(), error) {
-	config, vars, err := s.load(*f.inputs)
-	if err != nil {
-		return nil, nil, nil, err
+func graphCommand(flags *flag.FlagSet) action {
+	f, mermaid := definePlanFlags(flags), flags.Bool("mermaid", false, "Print Mermaid, not DOT")
+	return func(ctx context.Context, s *session, _ []string) (exitCode, error) {
+		if err := f.check(); err != nil {
+			return exitError, err
+		}
+		_, shown, err := s.preview(ctx, "graph", f)
+		switch {
+		case err != nil:
+		case *mermaid:
+			s.ui.GraphMermaid(shown)
+		default:
+			s.ui.GraphDOT(shown)
+		}
+		return exitOK, err
 	}
-	state, unlock, err := s.lockedState(ctx, command, f.lockTimeout, command == "apply")
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	p, diags := s.Engine.Plan(ctx, plan.Request{Config: config, Variables: vars, State: state, Replace: replace})
-	if err := s.diagnose(config, diags); err != nil {
-		unlock()
-		return nil, nil, nil, err
-	}
-	return p, state, unlock, nil
 }
 
-func (s *session) describe(p *plan.Plan, f *engineFlags) view.Plan {
-	return view.Plan{Plan: p, Forecasts: s.Forecasts(p), Estimate: p.Estimate(int(f.parallelism))}
+// notes are what a saved plan holds beside the engine's part.
+type notes struct {
+	Shown     view.Plan `json:"plan"`
+	Selection selection `json:"selection"`
+}
+
+// job is a plan in the making, or as far as it got.
+type job struct {
+	selection
+	state *plan.State
+	plan  *plan.Plan
+	// unlock is nil until the state is locked.
+	unlock func()
+}
+
+func (j *job) close() {
+	if j.unlock != nil {
+		j.unlock()
+	}
+}
+
+// preview plans for a command that changes nothing. With -base it shows how the two versions
+// differ, and the steps that it takes to run the cells concerned where nothing is built yet.
+func (s *session) preview(ctx context.Context, command string, f *planFlags) (*job, view.Plan, error) {
+	var j job
+	defer j.close()
+	req, comparison, err := s.request(ctx, &j, f)
+	if err != nil {
+		return nil, view.Plan{}, err
+	}
+	if comparison == nil {
+		if err := s.plan(ctx, command, &j, req, f.engineFlags, s.Engine.Plan); err != nil {
+			return nil, view.Plan{}, err
+		}
+		return &j, s.describe(&j, f.engineFlags), nil
+	}
+	req.State = plan.NewState()
+	fresh, diags := s.Engine.Plan(ctx, req)
+	if err := s.diagnose(req.Config, diags); err != nil {
+		return nil, view.Plan{}, err
+	}
+	forecasts := s.Forecasts(comparison)
+	maps.DeleteFunc(forecasts, func(addr schema.Addr, _ []providers.Forecast) bool {
+		_, chosen := slices.BinarySearchFunc(j.Cells, addr, schema.Addr.Compare)
+		return !chosen
+	})
+	return &j, view.NewPlan(j.Scope, comparison, forecasts, fresh.Steps, fresh.Estimate(int(f.parallelism))), nil
+}
+
+// planner is [plan.Engine.Plan], or what makes a saved plan again.
+type planner func(context.Context, plan.Request) (*plan.Plan, hcl.Diagnostics)
+
+// plan locks and reads the state, and plans from it. The caller closes the job, also after an error.
+func (s *session) plan(ctx context.Context, command string, j *job, req plan.Request, f *engineFlags, planner planner) (err error) {
+	if j.state, j.unlock, err = s.lockedState(ctx, command, *f.lockTimeout, command == "apply"); err != nil {
+		return err
+	}
+	req.State = j.state
+	var diags hcl.Diagnostics
+	j.plan, diags = planner(ctx, req)
+	return s.diagnose(req.Config, diags)
+}
+
+func (s *session) describe(j *job, f *engineFlags) view.Plan {
+	return view.NewPlan(j.Scope, j.plan, s.Forecasts(j.plan), j.plan.Steps, j.plan.Estimate(int(f.parallelism)))
+}
+
+// planFormat is how a plan is printed.
+type planFormat struct {
+	json, markdown *bool
+}
+
+func planFormatFlags(flags *flag.FlagSet) planFormat {
+	return planFormat{jsonFlag(flags), flags.Bool("markdown", false, "Print the plan as a comment for a pull request")}
+}
+
+func (f planFormat) check() error {
+	if *f.json && *f.markdown {
+		return errors.New("choose -json or -markdown")
+	}
+	return nil
+}
+
+func (f planFormat) print(ui *view.UI, p view.Plan) {
+	switch {
+	case *f.json:
+		ui.PlanJSON(p)
+	case *f.markdown:
+		ui.PlanMarkdown(p)
+	default:
+		ui.Plan(p)
+	}
 }

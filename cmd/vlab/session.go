@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -56,7 +57,7 @@ func (s *session) load(inputs []schema.Input) (*schema.Config, schema.Variables,
 // diagnose shows diagnostics, and returns an error if any of them is one.
 func (s *session) diagnose(config *schema.Config, diags hcl.Diagnostics) error {
 	if s.ui.Diagnostics(config.Files(), schema.Tidy(diags)); diags.HasErrors() {
-		return errReported
+		return reported{errors.Join(diags.Errs()...)}
 	}
 	return nil
 }

@@ -8,44 +8,89 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zclconf/go-cty/cty"
+	"al.essio.dev/pkg/shellescape"
 
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers"
 	"vlab/schema"
 )
-
-// Plan is a plan with all that is shown beside it.
-type Plan struct {
-	*plan.Plan
-	Forecasts map[schema.Addr][]providers.Forecast
-	Estimate  time.Duration
-}
 
 // Plan prints a plan as text.
 func (u *UI) Plan(p Plan) {
 	if p.Empty() {
-		u.out.print(u.out.paint(green, "No changes.") + " The lab is as its HCL says.\n")
+		u.out.print(u.out.paint(green, "No changes.") + " " + oneLine(p.whyEmpty()) + "\n")
 		return
 	}
 	var b strings.Builder
-	count := map[plan.Action]int{}
 	for _, c := range p.Changes {
-		count[c.Action]++
-		b.WriteString(u.change(c, p.Forecasts[c.Addr]) + "\n")
+		if !c.Teardown {
+			b.WriteString(u.change(c) + "\n")
+		}
 	}
 	for _, o := range p.Outputs {
-		b.WriteString(u.outputChange(o) + "\n")
+		b.WriteString(u.symbol(o.action()) + " " + u.out.paint(bold, "output."+o.Name) + "   " + o.String() + "\n")
 	}
 	if len(p.Outputs) > 0 {
 		b.WriteString("\n")
 	}
-	b.WriteString(u.steps(p.Steps))
-	fmt.Fprintf(&b, "%s %d to add, %d to change, %d to replace, %d to destroy. About %s.\n", u.out.paint(bold, "Plan:"),
-		count[plan.Create], count[plan.Update], count[plan.Replace], count[plan.Delete], phrase.About(p.Estimate))
-	u.out.print(b.String())
+	b.WriteString(u.steps(p))
+	if limits := p.limits(); limits != "" {
+		b.WriteString(oneLine(limits) + "\n")
+	}
+	u.out.print(b.String() + u.out.paint(bold, "Plan: ") + p.summary() + "\n")
 }
+
+// PlanSaved says how to apply a saved plan.
+func (u *UI) PlanSaved(path string) {
+	u.err.print("\nSaved. To do exactly this: vlab apply " + printable(shellescape.Quote(path)) + "\n")
+}
+
+func (p Plan) whyEmpty() string {
+	switch {
+	case p.Shards > 0 && len(p.Cells) == 0:
+		return fmt.Sprintf("Shard %d/%d has no cell.", p.Shard, p.Shards)
+	case p.Base != "" && len(p.Cells) == 0:
+		return "No cell differs from " + p.Base + "."
+	default:
+		return cmp.Or(p.limits(), "The lab is as its HCL says.")
+	}
+}
+
+// limits says what a partial plan covers, and is empty for a whole one.
+func (p Plan) limits() string {
+	var sentences []string
+	if len(p.Targets) > 0 {
+		sentences = append(sentences, "The plan is limited to "+phrase.And(each(p.Targets, schema.Addr.String))+".")
+	}
+	switch cells := phrase.Count(len(p.Cells), "cell"); {
+	case p.Base != "" && p.Shards > 0:
+		sentences = append(sentences, fmt.Sprintf("Of what the changes since %s touch, shard %d/%d has %s.", p.Base, p.Shard, p.Shards, cells))
+	case p.Base != "":
+		sentences = append(sentences, fmt.Sprintf("The changes since %s touch %s.", p.Base, cells))
+	case p.Shards > 0:
+		sentences = append(sentences, fmt.Sprintf("Shard %d/%d has %s.", p.Shard, p.Shards, cells))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (p Plan) summary() string {
+	count, afterwards := map[plan.Action]int{}, ""
+	for _, c := range p.Changes {
+		if c.Teardown {
+			afterwards = " Then all of it is destroyed."
+		} else {
+			count[c.Action]++
+		}
+	}
+	text := fmt.Sprintf("%d to add, %d to change, %d to replace, %d to destroy.%s",
+		count[plan.Create], count[plan.Update], count[plan.Replace], count[plan.Delete], afterwards)
+	if len(p.Steps) > 0 {
+		text += " About " + aboutSeconds(p.Estimate) + "."
+	}
+	return text
+}
+
+func aboutSeconds(s float64) string { return phrase.About(time.Duration(s * float64(time.Second))) }
 
 func (u *UI) symbol(action plan.Action) string {
 	switch action {
@@ -60,92 +105,113 @@ func (u *UI) symbol(action plan.Action) string {
 	}
 }
 
-func (u *UI) change(c *plan.Change, forecasts []providers.Forecast) string {
-	head, reason := u.symbol(c.Action)+" "+u.out.paint(bold, c.Addr.String()), printable(c.Reason)
-	if forecasts != nil && c.Action == plan.Replace {
-		reason = "runs again: " + reason
+func (u *UI) change(c planChange) string {
+	head := u.symbol(c.Action) + " " + u.out.paint(bold, c.Address.String())
+	if reason := c.why(); reason != "" {
+		head += "   " + printable(reason)
 	}
-	if reason != "" {
-		head += "   " + reason
-	}
-	var rows [][]string
-	for _, d := range c.Diffs {
-		// A new cell's expectations read better beside its predictions.
-		if c.Prior == nil && forecasts != nil && d.New.In("expect") {
-			continue
+	rows := each(c.settings(), func(d planDifference) []string { return []string{d.Path, printable(c.word(d))} })
+	for _, f := range c.Forecasts {
+		var parts []string
+		for _, part := range [][2]string{{"predicted ", f.movement()}, {"last measured ", f.Measured}, {"expected ", phrase.And(f.Expected)}} {
+			if part[1] != "" {
+				parts = append(parts, part[0]+part[1])
+			}
 		}
-		rows = append(rows, []string{d.Setting().Path, difference(d, c.Prior == nil)})
-	}
-	for _, f := range forecasts {
-		rows = append(rows, []string{u.out.paint(bold, f.Metric.Name), forecast(f)})
+		rows = append(rows, []string{u.out.paint(bold, f.Metric), strings.Join(parts, "   ")})
 	}
 	return head + "\n" + table("    ", rows)
 }
 
-func difference(d schema.Difference, created bool) string {
+func (c planChange) why() string {
+	if len(c.Forecasts) > 0 && c.Action == plan.Replace {
+		return "runs again: " + c.Reason
+	}
+	return c.Reason
+}
+
+// fresh reports whether there is nothing to compare the resource with.
+func (c planChange) fresh() bool { return c.Action == plan.Create && c.Reason == "" }
+
+// settings leaves out a new cell's expectations, which read better beside its predictions.
+func (c planChange) settings() []planDifference {
+	return slices.DeleteFunc(slices.Clone(c.Differences), func(d planDifference) bool {
+		return c.fresh() && len(c.Forecasts) > 0 && strings.HasPrefix(d.Path, "expect[")
+	})
+}
+
+func (c planChange) word(d planDifference) string {
+	before, after := orNone(d.Old), orNone(d.New)
 	switch {
-	case created:
-		return d.New.Text
-	case d.Old.Text == d.New.Text:
-		return d.New.Text + " (made anew)"
+	case c.fresh():
+		return after
+	case before == after && after != schema.UnknownText && after != schema.SensitiveText:
+		return after + " (made anew)"
 	default:
-		return cmp.Or(d.Old.Text, "(none)") + " -> " + cmp.Or(d.New.Text, "(none)")
+		return before + " -> " + after
 	}
 }
 
-func forecast(f providers.Forecast) string {
-	var parts []string
-	if f.Band != nil {
-		band := span(f.Metric, f.Band.Low, f.Band.High)
-		if f.Before != nil && *f.Before != *f.Band {
-			band = span(f.Metric, f.Before.Low, f.Before.High) + " -> " + band
-		}
-		parts = append(parts, "predicted "+band)
+func orNone(text *string) string {
+	if text == nil {
+		return "(none)"
 	}
-	if f.Measured != nil {
-		parts = append(parts, "last measured "+f.Metric.Unit.Format(*f.Measured))
-	}
-	if f.Expected != nil {
-		parts = append(parts, "expected "+phrase.And(f.Expected))
-	}
-	return strings.Join(parts, "   ")
+	return *text
 }
 
-func span(m providers.Metric, low, high float64) string {
-	return m.Unit.Exact(low) + " to " + m.Unit.Exact(high)
+func (f planForecast) movement() string {
+	if f.Before == "" || f.Before == f.Predicted {
+		return f.Predicted
+	}
+	return f.Before + " -> " + cmp.Or(f.Predicted, "(no model)")
 }
 
-func (u *UI) outputChange(o plan.OutputChange) string {
-	name := " " + u.out.paint(bold, "output."+o.Name) + "   "
+func (o planOutput) action() plan.Action {
 	switch {
-	case o.Old == cty.NilVal:
-		return u.symbol(plan.Create) + name + schema.Format(o.New)
-	case o.New == cty.NilVal:
-		return u.symbol(plan.Delete) + name + schema.Format(o.Old)
+	case o.Old == nil:
+		return plan.Create
+	case o.New == nil:
+		return plan.Delete
 	default:
-		return u.symbol(plan.Update) + name + schema.Format(o.Old) + " -> " + schema.Format(o.New)
+		return plan.Update
 	}
+}
+
+func (o planOutput) String() string {
+	if o.action() == plan.Update {
+		return *o.Old + " -> " + *o.New
+	}
+	return orNone(cmp.Or(o.Old, o.New))
+}
+
+// stepNumbers numbers the steps from 1, by ID.
+func (p Plan) stepNumbers() map[string]int {
+	numbers := make(map[string]int, len(p.Steps))
+	for i, s := range p.Steps {
+		numbers[s.ID] = i + 1
+	}
+	return numbers
+}
+
+// waits lists the numbers of the steps that s waits for.
+func (s planStep) waits(numbers map[string]int) string {
+	after := each(s.After, func(id string) int { return numbers[id] })
+	slices.Sort(after)
+	return strings.Join(each(after, strconv.Itoa), ", ")
 }
 
 // steps prints the graph as a list in which each step names those that it waits for.
-func (u *UI) steps(steps []*plan.Step) string {
-	if len(steps) == 0 {
+func (u *UI) steps(p Plan) string {
+	if len(p.Steps) == 0 {
 		return ""
 	}
-	numbers := make(map[*plan.Step]int, len(steps))
-	rows := make([][]string, len(steps))
-	for i, s := range steps {
-		numbers[s] = i + 1
-		var after []int
-		for _, other := range s.After {
-			after = append(after, numbers[other])
-		}
-		slices.Sort(after)
-		waits := strings.ReplaceAll(strings.Trim(fmt.Sprint(after), "[]"), " ", ", ")
+	numbers := p.stepNumbers()
+	rows := each(p.Steps, func(s planStep) []string {
+		waits := s.waits(numbers)
 		if waits != "" {
 			waits = "after " + waits
 		}
-		rows[i] = []string{strconv.Itoa(i + 1), printable(s.Title), phrase.About(s.Estimate), u.out.paint(faint, waits)}
-	}
+		return []string{strconv.Itoa(numbers[s.ID]), printable(s.Title), aboutSeconds(s.Estimate), u.out.paint(faint, waits)}
+	})
 	return u.out.paint(bold, "Steps:") + "\n" + table("  ", rows) + "\n"
 }

@@ -13,9 +13,9 @@ import (
 	"vlab/plan"
 )
 
-// Progress implements [plan.Observer]. On a terminal it keeps a live line for each running step;
+// progressLines implements [Progress]. On a terminal it keeps a live line for each running step;
 // elsewhere it prints a plain line for each thing that happens.
-type Progress struct {
+type progressLines struct {
 	s     *stream
 	live  bool
 	began time.Time
@@ -33,10 +33,12 @@ type activity struct {
 	doing string
 }
 
-// Progress starts to show the progress of that many steps, until [Progress.Finish].
-func (u *UI) Progress(steps int) *Progress {
-	width, _ := u.err.size()
-	p := &Progress{s: u.err, live: width > 0, began: time.Now(), total: steps, stop: func() {}}
+// Progress implements [Narrator].
+func (u *UI) Progress(steps int) Progress { return newProgressLines(u.err, steps) }
+
+func newProgressLines(s *stream, steps int) *progressLines {
+	width, _ := s.size()
+	p := &progressLines{s: s, live: width > 0, began: time.Now(), total: steps, stop: func() {}}
 	if steps > 0 {
 		p.s.print("\n")
 	}
@@ -60,7 +62,7 @@ func (u *UI) Progress(steps int) *Progress {
 	return p
 }
 
-func (p *Progress) draw() {
+func (p *progressLines) draw() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.running) == 0 {
@@ -71,29 +73,29 @@ func (p *Progress) draw() {
 	frame := string(spinner[int(time.Since(p.began)/(100*time.Millisecond))%len(spinner)])
 	width, height := p.s.size()
 	// A footer that wraps or scrolls cannot be erased.
-	lines := each(p.running[:min(len(p.running), max(height-3, 1))], func(a *activity) string {
+	footer := each(p.running[:min(len(p.running), max(height-3, 1))], func(a *activity) string {
 		times := fmt.Sprintf("%s of about %s", since(a.began), phrase.About(a.step.Estimate))
 		title := ansi.Truncate(oneLine(a.step.Title), max(width-len(times)-5, 10), "…")
 		return ansi.Truncate(frame+" "+title+"  "+times+"  "+p.s.paint(faint, a.doing), width-1, "…")
 	})
 	sum := fmt.Sprintf("  %d of %s done, %s", p.ended, phrase.Count(p.total, "step"), since(p.began))
-	p.s.setFooter(append(lines, ansi.Truncate(p.s.paint(faint, sum), width-1, "")))
+	p.s.setFooter(append(footer, ansi.Truncate(p.s.paint(faint, sum), width-1, "")))
 }
 
 func since(t time.Time) string { return phrase.Duration(time.Since(t).Round(time.Second)) }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
 
-func (p *Progress) plain(s *plan.Step, text string) {
+func (p *progressLines) plain(s *plan.Step, text string) {
 	p.s.print(fmt.Sprintf("[%6s] %s: %s\n", since(p.began), oneLine(s.ID), oneLine(text)))
 }
 
-func (p *Progress) find(s *plan.Step) int {
+func (p *progressLines) find(s *plan.Step) int {
 	return slices.IndexFunc(p.running, func(a *activity) bool { return a.step == s })
 }
 
 // Started implements [plan.Observer].
-func (p *Progress) Started(s *plan.Step) {
+func (p *progressLines) Started(s *plan.Step) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.running = append(p.running, &activity{step: s, began: time.Now()}); !p.live {
@@ -102,7 +104,7 @@ func (p *Progress) Started(s *plan.Step) {
 }
 
 // Doing implements [plan.Observer].
-func (p *Progress) Doing(s *plan.Step, text string) {
+func (p *progressLines) Doing(s *plan.Step, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.running[p.find(s)].doing = oneLine(text); !p.live {
@@ -111,7 +113,7 @@ func (p *Progress) Doing(s *plan.Step, text string) {
 }
 
 // Note implements [plan.Observer].
-func (p *Progress) Note(s *plan.Step, text string) {
+func (p *progressLines) Note(s *plan.Step, text string) {
 	if p.live {
 		p.s.print("  " + p.s.paint(faint, strings.TrimPrefix(oneLine(s.ID), string(s.Kind)+" ")) + "  " + oneLine(text) + "\n")
 	} else {
@@ -120,7 +122,7 @@ func (p *Progress) Note(s *plan.Step, text string) {
 }
 
 // Ended implements [plan.Observer].
-func (p *Progress) Ended(s *plan.Step, err error) {
+func (p *progressLines) Ended(s *plan.Step, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	i := p.find(s)
@@ -137,13 +139,13 @@ func (p *Progress) Ended(s *plan.Step, err error) {
 	}
 }
 
-// Interrupted says what happens after a Ctrl-C.
-func (p *Progress) Interrupted() {
+// Interrupted implements [Progress].
+func (p *progressLines) Interrupted() {
 	p.s.print(p.s.paint(yellow, "Interrupted.") + " Undoing faults and saving. Press Ctrl-C again to stop at once.\n")
 }
 
 // Finish ends the live display, and sums up.
-func (p *Progress) Finish(command string, result plan.Result) {
+func (p *progressLines) Finish(command string, result plan.Result) {
 	p.stop()
 	p.s.setFooter(nil)
 	if result.OK() {

@@ -18,8 +18,26 @@ func (u *UI) State(state *plan.State) {
 		u.out.print("The state is empty.\n")
 		return
 	}
-	u.out.print(strings.Join(each(state.Lab.All(), u.resource), "\n"))
+	u.Resources(state.Lab.All())
 	u.Outcome(nil, state.Outputs)
+}
+
+// Resources prints resources with their arguments and computed values.
+func (u *UI) Resources(all []*plan.Resource) { u.out.print(strings.Join(each(all, u.resource), "\n")) }
+
+// Addresses prints the address of each resource on a line of its own.
+func (u *UI) Addresses(all []*plan.Resource) {
+	for _, r := range all {
+		u.out.print(r.Addr.String() + "\n")
+	}
+}
+
+// Forgotten says what has been taken out of the state.
+func (u *UI) Forgotten(addrs []schema.Addr) {
+	for _, addr := range addrs {
+		u.out.print("Forgot " + addr.String() + "\n")
+	}
+	u.err.print("Nothing was deleted. vlab doctor -prune removes the clusters that no state has.\n")
 }
 
 func (u *UI) resource(r *plan.Resource) string {
@@ -43,22 +61,38 @@ func (u *UI) StateJSON(state *plan.State) { printJSON(u, state) }
 // Outputs prints outputs as HCL assignments.
 func (u *UI) Outputs(outputs map[string]cty.Value) {
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
-		u.out.print(name + " = " + schema.Format(outputs[name]) + "\n")
+		u.out.print(name + " = " + outputText(outputs[name]) + "\n")
 	}
 }
 
-// OutputsJSON prints outputs in the shape that Terraform gives them.
-func (u *UI) OutputsJSON(outputs map[string]cty.Value) {
-	type output struct {
-		Type  cty.Type                `json:"type"`
-		Value ctyjson.SimpleJSONValue `json:"value"`
+// outputText hides the whole of a value of which any part is sensitive.
+func outputText(value cty.Value) string {
+	if schema.IsSensitive(value) {
+		return schema.SensitiveText
 	}
-	all := map[string]output{}
-	for name, value := range outputs {
-		all[name] = output{value.Type(), ctyjson.SimpleJSONValue{Value: value}}
-	}
-	printJSON(u, all)
+	return schema.Format(value)
 }
+
+type outputJSON struct {
+	Sensitive bool                     `json:"sensitive"`
+	Type      *cty.Type                `json:"type,omitempty"`
+	Value     *ctyjson.SimpleJSONValue `json:"value,omitempty"`
+}
+
+func outputsToJSON(outputs map[string]cty.Value, reveal bool) map[string]outputJSON {
+	all := map[string]outputJSON{}
+	for name, value := range outputs {
+		output := outputJSON{Sensitive: schema.IsSensitive(value)}
+		if value, _ = value.UnmarkDeep(); reveal || !output.Sensitive {
+			output.Type, output.Value = new(value.Type()), &ctyjson.SimpleJSONValue{Value: value}
+		}
+		all[name] = output
+	}
+	return all
+}
+
+// OutputsJSON prints outputs in the shape that Terraform gives them, sensitive ones included.
+func (u *UI) OutputsJSON(outputs map[string]cty.Value) { printJSON(u, outputsToJSON(outputs, true)) }
 
 // ValueJSON prints one value.
 func (u *UI) ValueJSON(value cty.Value) { printJSON(u, ctyjson.SimpleJSONValue{Value: value}) }

@@ -3,6 +3,7 @@
 package view
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -17,6 +18,8 @@ import (
 	"golang.org/x/term"
 
 	"vlab/internal/phrase"
+	"vlab/providers"
+	"vlab/schema"
 )
 
 // formatVersion is that of the JSON views. Keys may be added within a version.
@@ -82,7 +85,7 @@ func printJSON[T any](u *UI, value T) {
 	out.SetIndent("", "  ")
 	out.SetEscapeHTML(false)
 	if err := out.Encode(value); err != nil {
-		u.out.failure = err
+		u.out.fail(err)
 	}
 }
 
@@ -121,6 +124,12 @@ func (s *stream) Write(p []byte) (int, error) {
 }
 
 func (s *stream) print(text string) { _, _ = s.Write([]byte(text)) } // failure keeps the error
+
+func (s *stream) fail(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failure = cmp.Or(s.failure, err)
+}
 
 func (s *stream) setFooter(lines []string) {
 	s.mu.Lock()
@@ -195,4 +204,31 @@ func table(indent string, rows [][]string) string {
 		b.WriteString(strings.TrimRight(line+row[len(row)-1], " ") + "\n")
 	}
 	return b.String()
+}
+
+// each maps a slice. The result is never nil, so JSON has [] and not null.
+func each[A, B any](in []A, f func(A) B) []B {
+	out := make([]B, len(in))
+	for i, a := range in {
+		out[i] = f(a)
+	}
+	return out
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func span(m providers.Metric, low, high float64) string {
+	return m.Unit.Exact(low) + " to " + m.Unit.Exact(high)
+}
+
+type predictionJSON struct {
+	Address schema.Addr `json:"address"`
+	Metric  string      `json:"metric"`
+	Low     float64     `json:"low"`
+	High    float64     `json:"high"`
 }

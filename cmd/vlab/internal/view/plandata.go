@@ -1,0 +1,157 @@
+package view
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"vlab/plan"
+	"vlab/providers"
+	"vlab/schema"
+)
+
+// Plan is all that is shown of a plan, as plain data. It is also what plan -json prints, and so a
+// saved plan can be shown without making it again.
+type Plan struct {
+	FormatVersion int `json:"format_version"`
+	Scope
+	Changes     []planChange     `json:"changes"`
+	Outputs     []planOutput     `json:"outputs"`
+	Steps       []planStep       `json:"steps"`
+	Predictions []planPrediction `json:"predictions"`
+	Estimate    float64          `json:"estimate"`
+}
+
+// Scope says which part of the lab a plan is about.
+type Scope struct {
+	// Base is the version of the lab whose differences pick the cells.
+	Base string `json:"base,omitempty"`
+	// Shard counts from 1.
+	Shard   int           `json:"shard,omitempty"`
+	Shards  int           `json:"shards,omitempty"`
+	Targets []schema.Addr `json:"targets,omitempty"`
+	// Cells are those that an apply judges.
+	Cells []schema.Addr `json:"cells"`
+}
+
+type planChange struct {
+	Address schema.Addr `json:"address"`
+	Action  plan.Action `json:"action"`
+	Reason  string      `json:"reason"`
+	// Teardown is set for the removal of what the same plan makes or keeps.
+	Teardown    bool             `json:"teardown,omitempty"`
+	Differences []planDifference `json:"differences"`
+	Forecasts   []planForecast   `json:"forecasts,omitempty"`
+}
+
+type planDifference struct {
+	Path string  `json:"path"`
+	Old  *string `json:"old"`
+	New  *string `json:"new"`
+}
+
+// planForecast is a [providers.Forecast] in words.
+type planForecast struct {
+	Metric    string   `json:"metric"`
+	Before    string   `json:"before,omitempty"`
+	Predicted string   `json:"predicted,omitempty"`
+	Measured  string   `json:"measured,omitempty"`
+	Expected  []string `json:"expected,omitempty"`
+}
+
+type planOutput struct {
+	Name string  `json:"name"`
+	Old  *string `json:"old"`
+	New  *string `json:"new"`
+}
+
+type planStep struct {
+	ID      string      `json:"id"`
+	Kind    plan.Kind   `json:"kind"`
+	Address schema.Addr `json:"address"`
+	Title   string      `json:"title"`
+	After   []string    `json:"after"`
+	// Finally has those of After that may also fail.
+	Finally  []string `json:"finally,omitempty"`
+	Estimate float64  `json:"estimate"`
+}
+
+type planPrediction struct {
+	Address schema.Addr `json:"address"`
+	Metric  string      `json:"metric"`
+	planBand
+	Before *planBand `json:"before"`
+}
+
+type planBand struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// NewPlan returns the view of a plan's changes and of the steps that it takes. The changes may be
+// those of another plan than the steps, as when two versions of a lab are compared.
+func NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]providers.Forecast, steps []*plan.Step, estimate time.Duration) Plan {
+	p := Plan{FormatVersion: formatVersion, Scope: scope, Predictions: []planPrediction{}, Estimate: estimate.Seconds()}
+	p.Cells = append([]schema.Addr{}, p.Cells...)
+	p.Changes = each(changes.Changes, func(c *plan.Change) planChange {
+		shown := planChange{Address: c.Addr, Action: c.Action, Reason: c.Reason, Teardown: c.Destroying && changes.Planned.Get(c.Addr) != nil}
+		shown.Differences = each(c.Diffs, func(d schema.Difference) planDifference {
+			return planDifference{d.Setting().Path, orNull(d.Old.Text), orNull(d.New.Text)}
+		})
+		if c.Planned != nil {
+			shown.Forecasts = each(forecasts[c.Addr], wordForecast)
+		}
+		return shown
+	})
+	p.Outputs = each(changes.Outputs, func(o plan.OutputChange) planOutput {
+		return planOutput{o.Name, outputSide(o.Old), outputSide(o.New)}
+	})
+	id := func(s *plan.Step) string { return s.ID }
+	p.Steps = each(steps, func(s *plan.Step) planStep {
+		return planStep{s.ID, s.Kind, s.Addr, s.Title, each(s.Waits(), id), each(s.Finally, id), s.Estimate.Seconds()}
+	})
+	for _, addr := range slices.SortedFunc(maps.Keys(forecasts), schema.Addr.Compare) {
+		for _, f := range forecasts[addr] {
+			if f.Band != nil {
+				p.Predictions = append(p.Predictions, planPrediction{addr, f.Metric.Name, planBand{f.Band.Low, f.Band.High}, bandBefore(f)})
+			}
+		}
+	}
+	return p
+}
+
+func bandBefore(f providers.Forecast) *planBand {
+	if f.Before == nil {
+		return nil
+	}
+	return &planBand{f.Before.Low, f.Before.High}
+}
+
+func wordForecast(f providers.Forecast) planForecast {
+	words := planForecast{Metric: f.Metric.Name, Expected: f.Expected}
+	if f.Before != nil {
+		words.Before = span(f.Metric, f.Before.Low, f.Before.High)
+	}
+	if f.Band != nil {
+		words.Predicted = span(f.Metric, f.Band.Low, f.Band.High)
+	}
+	if f.Measured != nil {
+		words.Measured = f.Metric.Unit.Format(*f.Measured)
+	}
+	return words
+}
+
+func outputSide(value cty.Value) *string {
+	if value == cty.NilVal {
+		return nil
+	}
+	return new(outputText(value))
+}
+
+// Empty reports whether the plan changes nothing.
+func (p Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Outputs) == 0 }
+
+// PlanJSON prints a plan as JSON.
+func (u *UI) PlanJSON(p Plan) { printJSON(u, p) }

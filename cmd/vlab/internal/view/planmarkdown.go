@@ -1,0 +1,169 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/schema"
+)
+
+// planCommentSize is in bytes, and leaves room below GitHub's 65,536 characters for a line or two
+// that a workflow adds.
+const planCommentSize = 64_000
+
+// planTable is one part of a comment. Its cells are Markdown already.
+type planTable struct {
+	title  string
+	folded bool
+	header []string
+	rows   [][]string
+}
+
+// PlanMarkdown prints a plan as a comment on a pull request.
+func (u *UI) PlanMarkdown(p Plan) {
+	head := "### vlab plan\n\n"
+	if p.Empty() {
+		u.out.print(head + "**No changes.** " + planText(p.whyEmpty()) + "\n")
+		return
+	}
+	head += strings.TrimSpace("**"+p.summary()+"** "+planText(p.limits())) + "\n"
+	tables := []planTable{p.cellTable(), p.changeTable(), p.settingsTable(), p.stepTable()}
+
+	// The tables are in order of importance, and each may take two thirds of the room that is left.
+	const frame = 400 // of a table: its title, its header and the note on what was cut
+	room := planCommentSize - len(head) - len(tables)*frame
+	whole := head + strings.Join(each(tables, func(t planTable) string { return t.markdown(len(t.rows)) }), "")
+	if len(whole) <= planCommentSize {
+		u.out.print(whole)
+		return
+	}
+	u.out.print(head)
+	for _, t := range tables {
+		rows, size := t.fit(room * 2 / 3)
+		room -= size
+		u.out.print(t.markdown(rows))
+	}
+}
+
+// planText shortens a value that would crowd out the rest.
+func planText(text string) string {
+	const longest = 300
+	if runes := []rune(text); len(runes) > longest {
+		text = fmt.Sprintf("%s… (%d more characters)", string(runes[:longest]), len(runes)-longest)
+	}
+	return markdownText(text)
+}
+
+// fit returns how many rows fit in that many bytes, and how many they take.
+func (t planTable) fit(room int) (rows, size int) {
+	for _, row := range t.rows {
+		line := len(strings.Join(row, " | ")) + len("|  |\n")
+		if size+line > room {
+			break
+		}
+		rows, size = rows+1, size+line
+	}
+	return rows, size
+}
+
+func (t planTable) markdown(rows int) string {
+	if len(t.rows) == 0 {
+		return ""
+	}
+	body := markdownTable(t.header, t.rows[:rows])
+	if cut := len(t.rows) - rows; cut > 0 {
+		body += fmt.Sprintf("\n*Cut to fit a comment: %s more. Without -markdown, vlab plan shows all.*\n", phrase.Count(cut, "row"))
+	}
+	if t.folded {
+		return "\n<details><summary>" + t.title + "</summary>\n\n" + body + "\n</details>\n"
+	}
+	return "\n#### " + t.title + "\n\n" + body
+}
+
+func (p Plan) cellTable() planTable {
+	t := planTable{title: "Cells", header: []string{"Cell", "Why", "Metric", "Predicted", "Expected"}}
+	cells := map[schema.Addr]bool{}
+	for _, addr := range p.Cells {
+		cells[addr] = true
+	}
+	measured := slices.ContainsFunc(p.Changes, func(c planChange) bool {
+		return slices.ContainsFunc(c.Forecasts, func(f planForecast) bool { return f.Measured != "" })
+	})
+	if measured {
+		t.header = append(t.header, "Last measured")
+	}
+	for _, c := range p.Changes {
+		if !cells[c.Address] || c.Teardown {
+			continue
+		}
+		name, why, forecasts := planText(c.Address.String()), planText(c.why()), c.Forecasts
+		if c.fresh() {
+			why = "new"
+		}
+		if len(forecasts) == 0 {
+			forecasts = []planForecast{{}}
+		}
+		for _, f := range forecasts {
+			row := []string{name, why, f.Metric, arrows(f.movement()), planText(phrase.And(f.Expected)), f.Measured}
+			t.rows, name, why = append(t.rows, row[:len(t.header)]), "", ""
+		}
+	}
+	return t
+}
+
+func arrows(movement string) string {
+	if before, after, moved := strings.Cut(movement, " -> "); moved {
+		return before + " → **" + after + "**"
+	}
+	return movement
+}
+
+func (p Plan) changeTable() planTable {
+	t := planTable{title: "Changes", header: []string{"Address", "Action", "What", "Before", "After"}}
+	side := func(text *string) string { return planText(orNone(text)) }
+	for _, c := range p.Changes {
+		name, action := planText(c.Address.String()), string(c.Action)
+		switch {
+		case c.Teardown:
+		case c.fresh() || c.Action == plan.Delete || len(c.Differences) == 0:
+			t.rows = append(t.rows, []string{name, action, planText(c.Reason), "", ""})
+		default:
+			for _, d := range c.Differences {
+				t.rows = append(t.rows, []string{name, action, planText(d.Path), side(d.Old), side(d.New)})
+				name, action = "", ""
+			}
+		}
+	}
+	for _, o := range p.Outputs {
+		t.rows = append(t.rows, []string{planText("output." + o.Name), string(o.action()), "", side(o.Old), side(o.New)})
+	}
+	return t
+}
+
+func (p Plan) settingsTable() planTable {
+	t := planTable{title: "Settings of what is new", folded: true, header: []string{"Address", "Setting", "Value"}}
+	for _, c := range p.Changes {
+		if !c.fresh() {
+			continue
+		}
+		name := planText(c.Address.String())
+		for _, d := range c.settings() {
+			t.rows, name = append(t.rows, []string{name, planText(d.Path), planText(orNone(d.New))}), ""
+		}
+	}
+	return t
+}
+
+func (p Plan) stepTable() planTable {
+	numbers := p.stepNumbers()
+	return planTable{
+		title: phrase.Count(len(p.Steps), "step"), folded: true, header: []string{"No.", "Step", "About", "After"},
+		rows: each(p.Steps, func(s planStep) []string {
+			return []string{strconv.Itoa(numbers[s.ID]), planText(s.Title), aboutSeconds(s.Estimate), planText(s.waits(numbers))}
+		}),
+	}
+}

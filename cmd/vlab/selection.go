@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"vlab/cmd/vlab/internal/view"
+	"vlab/plan"
+	"vlab/providers"
+	"vlab/schema"
+)
+
+// selection is the cells that -target, -base and -shard leave.
+type selection struct {
+	view.Scope
+	// All has the cells of all shards together.
+	All []schema.Addr `json:"all"`
+	// Lab is a digest of the evaluated lab, by which shards can tell that they belong together.
+	Lab string `json:"lab"`
+}
+
+// request loads the lab and selects the job's cells, which takes no state and no Docker. The request
+// it returns lacks the state. With -base, comparison is the way from that version to this one.
+func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.Request, comparison *plan.Plan, err error) {
+	j.Scope = view.Scope{Base: *f.base, Shard: f.shard.index, Shards: f.shard.of, Targets: *f.targets}
+	if req.Config, req.Variables, err = s.load(*f.inputs); err != nil {
+		return req, nil, err
+	}
+	req.Partial, req.Targets = len(j.Targets) > 0, j.Targets
+	fresh, err := s.draft(ctx, req, plan.NewState())
+	if err != nil {
+		return req, nil, err
+	}
+	j.All, j.Lab = providers.Cells(fresh.Planned), digest(fresh.Planned)
+
+	var base *plan.State
+	if j.Base != "" {
+		if base, err = s.supposeBase(ctx, j.Base, *f.inputs); err != nil {
+			return req, nil, err
+		}
+		req.Replace = *f.replace // which selects a cell that has not changed
+		if comparison, err = s.draft(ctx, req, base); err != nil {
+			return req, nil, err
+		}
+		j.All = touched(j.All, comparison)
+	}
+	if j.Cells = j.All; j.Shards > 0 {
+		j.Cells = fresh.Shard(j.All, j.Shard, j.Shards)
+	}
+	if j.Base != "" || j.Shards > 0 {
+		req.Partial, req.Targets = true, j.Cells
+	}
+	if j.Base != "" && j.Shards > 0 {
+		if comparison, err = s.draft(ctx, req, base); err != nil {
+			return req, nil, err
+		}
+	}
+	if req.Replace = *f.replace; f.thenDestroy {
+		req.Teardown = providers.Teardown(int(f.maxClusters))
+	}
+	return req, comparison, nil
+}
+
+// draft makes a plan that is only looked at. It keeps quiet about warnings, which the final plan repeats.
+func (s *session) draft(ctx context.Context, req plan.Request, state *plan.State) (*plan.Plan, error) {
+	req.State = state
+	p, diags := s.Engine.Plan(ctx, req)
+	if diags.HasErrors() {
+		return nil, s.diagnose(req.Config, diags)
+	}
+	return p, nil
+}
+
+func touched(cells []schema.Addr, by *plan.Plan) []schema.Addr {
+	changed := map[schema.Addr]bool{}
+	for _, c := range by.Changes {
+		changed[c.Addr] = true
+	}
+	return slices.DeleteFunc(cells, func(addr schema.Addr) bool { return !changed[addr] })
+}
+
+func digest(lab *plan.Lab) string {
+	sum := sha256.New()
+	for _, r := range lab.All() {
+		for _, s := range r.Args.Settings() {
+			fmt.Fprintf(sum, "%s %q %q\n", r.Addr, s.Path, s.Text)
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
