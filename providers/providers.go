@@ -78,7 +78,9 @@ func Cells(in *plan.Lab) []schema.Addr {
 
 // Teardown has a plan remove each cluster when its cells end, with no more than that many clusters
 // at once. Zero is no limit.
-func Teardown(clusters int) *plan.Teardown { return &plan.Teardown{Most: clusters, Of: lab.ClusterType} }
+func Teardown(clusters int) *plan.Teardown {
+	return &plan.Teardown{Most: clusters, Of: lab.ClusterType}
+}
 
 // Suppose returns the state that applying the lab would leave. It needs no Docker.
 func (w *Workspace) Suppose(ctx context.Context, config *schema.Config, vars schema.Variables) (*plan.State, hcl.Diagnostics) {
