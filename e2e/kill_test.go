@@ -1,0 +1,198 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var (
+	kills = flag.Int("kills", 3, "how many moments TestKill tries, of 20")
+	seed  = flag.Uint64("seed", 0, "the seed of TestKill's moments; 0 takes the day, so that CI goes round them")
+)
+
+// The smallest lab in which a VIP can move.
+const killLab = `
+variable "lease" { default = "4s" }
+variable "cells" { default = 1 }
+
+cluster "lab" { workers = 1 }
+
+image "kube_vip" { ref = %q }
+
+kube_vip "lb" {
+  cluster        = cluster.lab
+  image          = image.kube_vip
+  nodes          = ["control-plane", "worker"]
+  lease_duration = var.lease
+  renew_deadline = "3s"
+  retry_period   = "1s"
+  arp_interval   = "500ms"
+}
+
+cell "loss" {
+  count   = var.cells
+  on      = kube_vip.lb
+  runs    = 2
+  warmups = 0
+  clients { count = 1 }
+  fault "zone_loss" {}
+}
+`
+
+// moment is a time to kill vlab: at random within a span after a line of its progress.
+type moment struct {
+	name, line string
+	span       time.Duration
+	// before, if set, are the flags of an apply that runs to its end first.
+	before []string
+	// again are the flags of the apply that is killed, and of the next.
+	again []string
+}
+
+func moments() []moment {
+	const ms = time.Millisecond
+	// A kill before or outside a cell needs none, which keeps the test short.
+	bare := []string{"-var=cells=0"}
+	return []moment{
+		{name: "mid_fault", line: `run 2 of 2: zone_loss`, span: 3000 * ms},
+		{name: "image", line: `create image.kube_vip: started`, again: bare},
+		{name: "network", line: `create cluster.lab: getting`, span: 300 * ms, again: bare},
+		{name: "nodes_early", line: `preparing nodes`, span: 1000 * ms, again: bare},
+		{name: "nodes_late", line: `preparing nodes`, span: 4000 * ms, again: bare},
+		{name: "control_plane", line: `starting control-plane`, span: 8000 * ms, again: bare},
+		{name: "join", line: `joining worker nodes`, span: 2000 * ms, again: bare},
+		{name: "labels", line: `waiting for the nodes`, span: 200 * ms, again: bare},
+		{name: "load", line: `load .* into cluster.lab: started`, span: 2000 * ms, again: bare},
+		{name: "install", line: `create kube_vip.lb: started`, span: 1000 * ms, again: bare},
+		{name: "move", line: `move kube_vip.lb: started`, span: 500 * ms, again: bare},
+		{name: "roll", line: `update kube_vip.lb: started`, span: 1500 * ms, before: bare, again: []string{"-var=cells=0", "-var=lease=5s"}},
+		{name: "delete_kube_vip", line: `delete kube_vip.lb: started`, span: 500 * ms, before: bare, again: []string{"-var=cells=0", "-replace=kube_vip.lb"}},
+		{name: "delete_cluster", line: `delete cluster.lab: started`, span: 1000 * ms, before: bare, again: []string{"-var=cells=0", "-replace=cluster.lab"}},
+		{name: "probes", line: `starting the workload and the clients`, span: 2500 * ms},
+		{name: "rest", line: `run 2 of 2: waiting for rest`, span: 2000 * ms},
+		{name: "inject", line: `run 1 of 2: zone_loss`, span: 50 * ms},
+		{name: "heal", line: `run 1 of 2: healing`, span: 2000 * ms},
+		{name: "clean_up", line: `cleaning up`, span: 200 * ms},
+		{name: "judge", line: `judge cell.*: started`},
+	}
+}
+
+// TestKill sends SIGKILL to a real apply. The next apply must finish with every saved run kept and
+// none added twice, and destroy must leave Docker as it was.
+func TestKill(t *testing.T) {
+	if *seed == 0 {
+		*seed = uint64(time.Now().Unix() / (24 * 60 * 60))
+	}
+	t.Logf("-seed=%d", *seed)
+	random, all := rand.New(rand.NewPCG(*seed, 0)), moments()
+	rest := all[1:] // the kill in mid-fault is always among them
+	random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
+	for _, m := range all[:min(*kills, len(all))] {
+		delay := time.Duration(random.Int64N(int64(m.span) + 1))
+		t.Run(m.name, func(t *testing.T) { killAt(t, m, delay) })
+	}
+}
+
+func killAt(t *testing.T, m moment, delay time.Duration) {
+	dir := t.TempDir()
+	vlab := func(args ...string) string {
+		t.Helper()
+		out, err := output("vlab", append([]string{"-chdir=" + dir}, args...)...)
+		check(t, err)
+		return out
+	}
+	check(t, os.WriteFile(filepath.Join(dir, "main.hcl"), fmt.Appendf(nil, killLab, kubeVIPImage(t)), 0o644))
+	dockerBefore, err := dockerContents()
+	check(t, err)
+	t.Cleanup(func() { destroyAll(dir) })
+	apply := []string{"apply", "-auto-approve"}
+	if m.before != nil {
+		vlab(append(apply, m.before...)...)
+	}
+
+	p, err := startProcess(dir, os.Environ(), "vlab", append(apply, m.again...)...)
+	check(t, err)
+	t.Cleanup(func() { _ = p.cmd.Process.Kill() })
+	check(t, p.await(regexp.MustCompile(m.line)))
+	time.Sleep(delay)
+	check(t, p.cmd.Process.Kill())
+	if code := p.wait(); code != -1 {
+		t.Fatalf("vlab ended with %d before it could be killed:\n%s", code, p)
+	}
+	saved := savedRuns(t, dir)
+	t.Logf("killed %s after %q, with %d runs saved", delay.Round(time.Millisecond), m.line, len(saved))
+
+	log := vlab(append(apply, m.again...)...)
+	variables := slices.DeleteFunc(slices.Clone(m.again), func(flag string) bool { return strings.HasPrefix(flag, "-replace") })
+	vlab(append([]string{"plan", "-detailed-exitcode"}, variables...)...)
+	if m.again == nil {
+		now := savedRuns(t, dir)
+		for path, content := range saved {
+			if now[path] != content {
+				t.Errorf("the finished run %s was lost or repeated:\n%s", path, log)
+			}
+		}
+		if valid := validRuns(t, vlab("report", "-json")); valid != 2 || len(now) > 4 {
+			t.Errorf("%d of %d runs are valid, want 2:\n%s", valid, len(now), log)
+		}
+	}
+
+	vlab("destroy", "-auto-approve")
+	dockerNow, err := dockerContents()
+	check(t, err)
+	if diff := cmp.Diff(dockerBefore, dockerNow); diff != "" {
+		t.Errorf("Docker has changed (-before +now):\n%s", diff)
+	}
+}
+
+// kubeVIPImage returns the default image, by asking for a plan.
+func kubeVIPImage(t *testing.T) string {
+	out, err := output("vlab", "-chdir=../examples/quickstart", "plan")
+	check(t, err)
+	return regexp.MustCompile(`(?m)^ +image +"(.*)"$`).FindStringSubmatch(out)[1]
+}
+
+func savedRuns(t *testing.T, dir string) map[string]string {
+	paths, err := filepath.Glob(filepath.Join(dir, ".vlab", "runs", "*", "e*.run.json"))
+	check(t, err)
+	runs := map[string]string{}
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		check(t, err)
+		runs[path] = string(content)
+	}
+	return runs
+}
+
+func validRuns(t *testing.T, reportJSON string) (valid int) {
+	var report struct {
+		Cells []struct{ Runs []struct{ Void *string } }
+	}
+	check(t, json.Unmarshal([]byte(reportJSON), &report))
+	for _, run := range report.Cells[0].Runs {
+		if run.Void == nil {
+			valid++
+		}
+	}
+	return valid
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

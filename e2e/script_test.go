@@ -1,0 +1,113 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"vlab/internal/scripttest"
+)
+
+// Each script must leave Docker as it found it, and that can only be told one script at a time.
+func TestScripts(t *testing.T) {
+	repo, err := filepath.Abs("..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	commands := scripttest.Commands()
+	maps.Copy(commands, map[string]func(*testscript.TestScript, bool, []string){
+		"capture": plain(1, capture), "kubectl": kubectl, "within": plain(2, within),
+		"start": plain(2, start), "await": plain(2, await), "signal": plain(2, signal), "ends": plain(2, ends),
+		"docker-is-as-it-was": plain(0, dockerIsAsItWas), "no-credentials": plain(0, noCredentials), "repackage": plain(1, repackage),
+	})
+	var turn sync.Mutex
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", Cmds: commands, RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) (err error) {
+			turn.Lock()
+			env.Defer(turn.Unlock)
+			env.Setenv("REPO", repo)
+			inheritEnvironment(env)
+			env.Defer(func() { destroyAll(env.WorkDir) })
+			env.Values[processesKey{}] = map[string]*process{}
+			env.Values[dockerKey{}], err = dockerContents()
+			return err
+		},
+	})
+}
+
+type (
+	processesKey struct{}
+	dockerKey    struct{}
+)
+
+// inheritEnvironment lets a script reach the same Docker, from a home folder of its own.
+func inheritEnvironment(env *testscript.Env) {
+	if home, err := os.UserHomeDir(); err == nil {
+		env.Setenv("DOCKER_CONFIG", filepath.Join(home, ".docker"))
+	}
+	for _, pair := range os.Environ() {
+		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "DOCKER_") || strings.HasPrefix(name, "VLAB_") && strings.HasSuffix(name, "_IMAGE") {
+			env.Setenv(name, value)
+		}
+	}
+	env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+}
+
+// destroyAll cleans up after a script that failed half way.
+func destroyAll(root string) {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".vlab" {
+			_, _ = output("vlab", "-chdir="+filepath.Dir(path), "destroy", "-auto-approve", "-lock-timeout=1m")
+		}
+		return nil
+	})
+}
+
+// plain adapts a command that cannot be negated and needs some arguments.
+func plain(least int, run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < least {
+			ts.Fatalf("this command takes no ! and at least %d arguments", least)
+		}
+		run(ts, args)
+	}
+}
+
+// capture VARIABLE keeps the last command's output.
+func capture(ts *testscript.TestScript, args []string) {
+	value := strings.TrimSpace(ts.ReadFile("stdout"))
+	if value == "" {
+		ts.Fatalf("there is no output to capture")
+	}
+	ts.Setenv(args[0], value)
+}
+
+// kubectl ARG... uses the one on the node $CONTROL_PLANE, so the host needs none.
+func kubectl(ts *testscript.TestScript, negated bool, args []string) {
+	err := ts.Exec("docker", append([]string{"exec", "-i", ts.Getenv("CONTROL_PLANE"), "kubectl"}, args...)...)
+	if (err != nil) != negated {
+		ts.Fatalf("kubectl: error %v", err)
+	}
+}
+
+// within SECONDS PROGRAM ARG... tries until the program succeeds.
+func within(ts *testscript.TestScript, args []string) {
+	seconds, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	for deadline := time.Now().Add(time.Duration(seconds) * time.Second); ts.Exec(args[1], args[2:]...) != nil; time.Sleep(500 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("no success in %d s", seconds)
+		}
+	}
+}
