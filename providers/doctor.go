@@ -3,6 +3,7 @@ package providers
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"vlab/plan"
@@ -55,11 +56,17 @@ func clusterPlans(p *plan.Plan, atOnce int) (plans doctor.Plans) {
 	return plans
 }
 
-// Leftovers finds the clusters, made on this machine, of labs whose state is gone.
-func (w *Workspace) Leftovers(ctx context.Context) ([]Leftover, error) {
-	return doctor.Leftovers(ctx, w.host, func(dir string) (*plan.State, error) {
+// Leftovers finds the clusters, made on this machine, of labs whose state is gone: of all, or
+// only of the one that was in a folder.
+func (w *Workspace) Leftovers(ctx context.Context, folder string) ([]Leftover, error) {
+	all, err := doctor.Leftovers(ctx, w.host, func(dir string) (*plan.State, error) {
 		return w.Engine.Store(lab.NewHost(dir, w.host.Log).Data()).Load()
 	})
+	if err != nil || folder == "" {
+		return all, err
+	}
+	folder, err = filepath.Abs(folder)
+	return slices.DeleteFunc(all, func(l Leftover) bool { return l.Dir != folder }), err
 }
 
 // Prune removes a leftover.

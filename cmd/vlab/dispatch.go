@@ -37,7 +37,7 @@ func commands() []command {
 		{"graph", "Print the plan's steps as a graph", "", graphCommand},
 		{"output", "Show the outputs of the last apply, or one of them", "[NAME]", outputCommand},
 		{"kubeconfig", "Print a cluster's kubeconfig", "[CLUSTER]", kubeconfigCommand},
-		{"doctor", "Check that this host can carry the lab, and find what lost labs left", "", doctorCommand},
+		{"doctor", "Check that this host can carry the lab, and find what lost labs left", "[LOST-FOLDER]", doctorCommand},
 		{"completion", "Print a shell's completion script", "bash|zsh|fish", completionCommand},
 		{"version", "Show vlab's version", "", versionCommand},
 	})

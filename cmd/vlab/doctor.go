@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"slices"
+	"strings"
 
 	"vlab/cmd/vlab/internal/view"
 	"vlab/plan"
@@ -14,14 +15,14 @@ import (
 
 func doctorCommand(flags *flag.FlagSet) action {
 	inputs, asJSON := variableFlags(flags), jsonFlag(flags)
-	prune := flags.Bool("prune", false, "Remove the clusters of labs whose state is gone")
-	return func(ctx context.Context, s *session, _ []string) (exitCode, error) {
+	prune := flags.Bool("prune", false, "Remove the clusters of all labs whose state is gone, or of the one in LOST-FOLDER")
+	return func(ctx context.Context, s *session, folder []string) (exitCode, error) {
 		p := s.planIfPossible(ctx, *inputs)
 		d := view.Doctor{Findings: s.Examine(ctx, p, 0), SawLab: p != nil}
 		var err error
 		// The engine is checked first, and alone if it does not answer.
 		if len(d.Findings) > 1 {
-			d.Leftovers, err = s.Leftovers(ctx)
+			d.Leftovers, err = s.Leftovers(ctx, strings.Join(folder, ""))
 		}
 		if d.Pruned = *prune; *prune {
 			for _, leftover := range d.Leftovers {

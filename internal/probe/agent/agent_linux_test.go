@@ -1,0 +1,221 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"vlab/internal/probe"
+)
+
+// node stands for what actions are performed on. It notes the first word of each.
+type node struct {
+	mu      sync.Mutex
+	done    []string
+	failing string
+}
+
+func (n *node) perform(a probe.Action) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.done = append(n.done, a.Command[0]); a.Command[0] == n.failing {
+		return errors.New("refused")
+	}
+	return nil
+}
+
+func (n *node) want(t *testing.T, actions ...string) {
+	t.Helper()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !slices.Equal(n.done, actions) {
+		t.Fatalf("performed %q, want %q", n.done, actions)
+	}
+}
+
+func fault() probe.Fault {
+	do := func(names ...string) (actions []probe.Action) {
+		for _, name := range names {
+			actions = append(actions, probe.Action{Command: []string{name}})
+		}
+		return actions
+	}
+	return probe.Fault{Inject: do("cut", "stop"), Undo: do("join", "resume"), Expiry: time.Minute}
+}
+
+func TestFaultExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var n node
+		k := keeper{perform: n.perform}
+		if err := k.inject(fault()); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Minute - time.Millisecond)
+		n.want(t, "cut", "stop")
+		time.Sleep(2 * time.Millisecond)
+		n.want(t, "cut", "stop", "join", "resume")
+		if expired, err := k.undo(); !expired || err != nil {
+			t.Errorf("undo() = %v, %v, want the news that it had expired", expired, err)
+		}
+		n.want(t, "cut", "stop", "join", "resume")
+	})
+}
+
+func TestUndoInTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var n node
+		k := keeper{perform: n.perform}
+		if err := k.inject(fault()); err != nil {
+			t.Fatal(err)
+		}
+		if k.inject(fault()) == nil {
+			t.Error("a second fault would overwrite the first one's undo")
+		}
+		if expired, err := k.undo(); expired || err != nil {
+			t.Errorf("undo() = %v, %v", expired, err)
+		}
+		time.Sleep(time.Hour)
+		n.want(t, "cut", "stop", "join", "resume")
+	})
+}
+
+func TestFailedUndoDoesTheRestAndStaysPending(t *testing.T) {
+	n := node{failing: "join"}
+	k := keeper{perform: n.perform}
+	if err := k.inject(fault()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := k.undo(); err == nil {
+		t.Error("the failure was not reported")
+	}
+	if k.close() == nil {
+		t.Error("the failure was forgotten")
+	}
+	n.want(t, "cut", "stop", "join", "resume", "join", "resume")
+}
+
+// converse runs an agent. Ending the conversation closes its input, as vlab's death would.
+func converse(t *testing.T, n *node, call probe.Call) (next func() probe.Message, end func() error) {
+	in, calls := io.Pipe()
+	messages, out := io.Pipe()
+	exit := make(chan error, 1)
+	go func() { exit <- newAgent(out, n.perform).obey(context.WithoutCancel(t.Context()), in) }()
+	if err := json.NewEncoder(calls).Encode(call); err != nil {
+		t.Fatal(err)
+	}
+	decoder := json.NewDecoder(messages)
+	next = func() (m probe.Message) {
+		if err := decoder.Decode(&m); err != nil {
+			t.Fatal(err)
+		}
+		return m
+	}
+	return next, func() error { return errors.Join(messages.Close(), calls.Close(), <-exit) }
+}
+
+func TestEndOfInputUndoesEvenHalfAFault(t *testing.T) {
+	n := node{failing: "stop"}
+	f := fault()
+	next, end := converse(t, &n, probe.Call{ID: 7, Inject: &f})
+	if reply := next().Reply; reply.ID != 7 || reply.Error != "refused" {
+		t.Errorf("reply = %+v", reply)
+	}
+	if err := end(); err != nil {
+		t.Fatal(err)
+	}
+	n.want(t, "cut", "stop", "join", "resume")
+}
+
+// The first request is answered only after five more have come, which a closed loop would never send.
+func TestLoadIsOpenLoopAndReportsInOrder(t *testing.T) {
+	var arrived atomic.Int32
+	sixth := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		switch arrived.Add(1) {
+		case 1:
+			<-sixth
+		case 6:
+			close(sixth)
+		}
+		w.Header().Set(nodeHeader, "east")
+	}))
+	defer server.Close()
+	const every = 5 * time.Millisecond
+	next, end := converse(t, &node{}, probe.Call{Load: &probe.Load{URL: server.URL, Every: every, Timeout: time.Minute}})
+	var due []probe.Time
+	for len(due) < 10 {
+		if m := next(); m.Request != nil {
+			if m.Request.Outcome != probe.OK || m.Request.Node != "east" {
+				t.Errorf("request = %+v", m.Request)
+			}
+			due = append(due, m.At.Add(-m.Request.Late))
+		}
+	}
+	for i := range due {
+		if got := due[i].Sub(due[0]); got != time.Duration(i)*every {
+			t.Errorf("request %d was due after %s", i, got)
+		}
+	}
+	if err := end(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOutcomes(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/status":
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case "/reset":
+			panic(http.ErrAbortHandler)
+		case "/timeout":
+			<-r.Context().Done()
+		}
+	}))
+	defer server.Close()
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	for url, want := range map[string]probe.Outcome{
+		server.URL: probe.OK, server.URL + "/status": probe.BadStatus, server.URL + "/reset": probe.Reset,
+		server.URL + "/timeout": probe.Timeout, closed.URL: probe.Refused,
+	} {
+		timeout := time.Minute
+		if want == probe.Timeout {
+			timeout = 50 * time.Millisecond
+		}
+		if got, _ := request(t.Context(), probe.Load{URL: url, Timeout: timeout}); got != want {
+			t.Errorf("%s: %s, want %s", url, got, want)
+		}
+	}
+}
+
+func TestParseARP(t *testing.T) {
+	vip, other := netip.MustParseAddr("172.18.255.250"), netip.MustParseAddr("172.18.0.5")
+	mac := net.HardwareAddr{2, 0x42, 0xac, 0x12, 0, 3}
+	packet := func(op byte, sender, target netip.Addr) []byte {
+		return slices.Concat([]byte{0, 1, 8, 0, 6, 4, 0, op}, mac, sender.AsSlice(), make([]byte, 6), target.AsSlice())
+	}
+	if frame, ok := parseARP(packet(2, vip, vip), vip); !ok || frame != (probe.ARP{MAC: "02:42:ac:12:00:03", Reply: true}) {
+		t.Errorf("a gratuitous reply: %+v, %v", frame, ok)
+	}
+	if frame, ok := parseARP(packet(1, vip, vip), vip); !ok || frame.Reply {
+		t.Errorf("a gratuitous request: %+v, %v", frame, ok)
+	}
+	if _, ok := parseARP(packet(1, other, vip), vip); ok {
+		t.Error("asking for the VIP is no claim")
+	}
+	if _, ok := parseARP(packet(2, vip, vip)[:20], vip); ok {
+		t.Error("a short packet is no claim")
+	}
+}

@@ -1,0 +1,52 @@
+package cluster
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+
+	"vlab/plan"
+	"vlab/providers/internal/docker"
+	"vlab/providers/internal/lab"
+)
+
+// The scripts in e2e cause the common cases for real. This table has the order among all of them.
+func TestDriftInDocker(t *testing.T) {
+	c := lab.Cluster{Resource: &plan.Resource{ID: "id", Computed: Provider{}.Type().Computed.Defaults()}}
+	lab.Nodes.Set(c.Computed, []string{"control-plane", "east"})
+	lab.Containers.Set(c.Computed, map[string]string{"control-plane": "k-control-plane", "east": "k-worker"})
+	addresses.Set(c.Computed, map[string]string{"control-plane": "10.0.0.2", "east": "10.0.0.3"})
+	stop := func(s *sighting, squatter string) {
+		s.containers[1].State = "exited"
+		if delete(s.addresses, "k-worker"); squatter != "" {
+			s.addresses[squatter] = netip.MustParseAddr("10.0.0.3")
+		}
+	}
+	for title, tc := range map[string]struct {
+		edit   func(*sighting)
+		mend   plan.Action
+		reason string
+	}{
+		"untouched":          {func(*sighting) {}, plan.Keep, ""},
+		"a visitor":          {func(s *sighting) { s.addresses["mine"] = netip.MustParseAddr("10.0.0.9") }, plan.Keep, ""},
+		"all gone":           {func(s *sighting) { *s = sighting{} }, plan.Create, "deleted outside vlab"},
+		"one gone":           {func(s *sighting) { s.containers = s.containers[:1] }, plan.Replace, `"east" was deleted`},
+		"network pruned":     {func(s *sighting) { stop(s, ""); s.addresses = nil }, plan.Replace, "network was deleted"},
+		"stopped":            {func(s *sighting) { stop(s, "") }, plan.Update, `not running: "east"`},
+		"paused":             {func(s *sighting) { s.containers[1].State = "paused" }, plan.Update, `not running: "east"`},
+		"address taken":      {func(s *sighting) { stop(s, "mine") }, plan.Replace, "the container mine has its address"},
+		"taken by own probe": {func(s *sighting) { stop(s, "vlab-id-probe-outside") }, plan.Update, "not running"},
+		"new address":        {func(s *sighting) { s.addresses["k-worker"] = netip.MustParseAddr("10.0.0.7") }, plan.Update, `new addresses: "east"`},
+	} {
+		t.Run(title, func(t *testing.T) {
+			s := sighting{
+				[]docker.Container{{Name: "k-control-plane", State: "running"}, {Name: "k-worker", State: "running"}},
+				map[string]netip.Addr{"k-control-plane": netip.MustParseAddr("10.0.0.2"), "k-worker": netip.MustParseAddr("10.0.0.3")},
+			}
+			tc.edit(&s)
+			if got := s.drift(c); got.Mend != tc.mend || !strings.Contains(got.Reason, tc.reason) || got.Down != (tc.mend == plan.Update) {
+				t.Errorf("got %+v, want %q with %q", got, tc.mend, tc.reason)
+			}
+		})
+	}
+}
