@@ -7,7 +7,10 @@ GOARCH ?= $(shell go env GOARCH)
 PROBE := bin/vlab-probe-linux-$(GOARCH)
 BINDIR := $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin))
 
-.PHONY: build install test lint e2e demo
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v
+
+.PHONY: build install dist test lint e2e-build e2e kill demo
 
 # The probe runs in containers, so it is a Linux program on every host.
 build:
@@ -19,6 +22,10 @@ install: build
 	mkdir -p "$(BINDIR)"
 	install bin/vlab $(PROBE) "$(BINDIR)"
 
+# Archives and their checksums, into dist.
+dist:
+	hack/dist $(VERSION) $(PLATFORMS)
+
 # Everything that needs no cluster.
 test:
 	go test ./...
@@ -29,10 +36,17 @@ lint:
 	go vet -tags e2e ./...
 	hack/golangci-lint run
 
-# Real clusters; RUN=regexp picks tests. They are compiled first because the test bed has no uplink.
-e2e: build
+# The tests on real clusters are compiled first, because the test bed has no uplink.
+e2e-build: build
 	go test -c -tags e2e -o bin/e2e.test ./e2e
-	cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v -test.timeout=25m -test.run='$(value RUN)'
+
+# RUN=regexp picks tests.
+e2e: e2e-build
+	$(E2E) -test.timeout=30m -test.run='$(value RUN)'
+
+# SIGKILL at all 20 moments. SEED=n repeats an earlier choice of them.
+kill: e2e-build
+	$(E2E) -test.timeout=60m -test.run=TestKill -kills=20 -seed=$(or $(SEED),0)
 
 # Apply examples/quickstart, show the verdict and clean up.
 demo: build
