@@ -17,7 +17,7 @@ type pairJSON struct {
 	A       sideJSON          `json:"a"`
 	B       sideJSON          `json:"b"`
 	Inputs  []inputChangeJSON `json:"inputs"`
-	Metrics []findingJSON  `json:"metrics"`
+	Metrics []findingJSON     `json:"metrics"`
 }
 
 type sideJSON struct {

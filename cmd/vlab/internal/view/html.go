@@ -39,7 +39,7 @@ type htmlCell struct {
 	Settings         []htmlSettings
 	Plots            []dotPlot
 	Runs             []htmlRun
-	// Time is shared by the runs, so that they can be compared by eye.
+	// Time is shared by the runs' strips, so that they can be compared by eye.
 	Time axis
 }
 
@@ -97,11 +97,11 @@ func cellToHTML(id string, c providers.Cell, entries int) htmlCell {
 		window := providers.WindowOf(run)
 		start, end = min(start, window.Start), max(end, window.End)
 	}
-	out.Time = newAxis(start.Seconds(), max(end, time.Second).Seconds(), false, func(x float64) string { return fmt.Sprintf("%gs", x) })
+	out.Time = timeAxis(start, end)
 	metrics, shown := c.Metrics(), telling(c)
 	for i, run := range c.Runs {
 		r := htmlRun{
-			ID: runID(id, i), Number: i + 1, Remarks: remarks(c, run), Judged: run.Judged(), Open: i == shown,
+			ID: runID(id, i), Number: i + 1, Remarks: printable(remarks(c, run)), Judged: run.Judged(), Open: i == shown,
 			cell: c, time: out.Time, entries: min(entries, runEntries),
 			Values: each(metrics, func(m providers.Metric) htmlValue { return htmlValue{m.Name, valueText(run, m), misses(c, m, i)} }),
 		}

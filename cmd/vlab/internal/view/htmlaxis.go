@@ -1,8 +1,10 @@
 package view
 
 import (
+	"fmt"
 	"math"
 	"strconv"
+	"time"
 )
 
 // percent is a place or a width in a chart. Charts have no unit of their own, so that they stretch
@@ -50,6 +52,12 @@ func newAxis(low, high float64, whole bool, label func(float64) string) axis {
 	}
 	return a
 }
+
+func timeAxis(start, end time.Duration) axis {
+	return newAxis(start.Seconds(), max(end, time.Second).Seconds(), false, func(x float64) string { return fmt.Sprintf("%gs", x) })
+}
+
+func (a axis) during(from, to time.Duration) extent { return a.between(from.Seconds(), to.Seconds()) }
 
 func (a axis) at(x float64) percent {
 	return percent(min(max((x-a.low)/(a.high-a.low), 0), 1) * 100)

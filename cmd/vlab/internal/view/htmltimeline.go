@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"vlab/providers"
 )
@@ -14,12 +13,14 @@ type htmlTimeline struct {
 	// Problem says why there is no timeline.
 	Problem string
 	Facts   []fact
-	// Whole and Fault are stretches of the time axis, and Failures those in which any client failed.
+	// Whole and Fault are stretches of the cell's axis, and Failures those in which any client failed.
 	Whole    extent
 	Fault    *extent
 	Failures []extent
-	Lanes    []htmlLane
-	Entries  []htmlEntry
+	// Time is the lanes' own axis, which one long run among the others does not squeeze.
+	Time    axis
+	Lanes   []htmlLane
+	Entries []htmlEntry
 	// Omitted counts the entries that only Command shows.
 	Omitted int
 	Command string
@@ -52,25 +53,25 @@ func (r htmlRun) Timeline() htmlTimeline {
 		out.Problem = "Nothing was recorded."
 		return out
 	}
-	out.Whole = r.extent(t.Start, t.End)
+	out.Whole, out.Time = r.time.during(t.Start, t.End), timeAxis(t.Start, t.End)
 	if t.Faulted {
-		out.Fault = new(r.extent(0, t.Undo))
-		out.Lanes = append(out.Lanes, htmlLane{"fault", "fault", []bar{{*out.Fault, "fault", r.cell.Series.Fault, "until " + offset(t.Undo)}}})
+		out.Fault = new(r.time.during(0, t.Undo))
+		out.Lanes = append(out.Lanes, htmlLane{"fault", "fault", []bar{{out.Time.during(0, t.Undo), "fault", r.cell.Series.Fault, "until " + offset(t.Undo)}}})
 	}
 	var failures []providers.Span
 	for _, client := range t.Clients {
-		out.Lanes = append(out.Lanes, htmlLane{"client", client.Name, each(client.Spans, r.requestBar)})
+		out.Lanes = append(out.Lanes, htmlLane{"client", client.Name, each(client.Spans, out.Time.requestBar)})
 		failures = append(failures, slices.DeleteFunc(client.Spans, func(s providers.Span) bool { return !s.Failed })...)
 	}
-	out.Failures = each(union(failures), func(s providers.Span) extent { return r.extent(s.From, s.To) })
+	out.Failures = each(union(failures), func(s providers.Span) extent { return r.time.during(s.From, s.To) })
 	if len(t.Lease) > 0 {
-		out.Lanes = append(out.Lanes, htmlLane{"lease", "Lease", each(t.Lease, r.nodeBar)})
+		out.Lanes = append(out.Lanes, htmlLane{"lease", "Lease", each(t.Lease, out.Time.nodeBar)})
 	}
 	for _, node := range t.Claims {
-		out.Lanes = append(out.Lanes, htmlLane{"claim", "VIP on " + node.Name, each(node.Spans, r.nodeBar)})
+		out.Lanes = append(out.Lanes, htmlLane{"claim", "VIP on " + node.Name, each(node.Spans, out.Time.nodeBar)})
 	}
 	if run.Record.Holder != "" {
-		out.Lanes = append(out.Lanes, htmlLane{"arp", "ARP", each(t.ARP, r.nodeBar)})
+		out.Lanes = append(out.Lanes, htmlLane{"arp", "ARP", each(t.ARP, out.Time.nodeBar)})
 	}
 	entries := ration(t.Entries, r.entries)
 	out.Omitted = t.Omitted + len(t.Entries) - len(entries)
@@ -80,12 +81,8 @@ func (r htmlRun) Timeline() htmlTimeline {
 	return out
 }
 
-func (r htmlRun) extent(from, to time.Duration) extent {
-	return r.time.between(from.Seconds(), to.Seconds())
-}
-
-func (r htmlRun) bar(s providers.Span, class string) bar {
-	b := bar{extent: r.extent(s.From, s.To), Class: class, Title: fmt.Sprintf("%s: %s", offset(s.From), s.Label)}
+func (a axis) bar(s providers.Span, class string) bar {
+	b := bar{extent: a.during(s.From, s.To), Class: class, Title: fmt.Sprintf("%s: %s", offset(s.From), s.Label)}
 	if s.To > s.From {
 		b.Title = fmt.Sprintf("%s to %s: %s", offset(s.From), offset(s.To), s.Label)
 	}
@@ -97,23 +94,23 @@ func (r htmlRun) bar(s providers.Span, class string) bar {
 	return b
 }
 
-func (r htmlRun) requestBar(s providers.Span) bar {
+func (a axis) requestBar(s providers.Span) bar {
 	if s.Failed {
-		return r.bar(s, "failed")
+		return a.bar(s, "failed")
 	}
-	b := r.bar(s, "ok")
+	b := a.bar(s, "ok")
 	b.Label = ""
 	return b
 }
 
-func (r htmlRun) nodeBar(s providers.Span) bar {
+func (a axis) nodeBar(s providers.Span) bar {
 	switch {
 	case s.Failed:
-		return r.bar(s, "nobody")
+		return a.bar(s, "nobody")
 	case s.Moved:
-		return r.bar(s, "other")
+		return a.bar(s, "other")
 	default:
-		return r.bar(s, "holder")
+		return a.bar(s, "holder")
 	}
 }
 

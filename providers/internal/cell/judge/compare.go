@@ -99,7 +99,8 @@ func inputChanges(a, b Cell) (changes []InputChange) {
 	for _, addr := range slices.Sorted(maps.Keys(after)) {
 		old := before[addr]
 		if i := slices.IndexFunc(unmatched, func(other string) bool { return typeOf(other) == typeOf(addr) }); old == nil && i >= 0 {
-			old, unmatched = before[unmatched[i]], slices.Delete(unmatched, i, i+1)
+			old = before[unmatched[i]]
+			unmatched = slices.Delete(unmatched, i, i+1)
 		}
 		if old == nil {
 			changes = append(changes, InputChange{Setting: addr, B: "present"})

@@ -36,7 +36,13 @@ func DirOf(root string, addr schema.Addr, id string) Dir {
 func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
 
 // Series reads the series. The error is [fs.ErrNotExist] if it has not been written.
-func (d Dir) Series() (*Series, error) { return readJSON[Series](d.path(seriesFile)) }
+func (d Dir) Series() (*Series, error) {
+	series, err := readJSON[Series](d.path(seriesFile))
+	if err == nil && series.Address.IsZero() {
+		return nil, damaged(d.path(seriesFile), errors.New("it has no address"))
+	}
+	return series, err
+}
 
 // SaveSeries writes the series.
 func (d Dir) SaveSeries(s *Series) error {
