@@ -9,48 +9,124 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// Addr names one instance of a resource: cluster.lab, cluster.lab[0] or cluster.lab["a"].
-// The zero Addr names nothing.
+// Addr names one instance of a resource: cluster.lab, cluster.lab[0] or module.m["a"].cluster.lab.
+// One that the user wrote can also name a module, and then its Type is "module". The zero Addr
+// names nothing.
 type Addr struct {
 	Type, Name string
-	// key is the index as written, brackets included, so that Addr stays comparable.
-	key string
+	// These are text so that Addr stays comparable. module is the address of the enclosing module
+	// with a dot behind it, and key is the index with its brackets.
+	module, key string
 }
 
 // ParseAddr is the inverse of [Addr.String].
 func ParseAddr(s string) (Addr, error) {
-	block, key, keyed := strings.Cut(s, "[")
-	var a Addr
-	a.Type, a.Name, _ = strings.Cut(block, ".")
-	if hclsyntax.ValidIdentifier(a.Type) && hclsyntax.ValidIdentifier(a.Name) {
-		if !keyed {
+	var module string
+	for rest := s; ; {
+		a, after, ok := cutStep(rest)
+		a.module = module
+		if ok = ok && validName(a.Type) && validName(a.Name) && a.normalizeKey(); ok && after == "" {
 			return a, nil
 		}
-		if key, closed := strings.CutSuffix(key, "]"); closed {
-			if i, err := strconv.Atoi(key); err == nil && i >= 0 {
-				return a.withIndex(i), nil
-			}
-			if text, err := strconv.Unquote(key); err == nil && key[0] == '"' {
-				return a.withKey(text), nil
-			}
+		if !ok || a.Type != moduleRoot || after[0] != '.' {
+			return Addr{}, fmt.Errorf(`%q is not an address: write TYPE.name, TYPE.name[0] or TYPE.name["key"], `+
+				`with module.name. before it if it is in a module. A shell needs 'single quotes' around a key`, s)
 		}
+		module, rest = a.String()+".", after[1:]
 	}
-	return Addr{}, fmt.Errorf(`%q is not an address: write TYPE.name, TYPE.name[0] or TYPE.name["key"]`, s)
 }
 
-func (a Addr) withIndex(i int) Addr  { return Addr{a.Type, a.Name, "[" + strconv.Itoa(i) + "]"} }
-func (a Addr) withKey(k string) Addr { return Addr{a.Type, a.Name, "[" + strconv.Quote(k) + "]"} }
+// cutStep splits s after its first TYPE.name[key].
+func cutStep(s string) (a Addr, rest string, ok bool) {
+	a.Type, s, ok = strings.Cut(s, ".")
+	end := strings.IndexAny(s, ".[")
+	if end < 0 {
+		end = len(s)
+	}
+	if a.Name, s = s[:end], s[end:]; !strings.HasPrefix(s, "[") {
+		return a, s, ok
+	}
+	quoted, _ := strconv.QuotedPrefix(s[1:]) // empty for an index
+	end = len(quoted) + strings.IndexByte(s[len(quoted)+1:], ']') + 2
+	a.key = s[:end]
+	return a, s[end:], strings.HasSuffix(a.key, "]")
+}
+
+// normalizeKey spells the key as a walk does, and reports whether it is valid.
+func (a *Addr) normalizeKey() bool {
+	if a.key == "" {
+		return true
+	}
+	key := a.key[1 : len(a.key)-1]
+	if i, err := strconv.Atoi(key); err == nil && i >= 0 {
+		*a = a.withIndex(i)
+		return true
+	}
+	text, err := strconv.Unquote(key)
+	*a = a.withKey(text)
+	return err == nil && key[0] == '"'
+}
+
+// validName spares HCL's lexer for the usual names.
+func validName(s string) bool {
+	plain := !strings.ContainsFunc(s, func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') })
+	return s != "" && (plain || hclsyntax.ValidIdentifier(s))
+}
+
+func (a Addr) withIndex(i int) Addr {
+	a.key = "[" + strconv.Itoa(i) + "]"
+	return a
+}
+
+func (a Addr) withKey(k string) Addr {
+	a.key = "[" + strconv.Quote(k) + "]"
+	return a
+}
+
+// in returns a's type, name and key inside a module, which is zero for the lab itself.
+func (a Addr) in(module Addr) Addr {
+	if a.module = ""; !module.IsZero() {
+		a.module = module.String() + "."
+	}
+	return a
+}
+
+// outermost returns the first step of a, and the address inside it, which is zero after the last.
+func (a Addr) outermost() (step, inner Addr) {
+	if a.module == "" {
+		return a, Addr{}
+	}
+	step, rest, _ := cutStep(a.module)
+	a.module = rest[1:]
+	return step, a
+}
 
 // IsZero reports whether a names nothing.
 func (a Addr) IsZero() bool { return a == Addr{} }
 
-// Covers reports whether a is b, or the block of which b is an instance.
+// Covers reports whether a is b, the block of which b is an instance, or a module that holds b.
+// Wherever a leaves out a key, it covers all.
 func (a Addr) Covers(b Addr) bool {
-	return a.Type == b.Type && a.Name == b.Name && (a.key == "" || a.key == b.key)
+	x, a := a.outermost()
+	y, b := b.outermost()
+	return x.Type == y.Type && x.Name == y.Name && (x.key == "" || x.key == y.key) && (a.IsZero() || a.Covers(b))
 }
 
-// Compare orders addresses by type, name and key, with [2] before [10].
+// Compare orders addresses by module, type, name and key, with [2] before [10] and the lab's own
+// resources before those of its modules.
 func (a Addr) Compare(b Addr) int {
+	switch {
+	case a.module == b.module:
+		return a.compareStep(b)
+	case a.module == "" || b.module == "":
+		return cmp.Compare(a.module, b.module)
+	}
+	x, a := a.outermost()
+	y, b := b.outermost()
+	return cmp.Or(x.compareStep(y), a.Compare(b))
+}
+
+func (a Addr) compareStep(b Addr) int {
 	digits := func(key string) int {
 		if strings.HasPrefix(key, `["`) {
 			return 0
@@ -65,7 +141,17 @@ func (a Addr) String() string {
 	if a.IsZero() {
 		return ""
 	}
-	return a.Type + "." + a.Name + a.key
+	return a.module + a.Type + "." + a.Name + a.key
+}
+
+// Short returns the names and keys without the types, to name other things after:
+// m["a"].lab[0] for module.m["a"].cluster.lab[0].
+func (a Addr) Short() string {
+	step, inner := a.outermost()
+	if inner.IsZero() {
+		return step.Name + step.key
+	}
+	return step.Name + step.key + "." + inner.Short()
 }
 
 // MarshalText implements [encoding.TextMarshaler].

@@ -26,7 +26,7 @@ type attr struct {
 	fallback  cty.Value // null if there is no default
 	checks    []func(cty.Value) error
 
-	required, replaces, late, home bool
+	required, replaces, late, home, secret bool
 }
 
 // kind is what the attributes of one constructor share.
@@ -73,6 +73,13 @@ func (a Attr[T]) Late() Attr[T] {
 	return a
 }
 
+// Secret lets an argument take sensitive values, which all others refuse. Of such a value only a
+// digest is stored, so it can be read from a plan's arguments, and never from the state's.
+func (a Attr[T]) Secret() Attr[T] {
+	a.decl.secret = true
+	return a
+}
+
 // Home marks the reference to what a resource lives in: it is required, a change replaces the
 // resource, and the resource vanishes with its home.
 func (a Attr[T]) Home() Attr[T] {
@@ -97,6 +104,9 @@ func (a Attr[T]) Lookup(v *Values) (value T, ok bool) {
 	raw := v.attr(a.decl)
 	if raw.IsNull() || !raw.IsKnown() || !a.decl.kind.refs && !raw.IsWhollyKnown() {
 		return value, false
+	}
+	if a.decl.secret {
+		raw = unmarked(raw)
 	}
 	return a.get(raw), true
 }

@@ -1,13 +1,12 @@
 package schema
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"vlab/internal/phrase"
@@ -35,6 +34,11 @@ func (vars Variables) Unset() hcl.Diagnostics {
 	})
 }
 
+// UnsetNames returns the names of the variables that have no value, in order.
+func (vars Variables) UnsetNames() []string {
+	return mapSlice(vars.unset, func(v *variable) string { return v.name })
+}
+
 // Bind gives each variable the last of the inputs that sets it, or else its default. After an
 // error the variables can still be walked, to find more errors.
 func (c *Config) Bind(inputs []Input) (Variables, hcl.Diagnostics) {
@@ -54,7 +58,7 @@ func (c *Config) Bind(inputs []Input) (Variables, hcl.Diagnostics) {
 }
 
 func (c *Config) sortedVariables() []*variable {
-	return slices.SortedFunc(maps.Values(c.variables), func(a, b *variable) int { return cmp.Compare(a.name, b.name) })
+	return slices.SortedFunc(maps.Values(c.root.variables), func(a, b *variable) int { return cmp.Compare(a.name, b.name) })
 }
 
 // assignment is the value that an input gives a variable. It is unknown after an error.
@@ -69,17 +73,20 @@ type assignment struct {
 func (c *Config) assign(inputs []Input) (map[string]assignment, hcl.Diagnostics) {
 	var diags hcl.Diagnostics
 	given := map[string]assignment{}
+	if c.unreadable {
+		return given, nil
+	}
 	undeclared := func(name string, at hcl.Range) {
 		diags = append(diags, errorf(at, "Value for an undeclared variable",
-			"The lab has no variable %q.%s", name, phrase.Suggest(name, slices.Sorted(maps.Keys(c.variables)))))
+			"The lab has no variable %q.%s", name, phrase.Suggest(name, slices.Sorted(maps.Keys(c.root.variables)))))
 	}
 	for _, in := range inputs {
-		switch v := c.variables[in.Name]; {
+		switch v := c.root.variables[in.Name]; {
 		case in.File != "":
 			attrs, fileDiags := c.readVarFile(in.File)
 			diags = append(diags, fileDiags...)
 			for name, a := range attrs {
-				if v := c.variables[name]; v == nil {
+				if v := c.root.variables[name]; v == nil {
 					undeclared(name, a.NameRange)
 				} else {
 					value, valueDiags := v.evaluate(a.Expr)
@@ -102,17 +109,25 @@ func (c *Config) assign(inputs []Input) (map[string]assignment, hcl.Diagnostics)
 func (c *Config) readVarFile(name string) (hcl.Attributes, hcl.Diagnostics) {
 	src, err := readLimited(name)
 	if err != nil {
-		return nil, hcl.Diagnostics{errorf(hcl.Range{}, "Cannot read a var file", "%s", phrase.Sentence(err))}
+		return nil, hcl.Diagnostics{failure("Cannot read a var file", err)}
 	}
-	file, diags := hclsyntax.ParseConfig(src, name, hcl.InitialPos)
-	// A diagnostic would show the lines of a file that sets something sensitive.
-	if !slices.ContainsFunc(c.sortedVariables(), func(v *variable) bool { return v.sensitive && bytes.Contains(file.Bytes, []byte(v.name)) }) {
+	parse := parseFile
+	if strings.HasSuffix(name, ".json") {
+		parse = parseJSON
+	}
+	file, diags := parse(name, src)
+	// A diagnostic would show lines of the file, and even one with a misspelt name may hold a secret.
+	if !slices.ContainsFunc(c.sortedVariables(), func(v *variable) bool { return v.sensitive }) {
 		c.folder.show(name, file)
 	}
-	if diags.HasErrors() {
-		return nil, diags
+	var attrs hcl.Attributes
+	if !diags.HasErrors() {
+		if body := syntaxOf(file); body != nil {
+			_ = guardAll(body, nil) // evaluation reports the flaws
+		}
+		attrs, diags = file.Body.JustAttributes()
 	}
-	return file.Body.JustAttributes()
+	return attrs, diags
 }
 
 // evaluateText takes text from the command line literally, unless the variable's type needs HCL.
@@ -124,9 +139,9 @@ func (c *Config) evaluateText(v *variable, text string) (cty.Value, hcl.Diagnost
 	if !v.sensitive {
 		c.folder.show(name, &hcl.File{Bytes: []byte(text)})
 	}
-	expr, diags := hclsyntax.ParseExpression([]byte(text), name, hcl.InitialPos)
+	expr, diags := parseExpression(name, []byte(text))
 	if diags.HasErrors() {
-		return v.unknown(), diags
+		return v.unknown(), v.censor(diags)
 	}
 	return v.evaluate(expr)
 }

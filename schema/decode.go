@@ -1,8 +1,13 @@
 package schema
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hcldec"
+	"github.com/zclconf/go-cty/cty"
 
 	"vlab/internal/phrase"
 )
@@ -18,14 +23,23 @@ type decoder struct {
 
 func (d *decoder) block(schema Block, body hcl.Body, header hcl.Range) *Values {
 	content, diags := body.Content(schema.hclSchema())
-	d.diags = append(d.diags, diags...)
+	for _, diag := range diags {
+		if diag.Summary == "Invalid dynamic block label" && strings.HasPrefix(diag.Detail, "This value is not yet known") {
+			d.unknowns = append(d.unknowns, diag)
+		} else {
+			d.diags = append(d.diags, diag)
+		}
+	}
 	v := schema.Defaults()
 	v.header, v.sources, v.scope = header, content.Attributes, d.scope
 	for _, field := range schema.Attrs {
 		d.attr(v, field)
 	}
 	for _, n := range schema.Blocks {
-		d.nested(v, n, content.Blocks.OfType(n.Name))
+		// A block that has an error in its header is not also missing.
+		if blocks := content.Blocks.OfType(n.Name); len(blocks) > 0 || !diags.HasErrors() {
+			d.nested(v, n, blocks)
+		}
 	}
 	return v
 }
@@ -37,16 +51,12 @@ func (d *decoder) attr(v *Values, field Field) {
 		if d.diags = append(d.diags, diags...); diags.HasErrors() {
 			return
 		}
-		value, err := a.parse(raw)
-		known := err == nil && (a.kind.refs && value.IsKnown() || value.IsWhollyKnown())
-		for i := 0; known && !value.IsNull() && err == nil && i < len(a.checks); i++ {
-			err = a.checks[i](value)
-		}
+		value, err := a.decode(raw)
 		if err != nil {
 			d.diags = append(d.diags, v.Errorf(field, "Invalid value for "+a.name, "%s", phrase.Sentence(err)))
 			return
 		}
-		if !known && !a.late {
+		if !a.known(value) && !a.late {
 			d.unknowns = append(d.unknowns, v.Errorf(field, "Value not known in time",
 				"The plan needs %s, but this value is known only after apply. Use a variable or a local.", a.name))
 		}
@@ -55,6 +65,51 @@ func (d *decoder) attr(v *Values, field Field) {
 	if a.required && v.attr(a).IsNull() {
 		d.diags = append(d.diags, v.Errorf(field, "Missing required argument", "Set %q here. %s", a.name, a.doc))
 	}
+}
+
+// decode parses and checks a written value.
+func (a attr) decode(written cty.Value) (cty.Value, error) {
+	sensitive := a.exposesSecret(written)
+	if sensitive && !a.secret {
+		return written, errors.New("this argument takes no sensitive value, for plans and results show it. " +
+			"If it is safe to show, wrap it in nonsensitive()")
+	}
+	plain := written
+	if sensitive {
+		plain = unmarked(written)
+	}
+	value, err := a.parse(plain)
+	if err != nil && sensitive {
+		return value, fmt.Errorf("it must be a %s. %s", a.kind.name, withheldDetail)
+	}
+	if err == nil {
+		err = a.check(value)
+	}
+	if !sensitive {
+		return value, err
+	}
+	if value = markLike(value, written); err == nil {
+		return value, nil
+	}
+	// The rule that is broken may have nothing to do with the sensitive part.
+	if safe, ok := masked(value); ok && a.check(safe) != nil {
+		return value, a.check(safe)
+	}
+	return value, errors.New(withheldDetail + " " + a.doc)
+}
+
+func (a attr) known(v cty.Value) bool { return a.kind.refs && v.IsKnown() || v.IsWhollyKnown() }
+
+func (a attr) check(v cty.Value) error {
+	if v.IsNull() || !a.known(v) {
+		return nil
+	}
+	for _, check := range a.checks {
+		if err := check(v); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *decoder) nested(parent *Values, n *Nested, blocks hcl.Blocks) {
@@ -89,10 +144,9 @@ func (d *decoder) nested(parent *Values, n *Nested, blocks hcl.Blocks) {
 			continue
 		}
 		first[identity] = block
-		body, ok := n.body(label)
-		if !ok {
-			d.diags = append(d.diags, errorf(block.LabelRanges[0], "Unknown "+n.Label,
-				"There is no %s %q.%s", n.Label, label, phrase.Suggest(label, n.labels())))
+		body, problem := n.schemaOf(block)
+		if problem != nil {
+			d.diags = append(d.diags, problem)
 			continue
 		}
 		child := d.block(body, block.Body, block.DefRange)
@@ -100,4 +154,17 @@ func (d *decoder) nested(parent *Values, n *Nested, blocks hcl.Blocks) {
 		children = append(children, child)
 	}
 	parent.blocks[n.Name] = children
+}
+
+// schemaOf returns the schema that a block's label picks.
+func (n *Nested) schemaOf(block *hcl.Block) (Block, *hcl.Diagnostic) {
+	if n.Variants == nil {
+		return n.Body, nil
+	}
+	label := block.Labels[0]
+	body, ok := n.body(label)
+	if !ok {
+		return body, errorf(block.LabelRanges[0], "Unknown "+n.Label, "There is no %s %q.%s", n.Label, label, phrase.Suggest(label, n.labels()))
+	}
+	return body, nil
 }

@@ -17,6 +17,8 @@ type Setting struct {
 	Text string
 	// ID is the ID of the resource that Text names, if it does.
 	ID string
+	// Digest stands for a sensitive value, whose Text is [SensitiveText].
+	Digest string
 	// Unknown is set if the value, or the ID, is known only after apply.
 	Unknown bool
 
@@ -71,6 +73,9 @@ func (a attr) appendSettings(all []Setting, s Setting, v cty.Value) []Setting {
 	switch {
 	case v.IsNull():
 		return all
+	case v.IsMarked():
+		s.Text, s.Digest = SensitiveText, digestOf(v)
+		s.Unknown = s.Digest == ""
 	case isRef(v):
 		s.Text = v.GetAttr(addrAttr).AsString()
 		if id := v.GetAttr(idAttr); id.IsKnown() {
@@ -98,7 +103,7 @@ func (a attr) appendSettings(all []Setting, s Setting, v cty.Value) []Setting {
 	return append(all, s)
 }
 
-// Format writes a value on one line, in HCL's notation.
+// Format writes a value on one line, in HCL's notation. It masks the parts that are sensitive.
 func Format(v cty.Value) string {
 	switch ty := v.Type(); {
 	case v.IsMarked():

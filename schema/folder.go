@@ -143,11 +143,13 @@ func readLimited(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	return readAll(name, file)
+}
+
+func readAll(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("the file %s is larger than the limit of %d MiB", name, maxFileSize>>20)
 	}
 	return data, err
 }
-
-const maxFileSize = 1 << 20

@@ -1,91 +1,105 @@
 package schema
 
 import (
-	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
-	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"vlab/internal/phrase"
+	"vlab/schema/internal/funcs"
 )
 
-// functions returns the functions of the language, under Terraform's names.
-func functions() map[string]function.Function {
-	return map[string]function.Function{
-		"abs":             stdlib.AbsoluteFunc,
-		"can":             tryfunc.CanFunc,
-		"ceil":            stdlib.CeilFunc,
-		"chomp":           stdlib.ChompFunc,
-		"chunklist":       stdlib.ChunklistFunc,
-		"coalescelist":    stdlib.CoalesceListFunc,
-		"compact":         stdlib.CompactFunc,
-		"concat":          stdlib.ConcatFunc,
-		"contains":        stdlib.ContainsFunc,
-		"csvdecode":       stdlib.CSVDecodeFunc,
-		"distinct":        stdlib.DistinctFunc,
-		"element":         stdlib.ElementFunc,
-		"flatten":         stdlib.FlattenFunc,
-		"floor":           stdlib.FloorFunc,
-		"format":          stdlib.FormatFunc,
-		"formatlist":      stdlib.FormatListFunc,
-		"indent":          stdlib.IndentFunc,
-		"join":            stdlib.JoinFunc,
-		"jsondecode":      stdlib.JSONDecodeFunc,
-		"jsonencode":      stdlib.JSONEncodeFunc,
-		"keys":            stdlib.KeysFunc,
-		"length":          lengthFunc(),
-		"log":             stdlib.LogFunc,
-		"lookup":          stdlib.LookupFunc,
-		"lower":           stdlib.LowerFunc,
-		"max":             stdlib.MaxFunc,
-		"merge":           stdlib.MergeFunc,
-		"min":             stdlib.MinFunc,
-		"parseint":        stdlib.ParseIntFunc,
-		"pow":             stdlib.PowFunc,
-		"range":           stdlib.RangeFunc,
-		"regex":           stdlib.RegexFunc,
-		"regexall":        stdlib.RegexAllFunc,
-		"reverse":         stdlib.ReverseListFunc,
-		"setintersection": stdlib.SetIntersectionFunc,
-		"setproduct":      stdlib.SetProductFunc,
-		"setsubtract":     stdlib.SetSubtractFunc,
-		"setunion":        stdlib.SetUnionFunc,
-		"signum":          stdlib.SignumFunc,
-		"slice":           stdlib.SliceFunc,
-		"sort":            stdlib.SortFunc,
-		"split":           stdlib.SplitFunc,
-		"strrev":          stdlib.ReverseFunc,
-		"substr":          stdlib.SubstrFunc,
-		"title":           stdlib.TitleFunc,
-		"tobool":          stdlib.MakeToFunc(cty.Bool),
-		"tolist":          stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
-		"tomap":           stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
-		"tonumber":        stdlib.MakeToFunc(cty.Number),
-		"toset":           stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
-		"tostring":        stdlib.MakeToFunc(cty.String),
-		"trim":            stdlib.TrimFunc,
-		"trimprefix":      stdlib.TrimPrefixFunc,
-		"trimspace":       stdlib.TrimSpaceFunc,
-		"trimsuffix":      stdlib.TrimSuffixFunc,
-		"try":             tryfunc.TryFunc,
-		"upper":           stdlib.UpperFunc,
-		"values":          stdlib.ValuesFunc,
-		"zipmap":          stdlib.ZipmapFunc,
-	}
+// functionGroups returns the language's functions. Only a call needs the folder and the scope, in
+// which templates are evaluated.
+func functionGroups(f *folder, scope *hcl.EvalContext) []funcs.Group {
+	files := funcs.Files(f.read, f.exists, plainText)
+	files.Functions["templatefile"] = templateFunc(f, scope)
+	return append(funcs.Pure(maxCost, maxText), files, funcs.Group{Title: "Sensitive values", Functions: funcs.Table{
+		"sensitive":    markFunc(cty.DynamicPseudoType, MarkSensitive),
+		"issensitive":  markFunc(cty.Bool, func(v cty.Value) cty.Value { return cty.BoolVal(IsSensitive(v)) }),
+		"nonsensitive": markFunc(cty.DynamicPseudoType, unmarked),
+	}})
 }
 
-// lengthFunc also takes strings and objects, which cty's own does not.
-func lengthFunc() function.Function {
+func functions(f *folder, scope *hcl.EvalContext) funcs.Table {
+	all := funcs.Table{}
+	for _, group := range functionGroups(f, scope) {
+		maps.Copy(all, group.Functions)
+	}
+	return all
+}
+
+// checkFunction finds a call that cannot work, also where try would hide it.
+func checkFunction(call *hclsyntax.FunctionCallExpr, known funcs.Table) hcl.Diagnostics {
+	var hint string
+	switch _, ok := known[call.Name]; {
+	case ok:
+		return nil
+	case known == nil:
+		return hcl.Diagnostics{errorf(call.NameRange, "Function call not allowed", "This value must be written out.")}
+	case call.Name == "templatefile":
+		return hcl.Diagnostics{errorf(call.NameRange, "Function call not allowed", "A template cannot call templatefile. Pass it the text as a variable.")}
+	case slices.Contains([]string{"timestamp", "plantimestamp", "uuid", "bcrypt", "abspath", "pathexpand"}, call.Name):
+		hint = " Its result would depend on when or where vlab runs, and so would the plan. Use a variable."
+	default:
+		hint = phrase.Suggest(call.Name, slices.Sorted(maps.Keys(known)))
+	}
+	return hcl.Diagnostics{errorf(call.NameRange, "Call to unknown function", "There is no function %q.%s", call.Name, hint)}
+}
+
+func markFunc(result cty.Type, f func(cty.Value) cty.Value) function.Function {
 	return function.New(&function.Spec{
-		Params: []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType}},
-		Type:   function.StaticReturnType(cty.Number),
+		Params: []function.Parameter{{
+			Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true,
+		}},
+		Type: function.StaticReturnType(result),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return f(args[0]), nil },
+	})
+}
+
+// templateFunc gives a template no templatefile, so none can recurse.
+func templateFunc(f *folder, outer *hcl.EvalContext) function.Function {
+	var inner funcs.Table
+	parsed := map[string]hcl.Expression{}
+	parse := func(name string) (hcl.Expression, error) {
+		if inner == nil {
+			inner = maps.Clone(outer.Functions)
+			delete(inner, "templatefile")
+		}
+		if template, ok := parsed[name]; ok {
+			return template, nil
+		}
+		data, err := f.read(name)
+		if err != nil {
+			return nil, function.NewArgError(0, err)
+		}
+		template, diags := parseTemplate(name, plainText(data), inner)
+		if diags.HasErrors() {
+			return nil, funcs.Clause(diags)
+		}
+		parsed[name] = template
+		return template, nil
+	}
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Name: "path", Type: cty.String}, {Name: "vars", Type: cty.DynamicPseudoType}},
+		Type:   function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			switch v := args[0]; {
-			case v.Type() == cty.String:
-				return stdlib.Strlen(v)
-			case v.Type().IsObjectType():
-				return cty.NumberIntVal(int64(v.LengthInt())), nil
-			default:
-				return stdlib.Length(v)
+			if ty := args[1].Type(); !ty.IsMapType() && !ty.IsObjectType() {
+				return cty.NilVal, function.NewArgErrorf(1, "a map is required, such as { name = value }")
 			}
+			template, err := parse(args[0].AsString())
+			if err != nil {
+				return cty.NilVal, err
+			}
+			scope := outer.NewChild()
+			scope.Variables = args[1].AsValueMap()
+			delete(scope.Variables, meterName)
+			value, diags := template.Value(scope)
+			return value, funcs.Clause(diags)
 		},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
@@ -13,7 +14,7 @@ import (
 const labelKey = "@label"
 
 // MarshalJSON writes an object with each known, non-null attribute, and an array for each kind
-// of nested block.
+// of nested block. Of a sensitive value it writes only a digest.
 func (v *Values) MarshalJSON() ([]byte, error) {
 	object := map[string]json.RawMessage{}
 	var err error
@@ -24,10 +25,12 @@ func (v *Values) MarshalJSON() ([]byte, error) {
 	}
 	for _, field := range v.schema.Attrs {
 		a := field.declaration()
-		if value := v.attr(a); !value.IsNull() && value.IsWhollyKnown() {
-			if object[a.name], err = ctyjson.Marshal(value, value.Type()); err != nil {
-				return nil, fmt.Errorf("%s: %w", a.name, err)
-			}
+		raw, err := marshalValue(v.attr(a))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", a.name, err)
+		}
+		if raw != nil {
+			object[a.name] = raw
 		}
 	}
 	for name, children := range v.blocks {
@@ -38,6 +41,62 @@ func (v *Values) MarshalJSON() ([]byte, error) {
 		}
 	}
 	return json.Marshal(object)
+}
+
+// marshalValue returns nil for a value that is null or not wholly known.
+func marshalValue(v cty.Value) (json.RawMessage, error) {
+	switch {
+	case v.IsNull():
+		return nil, nil
+	case v.IsMarked() && digestOf(v) != "":
+		return json.Marshal(map[string]string{secretKey: digestOf(v)})
+	case !v.IsMarked() && IsSensitive(v): // see markLike
+		entries := map[string]json.RawMessage{}
+		for key, entry := range v.AsValueMap() {
+			raw, err := marshalValue(entry)
+			if raw == nil {
+				return nil, err
+			}
+			entries[key] = raw
+		}
+		return json.Marshal(entries)
+	case !v.IsWhollyKnown():
+		return nil, nil
+	default:
+		return ctyjson.Marshal(v, v.Type())
+	}
+}
+
+// restore parses a stored value, in which digests may stand for sensitive parts.
+func (a attr) restore(stored cty.Value) (cty.Value, error) {
+	digest := func(v cty.Value) (string, bool) {
+		if !v.Type().Equals(cty.Object(map[string]cty.Type{secretKey: cty.String})) {
+			return "", false
+		}
+		return v.GetAttr(secretKey).AsString(), true
+	}
+	if d, ok := digest(stored); ok && a.secret {
+		return withheld(d, a.kind.ty), nil
+	}
+	if !a.secret || !a.kind.ty.IsMapType() || !stored.Type().IsObjectType() {
+		return a.parse(stored)
+	}
+	entries, digests := stored.AsValueMap(), map[string]string{}
+	for key, entry := range entries {
+		if d, ok := digest(entry); ok {
+			entries[key], digests[key] = cty.DynamicVal, d
+		}
+	}
+	value, err := a.parse(cty.ObjectVal(entries))
+	if err != nil {
+		return value, err
+	}
+	return mapEntries(value, func(key string, entry cty.Value) cty.Value {
+		if d, ok := digests[key]; ok {
+			return withheld(d, entry.Type())
+		}
+		return entry
+	}), nil
 }
 
 // Unmarshal reads what [Values.MarshalJSON] wrote. What the schema has gained since then gets its
@@ -65,7 +124,7 @@ func (b Block) fromJSON(object map[string]json.RawMessage) (*Values, error) {
 		var simple ctyjson.SimpleJSONValue
 		err := json.Unmarshal(raw, &simple)
 		if err == nil {
-			v.attrs[a.name], err = a.parse(simple.Value)
+			v.attrs[a.name], err = a.restore(simple.Value)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", a.name, err)

@@ -6,8 +6,6 @@ import (
 	"math"
 	"math/big"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -76,20 +74,6 @@ func Duration(name, doc string) Attr[time.Duration] {
 		return put(d), err
 	}}
 	return declare(name, doc, k, get, put)
-}
-
-func parseDuration(s string) (time.Duration, error) {
-	d, err := time.ParseDuration(s)
-	if err == nil && d < 0 {
-		return 0, errors.New("a duration cannot be negative")
-	}
-	if err == nil {
-		return d, nil
-	}
-	if s := strings.TrimSpace(s); s != "" && strings.Trim(s, "0123456789.") == "" {
-		return 0, fmt.Errorf("%s has no unit: write %q for seconds or %q for milliseconds", s, s+"s", s+"ms")
-	}
-	return 0, fmt.Errorf(`%s is not a duration: write a number and ms, s, m or h with no space, such as "15s" or "1m30s"`, strconv.Quote(s))
 }
 
 // Strings declares a list of strings.

@@ -1,10 +1,8 @@
 package schema
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/dynblock"
@@ -12,59 +10,41 @@ import (
 	"vlab/internal/phrase"
 )
 
-// reference is one use of a node by another.
-type reference struct {
-	to  *node
-	at  hcl.Range
-	use use
-}
-
-// use says what a reference is for, which decides what an instance must wait for.
-type use int
-
-const (
-	// inValue waits for every instance of the block.
-	inValue use = iota
-	// inRef is inside an argument that names resources. It waits only for those that it names.
-	inRef
-	// inExpansion is inside count or for_each. It waits only if it passes on unknown values.
-	inExpansion
-)
-
-// link resolves all references and puts the nodes in order.
-func (c *Config) link() hcl.Diagnostics {
-	nodes := slices.SortedFunc(maps.Values(c.nodes), func(a, b *node) int {
-		return cmp.Or(cmp.Compare(a.phase(), b.phase()), compareRanges(a.header, b.header))
-	})
-	var diags hcl.Diagnostics
-	for _, n := range nodes {
-		n.eachTraversal(func(t hcl.Traversal, u use) { diags = append(diags, c.resolve(n, t, u)...) })
+// link resolves all references, and returns the nodes in order.
+func (l *loader) link() []*node {
+	for _, n := range l.nodes {
+		n.eachTraversal(func(t hcl.Traversal, u use) {
+			if d := l.resolve(n, t, u); d != nil {
+				l.diags, n.unresolved = append(l.diags, d), append(n.unresolved, t.RootName())
+			}
+		})
 		slices.SortFunc(n.refs, func(a, b reference) int { return compareRanges(a.at, b.at) })
 	}
-	if diags.HasErrors() {
-		return diags
+	for _, n := range l.nodes {
+		n.addImplied()
 	}
-	s := sorter{marks: map[*node]mark{}}
-	for _, n := range nodes {
-		s.visit(n)
-	}
-	c.order = s.order
-	return append(diags, s.diags...)
+	order, diags := sortNodes(l.nodes)
+	l.keep(diags)
+	return order
 }
 
-func compareRanges(a, b hcl.Range) int {
-	return cmp.Or(cmp.Compare(a.Filename, b.Filename), cmp.Compare(a.Start.Byte, b.Start.Byte))
-}
-
-// phase puts [Type.Last] resources after all others. Locals come when they are first needed.
-func (n *node) phase() int {
+// addImplied adds the references that follow from the structure of modules.
+func (n *node) addImplied() {
+	imply := func(to *node) { n.refs = append(n.refs, reference{to: to, at: n.header, use: implied}) }
+	switch m := n.module; {
+	case n.role == inputRole && n.child.call != nil:
+		imply(n.child.call)
+	case m.call != nil:
+		imply(m.call)
+	}
+	done := n.module.done
 	switch {
-	case n.typ == nil:
-		return 2
-	case n.typ.Last:
-		return 1
-	default:
-		return 0
+	case n.role == variableRole:
+		imply(n.variable.input)
+	case n.role == resourceRole:
+		done.refs = append(done.refs, reference{to: n, at: n.header})
+	case n.role == callRole && n.child != nil:
+		done.refs = append(done.refs, reference{to: n, at: n.header, inner: []*node{n.child.done}})
 	}
 }
 
@@ -80,10 +60,16 @@ func (n *node) eachTraversal(visit func(hcl.Traversal, use)) {
 	in(n.count, inExpansion)
 	in(n.forEach, inExpansion)
 	for _, t := range n.dependsOn {
-		visit(t, inValue)
+		visit(t, inDependsOn)
 	}
-	if n.typ != nil {
+	switch n.role {
+	case resourceRole:
 		walkBody(dynblock.WalkVariables(n.body), n.typ.Args, visit)
+	case variableRole:
+		for _, r := range n.variable.rules {
+			in(r.condition, inValue)
+			in(r.message, inValue)
+		}
 	}
 }
 
@@ -131,97 +117,104 @@ func (n *Nested) anyBody() Block {
 	return merged
 }
 
-func (c *Config) resolve(from *node, t hcl.Traversal, u use) hcl.Diagnostics {
-	fail := func(summary, format string, args ...any) hcl.Diagnostics {
-		return hcl.Diagnostics{errorf(t.SourceRange(), summary, format, args...)}
-	}
-	root := t.RootName()
+func (l *loader) resolve(from *node, t hcl.Traversal, u use) *hcl.Diagnostic {
+	at, root := t.SourceRange(), t.RootName()
 	switch {
-	case root == "path":
-		return nil
-	case root == "count" && (from.count == nil || u == inExpansion):
-		return fail("Invalid reference", "count.index exists only in the arguments of a block that sets count.")
-	case root == "each" && (from.forEach == nil || u == inExpansion):
-		return fail("Invalid reference", "each.key and each.value exist only in the arguments of a block that sets for_each.")
-	case root == "count" || root == "each":
-		return nil
-	case root != varRoot && root != localRoot && c.types[root] == nil:
-		roots := append([]string{varRoot, localRoot}, slices.Sorted(maps.Keys(c.types))...)
-		hint := phrase.Suggest(root, roots)
+	case root == pathRoot || root == countRoot || root == eachRoot:
+		return from.resolveBuiltIn(root, at, u)
+	case root != varRoot && root != localRoot && root != moduleRoot && l.types[root] == nil:
+		hint := phrase.Suggest(root, append([]string{varRoot, localRoot, moduleRoot}, slices.Sorted(maps.Keys(l.types))...))
 		if len(t) == 1 {
 			hint = " If this is text, put it in quotes."
 		}
-		return fail("Invalid reference", "A reference cannot start with %q.%s", root, hint)
+		return errorf(at, "Invalid reference", "A reference cannot start with %q.%s", root, hint)
 	}
 	var name hcl.TraverseAttr
 	if len(t) > 1 {
 		name, _ = t[1].(hcl.TraverseAttr)
 	}
 	if name.Name == "" {
-		return fail("Invalid reference", "Write %s.NAME.", root)
+		return errorf(at, "Invalid reference", "Write %s.NAME.", root)
 	}
-	if root == varRoot && c.variables[name.Name] != nil {
-		from.vars = append(from.vars, name.Name)
-		return nil
-	}
-	to, ok := c.nodes[Addr{Type: root, Name: name.Name}]
+	to, ok := from.module.named[Addr{Type: root, Name: name.Name}]
 	if !ok {
-		return fail("Reference to something undeclared", "There is no %s.%s.%s", root, name.Name, phrase.Suggest(name.Name, c.names(root)))
+		return errorf(at, "Reference to something undeclared", "There is no %s.%s.%s", root, name.Name, l.suggest(name.Name, from.module, root))
 	}
-	from.refs = append(from.refs, reference{to, t.SourceRange(), u})
+	// Rules see the variables as they were given, so that two can refer to each other.
+	if from.role == variableRole && to.role == variableRole {
+		to = to.variable.input
+	}
+	used := l.access(to, t)
+	ref := reference{to: to, at: at, use: u, key: used.key}
+	if to.role == callRole && to.child != nil {
+		names := used.attrs
+		switch {
+		case names == nil && u == inDependsOn:
+			ref.inner = []*node{to.child.done}
+		case names == nil:
+			names = to.child.names(outputRoot)
+		}
+		for _, name := range names {
+			output, ok := to.child.named[Addr{Type: outputRoot, Name: name}]
+			if !ok {
+				return errorf(at, "Reference to something undeclared", "%s has no output %q.%s", to.addr, name, l.suggest(name, to.child, outputRoot))
+			}
+			ref.inner = append(ref.inner, output)
+		}
+	}
+	from.refs = append(from.refs, ref)
 	return nil
 }
 
-// names lists what can follow root in a reference.
-func (c *Config) names(root string) []string {
-	if root == varRoot {
-		return slices.Sorted(maps.Keys(c.variables))
+func (n *node) resolveBuiltIn(root string, at hcl.Range, u use) *hcl.Diagnostic {
+	block := n
+	if n.role == inputRole {
+		block = n.child.call
 	}
-	var names []string
-	for addr := range c.nodes {
+	switch {
+	case u == inDependsOn:
+		return errorf(at, "Invalid depends_on", "Each item names a block or one of its instances.")
+	case root == countRoot && (block.count == nil || u == inExpansion):
+		return errorf(at, "Invalid reference", "count.index exists only in the arguments of a block that sets count.")
+	case root == eachRoot && (block.forEach == nil || u == inExpansion):
+		return errorf(at, "Invalid reference", "each.key and each.value exist only in the arguments of a block that sets for_each.")
+	}
+	n.usesEach = n.usesEach || root == eachRoot
+	return nil
+}
+
+// access returns what a reference uses of a node.
+func (l *loader) access(to *node, t hcl.Traversal) access {
+	rest := t[2:]
+	switch {
+	case !to.repeated():
+		return access{attrs: firstName(rest)}
+	case len(rest) == 0:
+		return l.accesses[t.SourceRange()]
+	}
+	a := access{attrs: firstName(rest[1:])}
+	if index, ok := rest[0].(hcl.TraverseIndex); ok {
+		a.key = hcl.StaticExpr(index.Key, index.SrcRange)
+	}
+	return a
+}
+
+// suggest gives up in a lab that is all errors, for each suggestion reads every name.
+func (l *loader) suggest(got string, m *module, root string) string {
+	const mostErrors = 200
+	if len(l.diags) > mostErrors {
+		return ""
+	}
+	return phrase.Suggest(got, m.names(root))
+}
+
+// names lists what can follow root in a reference.
+func (m *module) names(root string) (names []string) {
+	for addr := range m.named {
 		if addr.Type == root {
 			names = append(names, addr.Name)
 		}
 	}
 	slices.Sort(names)
 	return names
-}
-
-// sorter orders nodes by a depth-first search.
-type sorter struct {
-	marks map[*node]mark
-	path  []*node
-	order []*node
-	diags hcl.Diagnostics
-}
-
-type mark struct {
-	onPath bool
-	// last is a [Type.Last] resource that the node is or depends on.
-	last *node
-}
-
-func (s *sorter) visit(n *node) {
-	if _, seen := s.marks[n]; seen {
-		return
-	}
-	s.marks[n], s.path = mark{onPath: true}, append(s.path, n)
-	var last *node
-	for _, ref := range n.refs {
-		s.visit(ref.to)
-		switch m := s.marks[ref.to]; {
-		case m.onPath:
-			cycle := append(slices.Clone(s.path[slices.Index(s.path, ref.to):]), ref.to)
-			s.diags = append(s.diags, errorf(ref.at, "Cycle of references", "%s.",
-				strings.Join(mapSlice(cycle, func(n *node) string { return n.addr.String() }), " -> ")))
-		case m.last != nil && n.typ != nil:
-			s.diags = append(s.diags, errorf(ref.at, "Invalid reference", "Only outputs may depend on %s.", m.last.addr))
-		case m.last != nil:
-			last = m.last
-		}
-	}
-	if n.typ != nil && n.typ.Last {
-		last = n
-	}
-	s.marks[n], s.path, s.order = mark{last: last}, s.path[:len(s.path)-1], append(s.order, n)
 }

@@ -1,7 +1,9 @@
 package schema
 
 import (
+	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,43 +12,45 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"vlab/internal/phrase"
+	"vlab/schema/internal/funcs"
 )
 
 // Config is a parsed lab.
 type Config struct {
-	folder    *folder
-	types     map[string]*Type
+	folder *folder
+	root   *module
+	order  []*node // each after those that it refers to
+	// unreadable is set after an error that leaves nothing to bind or walk.
+	unreadable bool
+}
+
+// module is the lab's own folder, or what one module block loads. A folder that two blocks load is
+// two modules.
+type module struct {
+	dir  string // from the lab's folder
+	call *node  // nil for the lab itself
+
+	// named has what a reference can name, by its address within the module.
+	named     map[Addr]*node
 	variables map[string]*variable
-	nodes     map[Addr]*node
-	order     []*node // each after those that it refers to
+	// done refers to all resources in the module, for a depends_on that names it.
+	done *node
 }
 
 // The roots of references, and the types of nodes, that are not resources.
 const (
 	varRoot    = "var"
 	localRoot  = "local"
+	moduleRoot = "module"
 	outputRoot = "output"
+	pathRoot   = "path"
+	countRoot  = "count"
+	eachRoot   = "each"
 )
 
-// node is a resource block, a local or an output: whatever is evaluated as a whole.
-type node struct {
-	addr   Addr
-	header hcl.Range
-
-	expr hcl.Expression // of a local or an output
-
-	typ            *Type
-	body           hcl.Body // without the meta-arguments
-	count, forEach hcl.Expression
-	dependsOn      []hcl.Traversal
-
-	// refs has one entry for each reference to another node; vars names the variables used.
-	refs []reference
-	vars []string
-}
-
-// Load reads every *.hcl file in dir, except hidden files and *.vars.hcl. The Config is never nil,
-// so that [Config.Files] can show the lines that diagnostics point at.
+// Load reads every *.hcl file in dir, except hidden files and *.vars.hcl, and the modules that they
+// name. The Config is never nil. After an error it serves only to show the lines that diagnostics
+// point at, and to find more errors with [Config.Bind] and [Config.Walk].
 func Load(dir string, types []*Type) (*Config, hcl.Diagnostics) { return load(newFolder(dir), types) }
 
 // LoadSnapshot is [Load] for what [Config.Snapshot] returned. It never reads the disk.
@@ -57,129 +61,91 @@ func LoadSnapshot(files map[string][]byte, types []*Type) (*Config, hcl.Diagnost
 	return load(f, types)
 }
 
+// loader holds what is needed only until the nodes are in order.
+type loader struct {
+	folder    *folder
+	types     map[string]*Type
+	functions funcs.Table
+	parsed    map[string][]*hclsyntax.Body // by folder; nil after an error
+	accesses  accesses
+	nodes     []*node // in the order of their declarations
+	diags     hcl.Diagnostics
+}
+
 func load(f *folder, types []*Type) (*Config, hcl.Diagnostics) {
-	c := &Config{
-		folder: f, types: map[string]*Type{},
-		variables: map[string]*variable{}, nodes: map[Addr]*node{},
+	l := &loader{
+		folder: f, types: map[string]*Type{}, functions: functions(nil, nil),
+		parsed: map[string][]*hclsyntax.Body{}, accesses: accesses{},
 	}
 	for _, t := range types {
-		c.types[t.Name] = t
+		l.types[t.Name] = t
 	}
-	entries, err := f.list(".")
+	c := &Config{folder: f, root: newModule(".", nil)}
+	bodies, err := l.parseFolder(".")
 	if err != nil {
-		return c, hcl.Diagnostics{errorf(hcl.Range{}, "Cannot read the lab", "%s", phrase.Sentence(err))}
+		l.errorf(hcl.Range{}, "No lab here", "%s Name the lab's folder with -chdir, or start one with vlab init.", phrase.Sentence(err))
 	}
-	var (
-		diags  hcl.Diagnostics
-		bodies []hcl.Body
-	)
-	for _, name := range entries {
-		if strings.HasPrefix(name, ".") || !strings.HasSuffix(name, ".hcl") || strings.HasSuffix(name, ".vars.hcl") {
-			continue
-		}
-		body, fileDiags := c.parse(name)
-		diags, bodies = append(diags, fileDiags...), append(bodies, body)
+	l.declareModule(c.root, bodies)
+	if l.full() {
+		l.errorf(hcl.Range{}, "Too many blocks", "A lab can have %d blocks and locals at most. Those of a module count each time that it is used.", maxBlocks)
 	}
-	if len(bodies) == 0 {
-		where, _ := filepath.Abs(f.dir)
-		diags = append(diags, errorf(hcl.Range{}, "No lab here", "There is no *.hcl file in %s. Name the lab's folder with -chdir.", where))
+	if c.unreadable = bodies == nil || l.full(); !c.unreadable {
+		c.order = l.link()
 	}
-	// What follows a syntax error is guesswork.
-	if diags.HasErrors() {
-		return c, diags
-	}
-	for _, body := range bodies {
-		diags = append(diags, c.declareAll(body)...)
-	}
-	return c, append(diags, c.link()...)
+	return c, Tidy(l.diags)
 }
 
-func (c *Config) parse(path string) (hcl.Body, hcl.Diagnostics) {
-	src, err := c.folder.read(path)
+func (l *loader) full() bool { return len(l.nodes) > maxBlocks }
+
+func (l *loader) errorf(at hcl.Range, summary, format string, args ...any) {
+	l.diags = append(l.diags, errorf(at, summary, format, args...))
+}
+
+// keep reports whether the diagnostics that it keeps are free of errors.
+func (l *loader) keep(diags hcl.Diagnostics) bool {
+	l.diags = append(l.diags, diags...)
+	return !diags.HasErrors()
+}
+
+// IsSource reports whether a file of that name would be read as part of a lab.
+func IsSource(name string) bool {
+	return !strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".hcl") && !strings.HasSuffix(name, ".vars.hcl")
+}
+
+// parseFolder returns no bodies if any file has a syntax error, for what follows one is guesswork.
+func (l *loader) parseFolder(dir string) ([]*hclsyntax.Body, error) {
+	if bodies, ok := l.parsed[dir]; ok {
+		return bodies, nil
+	}
+	names, err := l.folder.list(dir)
 	if err != nil {
-		return nil, hcl.Diagnostics{errorf(hcl.Range{}, "Cannot read a file", "%s", phrase.Sentence(err))}
+		return nil, fmt.Errorf("cannot read the folder: %w", err)
 	}
-	file, diags := hclsyntax.ParseConfig(src, c.folder.locate(path), hcl.InitialPos)
-	c.folder.show(c.folder.locate(path), file)
-	return file.Body, diags
+	if names = slices.DeleteFunc(names, func(name string) bool { return !IsSource(path.Base(name)) }); len(names) == 0 {
+		where, _ := filepath.Abs(l.folder.locate(dir)) // it only serves the message
+		return nil, fmt.Errorf("there is no *.hcl file in %s", where)
+	}
+	bodies := mapSlice(names, l.parse)
+	if slices.Contains(bodies, nil) {
+		bodies = nil
+	}
+	l.parsed[dir] = bodies
+	return bodies, nil
 }
 
-func (c *Config) declareAll(body hcl.Body) hcl.Diagnostics {
-	top := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "locals"}}}
-	for _, name := range append([]string{"variable", outputRoot}, slices.Sorted(maps.Keys(c.types))...) {
-		top.Blocks = append(top.Blocks, hcl.BlockHeaderSchema{Type: name, LabelNames: []string{"name"}})
+func (l *loader) parse(name string) *hclsyntax.Body {
+	data, err := l.folder.read(name)
+	if err != nil {
+		l.diags = append(l.diags, failure("Cannot read a file", err))
+		return nil
 	}
-	content, diags := body.Content(top)
-	for _, block := range content.Blocks {
-		if len(block.Labels) > 0 && !hclsyntax.ValidIdentifier(block.Labels[0]) {
-			diags = append(diags, errorf(block.LabelRanges[0], "Invalid name",
-				"A name starts with a letter or an underscore, and has only letters, digits, underscores and dashes."))
-			continue
-		}
-		switch block.Type {
-		case "variable":
-			diags = append(diags, c.declareVariable(block)...)
-		case "locals":
-			diags = append(diags, c.declareLocals(block)...)
-		case outputRoot:
-			diags = append(diags, c.declareOutput(block)...)
-		default:
-			diags = append(diags, c.declareResource(block)...)
-		}
+	name = l.folder.locate(name)
+	file, diags := parseFile(name, data)
+	if l.folder.show(name, file); !l.keep(diags) {
+		return nil
 	}
-	return diags
-}
-
-func (c *Config) declareLocals(block *hcl.Block) hcl.Diagnostics {
-	attrs, diags := block.Body.JustAttributes()
-	for name, a := range attrs {
-		diags = append(diags, c.add(&node{addr: Addr{Type: localRoot, Name: name}, header: a.NameRange, expr: a.Expr})...)
-	}
-	return diags
-}
-
-func (c *Config) declareOutput(block *hcl.Block) hcl.Diagnostics {
-	content, diags := block.Body.Content(&hcl.BodySchema{
-		Attributes: []hcl.AttributeSchema{{Name: "value", Required: true}, {Name: "description"}},
-	})
-	value, ok := content.Attributes["value"]
-	if !ok {
-		return diags
-	}
-	return append(diags, c.add(&node{addr: Addr{Type: outputRoot, Name: block.Labels[0]}, header: block.DefRange, expr: value.Expr})...)
-}
-
-func (c *Config) declareResource(block *hcl.Block) hcl.Diagnostics {
-	meta, body, diags := block.Body.PartialContent(&hcl.BodySchema{
-		Attributes: []hcl.AttributeSchema{{Name: "count"}, {Name: "for_each"}, {Name: "depends_on"}},
-	})
-	n := &node{addr: Addr{Type: block.Type, Name: block.Labels[0]}, header: block.DefRange, typ: c.types[block.Type], body: body}
-	if a, ok := meta.Attributes["count"]; ok {
-		n.count = a.Expr
-	}
-	if a, ok := meta.Attributes["for_each"]; ok {
-		n.forEach = a.Expr
-		if n.count != nil {
-			diags = append(diags, errorf(a.NameRange, "Both count and for_each", "A block takes one or the other."))
-		}
-	}
-	if a, ok := meta.Attributes["depends_on"]; ok {
-		exprs, listDiags := hcl.ExprList(a.Expr)
-		diags = append(diags, listDiags...)
-		for _, expr := range exprs {
-			traversal, exprDiags := hcl.AbsTraversalForExpr(expr)
-			if diags = append(diags, exprDiags...); !exprDiags.HasErrors() {
-				n.dependsOn = append(n.dependsOn, traversal)
-			}
-		}
-	}
-	return append(diags, c.add(n)...)
-}
-
-func (c *Config) add(n *node) hcl.Diagnostics {
-	if earlier, ok := c.nodes[n.addr]; ok {
-		return hcl.Diagnostics{errorf(n.header, "Duplicate name", "%s is already declared at %s.", n.addr, earlier.header)}
-	}
-	c.nodes[n.addr] = n
-	return nil
+	body := syntaxOf(file)
+	l.accesses.find(body)
+	l.keep(guardAll(body, l.functions))
+	return body
 }

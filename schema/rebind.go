@@ -7,8 +7,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
-
-	"vlab/internal/phrase"
 )
 
 // storedVariable has one of its fields.
@@ -43,7 +41,7 @@ func (vars Variables) MarshalJSON() ([]byte, error) {
 func (c *Config) Rebind(data []byte, inputs []Input) (Variables, hcl.Diagnostics) {
 	var stored map[string]storedVariable
 	if err := json.Unmarshal(data, &stored); err != nil {
-		return Variables{}, hcl.Diagnostics{errorf(hcl.Range{}, "Cannot read the saved variables", "%s", phrase.Sentence(err))}
+		return Variables{}, hcl.Diagnostics{failure("Cannot read the saved variables", err)}
 	}
 	given, diags := c.assign(inputs)
 	vars := Variables{values: map[string]cty.Value{}}

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"maps"
 
 	"github.com/hashicorp/hcl/v2"
@@ -153,14 +152,6 @@ func (v *Values) Warnf(f Field, summary, format string, args ...any) *hcl.Diagno
 
 // Written reports whether the HCL spells out the argument.
 func (v *Values) Written(f Field) bool { return v.sources[f.declaration().name] != nil }
-
-func errorf(at hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
-	d := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...)}
-	if at.Filename != "" {
-		d.Subject = &at
-	}
-	return d
-}
 
 func idValue(id string) cty.Value {
 	if id == "" {

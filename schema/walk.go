@@ -21,171 +21,244 @@ type Instance struct {
 	Computed *Values
 }
 
-// Walk evaluates the lab and calls visit for each instance, after all that it refers to. It skips
-// instances that have errors or need an unset variable, and those that need a skipped one. It
-// returns the outputs, and each distinct diagnostic once.
-func (c *Config) Walk(vars Variables, visit func(*Instance) hcl.Diagnostics) (map[string]cty.Value, hcl.Diagnostics) {
-	here := cty.StringVal(".")
-	w := &walker{
-		visit: visit, vars: vars, results: make(map[*node]*result, len(c.order)), visited: map[Addr]bool{},
-		root: &hcl.EvalContext{Functions: functions(), Variables: map[string]cty.Value{
-			varRoot: cty.ObjectVal(vars.values),
-			"path":  cty.ObjectVal(map[string]cty.Value{"module": here, "root": here}),
-		}},
-	}
-	outputs := map[string]cty.Value{}
-	for _, n := range c.order {
-		r := w.evaluate(n)
-		if n.addr.Type == outputRoot {
-			outputs[n.addr.Name] = r.value
-		}
-	}
-	return outputs, Tidy(w.diags)
-}
-
-type walker struct {
-	visit   func(*Instance) hcl.Diagnostics
-	vars    Variables
-	root    *hcl.EvalContext
-	results map[*node]*result
-	visited map[Addr]bool
-	count   int
-	diags   hcl.Diagnostics
-}
-
-// result is an evaluated node. Its value is built once, however often it is referred to.
-type result struct {
-	value cty.Value
-	// instances are a resource's own, or those that a local's value may come from.
-	instances []Addr
-	// partial values have unknowns that come from an unset variable or an error.
-	partial bool
-}
-
-func (w *walker) evaluate(n *node) *result {
-	r := &result{value: cty.DynamicVal}
-	w.results[n] = r
-	for _, v := range w.vars.unset {
-		r.partial = r.partial || slices.Contains(n.vars, v.name)
-	}
-	roots := map[string]map[string]cty.Value{}
-	for _, ref := range n.refs {
-		to := ref.to.addr
-		if roots[to.Type] == nil {
-			roots[to.Type] = map[string]cty.Value{}
-		}
-		roots[to.Type][to.Name] = w.results[ref.to].value
-		r.partial = r.partial || w.results[ref.to].partial
-	}
-	scope := w.root.NewChild()
-	scope.Variables = mapValues(roots, cty.ObjectVal)
-
-	if n.typ != nil {
-		w.resource(n, scope, r)
-		return r
-	}
-	value, diags := n.expr.Value(scope)
-	if w.accept(r, diags, nil) {
-		r.value = value
-	}
-	r.instances = w.sources(n, inValue)
-	return r
-}
-
-// accept keeps the diagnostics, and reports whether evaluation can go on.
-func (w *walker) accept(r *result, diags, unknowns hcl.Diagnostics) bool {
-	w.diags = append(w.diags, diags...)
-	if !r.partial && !diags.HasErrors() {
-		w.diags = append(w.diags, unknowns...)
-	}
-	ok := !diags.HasErrors() && len(unknowns) == 0
-	r.partial = r.partial || !ok
-	return ok
-}
-
-// sources returns the instances behind the references of one use.
-func (w *walker) sources(n *node, u use) []Addr {
-	var addrs []Addr
-	seen := map[*node]bool{}
-	for _, ref := range n.refs {
-		if ref.use == u && !seen[ref.to] {
-			seen[ref.to] = true
-			addrs = append(addrs, w.results[ref.to].instances...)
-		}
-	}
-	return sortedSet(addrs)
-}
-
-func sortedSet(addrs []Addr) []Addr {
-	slices.SortFunc(addrs, Addr.Compare)
-	return slices.Compact(addrs)
-}
-
-func (w *walker) resource(n *node, scope *hcl.EvalContext, r *result) {
-	reps, diags, unknowns := n.expand(scope)
-	if w.count += len(reps); w.count > maxInstances {
-		diags = append(diags, errorf(n.header, "Too many instances", "A lab can have %d instances at most.", maxInstances))
-	}
-	if !w.accept(r, diags, unknowns) {
-		return
-	}
-	needed := w.sources(n, inValue)
-	values := make([]cty.Value, len(reps))
-	for i, rep := range reps {
-		values[i] = cty.DynamicVal
-		d := decoder{scope: scope.NewChild()}
-		d.scope.Variables = rep.vars
-		args := d.block(n.typ.Args, dynblock.Expand(n.body, d.scope), n.header)
-		if !w.accept(r, d.diags, d.unknowns) {
-			continue
-		}
-		inst := &Instance{Addr: rep.addr, Args: args, Computed: n.typ.Computed.Unknown()}
-		inst.DependsOn = args.Refs()
-		if !w.accept(r, w.checkRefs(inst), nil) {
-			continue
-		}
-		if inst.DependsOn = append(inst.DependsOn, needed...); !args.Known() {
-			inst.DependsOn = append(inst.DependsOn, w.sources(n, inExpansion)...)
-		}
-		inst.DependsOn = sortedSet(inst.DependsOn)
-		if w.accept(r, w.visit(inst), nil) {
-			values[i], w.visited[inst.Addr] = inst.value(), true
-			r.instances = append(r.instances, inst.Addr)
-		}
-	}
-	r.value = n.collect(reps, values)
-}
-
-// checkRefs refuses objects that only look like a resource.
-func (w *walker) checkRefs(inst *Instance) (diags hcl.Diagnostics) {
-	for _, addr := range inst.DependsOn {
-		if !w.visited[addr] {
-			diags = append(diags, inst.Args.Errorf(nil, "Invalid reference", "Refer to %s itself, not to a copy of its attributes.", addr))
-		}
-	}
-	return diags
-}
-
 func (inst *Instance) value() cty.Value {
 	attrs := inst.Computed.expose(inst.Args.expose(map[string]cty.Value{}))
 	attrs[addrAttr], attrs[idAttr] = cty.StringVal(inst.Addr.String()), idValue(inst.ID)
 	return cty.ObjectVal(attrs)
 }
 
-// Tidy sorts diagnostics by position and drops repeats, as from each instance of a block.
-func Tidy(diags hcl.Diagnostics) hcl.Diagnostics {
-	subject := func(d *hcl.Diagnostic) hcl.Range {
-		if d.Subject == nil {
-			return hcl.Range{}
-		}
-		return *d.Subject
+// Walk evaluates the lab and calls visit for each instance, after all that it refers to. It skips
+// instances that have errors or need an unset variable, and those that need a skipped one. It
+// returns the lab's outputs, of which the sensitive ones are marked as a whole, and each distinct
+// diagnostic once.
+func (c *Config) Walk(vars Variables, visit func(*Instance) hcl.Diagnostics) (map[string]cty.Value, hcl.Diagnostics) {
+	// A first pass only counts, so that a lab over the limit is refused before the work begins.
+	if census := c.walk(neededToExpand(c.order), vars, nil); census.overflow != nil {
+		return nil, hcl.Diagnostics{census.overflow}
 	}
-	seen := map[string]bool{}
-	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
-		repeat := seen[d.Error()]
-		seen[d.Error()] = true
-		return repeat
+	w := c.walk(c.order, vars, visit)
+	if w.overflow != nil {
+		return nil, Tidy(append(w.diags, w.overflow))
+	}
+	outputs := map[string]cty.Value{}
+	for _, n := range c.order {
+		if n.role == outputRole && n.module == c.root {
+			outputs[n.addr.Name] = w.places[c.root][0].result(n).value
+		}
+	}
+	return outputs, Tidy(w.diags)
+}
+
+type walker struct {
+	visit   func(*Instance) hcl.Diagnostics // nil when only counting
+	vars    Variables
+	scope   *hcl.EvalContext
+	places  map[*module][]*place
+	visited map[Addr]bool
+
+	instances int
+	overflow  *hcl.Diagnostic
+	failures  int // of the current node
+	diags     hcl.Diagnostics
+}
+
+func (c *Config) walk(order []*node, vars Variables, visit func(*Instance) hcl.Diagnostics) *walker {
+	w := &walker{
+		visit: visit, vars: vars, scope: newScope(), visited: map[Addr]bool{},
+		places: map[*module][]*place{c.root: {newPlace(repetition{})}},
+	}
+	w.scope.Functions = functions(c.folder, w.scope)
+	for _, n := range order {
+		w.failures = 0
+		for _, p := range w.places[n.module] {
+			if w.goesOn() {
+				w.evaluate(p.frame(n, w.scope), p)
+			}
+		}
+	}
+	return w
+}
+
+func (w *walker) goesOn() bool { return w.overflow == nil && w.failures < maxFailures }
+
+func (w *walker) evaluate(f *frame, p *place) {
+	switch n := f.node; n.role {
+	case resourceRole:
+		p.results[n] = w.resource(f, p)
+	case callRole:
+		w.call(f, p)
+	case inputRole:
+		w.input(f, p)
+	case variableRole:
+		p.results[n] = w.validate(f, p)
+	case localRole:
+		p.results[n] = w.expression(f, f.scope)
+	case outputRole:
+		p.results[n] = w.output(f, p)
+	case doneRole:
+		p.results[n] = derived(cty.DynamicVal, f.sources(inValue, f.scope), nil)
+	}
+}
+
+// accept keeps the diagnostics, and reports whether evaluation can go on. Unknowns are the errors
+// about values that are not known in time, which count only if nothing else explains them.
+func (w *walker) accept(f *frame, diags, unknowns hcl.Diagnostics) bool {
+	if !f.partial && !diags.HasErrors() {
+		diags = append(diags, unknowns...)
+	}
+	if w.diags = append(w.diags, diags...); diags.HasErrors() {
+		w.failures++
+	}
+	return !diags.HasErrors() && len(unknowns) == 0
+}
+
+func (w *walker) expression(f *frame, scope *hcl.EvalContext) *result {
+	if f.node.expr == nil { // Load has said so
+		return failed()
+	}
+	value, diags := f.node.expr.Value(scope)
+	if !w.accept(f, diags, nil) {
+		return failed()
+	}
+	r := derived(value, f.sources(inValue, scope), f.sources(inDependsOn, scope))
+	r.partial = f.partial
+	return r
+}
+
+func (w *walker) output(f *frame, p *place) *result {
+	n, r := f.node, w.expression(f, f.scope)
+	switch {
+	case n.sensitive:
+		r.value = MarkSensitive(unmarked(r.value))
+	case p.addr.IsZero() && IsSensitive(r.value):
+		w.diags = append(w.diags, errorf(n.header, "Sensitive value in an output",
+			"%s holds a sensitive value. Add sensitive = true, or leave that part out.", n.addr))
+		return failed()
+	}
+	return r
+}
+
+// input gives a variable its value in each instance of its module.
+func (w *walker) input(f *frame, p *place) {
+	n, v := f.node, f.node.variable
+	if n.child.call == nil {
+		p.results[n] = failed()
+		if value, ok := w.vars.values[v.name]; ok {
+			p.results[n] = &result{value: value, partial: !value.IsKnown()}
+		}
+		return
+	}
+	for _, child := range p.children[n.child.call] {
+		if n.expr == nil && v.fallback != nil {
+			child.results[n] = &result{value: *v.fallback, partial: !v.fallback.IsKnown()}
+		} else if w.goesOn() {
+			child.results[n] = w.argument(f, p, child)
+		}
+	}
+}
+
+func (w *walker) argument(f *frame, p, child *place) *result {
+	n, r := f.node, w.expression(f, f.with(child.repetition))
+	if n.expr == nil {
+		return r
+	}
+	value, diags := n.variable.accept(r.value, n.expr.Range())
+	if !w.accept(f, diags, nil) {
+		return failed()
+	}
+	if r.value = value; n.usesEach {
+		r.from, r.partial = append(r.from, child.origin...), r.partial || p.result(n.child.call).partial
+	}
+	return r
+}
+
+func (w *walker) validate(f *frame, p *place) *result {
+	var diags hcl.Diagnostics
+	for _, rule := range f.node.variable.rules {
+		diags = append(diags, rule.check(f.node.addr.in(p.addr).String(), f.scope)...)
+	}
+	if !w.accept(f, diags, nil) {
+		return failed()
+	}
+	return p.result(f.node.variable.input)
+}
+
+// expand returns a block's repetitions, and whether they could be told.
+func (w *walker) expand(f *frame, p *place) ([]repetition, bool) {
+	reps, diags, unknowns := f.node.expand(f.node.addr.in(p.addr), f.scope)
+	if w.instances += len(reps); w.instances > maxInstances {
+		w.overflow = errorf(f.node.header, "Too many instances", "A lab can have %d instances of resources and modules at most.", maxInstances)
+		return nil, false
+	}
+	return reps, w.accept(f, diags, unknowns)
+}
+
+func (w *walker) call(f *frame, p *place) {
+	n := f.node
+	reps, ok := w.expand(f, p)
+	if !ok || n.child == nil {
+		return
+	}
+	after := slices.Concat(p.after, f.sources(inDependsOn, f.scope))
+	children := mapSlice(reps, func(rep repetition) *place {
+		child := newPlace(rep)
+		if child.after = after; n.forEach != nil && !rep.vars[eachRoot].IsWhollyKnown() {
+			child.origin = f.sources(inExpansion, f.with(rep))
+		}
+		return child
 	})
-	slices.SortStableFunc(diags, func(a, b *hcl.Diagnostic) int { return compareRanges(subject(a), subject(b)) })
+	if p.children == nil {
+		p.children = map[*node][]*place{}
+	}
+	p.children[n], p.results[n] = children, &result{value: cty.DynamicVal, partial: f.partial}
+	w.places[n.child] = append(w.places[n.child], children...)
+}
+
+func (w *walker) resource(f *frame, p *place) *result {
+	reps, ok := w.expand(f, p)
+	if !ok || w.visit == nil {
+		return failed()
+	}
+	r := f.node.collect(reps, mapSlice(reps, func(rep repetition) *result {
+		if !w.goesOn() {
+			return failed()
+		}
+		return w.instance(f, p, rep)
+	}))
+	r.partial = r.partial || f.partial
+	return r
+}
+
+func (w *walker) instance(f *frame, p *place, rep repetition) *result {
+	n, d := f.node, decoder{scope: f.with(rep)}
+	args := d.block(n.typ.Args, dynblock.Expand(n.body, d.scope, dynblock.OptCheckForEach(checkDynamic)), n.header)
+	if !w.accept(f, d.diags, d.unknowns) || !w.accept(f, w.checkRefs(args), nil) {
+		return failed()
+	}
+	deps := dependencies{addrs: args.Refs(), whole: map[*result]bool{}}
+	deps.add(p.after)
+	deps.add(f.sources(inDependsOn, d.scope))
+	deps.add(f.sources(inValue, d.scope))
+	deps.addOrder(f.sources(inRef, d.scope))
+	if expansion := f.sources(inExpansion, d.scope); n.usesEach && !args.Known() {
+		deps.add(expansion)
+	} else {
+		deps.addOrder(expansion)
+	}
+	inst := &Instance{Addr: rep.addr, Args: args, DependsOn: deps.sorted(), Computed: n.typ.Computed.Unknown()}
+	if !w.accept(f, w.visit(inst), nil) {
+		return failed()
+	}
+	w.visited[inst.Addr] = true
+	return &result{value: inst.value(), addr: inst.Addr}
+}
+
+// checkRefs refuses objects that only look like a resource.
+func (w *walker) checkRefs(args *Values) (diags hcl.Diagnostics) {
+	for _, addr := range args.Refs() {
+		if !w.visited[addr] {
+			diags = append(diags, args.Errorf(nil, "Invalid reference", "Refer to %s itself, not to a copy of its attributes.", addr))
+		}
+	}
 	return diags
 }

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -34,7 +35,7 @@ func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 	for _, r := range surroundings(cell.Args, in) {
 		settings := map[string]string{"id": r.ID}
 		for _, s := range r.Args.Settings() {
-			settings[s.Path] = s.Text
+			settings[s.Path] = cmp.Or(s.Digest, s.Text)
 		}
 		if lab.Content.IsSet(r.Computed) {
 			settings[lab.Content.Name()] = lab.Content.Get(r.Computed)

@@ -30,7 +30,7 @@ var (
 			Default("iptables").Replaces()
 	featureGates = schema.Map("feature_gates", "Feature gates for all Kubernetes components.", schema.Bool).Replaces()
 	patches      = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
-			Replaces().Check(checkPatches)
+			Replaces().Secret().Check(checkPatches)
 
 	zone   = schema.String("zone", "The node's zone. Without one, the node is a zone of its own, named like the node.").Check(checkZone)
 	labels = schema.Map("labels", "Labels for the node.", schema.String).Check(checkLabels)

@@ -30,7 +30,7 @@ var (
 	address = schema.String("address", "The VIP, inside the cluster's subnet. The default is the subnet's last address less five.").
 		Late().Check(checkAddress)
 	env = schema.Map("env", "More environment variables for kube-vip. Those that have an argument here are refused.", schema.String).
-		Late().Check(checkEnv)
+		Late().Secret().Check(checkEnv)
 )
 
 // Type implements [plan.Provider].

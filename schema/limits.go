@@ -1,0 +1,99 @@
+package schema
+
+import (
+	"reflect"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// The limits make a slip end in an error, and not in swap. docs/language.md states them.
+const (
+	// maxInstances counts the instances of resources and of modules together.
+	maxInstances = 100_000
+	// maxBlocks counts a module's blocks and locals once for each module block that leads to it.
+	maxBlocks      = 100_000
+	maxModuleDepth = 16
+	maxFileSize    = 1 << 20
+	// maxNesting counts open brackets, braces and quotes; maxDepth also counts operators.
+	maxNesting = 100
+	maxDepth   = 1000
+	// maxExponent is binary, and that of a float64.
+	maxExponent = 1024
+	// maxFailures is how many instances of one block may have errors before the rest are skipped.
+	maxFailures = 20
+)
+
+// One expression may cost maxCost, where each element of a value that it builds costs one.
+const (
+	maxCost      = 2_000_000
+	turnCost     = 8 // of a for loop
+	bytesPerCost = 8
+	maxText      = maxCost * bytesPerCost
+)
+
+// meter bounds the work of the expression that is being evaluated. It travels in the scope.
+type meter struct {
+	left int
+	// running is set during an expression, so that a template in it draws on the same budget.
+	running bool
+}
+
+// meterName is no identifier, so HCL cannot refer to it.
+const meterName = "#meter"
+
+var meterType = cty.Capsule("meter", reflect.TypeFor[meter]())
+
+// newScope returns an outermost scope with a meter of its own.
+func newScope() *hcl.EvalContext {
+	return &hcl.EvalContext{Variables: map[string]cty.Value{meterName: cty.CapsuleVal(meterType, &meter{})}}
+}
+
+func meterOf(scope *hcl.EvalContext) *meter {
+	for ; scope != nil; scope = scope.Parent() {
+		if value, ok := scope.Variables[meterName]; ok {
+			m, _ := value.EncapsulatedValue().(*meter) // the capsule's type says so
+			return m
+		}
+	}
+	return &meter{left: maxCost} // HCL evaluates the defaults in a type without a scope
+}
+
+// spend reports whether the budget has covered the cost.
+func (m *meter) spend(cost int) bool {
+	m.left -= cost
+	return m.left >= 0
+}
+
+// weigh spends what v would cost if none of its parts were shared. A resource counts as one.
+func (m *meter) weigh(v cty.Value) bool {
+	v, _ = v.Unmark()
+	switch {
+	case !v.IsKnown() || v.IsNull() || isRef(v):
+	case v.Type() == cty.String:
+		m.spend(len(v.AsString()) / bytesPerCost)
+	case v.Type() == cty.Number && outOfRange(v):
+		m.spend(maxCost)
+	case v.CanIterateElements():
+		for _, element := range v.Elements() {
+			if !m.weigh(element) {
+				break
+			}
+		}
+	}
+	return m.spend(1)
+}
+
+func tooLarge(v cty.Value) bool { return !(&meter{left: maxCost}).weigh(v) }
+
+// outOfRange finds numbers whose digits would take hours to write out.
+func outOfRange(number cty.Value) bool {
+	exponent := number.AsBigFloat().MantExp(nil)
+	return exponent > maxExponent || exponent < -maxExponent
+}
+
+func tooCostly(at hcl.Range) *hcl.Diagnostic {
+	return errorf(at, "Expression too large",
+		"One expression may build %d values or %d MB of text, or take %d turns of for loops. A number must lie within 1e±308.",
+		maxCost, maxText/1_000_000, maxCost/turnCost)
+}

@@ -1,0 +1,93 @@
+package schema
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// toUTF8 drops a byte order mark, and decodes UTF-16.
+func toUTF8(data []byte) []byte {
+	var fallback transform.Transformer = transform.Nop
+	// Without a mark, the first character gives UTF-16 away.
+	switch {
+	case len(data) < 2:
+	case data[0] != 0 && data[1] == 0:
+		fallback = encoding.UTF16(encoding.LittleEndian, encoding.IgnoreBOM).NewDecoder()
+	case data[0] == 0 && data[1] != 0:
+		fallback = encoding.UTF16(encoding.BigEndian, encoding.IgnoreBOM).NewDecoder()
+	}
+	text, _, err := transform.Bytes(encoding.BOMOverride(fallback), data)
+	if err != nil {
+		return data
+	}
+	return text
+}
+
+// plainText returns a file as UTF-8 with Unix line ends, however it was saved.
+func plainText(data []byte) []byte {
+	text := bytes.ReplaceAll(toUTF8(data), []byte("\r\n"), []byte("\n"))
+	if !bytes.Contains(text, []byte("\n")) {
+		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	return text
+}
+
+// plainSpaces turns the spaces that come with text from a web page or a word processor into
+// ordinary ones, except inside strings and comments.
+func plainSpaces(src []byte, tokens hclsyntax.Tokens) []byte {
+	var out []byte
+	done := 0
+	for _, t := range tokens {
+		if r, _ := utf8.DecodeRune(t.Bytes); t.Type == hclsyntax.TokenInvalid && isOddSpace(r) {
+			out = append(append(out, src[done:t.Range.Start.Byte]...), ' ')
+			done = t.Range.End.Byte
+		}
+	}
+	return append(out, src[done:]...)
+}
+
+func isOddSpace(r rune) bool { return unicode.Is(unicode.Zs, r) || r == '\u200b' || r == '\ufeff' }
+
+// checkTokens finds what would make the parser's own errors misleading, or its recursion too deep.
+func checkTokens(tokens hclsyntax.Tokens) (diags hcl.Diagnostics) {
+	const curly = "“”„‘’«»"
+	depth, reported := 0, 0 // reported is a line
+	report := func(t hclsyntax.Token, summary, detail string) {
+		if t.Range.Start.Line > reported && len(diags) < maxFailures {
+			diags, reported = append(diags, errorf(t.Range, summary, "%s", detail)), t.Range.Start.Line
+		}
+	}
+	for i, t := range tokens {
+		switch t.Type {
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenOQuote,
+			hclsyntax.TokenOHeredoc, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			if depth++; depth > maxNesting {
+				return append(diags, errorf(t.Range, "Nested too deeply", "At most %d brackets, braces and quotes may be open at once.", maxNesting))
+			}
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenCQuote,
+			hclsyntax.TokenCHeredoc, hclsyntax.TokenTemplateSeqEnd:
+			depth = max(depth-1, 0)
+		case hclsyntax.TokenBadUTF8:
+			return hcl.Diagnostics{errorf(t.Range, "Not UTF-8", "This character is in another encoding. Save the file as UTF-8.")}
+		case hclsyntax.TokenInvalid:
+			if t.Bytes[0] == 0 {
+				return hcl.Diagnostics{errorf(t.Range, "Not UTF-8", "The file has a zero byte, so it is binary or UTF-32. Save it as UTF-8.")}
+			}
+			if bytes.ContainsAny(t.Bytes, curly) {
+				report(t, "Curly quotes", `A string stands in straight quotes, "like this". Type them again in a plain text editor.`)
+			}
+		case hclsyntax.TokenQuotedNewline:
+			if before := tokens[i-1]; bytes.ContainsAny(before.Bytes, curly) {
+				report(before, "Curly quotes", `A curly quote cannot end a string. Replace it with a straight one: ".`)
+				return diags // the lexer has lost track of what is a string
+			}
+		}
+	}
+	return diags
+}
