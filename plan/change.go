@@ -62,7 +62,7 @@ func (c *Change) TouchesMoreThan(names ...string) bool {
 }
 
 // Down reports whether a resource cannot be asked anything until its steps have mended it.
-func (c *Change) Down(addr schema.Addr) bool { return c.graph.down[addr] }
+func (c *Change) Down(addr schema.Addr) bool { return c.graph.down[addr] != nil }
 
 // Update makes the change at least an update, and adds differences to show.
 func (c *Change) Update(reason string, diffs ...schema.Difference) {

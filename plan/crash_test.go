@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime/debug"
 	"sync/atomic"
 	"testing"
 )
@@ -16,6 +17,8 @@ var crashLabs = flag.Int("crash.labs", 1000, "How many random labs TestCrashAnyw
 // It does so by copying the world after each side effect and each write, which is also the instant
 // before the next one lands. A failure names its seed: go test -run TestCrashAnywhere/seed_17$.
 func TestCrashAnywhere(t *testing.T) {
+	gc := debug.SetGCPercent(800) // the heap is tiny, and collecting it would take a third of the time
+	t.Cleanup(func() { debug.SetGCPercent(gc) })
 	var crashes atomic.Int64
 	t.Cleanup(func() { t.Logf("%d crashes", crashes.Load()) })
 	for seed := range *crashLabs {
@@ -58,12 +61,14 @@ func crashEverywhere(t *testing.T, random *rand.Rand) int {
 	}
 	for i, c := range crashes {
 		// The user may also give up, or take the edit back.
-		err := c.left.fork().destroy(c.left.state())
+		stored := c.left.state()
+		state := func() *State { return &State{Lab: stored.Lab.clone(), Outputs: maps.Clone(stored.Outputs)} }
+		err := c.left.fork().destroy(state())
 		if err == nil && random.IntN(6) == 0 {
-			err = c.left.fork().recover(old, newLab())
+			err = c.left.fork().recover(old, state(), newLab())
 		}
 		if err == nil {
-			err = c.left.recover(goal, uncrashed)
+			err = c.left.recover(goal, state(), uncrashed)
 		}
 		if err != nil {
 			t.Fatalf("crash %d, after %s: %v\n%s", i, c.after, err, story)
@@ -112,8 +117,8 @@ func randomPlan(w *world, random *rand.Rand, text string) *Plan {
 
 // recover applies a lab after a crash, checks the outcome, and destroys it. uncrashed is what the
 // apply would have left.
-func (w *world) recover(req Request, uncrashed *Lab) error {
-	req.State = w.state()
+func (w *world) recover(req Request, state *State, uncrashed *Lab) error {
+	req.State = state
 	var lasting []*Resource
 	for _, r := range req.State.Lab.All() {
 		if uncrashed.id(r.Addr) == r.ID && r.Status != Tainted && (r.Addr.Type != "trial" || w.series[r.ID].inputs != "") {

@@ -63,20 +63,21 @@ func (g *graph) addDeletes(changes []*Change, deleteStep func(*Change) *Step) {
 	}
 	makeRoom(changes, leaving)
 	for _, s := range deletes {
-		if home := s.change.Prior.Args.Home(); g.down[home] {
-			postpone(s, g.ends[home])
+		if home := g.down[s.change.Prior.Args.Home()]; home != nil {
+			postpone(s, home.steps)
 		}
 	}
 	g.steps = append(deletes, g.steps...)
 }
 
 // postpone lets a deletion wait for the steps that mend its home. If these wait for the deletion
-// in turn, they no longer do: without the mending it could not succeed at all.
+// in turn, through something that the home depends on, they go ahead without that: the deletion
+// could not succeed at all before them, and what waits for it needs it out of the way.
 func postpone(deletion *Step, mending []*Step) {
-	for _, s := range ancestry(mending) {
-		if i := slices.Index(s.After, deletion); i >= 0 {
-			s.After = distinct(slices.Concat(s.After[:i], deletion.After, s.After[i+1:]))
-		}
+	for _, s := range mending {
+		s.After = slices.DeleteFunc(s.After, func(after *Step) bool {
+			return !slices.Contains(mending, after) && slices.Contains(ancestry([]*Step{after}), deletion)
+		})
 	}
 	deletion.After = distinct(slices.Concat(deletion.After, mending))
 }

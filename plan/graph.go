@@ -13,11 +13,11 @@ type graph struct {
 	// ends has, for each planned resource, the steps after which it is ready.
 	ends map[schema.Addr][]*Step
 	// down has the resources that their steps must mend before anything in them can be reached.
-	down map[schema.Addr]bool
+	down map[schema.Addr]*Change
 }
 
 func newGraph() *graph {
-	return &graph{shared: map[string]*Step{}, ends: map[schema.Addr][]*Step{}, down: map[schema.Addr]bool{}}
+	return &graph{shared: map[string]*Step{}, ends: map[schema.Addr][]*Step{}, down: map[schema.Addr]*Change{}}
 }
 
 func (g *graph) share(s *Step, needs []schema.Addr) *Step {

@@ -14,9 +14,10 @@ import (
 
 // Plan is the way from a state to a configuration.
 type Plan struct {
-	// Changes lists what is not kept as it is: deletions, the rest in order of evaluation, and
-	// last the deletions of a [Teardown].
+	// Changes lists what is not kept as it is: deletions, then the rest in order of evaluation.
 	Changes []*Change
+	// Afterwards lists the deletions of a [Teardown].
+	Afterwards []*Change
 	// Steps has each step after those that it waits for.
 	Steps []*Step
 	// Outputs lists the outputs that change, by name.
@@ -33,7 +34,7 @@ type Plan struct {
 }
 
 // Empty reports whether the plan changes nothing.
-func (p *Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Outputs) == 0 }
+func (p *Plan) Empty() bool { return len(p.Changes)+len(p.Afterwards)+len(p.Outputs) == 0 }
 
 // Request is what to plan.
 type Request struct {
@@ -156,7 +157,9 @@ func (e *Engine) change(ctx context.Context, p *Plan, g *graph, inst *schema.Ins
 	}
 	p.whole.put(r)
 	g.add(c)
-	g.down[r.Addr] = drift.Down && !c.New()
+	if drift.Down && !c.New() {
+		g.down[r.Addr] = c
+	}
 	inst.ID, inst.Computed = r.ID, r.Computed
 	return c, diags
 }

@@ -227,9 +227,9 @@ func TestDrift(t *testing.T) {
 		w.tamper("host.a", stop)
 		wantOrder(t, w.plan(rest), "update host.a", "delete app.a")
 
-		// The mending now waits for a deletion that would rather wait for the resident's.
+		// The mending would wait for the new host.b, that for the old one to go, and that for the resident.
 		p := w.planWith(rest, Options{Replace: addrs("host.b")})
-		wantOrder(t, p, "delete host.b", "create host.b", "update host.a", "delete app.a")
+		wantOrder(t, p, "update host.a", "delete app.a", "delete host.b", "create host.b")
 		w.apply(p)
 	})
 	t.Run("not knowing is an error", func(t *testing.T) {

@@ -61,7 +61,7 @@ func (e *Engine) tearDown(p *Plan, all []*Change) error {
 			p.Steps = append(p.Steps, c.delete)
 		}
 	}
-	p.Changes, p.Steps = append(p.Changes, removals...), ancestry(p.Steps)
+	p.Afterwards, p.Steps = removals, ancestry(p.Steps)
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,44 +16,6 @@ import (
 	"vlab/providers"
 	"vlab/schema"
 )
-
-// execution is how an apply or a destroy goes about its plan.
-type execution struct {
-	command string
-	*engineFlags
-	approval   *approval
-	asJSON     *bool
-	skipChecks bool
-	// atOnce is the most clusters that exist together, or zero.
-	atOnce int
-	view.Narrator
-}
-
-func newExecution(command string, flags *flag.FlagSet, f *engineFlags) *execution {
-	return &execution{
-		command: command, engineFlags: f, approval: approvalFlag(flags),
-		asJSON: flags.Bool("json", false, "Print one JSON event a line. Nothing is asked, so it needs -auto-approve"),
-	}
-}
-
-// narrate runs the command with the narrator that the flags ask for.
-func (e *execution) narrate(ui *view.UI, run func() (exitCode, error)) (exitCode, error) {
-	if !*e.asJSON {
-		e.Narrator = ui
-		return run()
-	}
-	if !e.approval.given {
-		return exitError, fmt.Errorf("with -json nothing is asked: run vlab %s -json -auto-approve", e.command)
-	}
-	events := ui.Events()
-	e.Narrator = events
-	code, err := run()
-	if err != nil {
-		code = exitError
-	}
-	events.End(int(code), err)
-	return code, err
-}
 
 func applyCommand(flags *flag.FlagSet) action {
 	f := definePlanFlags(flags)
@@ -136,14 +97,6 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 	return verdictCode(cells), alsoFailed(s.ui, err, reportErr)
 }
 
-// alsoFailed joins two errors, of which the user may have seen the first.
-func alsoFailed(ui *view.UI, first, second error) error {
-	if second != nil && errors.Is(first, errReported) {
-		ui.Error(second)
-	}
-	return errors.Join(first, second)
-}
-
 func (s *session) saveArtifacts(dir string, j *job, reached *plan.Lab, transcript *view.Transcript, failure error) error {
 	a := providers.Artifacts{Shard: j.Shard, Shards: j.Shards, All: j.All, Configuration: j.Lab, Files: transcript.Files()}
 	for _, addr := range j.Cells {
@@ -164,61 +117,6 @@ func (s *session) saveArtifacts(dir string, j *job, reached *plan.Lab, transcrip
 		a.Files["state.json"] = append(state, '\n')
 	}
 	return s.SaveArtifacts(dir, a)
-}
-
-// Destroy works from the state alone. It takes the variables' flags so that one command line serves
-// apply and destroy.
-func destroyCommand(flags *flag.FlagSet) action {
-	e := newExecution("destroy", flags, defineEngineFlags(flags))
-	return func(ctx context.Context, s *session, _ []string) (exitCode, error) {
-		return e.narrate(s.ui, func() (exitCode, error) { return exitOK, s.destroy(ctx, e) })
-	}
-}
-
-func (s *session) destroy(ctx context.Context, e *execution) (err error) {
-	if err := e.approval.possible("destroy"); err != nil {
-		return err
-	}
-	var j job
-	defer j.close()
-	if j.state, j.unlock, err = s.lockedState(ctx, "destroy", *e.lockTimeout, false); err != nil {
-		return err
-	}
-	j.Targets = *e.targets
-	if j.plan, err = s.Engine.Destroy(j.state, j.Targets...); err != nil {
-		return err
-	}
-	if !j.plan.Empty() {
-		_, err = s.execute(ctx, e, &j)
-	} else if !*e.asJSON {
-		s.ui.Raw("Nothing to destroy.\n")
-	}
-	return err
-}
-
-// execute shows a plan, asks, and applies it. The result is zero if it got no further than asking.
-func (s *session) execute(ctx context.Context, e *execution, j *job) (plan.Result, error) {
-	p := j.plan
-	e.Plan(s.describe(j, e.engineFlags))
-	if !e.skipChecks {
-		if err := s.checkHost(ctx, p, e.atOnce); err != nil {
-			return plan.Result{}, err
-		}
-	}
-	if !p.Empty() {
-		if err := e.approval.ask(ctx, s, e.command); err != nil {
-			return plan.Result{}, err
-		}
-	}
-	progress := e.Progress(len(p.Steps))
-	stop := context.AfterFunc(ctx, progress.Interrupted)
-	result, err := p.Apply(ctx, plan.ApplyOptions{Save: s.Store.Save, Parallelism: int(e.parallelism), Observer: progress})
-	stop()
-	progress.Finish(e.command, result)
-	if !result.OK() {
-		return result, alsoFailed(s.ui, reported{cmp.Or(result.Err(), errInterrupted)}, err)
-	}
-	return result, err
 }
 
 // noPlanFlags refuses the flags whose choices a saved plan has already made.

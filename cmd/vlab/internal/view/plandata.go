@@ -96,7 +96,7 @@ func NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]provid
 	p := Plan{FormatVersion: formatVersion, Scope: scope, Predictions: []planPrediction{}, Estimate: estimate.Seconds()}
 	p.Cells = append([]schema.Addr{}, p.Cells...)
 	p.Changes = each(changes.Changes, func(c *plan.Change) planChange {
-		shown := planChange{Address: c.Addr, Action: c.Action, Reason: c.Reason, Teardown: c.Destroying && changes.Planned.Get(c.Addr) != nil}
+		shown := planChange{Address: c.Addr, Action: c.Action, Reason: c.Reason}
 		shown.Differences = each(c.Diffs, func(d schema.Difference) planDifference {
 			return planDifference{d.Setting().Path, orNull(d.Old.Text), orNull(d.New.Text)}
 		})
@@ -105,6 +105,9 @@ func NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]provid
 		}
 		return shown
 	})
+	for _, c := range changes.Afterwards {
+		p.Changes = append(p.Changes, planChange{Address: c.Addr, Action: c.Action, Reason: c.Reason, Teardown: true, Differences: []planDifference{}})
+	}
 	p.Outputs = each(changes.Outputs, func(o plan.OutputChange) planOutput {
 		return planOutput{o.Name, outputSide(o.Old), outputSide(o.New)}
 	})

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+
+	"vlab/cmd/vlab/internal/view"
+	"vlab/plan"
+)
+
+// execution is how an apply or a destroy goes about its plan.
+type execution struct {
+	command string
+	*engineFlags
+	approval   *approval
+	asJSON     *bool
+	skipChecks bool
+	// atOnce is the most clusters that exist together, or zero.
+	atOnce int
+	view.Narrator
+}
+
+func newExecution(command string, flags *flag.FlagSet, f *engineFlags) *execution {
+	return &execution{
+		command: command, engineFlags: f, approval: approvalFlag(flags),
+		asJSON: flags.Bool("json", false, "Print one JSON event a line. Nothing is asked, so it needs -auto-approve"),
+	}
+}
+
+// narrate runs the command with the narrator that the flags ask for.
+func (e *execution) narrate(ui *view.UI, run func() (exitCode, error)) (exitCode, error) {
+	if !*e.asJSON {
+		e.Narrator = ui
+		return run()
+	}
+	if !e.approval.given {
+		return exitError, fmt.Errorf("with -json nothing is asked: run vlab %s -json -auto-approve", e.command)
+	}
+	events := ui.Events()
+	e.Narrator = events
+	code, err := run()
+	if err != nil {
+		code = exitError
+	}
+	events.End(int(code), err)
+	return code, err
+}
+
+// execute shows a plan, asks, and applies it. The result is zero if it got no further than asking.
+func (s *session) execute(ctx context.Context, e *execution, j *job) (plan.Result, error) {
+	p := j.plan
+	e.Plan(s.describe(j, e.engineFlags))
+	if !e.skipChecks {
+		if err := s.checkHost(ctx, p, e.atOnce); err != nil {
+			return plan.Result{}, err
+		}
+	}
+	if !p.Empty() {
+		if err := e.approval.ask(ctx, s, e.command); err != nil {
+			return plan.Result{}, err
+		}
+	}
+	progress := e.Progress(len(p.Steps))
+	stop := context.AfterFunc(ctx, progress.Interrupted)
+	result, err := p.Apply(ctx, plan.ApplyOptions{Save: s.Store.Save, Parallelism: int(e.parallelism), Observer: progress})
+	stop()
+	progress.Finish(e.command, result)
+	if !result.OK() {
+		return result, alsoFailed(s.ui, reported{cmp.Or(result.Err(), errInterrupted)}, err)
+	}
+	return result, err
+}
+
+// alsoFailed joins two errors, of which the user may have seen the first.
+func alsoFailed(ui *view.UI, first, second error) error {
+	if second != nil && errors.Is(first, errReported) {
+		ui.Error(second)
+	}
+	return errors.Join(first, second)
+}
