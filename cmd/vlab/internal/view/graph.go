@@ -32,15 +32,14 @@ func (u *UI) GraphMermaid(p Plan) {
 
 func (p Plan) graph(node func(int, planStep) string, solid, dashed string) string {
 	var b strings.Builder
-	numbers := p.stepNumbers()
-	for _, s := range p.Steps {
-		b.WriteString("  " + node(numbers[s.ID], s) + "\n")
-		for _, id := range s.After {
+	for _, s := range p.numberedSteps() {
+		b.WriteString("  " + node(s.number, s.planStep) + "\n")
+		for _, n := range s.after {
 			edge := solid
-			if slices.Contains(s.Finally, id) {
+			if slices.Contains(s.Finally, p.Steps[n-1].ID) {
 				edge = dashed
 			}
-			fmt.Fprintf(&b, "  "+edge+"\n", numbers[id], numbers[s.ID])
+			fmt.Fprintf(&b, "  "+edge+"\n", n, s.number)
 		}
 	}
 	return b.String()

@@ -184,34 +184,42 @@ func (o planOutput) String() string {
 	return orNone(cmp.Or(o.Old, o.New))
 }
 
-// stepNumbers numbers the steps from 1, by ID.
-func (p Plan) stepNumbers() map[string]int {
-	numbers := make(map[string]int, len(p.Steps))
-	for i, s := range p.Steps {
-		numbers[s.ID] = i + 1
-	}
-	return numbers
+// numberedStep is a step as people see it: by its number, and after only those steps that the
+// others do not obviously wait for.
+type numberedStep struct {
+	planStep
+	number int
+	after  []int
 }
 
-// waits lists the numbers of the steps that s waits for.
-func (s planStep) waits(numbers map[string]int) string {
-	after := each(s.After, func(id string) int { return numbers[id] })
-	slices.Sort(after)
-	return strings.Join(each(after, strconv.Itoa), ", ")
+func (p Plan) numberedSteps() []numberedStep {
+	numbers := make(map[string]int, len(p.Steps))
+	return each(p.Steps, func(s planStep) numberedStep {
+		numbers[s.ID] = len(numbers) + 1
+		implied := map[string]bool{}
+		for _, id := range s.After {
+			for _, earlier := range p.Steps[max(numbers[id]-1, 0)].After {
+				implied[earlier] = true
+			}
+		}
+		direct := slices.DeleteFunc(slices.Clone(s.After), func(id string) bool { return implied[id] || numbers[id] == 0 })
+		return numberedStep{s, numbers[s.ID], slices.Sorted(slices.Values(each(direct, func(id string) int { return numbers[id] })))}
+	})
 }
+
+func (s numberedStep) waits() string { return strings.Join(each(s.after, strconv.Itoa), ", ") }
 
 // steps prints the graph as a list in which each step names those that it waits for.
 func (u *UI) steps(p Plan) string {
 	if len(p.Steps) == 0 {
 		return ""
 	}
-	numbers := p.stepNumbers()
-	rows := each(p.Steps, func(s planStep) []string {
-		waits := s.waits(numbers)
+	rows := each(p.numberedSteps(), func(s numberedStep) []string {
+		waits := s.waits()
 		if waits != "" {
 			waits = "after " + waits
 		}
-		return []string{strconv.Itoa(numbers[s.ID]), printable(s.Title), aboutSeconds(s.Estimate), u.out.paint(faint, waits)}
+		return []string{strconv.Itoa(s.number), printable(s.Title), aboutSeconds(s.Estimate), u.out.paint(faint, waits)}
 	})
 	return u.out.paint(bold, "Steps:") + "\n" + table("  ", rows) + "\n"
 }

@@ -159,11 +159,10 @@ func (p Plan) settingsTable() planTable {
 }
 
 func (p Plan) stepTable() planTable {
-	numbers := p.stepNumbers()
 	return planTable{
 		title: phrase.Count(len(p.Steps), "step"), folded: true, header: []string{"No.", "Step", "About", "After"},
-		rows: each(p.Steps, func(s planStep) []string {
-			return []string{strconv.Itoa(numbers[s.ID]), planText(s.Title), aboutSeconds(s.Estimate), planText(s.waits(numbers))}
+		rows: each(p.numberedSteps(), func(s numberedStep) []string {
+			return []string{strconv.Itoa(s.number), planText(s.Title), aboutSeconds(s.Estimate), planText(s.waits())}
 		}),
 	}
 }

@@ -1,0 +1,106 @@
+# Comments on a pull request with vlab's plan, runs the cells that it touches on several runners,
+# and reports them together. A push to main runs every cell. See docs/ci.md.
+name: vlab
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+concurrency:
+  group: vlab-${{ github.ref }}
+  cancel-in-progress: true
+
+permissions:
+  contents: read
+
+env:
+  # The lab's folder.
+  LAB: lab
+  # A repository variable with the address of a release archive for linux/amd64.
+  ARCHIVE: ${{ vars.VLAB_ARCHIVE_URL }}
+  # A pull request is checked out as a merge, whose first parent is the target branch.
+  BASE: ${{ github.event_name == 'pull_request' && 'HEAD^1' || '' }}
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  plan:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
+    steps:
+      - &checkout
+        uses: actions/checkout@v4
+        with:
+          fetch-depth: 2
+          persist-credentials: false
+      - &install
+        name: Install vlab
+        run: |
+          mkdir "$RUNNER_TEMP/vlab"
+          curl -fsSL "${ARCHIVE:?set the repository variable VLAB_ARCHIVE_URL}" | tar -xz --strip-components=1 -C "$RUNNER_TEMP/vlab"
+          echo "$RUNNER_TEMP/vlab" >> "$GITHUB_PATH"
+      - name: Plan
+        run: vlab -chdir="$LAB" plan -base="$BASE" -markdown | tee "$RUNNER_TEMP/plan.md" >> "$GITHUB_STEP_SUMMARY"
+      - name: Comment
+        # The token of a pull request from a fork cannot write. Its plan is in the job's summary.
+        if: github.event.pull_request.head.repo.full_name == github.repository
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: gh pr comment "$NUMBER" --edit-last --create-if-none --body-file "$RUNNER_TEMP/plan.md"
+
+  apply:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3]
+    steps:
+      - *checkout
+      - *install
+      - name: Make room for the nodes
+        run: sudo sysctl fs.inotify.max_user_instances=1024 fs.inotify.max_user_watches=1048576
+      - name: Apply
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+        # Verdicts are left to the report, which sees all cells. Only an error fails a shard.
+        run: |
+          vlab -chdir="$LAB" apply -auto-approve ${BASE:+"-base=$BASE"} -shard="$SHARD" \
+            -then-destroy -max-clusters=2 -artifacts="$RUNNER_TEMP/artifacts" || [[ $? == [34] ]]
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: vlab-shard-${{ matrix.shard }}
+          path: ${{ runner.temp }}/artifacts
+          if-no-files-found: error
+          overwrite: true
+
+  # Require this job for a merge. It fails if a cell fails or is inconclusive, or a shard is missing.
+  report:
+    needs: apply
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - *install
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: vlab-shard-*
+          path: shards
+      - name: Report
+        run: vlab report -from=shards -markdown >> "$GITHUB_STEP_SUMMARY"
+      - name: Draw the report
+        if: always()
+        run: vlab report -from=shards -html > report.html || [[ $? == [34] ]]
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: vlab-report
+          path: report.html
+          overwrite: true
