@@ -65,7 +65,7 @@ func numbered(role string, n int) []string {
 
 // kindName needs only what the state has before the cluster exists.
 func kindName(c lab.Cluster) string {
-	return cmp.Or(name.Get(c.Args), "vlab-"+phrase.Slug(c.Addr.String()[len(lab.ClusterType):], "lab")+"-"+c.ID[:8])
+	return cmp.Or(name.Get(c.Args), "vlab-"+phrase.Slug(c.Addr.Short(), "lab")+"-"+c.ID[:8])
 }
 
 // Plan implements [plan.Provider].
