@@ -127,13 +127,11 @@ func union(spans []providers.Span) (joined []providers.Span) {
 	return joined
 }
 
-// ration keeps at most n entries. Logs go last, because only they are not in the chart as well.
+// ration keeps at most n entries. Those that the lanes show as well go first.
 func ration(entries []providers.Entry, n int) []providers.Entry {
 	if len(entries) <= n {
 		return entries
 	}
-	logs := slices.DeleteFunc(slices.Clone(entries), func(e providers.Entry) bool {
-		return e.Kind != providers.LogEntry && e.Kind != providers.MarkEntry
-	})
-	return logs[:min(len(logs), n)]
+	rest := slices.DeleteFunc(slices.Clone(entries), func(e providers.Entry) bool { return e.Kind.HasSpan() })
+	return rest[:min(len(rest), n)]
 }

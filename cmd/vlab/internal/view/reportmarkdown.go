@@ -13,7 +13,7 @@ import (
 // mostMarkdownRuns keeps a long series from filling a comment, whose length forges limit.
 const mostMarkdownRuns = 30
 
-// ReportMarkdown prints the verdicts as a table, and below it a folded section for each cell.
+// ReportMarkdown prints the verdicts as a table, and below it a section for each cell.
 func (u *UI) ReportMarkdown(r providers.Report) {
 	u.out.print("## vlab: " + headline(r) + "\n\n")
 	for _, message := range r.Errors {
@@ -45,7 +45,7 @@ func markdownVerdict(v providers.Verdict) string {
 
 func markdownCell(c providers.Cell) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "\n### %s\n\n%s: %s\n\n", markdownText(c.Series.Address.String()), markdownVerdict(c.Verdict), markdownText(why(c)))
+	fmt.Fprintf(&b, "\n### %s\n\n%s (%s)\n\n", markdownText(c.Series.Address.String()), markdownVerdict(c.Verdict), markdownText(why(c)))
 	metrics := c.Metrics()
 	if len(metrics) > 0 {
 		b.WriteString(markdownTable([]string{"Metric", "Median", "Runs", "Predicted", "Expected", "Verdict"}, each(metrics, func(m providers.Metric) []string {

@@ -77,13 +77,13 @@ func headline(r providers.Report) string {
 // why explains a cell's verdict in one line.
 func why(c providers.Cell) string {
 	var reasons []string
+	if c.RunsVerdict == c.Verdict && c.Reason != "" {
+		reasons = append(reasons, c.Reason)
+	}
 	for _, e := range c.Expectations {
-		if e.Verdict == c.Verdict {
+		if e.Verdict == c.Verdict && e.Reason != c.Reason {
 			reasons = append(reasons, e.Metric+": "+e.Reason)
 		}
-	}
-	if c.Reason != "" && (c.Verdict == providers.Inconclusive || reasons == nil) {
-		return c.Reason
 	}
 	return cmp.Or(strings.Join(reasons, "; "), "nothing is expected")
 }

@@ -76,6 +76,9 @@ const (
 	Log       Kind = "log"
 )
 
+// HasSpan reports whether entries of the kind are among a timeline's spans as well.
+func (k Kind) HasSpan() bool { return slices.Contains([]Kind{Success, Failure, Lease, Claim, ARP}, k) }
+
 func zero(m record.Marks) probe.Time { return cmp.Or(m.InPlace, m.Inject, m.Start) }
 
 // WindowOf needs no events.
