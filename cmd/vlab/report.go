@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 
 	"vlab/cmd/vlab/internal/view"
 	"vlab/internal/phrase"
@@ -94,11 +95,11 @@ func fromFlag(flags *flag.FlagSet) *[]string {
 // showRun prints the timeline of a run of the only cell. Runs count from 1, as in reports.
 func (s *session) showRun(cells []providers.Cell, number int) error {
 	if len(cells) != 1 {
-		message := "-run needs one cell"
+		lines := []string{"-run needs one cell"}
 		for _, c := range cells {
-			message += "\n  " + view.RunCommand(c.Series.Address.String(), number)
+			lines = append(lines, view.RunCommand(c.Series.Address.String(), number))
 		}
-		return errors.New(message)
+		return errors.New(strings.Join(lines, "\n  "))
 	}
 	c := cells[0]
 	if number > len(c.Runs) {

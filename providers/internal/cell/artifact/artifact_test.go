@@ -125,6 +125,10 @@ func TestLoad(t *testing.T) {
 			shards: []Manifest{edited(shard(1, "b"), func(m *Manifest) { m.Error, m.Cells[0].ID = "no Docker", "" }), second}, cells: "ac",
 			errors: "the apply of shard 1/2 failed: no Docker; cell.b has no results: the apply of shard 1/2 never began it",
 		},
+		"an apply that never read the lab": {
+			shards: []Manifest{{Shard: 1, Shards: 2, Error: "the lab is locked"}, second}, cells: "ac",
+			errors: "the apply of shard 1/2 failed: the lab is locked; there are no results for cell.b",
+		},
 		"a series without records": {
 			shards: []Manifest{edited(shard(1, "b"), func(m *Manifest) { m.Cells[0].ID = "99" }), second}, cells: "ac",
 			errors: "cell.b has no results: the apply of shard 1/2 never began it",

@@ -148,14 +148,16 @@ func checkShards(sources []source) (absent []string, err error) {
 	if len(shards) == 0 {
 		return nil, nil
 	}
-	first, home := shards[0], map[int]string{}
+	// A shard that failed before it had read the lab cannot differ from it, and its error must get through.
+	knowsLab := func(s source) bool { return s.manifest.Configuration != "" || s.manifest.Error == "" }
+	first, home := shards[max(slices.IndexFunc(shards, knowsLab), 0)], map[int]string{}
 	for _, s := range shards {
 		switch a, b := first.manifest, s.manifest; {
 		case a.Shards != b.Shards:
 			return nil, fmt.Errorf("%s is one of %d shards and %s one of %d: they are not from the same apply", first.dir, a.Shards, s.dir, b.Shards)
-		case !slices.Equal(sorted(a.All), sorted(b.All)):
+		case knowsLab(s) && !slices.Equal(sorted(a.All), sorted(b.All)):
 			return nil, fmt.Errorf("%s and %s are shards of labs with different cells", first.dir, s.dir)
-		case a.Configuration != b.Configuration:
+		case knowsLab(s) && a.Configuration != b.Configuration:
 			return nil, fmt.Errorf("%s and %s are shards of different configurations. Apply all shards with the same files and variables", first.dir, s.dir)
 		case home[b.Shard] != "":
 			return nil, fmt.Errorf("shard %d/%d is there twice: in %s and in %s", b.Shard, b.Shards, home[b.Shard], s.dir)
