@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"testing"
 )
@@ -119,12 +120,14 @@ func randomPlan(w *world, random *rand.Rand, text string) *Plan {
 // apply would have left.
 func (w *world) recover(req Request, state *State, uncrashed *Lab) error {
 	req.State = state
-	var lasting []*Resource
-	for _, r := range req.State.Lab.All() {
-		if uncrashed.id(r.Addr) == r.ID && r.Status != Tainted && (r.Addr.Type != "trial" || w.series[r.ID].inputs != "") {
-			lasting = append(lasting, r)
+	// Of what the apply was to leave, all that has been made must last, and every finished run.
+	lasting := slices.DeleteFunc(uncrashed.All(), func(r *Resource) bool {
+		if r.Addr.Type == "trial" {
+			return w.series[r.ID].inputs == ""
 		}
-	}
+		stored := state.Lab.Get(r.Addr)
+		return stored == nil || stored.ID != r.ID || stored.Status == Tainted
+	})
 	p, diags := w.engine.Plan(w.t.Context(), req)
 	if diags.HasErrors() {
 		return diags
