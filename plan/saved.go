@@ -120,7 +120,7 @@ func (p *Plan) digests() map[schema.Addr]string {
 		text := fmt.Appendln(texts[c.Addr], c.Action)
 		if c.Planned != nil {
 			for _, s := range slices.Concat(c.Planned.Args.Settings(), c.Planned.Computed.Settings()) {
-				text = fmt.Appendf(text, "%q %q %q\n", s.Path, s.Text, s.ID)
+				text = fmt.Appendf(text, "%q %q %q %q\n", s.Path, s.Text, s.ID, s.Digest)
 			}
 		}
 		for _, s := range c.steps {
