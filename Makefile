@@ -10,7 +10,7 @@ BINDIR := $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v
 
-.PHONY: build install dist test lint e2e-build e2e kill demo
+.PHONY: build install dist test browser lint e2e-build e2e kill demo
 
 # The probe runs in containers, so it is a Linux program on every host.
 build:
@@ -30,11 +30,15 @@ dist:
 test:
 	go test ./...
 
-# .golangci.yml sets the tag e2e itself.
+# The HTML report, in Chromium.
+browser:
+	go test -tags browser -run Browser ./cmd/vlab
+
+# .golangci.yml sets the tags itself.
 lint:
-	go vet ./...
-	go vet -tags e2e ./...
+	go vet -tags e2e,browser ./...
 	hack/golangci-lint run
+	hack/actionlint examples/github-actions/*.yml
 
 # The tests on real clusters are compiled first, because the test bed has no uplink.
 e2e-build: build
