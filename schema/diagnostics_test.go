@@ -17,6 +17,9 @@ func TestDiagnostics(t *testing.T) {
 		{`box "a" { depends_on = ["box.b"] }`, "with no quotes"},
 		{`box "a" { depends_on = box.b }`, "a list in brackets"},
 
+		{`output "o" { value = [-1/0] }`, "infinite number"},
+		{`variable "v" { default = 1/0 }`, "infinite number"},
+
 		// Arguments and nested blocks.
 		{`box "a" { sise = 1 }`, `Did you mean "size"?`},
 		{"box \"a\" {\ncount = 0\nport { numbr = 1 }\n}", `Did you mean "number"?`},

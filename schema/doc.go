@@ -9,4 +9,9 @@
 //
 // [Load] parses a lab, [Config.Bind] gives its variables their values, and [Config.Walk] evaluates
 // every instance after those that it refers to.
+//
+// Load turns the blocks of the lab and of all its modules into one list of nodes, each after those
+// that it refers to. Walk evaluates each node once in every place, which is an instance of the
+// node's module. Every expression is guarded, which bounds its work and keeps sensitive values out
+// of its errors.
 package schema

@@ -38,16 +38,17 @@ func Bool(name, doc string) Attr[bool] {
 
 // Int declares a whole number from least to most.
 func Int(name, doc string, least, most int) Attr[int] {
-	k := kind{name: "whole number", ty: cty.Number, parse: func(v cty.Value) (cty.Value, error) {
+	rule := fmt.Sprintf("whole number from %d to %d", least, most)
+	if most == math.MaxInt {
+		rule = fmt.Sprintf("whole number, %d or more", least)
+	}
+	k := kind{name: rule, ty: cty.Number, parse: func(v cty.Value) (cty.Value, error) {
 		v, err := convert.Convert(v, cty.Number)
 		if err != nil {
 			return v, err
 		}
 		if n, accuracy := v.AsBigFloat().Int64(); accuracy != big.Exact || n < int64(least) || n > int64(most) {
-			if most == math.MaxInt {
-				return v, fmt.Errorf("it must be a whole number, %d or more", least)
-			}
-			return v, fmt.Errorf("it must be a whole number from %d to %d", least, most)
+			return v, errors.New("it must be a " + rule)
 		}
 		return v, nil
 	}}

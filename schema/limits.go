@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -15,9 +16,10 @@ const (
 	maxBlocks      = 100_000
 	maxModuleDepth = 16
 	maxFileSize    = 1 << 20
-	// maxNesting counts open brackets, braces and quotes; maxDepth also counts operators.
+	// maxNesting counts open brackets, braces and quotes. maxChain counts the operators and
+	// template directives that lead to one place in an expression.
 	maxNesting = 100
-	maxDepth   = 1000
+	maxChain   = 1000
 	// maxExponent is binary, and that of a float64.
 	maxExponent = 1024
 	// maxFailures is how many instances of one block may have errors before the rest are skipped.
@@ -84,6 +86,16 @@ func (m *meter) weigh(v cty.Value) bool {
 	return m.spend(1)
 }
 
+// checkFinite refuses what JSON, and so a state or a saved plan, cannot hold.
+func checkFinite(v cty.Value, at hcl.Range) hcl.Diagnostics {
+	for _, part := range cty.DeepValues(unmarked(v)) {
+		if part.RawEquals(cty.PositiveInfinity) || part.RawEquals(cty.NegativeInfinity) {
+			return hcl.Diagnostics{errorf(at, "Number out of range", "The value holds an infinite number, as from a division by zero.")}
+		}
+	}
+	return nil
+}
+
 func tooLarge(v cty.Value) bool { return !(&meter{left: maxCost}).weigh(v) }
 
 // outOfRange finds numbers whose digits would take hours to write out.
@@ -92,8 +104,50 @@ func outOfRange(number cty.Value) bool {
 	return exponent > maxExponent || exponent < -maxExponent
 }
 
+const tooCostlySummary = "Expression too large"
+
 func tooCostly(at hcl.Range) *hcl.Diagnostic {
-	return errorf(at, "Expression too large",
+	return errorf(at, tooCostlySummary,
 		"One expression may build %d values or %d MB of text, or take %d turns of for loops. A number must lie within 1e±308.",
 		maxCost, maxText/1_000_000, maxCost/turnCost)
+}
+
+// checkNesting comes before the parser, whose recursion would overflow the stack.
+func checkNesting(tokens hclsyntax.Tokens) *hcl.Diagnostic {
+	// Each open bracket has the length of the chain that leads to it, and that so far inside it.
+	type level struct{ outer, chain int }
+	open := []level{{}}
+	for i, t := range tokens {
+		top := &open[len(open)-1]
+		switch t.Type {
+		case hclsyntax.TokenComma, hclsyntax.TokenEqual:
+			top.chain = top.outer
+		case hclsyntax.TokenTemplateControl: // there is always an end-of-file token behind it
+			switch string(tokens[i+1].Bytes) {
+			case "endif", "endfor":
+				top.chain = max(top.chain-1, top.outer)
+			case "else":
+			default:
+				top.chain++
+			}
+		case hclsyntax.TokenOBrack, hclsyntax.TokenQuestion, hclsyntax.TokenBang, hclsyntax.TokenAnd, hclsyntax.TokenOr,
+			hclsyntax.TokenPlus, hclsyntax.TokenMinus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
+			hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
+			hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
+			top.chain++
+		}
+		switch t.Type {
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenOQuote,
+			hclsyntax.TokenOHeredoc, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			open = append(open, level{top.chain, top.chain})
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenCQuote,
+			hclsyntax.TokenCHeredoc, hclsyntax.TokenTemplateSeqEnd:
+			open = open[:max(len(open)-1, 1)]
+		}
+		if len(open)-1 > maxNesting || top.chain > maxChain {
+			return errorf(t.Range, "Nested too deeply",
+				"At most %d brackets, braces and quotes may be open at once, and an expression may chain %d operators.", maxNesting, maxChain)
+		}
+	}
+	return nil
 }

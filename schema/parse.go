@@ -21,15 +21,12 @@ func parseFile(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 	if diags := checkTokens(tokens); diags.HasErrors() {
 		return &hcl.File{Bytes: src}, diags
 	}
-	file, diags := hclsyntax.ParseConfig(plainSpaces(src, tokens), name, hcl.InitialPos)
-	if !diags.HasErrors() {
-		diags = append(diags, checkDepth(syntaxOf(file))...)
-	}
-	return file, diags
+	return hclsyntax.ParseConfig(plainSpaces(src, tokens), name, hcl.InitialPos)
 }
 
+// syntaxOf returns nil for JSON.
 func syntaxOf(file *hcl.File) *hclsyntax.Body {
-	body, _ := file.Body.(*hclsyntax.Body) // parseFile makes no other
+	body, _ := file.Body.(*hclsyntax.Body)
 	return body
 }
 
@@ -47,7 +44,8 @@ func parseJSON(name string, data []byte) (*hcl.File, hcl.Diagnostics) {
 	if diags := checkTokens(tokens); diags.HasErrors() {
 		return &hcl.File{Bytes: src}, diags
 	}
-	return hcljson.Parse(src, name)
+	file, diags := hcljson.Parse(src, name)
+	return file, diags[:min(len(diags), 1)] // the others follow from the first
 }
 
 // syntax is the lexer and the parser for something smaller than a file.
@@ -70,32 +68,8 @@ func (s syntax) read(name string, src []byte, known funcs.Table) (hcl.Expression
 		return nil, diags
 	}
 	expr, diags := s.parse(src, name, hcl.InitialPos)
-	if !diags.HasErrors() {
-		diags = checkDepth(expr)
-	}
 	if diags.HasErrors() {
 		return nil, diags
 	}
 	return guard(expr, known), nil
-}
-
-// checkDepth finds what nests without brackets, such as a long chain of operators.
-func checkDepth(root hclsyntax.Node) hcl.Diagnostics { return hclsyntax.Walk(root, &depthGauge{}) }
-
-type depthGauge struct {
-	depth    int
-	reported bool
-}
-
-func (g *depthGauge) Enter(n hclsyntax.Node) hcl.Diagnostics {
-	if g.depth++; g.depth <= maxDepth || g.reported {
-		return nil
-	}
-	g.reported = true
-	return hcl.Diagnostics{errorf(n.Range(), "Nested too deeply", "An expression may be %d operations deep at most.", maxDepth)}
-}
-
-func (g *depthGauge) Exit(hclsyntax.Node) hcl.Diagnostics {
-	g.depth--
-	return nil
 }

@@ -56,8 +56,11 @@ func isOddSpace(r rune) bool { return unicode.Is(unicode.Zs, r) || r == '\u200b'
 
 // checkTokens finds what would make the parser's own errors misleading, or its recursion too deep.
 func checkTokens(tokens hclsyntax.Tokens) (diags hcl.Diagnostics) {
+	if d := checkNesting(tokens); d != nil {
+		return hcl.Diagnostics{d}
+	}
 	const curly = "“”„‘’«»"
-	depth, reported := 0, 0 // reported is a line
+	reported := 0 // a line
 	report := func(t hclsyntax.Token, summary, detail string) {
 		if t.Range.Start.Line > reported && len(diags) < maxFailures {
 			diags, reported = append(diags, errorf(t.Range, summary, "%s", detail)), t.Range.Start.Line
@@ -65,14 +68,6 @@ func checkTokens(tokens hclsyntax.Tokens) (diags hcl.Diagnostics) {
 	}
 	for i, t := range tokens {
 		switch t.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenOQuote,
-			hclsyntax.TokenOHeredoc, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			if depth++; depth > maxNesting {
-				return append(diags, errorf(t.Range, "Nested too deeply", "At most %d brackets, braces and quotes may be open at once.", maxNesting))
-			}
-		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenCQuote,
-			hclsyntax.TokenCHeredoc, hclsyntax.TokenTemplateSeqEnd:
-			depth = max(depth-1, 0)
 		case hclsyntax.TokenBadUTF8:
 			return hcl.Diagnostics{errorf(t.Range, "Not UTF-8", "This character is in another encoding. Save the file as UTF-8.")}
 		case hclsyntax.TokenInvalid:

@@ -83,6 +83,9 @@ func (v *variable) evaluate(expr hcl.Expression) (cty.Value, hcl.Diagnostics) {
 	if tooLarge(value) {
 		return v.unknown(), hcl.Diagnostics{tooCostly(expr.Range())}
 	}
+	if diags := checkFinite(value, expr.Range()); diags.HasErrors() {
+		return v.unknown(), diags
+	}
 	return v.accept(value, expr.Range())
 }
 

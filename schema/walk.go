@@ -57,8 +57,8 @@ type walker struct {
 	visited map[Addr]bool
 
 	instances int
-	overflow  *hcl.Diagnostic
-	failures  int // of the current node
+	overflow  *hcl.Diagnostic // a limit that ends the walk
+	failures  int             // of the current node
 	diags     hcl.Diagnostics
 }
 
@@ -109,6 +109,9 @@ func (w *walker) accept(f *frame, diags, unknowns hcl.Diagnostics) bool {
 	if w.diags = append(w.diags, diags...); diags.HasErrors() {
 		w.failures++
 	}
+	if i := slices.IndexFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == tooCostlySummary }); i >= 0 {
+		w.overflow = diags[i]
+	}
 	return !diags.HasErrors() && len(unknowns) == 0
 }
 
@@ -128,6 +131,8 @@ func (w *walker) expression(f *frame, scope *hcl.EvalContext) *result {
 func (w *walker) output(f *frame, p *place) *result {
 	n, r := f.node, w.expression(f, f.scope)
 	switch {
+	case p.addr.IsZero() && !w.accept(f, checkFinite(r.value, n.header), nil):
+		return failed()
 	case n.sensitive:
 		r.value = MarkSensitive(unmarked(r.value))
 	case p.addr.IsZero() && IsSensitive(r.value):

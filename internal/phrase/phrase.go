@@ -72,7 +72,7 @@ func Suggest(got string, choices []string) string {
 	const tooFar, tooMany = 3, 12
 	best, least := "", tooFar
 	for _, choice := range choices {
-		if d := levenshtein.Distance(got, choice, nil); d < least && d < len(choice) {
+		if d := levenshtein.Distance(strings.ToLower(got), strings.ToLower(choice), nil); d < least && d < len(choice) {
 			best, least = choice, d
 		}
 	}
