@@ -1,0 +1,197 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/cmd/vlab/internal/view"
+	"vlab/internal/mutate"
+	"vlab/providers"
+	"vlab/schema"
+)
+
+// validateIn does what vlab validate does in a folder, and returns what it would complain of.
+func validateIn(t *testing.T, dir string) (complaints string) {
+	t.Helper()
+	workspace, err := providers.Open(dir, hclog.NewNullLogger())
+	if err != nil {
+		t.Fatal(err)
+	}
+	config, loading := schema.Load(dir, workspace.Engine.Types())
+	vars, binding := config.Bind(nil)
+	return problemsText(config.Files(), schema.Tidy(slices.Concat(loading, binding, workspace.Engine.Validate(config, vars))))
+}
+
+func validateText(t *testing.T, dir, text string) (complaints string) {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return validateIn(t, dir)
+}
+
+func problemsText(files map[string]*hcl.File, diags hcl.Diagnostics) string {
+	var b strings.Builder
+	view.New(&b, &b, true).Problems(files, diags)
+	return b.String()
+}
+
+var hclBlock = regexp.MustCompile("(?ms)^ *```hcl\n(.*?)^ *```$")
+
+// Each hcl block in the docs is a lab. One that starts with "# fragment" is only parsed, and one
+// that starts with "# continued" is added to the lab before it.
+func TestDocsAreValid(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md") // the pattern is valid
+	if _, err := os.Stat("../../README.md"); err == nil {
+		pages = append(pages, "../../README.md")
+	}
+	blocks := 0
+	for _, page := range pages {
+		data, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, lab := string(data), ""
+		for _, at := range hclBlock.FindAllStringSubmatchIndex(text, -1) {
+			blocks++
+			var complaints string
+			switch block := text[at[2]:at[3]]; {
+			case strings.HasPrefix(strings.TrimSpace(block), "# fragment"):
+				layout, diags := schema.LayOutStream("fragment", strings.NewReader(block))
+				complaints = problemsText(map[string]*hcl.File{"fragment": layout.Source}, diags)
+			case strings.HasPrefix(strings.TrimSpace(block), "# continued"):
+				lab += block
+				complaints = validateText(t, t.TempDir(), lab)
+			default:
+				lab = block
+				complaints = validateText(t, t.TempDir(), lab)
+			}
+			if complaints != "" {
+				t.Errorf("the block at %s:%d:\n%s", page, 1+strings.Count(text[:at[0]], "\n"), complaints)
+			}
+		}
+	}
+	if blocks == 0 {
+		t.Error("the docs have no hcl block")
+	}
+}
+
+func TestExamplesAreValidAndFormatted(t *testing.T) {
+	labs := map[string]bool{}
+	err := filepath.WalkDir("../../examples", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && schema.IsSource(entry.Name()) {
+			labs[filepath.Dir(path)] = true
+			if layout, _ := schema.LayOut(path); string(layout.After) != string(layout.Before) {
+				t.Errorf("run vlab fmt %s", path)
+			}
+		}
+		return err
+	})
+	if err != nil || len(labs) == 0 {
+		t.Fatalf("found %d examples: %v", len(labs), err)
+	}
+	for dir := range labs {
+		if complaints := validateIn(t, dir); complaints != "" {
+			t.Errorf("%s:\n%s", dir, complaints)
+		}
+	}
+}
+
+// everyArgument is a seed for mutations that reach each block type's checks.
+const everyArgument = `
+cluster "a" {
+  name            = "a"
+  workers         = 2
+  control_planes  = 1
+  node_image      = "node:v1"
+  kube_proxy_mode = "ipvs"
+  feature_gates   = { Gate = true }
+  kubeadm_patches = ["kind: ClusterConfiguration"]
+  port {
+    host = 8080
+    node = 80
+  }
+  mount {
+    host = "."
+    node = "/lab"
+  }
+}
+cluster "b" {
+  count = 2
+  worker "w" {
+    zone   = "z"
+    labels = { a = "b" }
+    taints = ["a=b:NoSchedule"]
+  }
+}
+image "i" { ref = "kube-vip:v1" }
+kube_vip "a" {
+  cluster      = cluster.a
+  image        = image.i
+  nodes        = ["worker", "worker2"]
+  holder       = "worker"
+  arp_interval = "1s"
+  address      = "10.0.0.1"
+  env          = { a = "b", c = cluster.a.subnet }
+}
+cell "a" {
+  on      = [kube_vip.a]
+  runs    = 2
+  warmups = 0
+  seed    = 1
+  workload { replicas = 1 }
+  clients {
+    count   = 1
+    every   = "10ms"
+    timeout = "1s"
+    from    = "outside"
+  }
+  fault "zone_loss" {
+    zone = "worker"
+    hold = "30s"
+  }
+  expect "failures" { at_most = 5 }
+  expect "takeover" { as_predicted = true }
+}
+`
+
+func TestMutatedLabsNeverPanic(t *testing.T) {
+	const mutants = 1000
+	dir := t.TempDir()
+	for _, seed := range []string{starterLab, everyArgument} {
+		if complaints := validateText(t, dir, seed); complaints != "" {
+			t.Fatal(complaints)
+		}
+		refused := 0
+		for lab := range mutate.HCL(seed, mutants) {
+			func() {
+				defer func() {
+					if r := recover(); r != nil {
+						panic(fmt.Sprintf("%v, in the lab:\n%s", r, lab))
+					}
+				}()
+				if validateText(t, dir, lab) != "" {
+					refused++
+				}
+			}()
+		}
+		if refused == 0 || refused == mutants {
+			t.Errorf("%d of %d mutants were refused, so they do not reach both outcomes", refused, mutants)
+		}
+	}
+}
+
+func FuzzValidate(f *testing.F) {
+	f.Add(starterLab)
+	f.Add(everyArgument)
+	f.Fuzz(func(t *testing.T, lab string) { validateText(t, t.TempDir(), lab) })
+}
