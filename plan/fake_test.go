@@ -284,7 +284,7 @@ func (p trialProvider) runs(i, left int) run {
 			err = p.on(host.ID, fmt.Sprint("run ", r.Addr, " on ", host.Addr), func(m *machine) error {
 				var app string
 				for _, resident := range task.Lab.Residents(host.Addr) {
-					app += resident.ID
+					app = resident.ID
 				}
 				s := p.series[r.ID]
 				s.inputs = inputs(r, task.Lab)

@@ -184,13 +184,11 @@ func (w *world) try(p *Plan) Result {
 	return result
 }
 
-func (w *world) apply(p *Plan) Result {
+func (w *world) apply(p *Plan) {
 	w.t.Helper()
-	result := w.try(p)
-	if !result.OK() {
+	if result := w.try(p); !result.OK() {
 		w.t.Fatalf("%v; skipped %q", result.Err(), ids(result.Skipped))
 	}
-	return result
 }
 
 // applied returns a world in which a lab has been applied.

@@ -33,10 +33,8 @@ func (u *UI) BashCompletion(globals []CompletableFlag, commands []Completable) {
 	line := func(pattern string, flags []CompletableFlag, words []string) string {
 		return fmt.Sprintf("    %s) flags='%s' words='%s' ;;\n", pattern, strings.Join(each(flags, CompletableFlag.word), " "), strings.Join(words, " "))
 	}
-	cases := line("''", globals, each(commands, func(c Completable) string { return c.Name }))
-	for _, c := range commands {
-		cases += line(c.Name, c.Flags, c.Words)
-	}
+	cases := line("''", globals, each(commands, func(c Completable) string { return c.Name })) +
+		strings.Join(each(commands, func(c Completable) string { return line(c.Name, c.Flags, c.Words) }), "")
 	u.out.print(`_vlab() {
   local current=${COMP_WORDS[COMP_CWORD]} command='' operands=0 flags='' words='' i
   COMPREPLY=()
@@ -70,28 +68,28 @@ func (u *UI) ZshCompletion(globals []CompletableFlag, commands []Completable) {
 			return shellescape.Quote(spec)
 		}), " \\\n        ")
 	}
-	var names, cases string
+	var names, cases strings.Builder
 	for _, c := range commands {
 		operands := "'*:file:_files'"
 		if len(c.Words) > 0 {
 			operands = "'1:word:(" + strings.Join(c.Words, " ") + ")' '*:operand:'"
 		}
-		names += "    " + shellescape.Quote(c.Name+":"+c.Summary) + "\n"
-		cases += "    " + c.Name + ")\n      _arguments " + specs(c.Flags) + " " + operands + " ;;\n"
+		fmt.Fprintf(&names, "    %s\n", shellescape.Quote(c.Name+":"+c.Summary))
+		fmt.Fprintf(&cases, "    %s)\n      _arguments %s %s ;;\n", c.Name, specs(c.Flags), operands)
 	}
 	u.out.print(`#compdef vlab
 _vlab() {
   local curcontext=$curcontext state state_descr line
   local -A opt_args
   local -a verbs=(
-` + names + `  )
+` + names.String() + `  )
   _arguments -C ` + specs(globals) + ` '1:command:->command' '*::argument:->argument' && return
   if [[ $state == command ]]; then
     _describe command verbs
     return
   fi
   case $words[1] in
-` + cases + `  esac
+` + cases.String() + `  esac
 }
 if [[ $funcstack[1] == _vlab ]]; then _vlab "$@"; else compdef _vlab vlab; fi
 `)

@@ -142,8 +142,8 @@ func (s *stream) redraw(text string, footer []string) error {
 	if len(s.footer) > 0 {
 		text = "\r" + ansi.CursorUp(len(s.footer)) + ansi.EraseScreenBelow + text
 	}
-	for _, line := range footer {
-		text += line + "\n"
+	if len(footer) > 0 {
+		text += strings.Join(footer, "\n") + "\n"
 	}
 	s.footer = footer
 	_, err := io.WriteString(s.w, text)
