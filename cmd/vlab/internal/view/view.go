@@ -195,13 +195,13 @@ func table(indent string, rows [][]string) string {
 	}
 	var b strings.Builder
 	for _, row := range rows {
-		line := indent
+		line := []string{indent}
 		for i, cell := range row[:len(row)-1] {
 			if widths[i] > 0 {
-				line += cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2)
+				line = append(line, cell, strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
 			}
 		}
-		b.WriteString(strings.TrimRight(line+row[len(row)-1], " ") + "\n")
+		b.WriteString(strings.TrimRight(strings.Join(line, "")+row[len(row)-1], " ") + "\n")
 	}
 	return b.String()
 }
