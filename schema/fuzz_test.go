@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -79,7 +80,11 @@ func survive(t *testing.T, lab, text string) bool {
 	if _, err := json.Marshal(o.vars); err != nil {
 		t.Error(err)
 	}
-	LayOutStream("main.hcl", strings.NewReader(lab))
+	if layout, diags := LayOutStream("main.hcl", bytes.NewReader(filesOf(lab)["main.hcl"])); !diags.HasErrors() {
+		if _, diags := parseFile("main.hcl", layout.After); diags.HasErrors() {
+			t.Errorf("formatting breaks it: %v", diags)
+		}
+	}
 	return o.diags.HasErrors()
 }
 
@@ -110,8 +115,9 @@ func FuzzParseAddr(f *testing.F) {
 	f.Add(`module.m["a.b"].module.n[1].box.b["\"]"]`)
 	f.Fuzz(func(t *testing.T, s string) {
 		if addr, err := ParseAddr(s); err == nil {
-			equal(t, mustAddr(t, addr.String()), addr)
-			equal(t, addr.Covers(addr) && addr.Compare(addr) == 0, true)
+			again := mustAddr(t, addr.String())
+			equal(t, again, addr)
+			equal(t, addr.Covers(again) && addr.Compare(again) == 0, true)
 		}
 	})
 }

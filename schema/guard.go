@@ -152,7 +152,7 @@ func (w wrapper) pay(scope *hcl.EvalContext, charge func(*meter, cty.Value) bool
 	if m.left < 0 {
 		return cty.DynamicVal, nil
 	}
-	value, diags := w.Expression.Value(scope)
+	value, diags := w.Value(scope)
 	if !charge(m, value) {
 		return cty.DynamicVal, nil
 	}

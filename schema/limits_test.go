@@ -16,12 +16,12 @@ func lines(n int, format string) string {
 }
 
 func moduleChain(depth, calls int) string {
-	lab := ""
-	for i := range depth {
-		lab += lines(calls, fmt.Sprintf(`module "m%%[1]d" { source = "%s/%d" }`, map[bool]string{true: ".", false: ".."}[i == 0], i))
-		lab += fmt.Sprintf("-- %d/main.hcl --\n", i)
+	var lab strings.Builder
+	for i, up := 0, "."; i < depth; i, up = i+1, ".." {
+		lab.WriteString(lines(calls, fmt.Sprintf(`module "m%%[1]d" { source = "%s/%d" }`, up, i)))
+		fmt.Fprintf(&lab, "-- %d/main.hcl --\n", i)
 	}
-	return lab + `box "b" {}`
+	return lab.String() + `box "b" {}`
 }
 
 // excessiveLabs has labs that are past a limit, and what vlab says to each.

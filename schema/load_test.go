@@ -59,6 +59,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 	for src, want := range map[string]string{
 		"box \"b\" {\n  note = “a”\n}":                "main.hcl:2,10-11: Curly quotes",
 		"box \"b\" {\n  note = \"a”\n}\nbox \"c\" {}": "A curly quote cannot end a string",
+		"\x1b[1mbox\x1b[0m \"b\" {}":                  "colour codes",
 		"box “b” {}":                                  "straight quotes",
 		"box \"b\" { note = \"Z\xfcrich\" }":          "Save the file as UTF-8",
 		"\xff\xfe\x00\x00b\x00\x00\x00":               "UTF-32",

@@ -74,6 +74,9 @@ func checkTokens(tokens hclsyntax.Tokens) (diags hcl.Diagnostics) {
 			if t.Bytes[0] == 0 {
 				return hcl.Diagnostics{errorf(t.Range, "Not UTF-8", "The file has a zero byte, so it is binary or UTF-32. Save it as UTF-8.")}
 			}
+			if t.Bytes[0] == '\x1b' {
+				return hcl.Diagnostics{errorf(t.Range, "Terminal colour codes", "The text was captured from coloured output. Copy it again without colour.")}
+			}
 			if bytes.ContainsAny(t.Bytes, curly) {
 				report(t, "Curly quotes", `A string stands in straight quotes, "like this". Type them again in a plain text editor.`)
 			}
