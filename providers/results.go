@@ -62,7 +62,8 @@ type Query struct {
 	History bool
 }
 
-// Report judges the series that a query chooses. It finds at least one cell or one error.
+// Report judges the series that a query chooses. It finds at least one cell or one error, unless
+// artifacts say that there was no cell to run.
 func (w *Workspace) Report(q Query) (Report, error) {
 	results, err := w.results(q.From)
 	if err != nil {
@@ -71,6 +72,10 @@ func (w *Workspace) Report(q Query) (Report, error) {
 	chosen := results.Current
 	if q.History {
 		chosen = results.History
+	}
+	// Artifacts without an error and without a series are those of an apply that had no cell to run.
+	if len(q.From) > 0 && len(results.History) == 0 && q.Name == "" {
+		return Report{Errors: results.Errors}, nil
 	}
 	if len(results.Errors) == 0 && (len(results.History) == 0 || len(chosen) == 0 && q.Name == "") {
 		// In a pipeline, a report of nothing must not look like a pass.

@@ -69,6 +69,8 @@ func reportCommand(flags *flag.FlagSet) action {
 			chosen[0].print(s.ui, report)
 		case *history:
 			s.ui.History(report.Cells)
+		case len(report.Cells)+len(report.Errors) == 0:
+			s.ui.Raw("No cell had to run.\n")
 		default:
 			s.ui.Report(report.Cells)
 		}

@@ -71,7 +71,7 @@ func headline(r providers.Report) string {
 	if len(r.Errors) > 0 {
 		return strings.TrimSuffix("Incomplete results: "+phrase.And(parts), ": ")
 	}
-	return phrase.And(parts)
+	return cmp.Or(phrase.And(parts), "No cell had to run")
 }
 
 // why explains a cell's verdict in one line.
