@@ -67,7 +67,7 @@ func moments() []moment {
 	// A kill before or outside a cell needs none, which keeps the test short.
 	bare := []string{"-var=cells=0"}
 	return []moment{
-		{name: "mid_fault", line: `run 2 of 2: zone_loss`, span: 3000 * ms},
+		{name: "mid_fault", line: `run 2 of \d: zone_loss`, span: 3000 * ms},
 		{name: "image", line: `create image.kube_vip: started`, again: bare},
 		{name: "network", line: `create cluster.lab: getting`, span: 300 * ms, again: bare},
 		{name: "nodes_early", line: `preparing nodes`, span: 1000 * ms, again: bare},
@@ -82,9 +82,9 @@ func moments() []moment {
 		{name: "delete_kube_vip", line: `delete kube_vip.lb: started`, span: 500 * ms, before: bare, again: []string{"-var=cells=0", "-replace=kube_vip.lb"}},
 		{name: "delete_cluster", line: `delete cluster.lab: started`, span: 1000 * ms, before: bare, again: []string{"-var=cells=0", "-replace=cluster.lab"}},
 		{name: "probes", line: `starting the workload and the clients`, span: 2500 * ms},
-		{name: "rest", line: `run 2 of 2: waiting for rest`, span: 2000 * ms},
-		{name: "inject", line: `run 1 of 2: zone_loss`, span: 50 * ms},
-		{name: "heal", line: `run 1 of 2: healing`, span: 2000 * ms},
+		{name: "rest", line: `run 2 of \d: waiting for rest`, span: 2000 * ms},
+		{name: "inject", line: `run 1 of \d: zone_loss`, span: 50 * ms},
+		{name: "heal", line: `run 1 of \d: healing`, span: 2000 * ms},
 		{name: "clean_up", line: `cleaning up`, span: 200 * ms},
 		{name: "judge", line: `judge cell.*: started`},
 	}
@@ -129,7 +129,10 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 	check(t, p.await(regexp.MustCompile(m.line)))
 	time.Sleep(delay)
 	check(t, p.cmd.Process.Kill())
-	if code := p.wait(); code != -1 {
+	// Judging takes milliseconds and comes last, so vlab can win that race.
+	if code := p.wait(); code == 0 && m.name == "judge" {
+		t.Log("vlab ended before the signal came")
+	} else if code != -1 {
 		t.Fatalf("vlab ended with %d before it could be killed:\n%s", code, p)
 	}
 	saved := savedRuns(t, dir)

@@ -14,7 +14,7 @@ import (
 )
 
 func doctorCommand(flags *flag.FlagSet) action {
-	inputs, asJSON := variableFlags(flags), jsonFlag(flags)
+	inputs, asJSON, approval := variableFlags(flags), jsonFlag(flags), approvalFlag(flags)
 	prune := flags.Bool("prune", false, "Remove the clusters of all labs whose state is gone, or of the one in LOST-FOLDER")
 	return func(ctx context.Context, s *session, folder []string) (exitCode, error) {
 		p := s.planIfPossible(ctx, *inputs)
@@ -24,10 +24,8 @@ func doctorCommand(flags *flag.FlagSet) action {
 		if len(d.Findings) > 1 {
 			d.Leftovers, err = s.Leftovers(ctx, strings.Join(folder, ""))
 		}
-		if d.Pruned = *prune; *prune {
-			for _, leftover := range d.Leftovers {
-				err = errors.Join(err, s.Prune(ctx, leftover))
-			}
+		if err == nil && *prune && len(d.Leftovers) > 0 {
+			d.Pruned, err = true, s.prune(ctx, d.Leftovers, approval)
 		}
 		if err != nil {
 			return exitError, err
@@ -37,6 +35,24 @@ func doctorCommand(flags *flag.FlagSet) action {
 		}
 		return exitOK, nil
 	}
+}
+
+// prune asks first, because a lab whose folder was moved looks lost from anywhere else.
+func (s *session) prune(ctx context.Context, leftovers []providers.Leftover, approval *approval) error {
+	if !approval.given {
+		s.ui.ToPrune(leftovers)
+	}
+	err := approval.possible("doctor -prune")
+	if err == nil {
+		err = approval.ask(ctx, s, "remove them")
+	}
+	if err != nil {
+		return err
+	}
+	for _, leftover := range leftovers {
+		err = errors.Join(err, s.Prune(ctx, leftover))
+	}
+	return err
 }
 
 // planIfPossible returns nil if there is no lab here or it cannot be planned, for that is just when

@@ -55,7 +55,7 @@ func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experim
 
 	s := predict.Situation{
 		ControlPlane: slices.ContainsFunc(e.Fault.Nodes(), lab.IsControlPlane), Replicas: slices.ContainsFunc(e.Workload.Nodes, taken),
-		OutsideClients: e.Clients.Nodes == nil, ClientTimeout: e.Clients.Timeout, Hold: e.Hold,
+		OutsideClients: e.Clients.Nodes == nil, ClientEvery: e.Clients.Every, ClientTimeout: e.Clients.Timeout, Hold: e.Hold,
 	}
 	if e.VIP != nil {
 		s.Timers, s.Holder, s.AllCandidates = new(e.VIP.Timers()), taken(e.VIP.Holder()), len(slices.DeleteFunc(e.VIP.Nodes(), taken)) == 0

@@ -98,7 +98,15 @@ func (p Provider) Delete(c *plan.Change) *plan.Step {
 	return &plan.Step{
 		Lock: c.Addr, Noise: plan.Noisy, Estimate: 3 * time.Second,
 		Run: func(ctx context.Context, task *plan.Task) error {
-			return p.Host.Remove(ctx, lab.Cluster{Resource: task.Resource})
+			old := lab.Cluster{Resource: task.Resource}
+			found, err := p.Host.Containers(ctx, old)
+			if err == nil && len(found) == 0 {
+				err = p.checkEngine(ctx, old)
+			}
+			if err != nil {
+				return err
+			}
+			return p.Host.Remove(ctx, old)
 		},
 	}
 }

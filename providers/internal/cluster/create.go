@@ -36,6 +36,11 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
+	info, err := p.Host.Docker.Info(ctx)
+	if err != nil {
+		return err
+	}
+	engine.Set(c.Computed, info.ID)
 	realName.Set(c.Computed, kindName(c))
 	kubeconfig.Set(c.Computed, path)
 	lab.Subnet.Set(c.Computed, subnet.String())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
 	"vlab/internal/phrase"
@@ -20,6 +21,9 @@ import (
 func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (plan.Drift, error) {
 	c := lab.Cluster{Resource: r}
 	found, err := p.look(ctx, c)
+	if err == nil && len(found.containers) == 0 {
+		err = p.checkEngine(ctx, c)
+	}
 	if err != nil {
 		return plan.Drift{}, err
 	}
@@ -50,8 +54,19 @@ func (p Provider) look(ctx context.Context, c lab.Cluster) (s sighting, err erro
 		s.addresses, err = p.Host.Docker.Addresses(ctx, c.Network())
 		return err
 	})
+	group.Go(func() error { return p.Host.CheckOwner(ctx, c) })
 	err = group.Wait()
 	return s, err
+}
+
+// checkEngine keeps a change of Docker's context from passing for a deletion.
+func (p Provider) checkEngine(ctx context.Context, c lab.Cluster) error {
+	info, err := p.Host.Docker.Info(ctx)
+	if made := engine.Get(c.Computed); err == nil && made != "" && made != info.ID {
+		err = fmt.Errorf("it was made on another Docker engine. Switch back to that, or if that is gone for good, run vlab state rm %s",
+			shellescape.Quote(c.Addr.String()))
+	}
+	return err
 }
 
 // home returns the address that a container had when the cluster was made. Certificates and

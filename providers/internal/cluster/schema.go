@@ -55,6 +55,7 @@ var (
 
 	realName   = schema.String("name", "The name of the kind cluster.")
 	addresses  = schema.Map("addresses", "The IP address of each node.", schema.String)
+	engine     = schema.String("engine", "The ID of the Docker engine that has the cluster.")
 	kubeconfig = schema.String("kubeconfig", "The path of the cluster's kubeconfig.")
 )
 
@@ -67,7 +68,7 @@ func (Provider) Type() *schema.Type {
 			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, proxyMode, featureGates, patches},
 			Blocks: []*schema.Nested{worker, port, mount},
 		},
-		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, lab.Nodes, lab.Zones, lab.Containers, addresses, lab.Subnet}},
+		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, lab.Nodes, lab.Zones, lab.Containers, addresses, lab.Subnet, engine}},
 	}
 }
 

@@ -15,15 +15,13 @@ import (
 type Container struct {
 	Name string
 	// State is Docker's word: "running", "paused", "exited" and so on.
-	State    string
-	Networks []string
+	State string
+	// Network is the one that it was made on, whichever others it has joined since.
+	Network string
 }
 
 // Running reports whether the container runs.
 func (c Container) Running() bool { return c.State == "running" }
-
-// On reports whether the container is attached to the network.
-func (c Container) On(network string) bool { return slices.Contains(c.Networks, network) }
 
 // Containers returns the containers, running or not, that have the label: "key" or "key=value".
 func (c *Client) Containers(ctx context.Context, label string) ([]Container, error) {
@@ -33,9 +31,15 @@ func (c *Client) Containers(ctx context.Context, label string) ([]Container, err
 	}
 	var containers []Container
 	for line := range strings.Lines(out) {
-		if fields := append(strings.Fields(line), ""); len(fields) > 2 {
-			containers = append(containers, Container{fields[0], fields[1], strings.Split(fields[2], ",")})
+		fields := append(strings.Fields(line), "", "")
+		container := Container{fields[0], fields[1], fields[2]}
+		if strings.Contains(container.Network, ",") {
+			container.Network, err = c.output(ctx, "inspect", "--format", "{{.HostConfig.NetworkMode}}", container.Name)
+			if err != nil && !says(err, "no such") {
+				return nil, err
+			}
 		}
+		containers = append(containers, container)
 	}
 	return containers, nil
 }

@@ -94,10 +94,10 @@ func (c *Client) Arch(ctx context.Context) (string, error) {
 
 // Info describes the engine and the machine that it runs on.
 type Info struct {
-	ServerVersion, OSType, KernelVersion, CgroupVersion, DockerRootDir string
-	SecurityOptions                                                    []string
-	MemTotal                                                           int64
-	NCPU                                                               int
+	ID, ServerVersion, OSType, KernelVersion, CgroupVersion, DockerRootDir string
+	SecurityOptions                                                        []string
+	MemTotal                                                               int64
+	NCPU                                                                   int
 	// ServerErrors is how some clients say that no engine answered.
 	ServerErrors []string
 }

@@ -33,7 +33,7 @@ type demand struct {
 
 func demandOf(plans Plans, nodes []docker.Container) (d demand) {
 	for _, node := range nodes {
-		if node.Running() && !slices.ContainsFunc(plans.Going, func(c lab.Cluster) bool { return node.On(c.Network()) }) {
+		if node.Running() && !slices.ContainsFunc(plans.Going, func(c lab.Cluster) bool { return node.Network == c.Network() }) {
 			d.running = d.running.plus(footprintOf(strings.Contains(node.Name, "-"+lab.ControlPlane)))
 		}
 	}

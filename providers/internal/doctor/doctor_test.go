@@ -18,7 +18,7 @@ func threeNodes(id string) lab.Cluster {
 
 func running(c lab.Cluster) (nodes []docker.Container) {
 	for _, node := range c.Nodes() {
-		nodes = append(nodes, docker.Container{Name: "kind-" + node, State: "running", Networks: []string{c.Network()}})
+		nodes = append(nodes, docker.Container{Name: "kind-" + node, State: "running", Network: c.Network()})
 	}
 	return nodes
 }

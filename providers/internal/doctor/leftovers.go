@@ -37,9 +37,7 @@ func Leftovers(ctx context.Context, host *lab.Host, stateIn func(dir string) (*p
 	}
 	containers := map[string][]string{}
 	for _, node := range nodes {
-		for _, network := range node.Networks {
-			containers[network] = append(containers[network], node.Name)
-		}
+		containers[node.Network] = append(containers[node.Network], node.Name)
 	}
 	knows := func(dir, id string) bool {
 		state, err := stateIn(dir)

@@ -22,8 +22,9 @@ func chooseAddress(subnet, chosen string) (string, error) {
 		return fromEnd(5).String(), nil
 	}
 	ip, err := netip.ParseAddr(chosen)
-	if gateway := prefix.Masked().Addr().Next(); err != nil || !gateway.Less(ip) || !ip.Less(fromEnd(0)) {
-		return "", fmt.Errorf("the address %s is not a free one in the cluster's subnet %s: remove the argument, or choose one such as %s", chosen, prefix, fromEnd(5))
+	size := last - binary.BigEndian.Uint32(first[:]) + 1
+	if least := fromEnd(size - 1 - min(size/2, 256)); err != nil || ip.Less(least) || !ip.Less(fromEnd(0)) {
+		return "", fmt.Errorf("the address %s is not from %s to %s, the part of the cluster's subnet that nodes and probes leave free", chosen, least, fromEnd(1))
 	}
 	return chosen, nil
 }

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -53,27 +54,24 @@ func (h *Host) Tidy(ctx context.Context, c Cluster) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	var j journal
 	if err == nil {
-		err = h.replay(ctx, data)
+		err = json.Unmarshal(data, &j)
+	}
+	if err == nil && j.FormatVersion != journalFormat {
+		err = fmt.Errorf("it has format %d, and this vlab reads %d", j.FormatVersion, journalFormat)
 	}
 	if err != nil {
-		if ctx.Err() != nil {
-			return err
-		}
-		return &plan.Spoiled{Addr: c.Addr, Err: fmt.Errorf("THE FAULT IS STILL IN PLACE, for its undo failed: %w", err)}
+		return fmt.Errorf("a fault may be in place on %s, but %s cannot be read: %w. Use the vlab that wrote it, or -replace the cluster",
+			c.Addr, h.journalPath(c), err)
+	}
+	if err := h.replay(ctx, j); err != nil {
+		return cmp.Or[error](context.Cause(ctx), &plan.Spoiled{Addr: c.Addr, Err: fmt.Errorf("THE FAULT IS STILL IN PLACE, for its undo failed: %w", err)})
 	}
 	return h.ClearJournal(c)
 }
 
-func (h *Host) replay(ctx context.Context, data []byte) error {
-	var j journal
-	if err := json.Unmarshal(data, &j); err != nil {
-		return err
-	}
-	if j.FormatVersion != journalFormat {
-		return fmt.Errorf("its journal has format %d, and this vlab reads %d", j.FormatVersion, journalFormat)
-	}
-	var failed error
+func (h *Host) replay(ctx context.Context, j journal) (failed error) {
 	for container, actions := range j.Undo {
 		for _, action := range actions {
 			command := action.Command

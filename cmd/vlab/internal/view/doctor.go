@@ -36,11 +36,20 @@ func (u *UI) Doctor(d Doctor, asJSON bool) {
 		if d.Pruned {
 			head, foot = "Removed:", ""
 		}
-		text += "\n" + u.out.paint(bold, head) + "\n" + table("  ", each(d.Leftovers, func(l providers.Leftover) []string {
-			return []string{printable(cmp.Or(l.Dir, "(unknown folder)")), cmp.Or(phrase.And(l.Containers), "an empty network")}
-		})) + foot
+		text += "\n" + u.out.paint(bold, head) + "\n" + leftovers(d.Leftovers) + foot
 	}
 	u.out.print(text)
+}
+
+// ToPrune shows what the user is about to be asked to remove.
+func (u *UI) ToPrune(all []providers.Leftover) {
+	u.err.print(u.err.paint(bold, "Left by labs whose state is gone, or whose folder was moved:") + "\n" + leftovers(all))
+}
+
+func leftovers(all []providers.Leftover) string {
+	return table("  ", each(all, func(l providers.Leftover) []string {
+		return []string{printable(cmp.Or(l.Dir, "(unknown folder)")), cmp.Or(phrase.And(l.Containers), "an empty network")}
+	}))
 }
 
 // HostProblems prints the checks that call for action, if there are any.

@@ -117,6 +117,9 @@ func remarks(c providers.Cell, run providers.Run) string {
 	if run.Void != "" {
 		return strings.Join(append(notes, "void: "+run.Void), "; ")
 	}
+	if run.Record != nil && run.Record.Unsettled != "" && run.Unrecovered == "" {
+		notes = append(notes, "after the heal, "+run.Record.Unsettled)
+	}
 	return strings.Join(append(notes, missingReasons(run)...), "; ")
 }
 

@@ -100,5 +100,8 @@ func (f *first) value() Value {
 	if f.at == 0 {
 		return Value{Missing: f.never}
 	}
+	if f.run.CutShort && f.at > f.run.Marks.Undo {
+		return Value{Missing: f.never + " while the fault lasted"}
+	}
 	return seconds(max(f.at.Sub(f.run.Marks.InPlace), 0))
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"time"
 
 	"vlab/internal/probe"
@@ -51,6 +52,10 @@ func (g *outageGauge) value() Value {
 	}
 	var worst time.Duration
 	for _, client := range g.gaps {
+		// Such a number would tell only when vlab gave up.
+		if marks := g.run.Marks; g.run.CutShort && client.from != 0 && marks.Undo.Sub(client.to) < g.run.Settle {
+			return Value{Missing: fmt.Sprintf("not recovered in the %.0f s that the fault lasted", marks.Undo.Sub(marks.InPlace).Seconds())}
+		}
 		worst = max(worst, client.to.Sub(client.from))
 	}
 	return seconds(worst)

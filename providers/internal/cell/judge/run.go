@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -24,7 +25,7 @@ type Run struct {
 	Warmup      bool
 	// Void says why the run does not count, and is empty if it does.
 	Void string
-	// Unrecovered is set if clients were still failing when the wait after the undo ran out.
+	// Unrecovered is set if clients were still failing, or the VIP had no holder, when the wait after the undo ran out.
 	Unrecovered string
 	Metrics     map[string]Value
 }
@@ -49,10 +50,9 @@ func Measure(run *record.Run, events Events) (Run, error) {
 			gauges[m.Name] = m.gauge(run)
 		}
 	}
-	if measured.Void == "" {
-		measured.Void = incomplete(run)
-	}
-	if measured.Void == "" {
+	if lacks := incomplete(run); lacks != "" {
+		measured.Void = cmp.Or(run.Void, lacks)
+	} else {
 		recovered, valid := newRecovery(run), &validity{run: run, heard: map[string]bool{}}
 		err := events.Events(run, func(e record.Event) {
 			recovered.see(e)
@@ -64,8 +64,8 @@ func Measure(run *record.Run, events Events) (Run, error) {
 		if err != nil {
 			return measured, err
 		}
-		measured.Void = valid.void()
-		// A late request can blur a number, but it cannot excuse a system that stays down.
+		measured.Void = cmp.Or(run.Void, valid.void())
+		// A flaw in the run can blur a number, but it cannot excuse a system that stays down.
 		if reason := recovered.unrecovered(); reason != "" && valid.restless == "" {
 			measured.Void, measured.Unrecovered = "", reason
 		}
@@ -115,10 +115,14 @@ func (r *recovery) see(e record.Event) {
 
 func (r *recovery) unrecovered() string {
 	marks := r.run.Marks
-	if len(r.failing) == 0 && (r.lastFailure == 0 || marks.End.Sub(r.lastFailure) >= r.run.Settle) {
+	switch reason := fmt.Sprintf("not recovered after %.0f s", marks.End.Sub(marks.Undone).Seconds()); {
+	case r.run.Abandoned:
+		return reason + ": " + r.run.Unsettled
+	case len(r.failing) > 0 || r.lastFailure != 0 && marks.End.Sub(r.lastFailure) < r.run.Settle:
+		return reason
+	default:
 		return ""
 	}
-	return fmt.Sprintf("not recovered after %.0f s", marks.End.Sub(marks.Undone).Seconds())
 }
 
 // validity finds what voids a run in its clients' own records.

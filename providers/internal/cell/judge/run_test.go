@@ -229,3 +229,39 @@ func TestMemoryDoesNotGrowWithARun(t *testing.T) {
 		t.Errorf("the heap grew by %d bytes over %d requests", grown, requests)
 	}
 }
+
+// The undo gives the VIP back to its old holder, so clients recover although no failover took place.
+func TestGivingUpOnAFailoverYieldsNoNumbers(t *testing.T) {
+	run := sample()
+	run.CutShort = true
+	got := measure(t, run, append(clients(gaps{{0, 20.1}}, nil), lease(21, "east"), arp(22, "e"))).Metrics
+	for metric, want := range map[string]string{
+		"outage":   "not recovered in the 20 s that the fault lasted",
+		"takeover": "the Lease never named another node while the fault lasted",
+		"arp_move": "no other MAC announced the VIP while the fault lasted",
+	} {
+		if got[metric].Missing != want {
+			t.Errorf("%s = %+v, want %q", metric, got[metric], want)
+		}
+	}
+	if got := measure(t, run, clients(gaps{{0, 5}}, nil)).Metrics["outage"]; got != (Value{Number: 5}) {
+		t.Errorf("an outage that ended by itself = %+v", got)
+	}
+}
+
+func TestWhatTheHealLeaves(t *testing.T) {
+	run := sample()
+	run.Unsettled = `the address is on "east" and "west"`
+	if got := measure(t, run, clients(nil, nil)); got.Unrecovered != "" {
+		t.Errorf("a leftover address: %q", got.Unrecovered)
+	}
+	run.Unsettled, run.Abandoned = "nobody holds the Lease", true
+	if got := measure(t, run, clients(nil, nil)); got.Unrecovered != "not recovered after 10 s: nobody holds the Lease" {
+		t.Errorf("no holder, though requests succeed: %q", got.Unrecovered)
+	}
+	run = sample()
+	run.Void = "the fault expired"
+	if got := measure(t, run, clients(gaps{{0, 99}}, nil)); got.Void != "" || got.Unrecovered == "" {
+		t.Errorf("staying down after a spoiled fault: %+v", got)
+	}
+}

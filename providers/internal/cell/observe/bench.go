@@ -26,6 +26,12 @@ const expiryGrace = 5 * time.Second
 func (b *bench) Keep(ctx context.Context, nodes []string, inject, undo []probe.Action) (err error) {
 	journal := map[string][]probe.Action{}
 	for _, node := range nodes {
+		// The undo is harmless now, and trying it keeps a node that lacks a tool from getting stuck.
+		for _, action := range undo {
+			if _, err := b.nodes[node].call(ctx, probe.Call{Run: &action}); err != nil {
+				return fmt.Errorf("its undo would not work: %w", err)
+			}
+		}
 		journal[b.Cluster.Container(node)] = undo
 	}
 	if err := b.host.Journal(b.Cluster, journal); err != nil {

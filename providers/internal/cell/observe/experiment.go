@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"slices"
 	"time"
 
 	"vlab/providers/internal/cell/fault"
@@ -44,6 +45,8 @@ type Clients struct {
 // margin is added to each limit that comes from a model, so that a slower system is measured and
 // not cut off at the very edge of its band.
 const margin = 10 * time.Second
+
+func (e Experiment) takes(node string) bool { return slices.Contains(e.Fault.Nodes(), node) }
 
 // settle is how long successes must last to count as recovery.
 func (e Experiment) settle() time.Duration {

@@ -1,9 +1,11 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"vlab/internal/probe"
@@ -66,6 +68,10 @@ func (s *Session) perform(ctx context.Context, run *record.Run, events *record.W
 		return void{fmt.Errorf("the lab was not at rest: %w", err)}
 	}
 
+	if slices.ContainsFunc(s.Workload.Nodes, s.takes) && !slices.ContainsFunc(s.endpoints(), s.takes) {
+		return void{errors.New("the fault would take no replica: a taint keeps them off its nodes")}
+	}
+
 	doing(s.Fault.String())
 	if err := s.Fault.Inject(ctx, b); err != nil {
 		return fmt.Errorf("cannot inject the fault: %w", err)
@@ -100,44 +106,64 @@ func (s *Session) stillAtRest(ctx context.Context, b *bench) error {
 	return s.Fault.Absent(ctx, b)
 }
 
-// hold keeps the fault for its fixed time, or until the clients have recovered and stayed so.
+// hold keeps the fault for its fixed time, or until it has done its harm and the clients have
+// recovered and stayed so.
 func (s *Session) hold(ctx context.Context, run *record.Run) error {
 	left := run.Marks.InPlace.Add(s.holdLimit()).Sub(s.live.now())
 	if s.Hold > 0 {
 		return wait.Sleep(ctx, left)
 	}
-	return watch(ctx, left, func() error {
-		if s.Model.Moves {
-			if mac, _ := s.live.announcement(); mac == run.HolderMAC || s.conn.Lease().Holder == run.Holder {
-				return errors.New("the VIP has not moved")
-			}
+	unmet, err := watch(ctx, left, func() error {
+		switch mac, _ := s.live.announcement(); {
+		case s.live.now().Sub(run.Marks.InPlace) < s.Model.Shortest:
+			return errors.New("it is too early to tell")
+		case s.Model.Moves && (mac == run.HolderMAC || s.conn.Lease().Holder == run.Holder):
+			return errors.New("the VIP has not moved")
+		case slices.ContainsFunc(s.endpoints(), s.takes):
+			return errors.New("a lost replica is still an endpoint")
 		}
 		_, err := s.live.steady(run.Marks.InPlace, run.Settle)
 		return err
 	})
+	run.CutShort = unmet != nil
+	return err
 }
 
-// heal watches until one node has the VIP and renews the Lease, and the clients are steady.
+// heal watches until the clients are steady, and one living holder alone has the VIP.
 func (s *Session) heal(ctx context.Context, run *record.Run) error {
-	atUndo := s.conn.Lease()
-	return watch(ctx, s.healLimit(), func() (err error) {
-		if run.Marks.End, err = s.live.steady(run.Marks.Undone, run.Settle); err != nil || s.VIP == nil {
+	var (
+		last      = s.conn.Lease()
+		renewed   time.Time
+		abandoned error
+	)
+	unmet, err := watch(ctx, s.healLimit(), func() (err error) {
+		if run.Marks.End, err = s.live.steady(run.Marks.Undone, run.Settle); s.VIP == nil {
 			return err
 		}
-		lease := s.conn.Lease()
-		if lease == atUndo {
-			return errors.New("nobody renews the Lease")
+		if lease := s.conn.Lease(); lease != last {
+			last, renewed = lease, time.Now()
 		}
-		_, err = s.heldBy(lease.Holder)
-		return err
+		switch abandoned = nil; {
+		case last.Holder == "" || time.Since(renewed) > s.VIP.Timers().Lease:
+			abandoned = errors.New("nobody holds the Lease")
+		case !slices.Contains(s.live.claimants(), last.Holder):
+			abandoned = fmt.Errorf("%q has the Lease but not the address", last.Holder)
+		}
+		_, shared := s.heldBy(last.Holder)
+		return cmp.Or(err, abandoned, shared)
 	})
-}
-
-// watch is a wait whose time may run out: what that means is for the judge to say.
-func watch(ctx context.Context, limit time.Duration, over func() error) error {
-	err := wait.Until(ctx, limit, "", over)
-	if timeout := new(*wait.Timeout); errors.As(err, timeout) {
-		return nil
+	if unmet != nil {
+		run.Unsettled, run.Abandoned = cmp.Or(abandoned, unmet).Error(), abandoned != nil
 	}
 	return err
+}
+
+// watch is a wait whose time may run out, and then unmet says what was missing. What that means is
+// for the judge to say.
+func watch(ctx context.Context, limit time.Duration, over func() error) (unmet, err error) {
+	err = wait.Until(ctx, limit, "", over)
+	if timeout, ok := errors.AsType[*wait.Timeout](err); ok {
+		return timeout.Unmet, nil
+	}
+	return nil, err
 }

@@ -1,11 +1,11 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -29,7 +29,7 @@ type Session struct {
 
 	// outside sees the network as the clients do, and is the session's clock.
 	outside *agent
-	// nodes has a probe on each node that runs kube-vip or that the fault takes.
+	// nodes has a probe on each watched node.
 	nodes map[string]nodeProbe
 
 	mu     sync.Mutex // guards agents and nodes while they start
@@ -47,9 +47,10 @@ func With(ctx context.Context, host *lab.Host, e Experiment, doing func(string),
 	// The clean-up needs the connection and the probes after ctx is done.
 	lasting, release := context.WithCancel(context.WithoutCancel(ctx))
 	defer release()
+	connected := context.AfterFunc(ctx, release)
 	conn, err := host.Connect(lasting, e.Cluster)
-	if err != nil {
-		return err
+	if !connected() || err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	s := &Session{Experiment: e, host: host, conn: conn, doing: doing, nodes: map[string]nodeProbe{}}
 	s.live = newLive(s.clientNames())
@@ -119,13 +120,12 @@ func (s *Session) open(ctx, lasting context.Context) error {
 	return nil
 }
 
+// watchedNodes are all if there is a VIP, since a leftover address can be on any.
 func (s *Session) watchedNodes() []string {
-	nodes := slices.Clone(s.Fault.Nodes())
 	if s.VIP != nil {
-		nodes = append(nodes, s.VIP.Nodes()...)
+		return s.Cluster.Nodes()
 	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
+	return s.Fault.Nodes()
 }
 
 type launcher func(name string, spec docker.Spec) (*agent, error)

@@ -105,20 +105,26 @@ func (s *Session) serving() error {
 	return nil
 }
 
-// placement returns the allowed nodes that no taint reserves, or all of them if there are none.
+// placement returns the nodes over which the replicas spread evenly: allowed ones that no taint
+// reserves, if there are any. With few replicas, one that the fault takes and one that it spares
+// come first.
 func (s *Session) placement() []string {
-	allowed := s.Cluster.Containers(s.Workload.Nodes)
-	free := slices.DeleteFunc(slices.Clone(allowed), func(name string) bool {
-		node := s.conn.View.Nodes.Get("", name)
+	nodes := slices.DeleteFunc(slices.Clone(s.Workload.Nodes), func(name string) bool {
+		node := s.conn.View.Nodes.Get("", s.Cluster.Container(name))
 		return node == nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			// Kubernetes' own taints come and go with a node's health.
 			return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, "node.kubernetes.io/")
 		})
 	})
-	if len(free) == 0 {
-		return allowed
+	if len(nodes) == 0 {
+		nodes = slices.Clone(s.Workload.Nodes)
 	}
-	return free
+	for _, taken := range []bool{false, true} {
+		if i := slices.IndexFunc(nodes, func(node string) bool { return s.takes(node) == taken }); i >= 0 {
+			nodes = slices.Concat(nodes[i:i+1], nodes[:i], nodes[i+1:])
+		}
+	}
+	return s.Cluster.Containers(nodes[:min(len(nodes), s.Workload.Replicas)])
 }
 
 func (s *Session) deployment() *apps.DeploymentApplyConfiguration {

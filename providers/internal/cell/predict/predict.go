@@ -18,6 +18,8 @@ type Model struct {
 	Moves bool
 	// Typical and Longest are the times until clients have recovered while the fault lasts.
 	Typical, Longest time.Duration
+	// Shortest is how long quiet clients prove nothing, because the harm may be yet to come.
+	Shortest time.Duration
 	// TypicalHeal and LongestHeal are the times from the undo until one node has the VIP.
 	TypicalHeal, LongestHeal time.Duration
 }
@@ -29,8 +31,8 @@ type Situation struct {
 	// What the fault takes.
 	Holder, AllCandidates, ControlPlane, Replicas bool
 	// OutsideClients can be stranded by a stale ARP entry. Clients on nodes cannot.
-	OutsideClients bool
-	ClientTimeout  time.Duration
+	OutsideClients             bool
+	ClientEvery, ClientTimeout time.Duration
 	// Hold is zero if the fault lasts until clients have recovered.
 	Hold time.Duration
 }
@@ -58,17 +60,20 @@ func Silence(s Situation) Model {
 	default:
 		m = silentHolder(s)
 	}
-	if t := s.Timers; t != nil && (s.Holder || s.ControlPlane) {
-		// A thawed holder leads on until its renewal times out, and its release may time out too.
-		// That release can blank the Lease, which costs one more election.
-		m.TypicalHeal, m.LongestHeal = t.Renew, 2*t.Renew+t.Retry+longestTakeover(*t)+t.ARP
-		m.Longest = max(m.Longest, longestTakeover(*t)+t.ARP+announce)
-		if !m.Moves {
-			m.Typical = m.Longest
+	if t := s.Timers; t != nil {
+		m.Longest = longestTakeover(*t) + t.ARP + announce
+		if s.Holder || s.ControlPlane {
+			// A thawed holder leads on until its renewal times out, and its release may time out too.
+			// That release can blank the Lease, which costs one more election.
+			m.TypicalHeal, m.LongestHeal = t.Renew, 2*t.Renew+t.Retry+longestTakeover(*t)+t.ARP
 		}
 	}
-	if s.Replicas {
+	if s.Replicas || s.Timers == nil {
 		m.Typical, m.Longest = max(m.Typical, typicalEndpoints), max(m.Longest, longestEndpoints)
+	}
+	// With no move and no endpoint's removal to wait for, only time can show that nothing happens.
+	if s.ControlPlane || !m.Moves && !s.Replicas {
+		m.Shortest, m.Typical = m.Longest, m.Longest
 	}
 	return m
 }
@@ -94,11 +99,14 @@ func silentHolder(s Situation) Model {
 		m.Unmodelled = "the fault takes replicas too"
 	case !s.OutsideClients:
 		m.Unmodelled = "clients on nodes do not use the holder"
-	case s.ClientTimeout > time.Second:
-		// TCP sends a lost SYN again after a second, so a patient request outlives part of the gap.
-		m.Bands["outage"] = band(max(low-s.ClientTimeout, 0), announced)
 	default:
-		m.Bands["outage"] = band(low, announced)
+		if s.ClientTimeout > time.Second {
+			low -= s.ClientTimeout // TCP sends a lost SYN again after a second, within the same request
+		}
+		if s.ClientEvery > 100*time.Millisecond {
+			low, announced = low-s.ClientEvery, announced+s.ClientEvery // sparse requests blur both ends
+		}
+		m.Bands["outage"] = band(max(low, 0), announced)
 	}
 	return m
 }

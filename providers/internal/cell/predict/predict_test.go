@@ -27,6 +27,7 @@ func TestSilence(t *testing.T) {
 			bands{"takeover": {Low: 4, High: 9.4}, "arp_move": {Low: 4, High: 10.9}, "outage": {Low: 4, High: 10.9}}, "",
 		},
 		"patient clients":  {func(x *Situation) { x.ClientTimeout = 5 * s }, bands{"takeover": takeover, "arp_move": announced, "outage": {Low: 8, High: 27.3}}, ""},
+		"sparse clients":   {func(x *Situation) { x.ClientEvery = 5 * s }, bands{"takeover": takeover, "arp_move": announced, "outage": {Low: 8, High: 32.3}}, ""},
 		"clients on nodes": {func(x *Situation) { x.OutsideClients = false }, noOutage, "clients on nodes"},
 		"replicas lost":    {func(x *Situation) { x.Replicas = true }, noOutage, "replicas"},
 		"short hold":       {func(x *Situation) { x.Hold = 23 * s }, nil, "can take 23.8s"},
@@ -44,6 +45,9 @@ func TestSilence(t *testing.T) {
 			}
 			if !strings.Contains(m.Unmodelled, c.unmodelled) {
 				t.Errorf("reason %q, want %q", m.Unmodelled, c.unmodelled)
+			}
+			if !m.Moves && !situation.Replicas && m.Shortest < 20*s {
+				t.Errorf("the fault could end after %s, before any timer has run out", m.Shortest)
 			}
 			for metric, band := range m.Bands {
 				if m.Longest.Seconds() < band.High {

@@ -80,6 +80,12 @@ type Run struct {
 	// Settle is how long successes must last to count as recovery.
 	Settle time.Duration `json:"settle"`
 	Marks  Marks         `json:"marks"`
+	// CutShort is set if the fault was to last until recovery, and vlab gave up waiting for that.
+	CutShort bool `json:"cut_short,omitempty"`
+	// Unsettled says what was still amiss when the wait after the undo ran out. Abandoned is set if
+	// no living holder had the VIP then, whatever kube-proxy still forwarded.
+	Unsettled string `json:"unsettled,omitempty"`
+	Abandoned bool   `json:"abandoned,omitempty"`
 
 	// ClockError bounds the error in the times of what vlab itself saw through the API server.
 	ClockError time.Duration `json:"clock_error"`
