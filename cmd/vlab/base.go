@@ -67,7 +67,7 @@ func inputsIn(dir string, inputs []schema.Input) []schema.Input {
 
 func (s *session) warnOfBase(base, dir string, diags hcl.Diagnostics) {
 	if errs := diags.Errs(); len(errs) > 0 {
-		s.ui.Diagnostics(nil, hcl.Diagnostics{{
+		s.ui.Problems(nil, hcl.Diagnostics{{
 			Severity: hcl.DiagWarning, Summary: "What cannot be evaluated at " + base + " counts as new",
 			Detail: strings.ReplaceAll(errs[0].Error(), dir+string(filepath.Separator), ""),
 		}})

@@ -58,11 +58,7 @@ func (s *session) prune(ctx context.Context, leftovers []providers.Leftover, app
 // planIfPossible returns nil if there is no lab here or it cannot be planned, for that is just when
 // a doctor is needed. It takes no lock, as it changes nothing.
 func (s *session) planIfPossible(ctx context.Context, inputs []schema.Input) *plan.Plan {
-	config, diags := schema.Load(".", s.Engine.Types())
-	if diags.HasErrors() {
-		return nil
-	}
-	vars, diags := config.Bind(append(ambientVariables(), inputs...))
+	config, vars, diags := s.read(inputs)
 	state, err := s.Store.Load()
 	if diags.HasErrors() || err != nil {
 		return nil

@@ -42,21 +42,25 @@ func open(ui *view.UI, dir string) (*session, error) {
 	return &session{workspace, ui}, err
 }
 
-// load reads the lab and binds its variables.
+// read reads the lab and binds its variables. It goes on after errors, to find them all at once.
+func (s *session) read(inputs []schema.Input) (*schema.Config, schema.Variables, hcl.Diagnostics) {
+	config, loading := schema.Load(".", s.Engine.Types())
+	vars, binding := config.Bind(append(ambientVariables(), inputs...))
+	return config, vars, append(loading, binding...)
+}
+
+// load is read for a command that will plan. If it must stop, it also shows what planning would find.
 func (s *session) load(inputs []schema.Input) (*schema.Config, schema.Variables, error) {
-	config, diags := schema.Load(".", s.Engine.Types())
-	var vars schema.Variables
-	if !diags.HasErrors() {
-		var more hcl.Diagnostics
-		vars, more = config.Bind(append(ambientVariables(), inputs...))
-		diags = append(diags, more...)
+	config, vars, diags := s.read(inputs)
+	if diags.HasErrors() {
+		diags = append(diags, s.Engine.Validate(config, vars)...)
 	}
 	return config, vars, s.diagnose(config, diags)
 }
 
 // diagnose shows diagnostics, and returns an error if any of them is one.
 func (s *session) diagnose(config *schema.Config, diags hcl.Diagnostics) error {
-	if s.ui.Diagnostics(config.Files(), schema.Tidy(diags)); diags.HasErrors() {
+	if s.ui.Problems(config.Files(), schema.Tidy(diags)); diags.HasErrors() {
 		return reported{errors.Join(diags.Errs()...)}
 	}
 	return nil

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"flag"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -35,9 +34,8 @@ func validateCommand(flags *flag.FlagSet) action {
 	}
 }
 
-// check reads, binds and evaluates the lab. It goes on after errors, to find them all at once.
+// check is all that can be found without a state.
 func (s *session) check(inputs []schema.Input) (*schema.Config, schema.Variables, hcl.Diagnostics) {
-	config, loading := schema.Load(".", s.Engine.Types())
-	vars, binding := config.Bind(append(ambientVariables(), inputs...))
-	return config, vars, schema.Tidy(slices.Concat(loading, binding, s.Engine.Validate(config, vars)))
+	config, vars, diags := s.read(inputs)
+	return config, vars, schema.Tidy(append(diags, s.Engine.Validate(config, vars)...))
 }

@@ -14,7 +14,6 @@ import (
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/term"
 
 	"vlab/internal/phrase"
@@ -48,12 +47,6 @@ func (u *UI) Raw(text string) { u.out.print(text) }
 // Error prints an error.
 func (u *UI) Error(err error) {
 	u.err.print(u.err.paint(red, "Error: ") + printable(err.Error()) + "\n")
-}
-
-// Diagnostics prints problems in HCL, each with its source line.
-func (u *UI) Diagnostics(files map[string]*hcl.File, diags hcl.Diagnostics) {
-	width, _ := u.err.size()
-	_ = hcl.NewDiagnosticTextWriter(u.err, files, uint(width), u.err.color).WriteDiagnostics(diags) // there is nowhere to report it
 }
 
 // Valid says that the lab is valid, as far as it could be checked with some variables unset.

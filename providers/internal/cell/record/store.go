@@ -29,8 +29,7 @@ type Dir string
 
 // DirOf returns the folder below root for the cell with that address and ID.
 func DirOf(root string, addr schema.Addr, id string) Dir {
-	name := strings.TrimPrefix(addr.String(), addr.Type)
-	return Dir(filepath.Join(root, phrase.Slug(name, addr.Type)+"-"+id))
+	return Dir(filepath.Join(root, phrase.Slug(addr.Short(), addr.Type)+"-"+id))
 }
 
 func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
