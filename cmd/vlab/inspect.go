@@ -89,8 +89,11 @@ func kubeconfigCommand(flags *flag.FlagSet) action {
 	return func(_ context.Context, s *session, operands []string) (code exitCode, err error) {
 		var addr schema.Addr
 		if len(operands) > 0 {
-			if addr, err = schema.ParseAddr("cluster." + strings.TrimPrefix(operands[0], "cluster.")); err != nil {
-				return exitError, err
+			// A cluster outside modules may go by its name alone.
+			if addr, err = schema.ParseAddr("cluster." + operands[0]); err != nil {
+				if addr, err = schema.ParseAddr(operands[0]); err != nil {
+					return exitError, err
+				}
 			}
 		}
 		state, err := s.Store.Load()

@@ -193,8 +193,10 @@ func TestTextStaysTextInHTML(t *testing.T) {
 func TestMarkdownOfALongSeriesFitsInAComment(t *testing.T) {
 	lab := oddLab(t)
 	dir := filepath.Join(lab, ".vlab/runs/odd")
+	// A run that never came to rest has no events to read, which keeps this quick.
+	restless := []byte(`{"format_version": 1, "environment": "kube_vip.lb", "started": "2030-01-01T00:00:00Z", "void": "the lab was not at rest"}`)
 	for i := range 997 {
-		if err := os.Link(filepath.Join(dir, "e1-003.run.json"), filepath.Join(dir, strconv.Itoa(i)+".run.json")); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(i)+".run.json"), restless, 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}

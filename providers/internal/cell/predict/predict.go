@@ -61,7 +61,7 @@ func Silence(s Situation) Model {
 		m = silentHolder(s)
 	}
 	if t := s.Timers; t != nil {
-		m.Longest = longestTakeover(*t) + t.ARP + announce
+		m.Longest = longestTakeover(*t) + t.ARP + announce + s.ClientEvery
 		if s.Holder || s.ControlPlane {
 			// A thawed holder leads on until its renewal times out, and its release may time out too.
 			// That release can blank the Lease, which costs one more election.
