@@ -31,8 +31,8 @@ type Change struct {
 	Diffs []schema.Difference
 	// Lab holds the planned resources that come before this one, and PriorLab all of the state's.
 	Lab, PriorLab *Lab
-	// Destroying is set if the resource goes although the configuration may still have it.
-	Destroying bool
+	// destroying is set if the resource goes although the configuration may still have it.
+	destroying bool
 	// Supposed is set if the state is one from [Engine.Suppose]. The provider must then ask nothing
 	// of the world, and its steps are never run.
 	Supposed bool

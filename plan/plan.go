@@ -36,6 +36,9 @@ type Plan struct {
 // Empty reports whether the plan changes nothing.
 func (p *Plan) Empty() bool { return len(p.Changes)+len(p.Afterwards)+len(p.Outputs) == 0 }
 
+// Declares reports whether the configuration has a resource, even if the plan leaves it out.
+func (p *Plan) Declares(addr schema.Addr) bool { return p.whole.Get(addr) != nil }
+
 // Request is what to plan.
 type Request struct {
 	Config    *schema.Config
@@ -169,8 +172,8 @@ func (p *Plan) deletions() []*Change {
 	var all []*Change
 	for _, r := range p.Prior.All() {
 		if p.whole.Get(r.Addr) == nil {
-			c := &Change{Addr: r.Addr, Action: Delete, Prior: r, Lab: p.whole, PriorLab: p.Prior, Destroying: p.config == nil}
-			if !c.Destroying {
+			c := &Change{Addr: r.Addr, Action: Delete, Prior: r, Lab: p.whole, PriorLab: p.Prior, destroying: p.config == nil}
+			if !c.destroying {
 				c.Reason = "it is no longer in the lab"
 			}
 			all = append(all, c)

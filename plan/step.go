@@ -68,8 +68,6 @@ type Task struct {
 	Resource *Resource
 	// Lab is the state as it is now.
 	Lab *Lab
-	// Lineage is the state's.
-	Lineage string
 	// Doing tells the user what the step is at. Note tells them something worth keeping.
 	Doing, Note func(text string)
 }

@@ -18,7 +18,7 @@ func narrow(all []*Change, targets []schema.Addr) ([]*Change, error) {
 	leaving := leavers(all)
 	for addr, c := range leaving {
 		home := c.Prior.Args.Home()
-		if !home.IsZero() && !c.Destroying {
+		if !home.IsZero() && !c.destroying {
 			pulls[addr] = append(pulls[addr], home) // which may have to be mended, or be gone
 		}
 		if leaving[home] != nil || c.Planned == nil || c.Planned.Args.Home() != home {

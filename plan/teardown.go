@@ -35,7 +35,7 @@ func (e *Engine) tearDown(p *Plan, all []*Change) error {
 		}
 		removal := &Change{
 			Addr: c.Addr, Action: Delete, Reason: "afterwards", Prior: c.Planned, Lab: p.whole, PriorLab: p.Prior,
-			Destroying: true,
+			destroying: true,
 		}
 		over := distinct(users[c.Addr])
 		if c.Planned.Args.Home().IsZero() { // the others go with their homes

@@ -46,6 +46,9 @@ func Metrics() []Metric { return judge.Metrics() }
 // ReportOf judges the cells of a state that has been applied to the end.
 func (w *Workspace) ReportOf(state *plan.State) ([]Cell, error) { return w.cells.ReportOf(state.Lab) }
 
+// Retire brings the set of cells in the report in line with the lab that a plan was made from.
+func (w *Workspace) Retire(p *plan.Plan) error { return w.cells.Retire(p.Declares) }
+
 // Report is judged cells. With errors it is only a part of the truth, and never a pass.
 type Report struct {
 	Cells  []Cell

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -57,6 +58,10 @@ func explain(expr hclsyntax.Expression, scope *hcl.EvalContext, diags hcl.Diagno
 	diags = diags[:min(len(diags), maxFailures)]
 	secret := usesSensitive(expr, scope)
 	for _, d := range diags {
+		// Some of cty's functions panic where there is no answer, as for log(-1, 2), and attach the stack.
+		if call, _, panicked := strings.Cut(d.Detail, "panic in function implementation"); panicked {
+			d.Detail = call + "it has no result for these arguments."
+		}
 		switch d.Summary {
 		case "Unsupported attribute", "Invalid index", "Missing map element":
 			d.Detail += suggestStep(expr, scope, *d.Subject)

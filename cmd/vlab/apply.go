@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,20 +24,26 @@ func applyCommand(flags *flag.FlagSet) action {
 	flags.BoolVar(&e.skipChecks, "skip-checks", false, "Build clusters even if the checks of vlab doctor fail")
 	artifacts := pathFlag(flags, "artifacts", "Save the plan, the log and the records in this `folder`, also after an error")
 	return func(ctx context.Context, s *session, operands []string) (exitCode, error) {
+		// Refusals come from in here too, so that they replace the artifacts of an earlier apply.
 		prepare := func(j *job) error {
+			j.Scope = f.scope()
+			if err := cmp.Or(f.check(), e.approvable()); err != nil {
+				return err
+			}
 			req, _, err := s.request(ctx, j, f)
 			if e.atOnce = int(f.maxClusters); err != nil {
 				return err
 			}
 			return s.plan(ctx, "apply", j, req, f.engineFlags, s.Engine.Plan)
 		}
-		usable := f.check()
 		if len(operands) > 0 {
-			e.approval.given, usable = true, noPlanFlags(flags)
-			prepare = func(j *job) error { return s.replan(ctx, j, operands[0], e) }
-		}
-		if usable != nil {
-			return exitError, usable
+			e.approval.given = true
+			prepare = func(j *job) error {
+				if err := noPlanFlags(flags); err != nil {
+					return err
+				}
+				return s.replan(ctx, j, operands[0], e)
+			}
 		}
 		return e.narrate(s.ui, func() (exitCode, error) { return s.apply(ctx, e, prepare, *artifacts) })
 	}
@@ -66,9 +73,6 @@ func (s *session) replan(ctx context.Context, j *job, path string, e *execution)
 
 // apply prepares a job, executes it and reports its cells. artifacts is a folder, or empty.
 func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) error, artifacts string) (code exitCode, err error) {
-	if err := e.approval.possible("apply"); err != nil {
-		return exitError, err
-	}
 	var (
 		j      job
 		result plan.Result
@@ -94,7 +98,7 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 	if reportErr == nil {
 		e.Outcome(cells, result.Outputs)
 	}
-	return verdictCode(cells), alsoFailed(s.ui, err, reportErr)
+	return verdictCode(cells), alsoFailed(s.ui, err, errors.Join(reportErr, s.Retire(j.plan)))
 }
 
 func (s *session) saveArtifacts(dir string, j *job, reached *plan.Lab, transcript *view.Transcript, failure error) error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
@@ -20,14 +19,14 @@ import (
 // supposeBase returns the state that another version of the lab would leave: the one in a folder,
 // or else at a git ref. What cannot be evaluated there counts as new, so that no cell is missed.
 func (s *session) supposeBase(ctx context.Context, base string, inputs []schema.Input) (*plan.State, error) {
-	dir := base
+	root, dir := base, base
 	if info, err := os.Stat(base); err != nil || !info.IsDir() {
 		scratch, err := os.MkdirTemp("", "vlab-base-")
 		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = os.RemoveAll(scratch) }() // at worst a temporary folder stays
-		if dir, err = gittree.Export(ctx, ".", base, scratch); err != nil {
+		if root, dir, err = gittree.Export(ctx, ".", base, scratch); err != nil {
 			return nil, fmt.Errorf("-base=%s names no folder, and %w", base, err)
 		}
 	}
@@ -43,26 +42,31 @@ func (s *session) supposeBase(ctx context.Context, base string, inputs []schema.
 		return plan.NewSupposedState(), nil
 	}
 	// A value may well be for a variable that is new. One that is invalid leaves its users out.
-	vars, _ := config.Bind(append(ambientVariables(), inputsIn(dir, inputs)...))
+	vars, _ := config.Bind(append(ambientVariables(), inputsIn(root, dir, inputs)...))
 	state, diags := then.Suppose(ctx, config, vars)
 	s.warnOfBase(base, dir, diags)
 	return state, nil
 }
 
-// inputsIn takes each var file from the other version, if that has it.
-func inputsIn(dir string, inputs []schema.Input) []schema.Input {
-	inputs = slices.Clone(inputs)
+// inputsIn takes each var file from the other version, which is in dir, below root. A file that is
+// new is left out, since its values are a change. Only one from outside serves both versions.
+func inputsIn(root, dir string, inputs []schema.Input) (then []schema.Input) {
 	here, _ := os.Getwd() // without it, a file with an absolute path is the same for both versions
-	for i, in := range inputs {
+	for _, in := range inputs {
 		name := in.File
 		if relative, err := filepath.Rel(here, name); err == nil {
 			name = relative
 		}
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil && name != "" {
-			inputs[i].File = filepath.Join(dir, name)
+		if old := filepath.Join(dir, name); name != "" && !filepath.IsAbs(name) {
+			if _, err := os.Stat(old); err == nil {
+				in.File = old
+			} else if inRoot, err := filepath.Rel(root, old); err == nil && filepath.IsLocal(inRoot) {
+				continue
+			}
 		}
+		then = append(then, in)
 	}
-	return inputs
+	return then
 }
 
 func (s *session) warnOfBase(base, dir string, diags hcl.Diagnostics) {

@@ -15,7 +15,7 @@ func destroyCommand(flags *flag.FlagSet) action {
 }
 
 func (s *session) destroy(ctx context.Context, e *execution) (err error) {
-	if err := e.approval.possible("destroy"); err != nil {
+	if err := e.approvable(); err != nil {
 		return err
 	}
 	var j job

@@ -30,14 +30,19 @@ func newExecution(command string, flags *flag.FlagSet, f *engineFlags) *executio
 	}
 }
 
+// approvable fails before any work is done if there is no way to get an approval.
+func (e *execution) approvable() error {
+	if *e.asJSON && !e.approval.given {
+		return fmt.Errorf("with -json nothing is asked: run vlab %s -json -auto-approve", e.command)
+	}
+	return e.approval.possible(e.command)
+}
+
 // narrate runs the command with the narrator that the flags ask for.
 func (e *execution) narrate(ui *view.UI, run func() (exitCode, error)) (exitCode, error) {
 	if !*e.asJSON {
 		e.Narrator = ui
 		return run()
-	}
-	if !e.approval.given {
-		return exitError, fmt.Errorf("with -json nothing is asked: run vlab %s -json -auto-approve", e.command)
 	}
 	events := ui.Events()
 	e.Narrator = events

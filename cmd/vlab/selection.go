@@ -21,10 +21,14 @@ type selection struct {
 	Lab string `json:"lab"`
 }
 
+func (f *planFlags) scope() view.Scope {
+	return view.Scope{Base: *f.base, Shard: f.shard.index, Shards: f.shard.of, Targets: *f.targets}
+}
+
 // request loads the lab and selects the job's cells, which takes no state and no Docker. The request
 // it returns lacks the state. With -base, comparison is the way from that version to this one.
 func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.Request, comparison *plan.Plan, err error) {
-	j.Scope = view.Scope{Base: *f.base, Shard: f.shard.index, Shards: f.shard.of, Targets: *f.targets}
+	j.Scope = f.scope()
 	if req.Config, req.Variables, err = s.load(*f.inputs); err != nil {
 		return req, nil, err
 	}

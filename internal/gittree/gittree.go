@@ -14,33 +14,34 @@ import (
 )
 
 // Export writes below scratch the whole repository that dir is in, as it is at ref. It returns the
-// folder that stands for dir, which does not exist if ref has nothing there. Submodules are empty.
-func Export(ctx context.Context, dir, ref, scratch string) (string, error) {
+// copy's root, and the folder that stands for dir, which does not exist if ref has nothing there.
+// Submodules are empty.
+func Export(ctx context.Context, dir, ref, scratch string) (root, then string, err error) {
 	place, err := git(ctx, dir, nil, "rev-parse", "--show-toplevel", "--show-prefix")
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	top, prefix, _ := strings.Cut(place, "\n")
 	commit, err := git(ctx, dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {
-		return "", fmt.Errorf("git knows no commit %q. In a shallow clone, fetch it first", ref)
+		return "", "", fmt.Errorf("git knows no commit %q. In a shallow clone, fetch it first", ref)
 	}
 
 	// Unlike git archive, a checkout heeds no export-ignore and converts files as in the work tree.
 	// It gets an index of its own.
 	tree := filepath.Join(scratch, "tree")
 	if err := os.Mkdir(tree, 0o700); err != nil {
-		return "", err
+		return "", "", err
 	}
 	env := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
 	plain := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false"}
 	if _, err := git(ctx, top, env, append(plain, "read-tree", commit)...); err != nil {
-		return "", err
+		return "", "", err
 	}
 	if _, err := git(ctx, top, env, append(plain, "checkout-index", "--all", "--prefix="+tree+"/")...); err != nil {
-		return "", err
+		return "", "", err
 	}
-	return filepath.Join(tree, prefix), nil
+	return tree, filepath.Join(tree, prefix), nil
 }
 
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {

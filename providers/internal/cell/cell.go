@@ -96,6 +96,12 @@ func compare(c *plan.Change) {
 	if why := cause(c.Addr, inputsOf(c.Prior, c.PriorLab), inputsOf(c.Planned, c.Lab)); why != "" {
 		c.Replace(why)
 	}
+	// Two unknown values read alike, and may differ all the same.
+	for _, r := range surroundings(c.Planned.Args, c.Lab) {
+		if !r.Args.Known() {
+			c.Replace(r.Addr.String() + " may have changed")
+		}
+	}
 }
 
 // continued returns the runs that the cell keeps, and starts a new series if it can keep none.
@@ -125,7 +131,7 @@ func (p Provider) saveSeries(task *plan.Task) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		e := experiments(r.Args, task.Lab)[0]
 		series, err = &record.Series{
-			Address: r.Addr, ID: r.ID, Lineage: task.Lineage, Started: time.Now(),
+			Address: r.Addr, ID: r.ID, Started: time.Now(),
 			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Fault.String(), Predictions: e.Model.Bands,
 			Images: imagesOf(e),
 		}, nil
@@ -161,21 +167,18 @@ func (p Provider) judge(_ context.Context, task *plan.Task) error {
 	return nil
 }
 
-// Delete implements [plan.Provider]. Records are never deleted. A cell that leaves a lab which goes
-// on is only taken out of its report.
-func (p Provider) Delete(c *plan.Change) *plan.Step {
-	if c.Action != plan.Delete || c.Destroying {
-		return nil
+// Delete implements [plan.Provider]. Records are never deleted.
+func (Provider) Delete(*plan.Change) *plan.Step { return nil }
+
+// Retire takes the cells that the lab no longer declares out of its report, and puts those back that
+// it declares again. The state cannot tell, for it forgets cells whenever their clusters go.
+func (p Provider) Retire(declared func(schema.Addr) bool) error {
+	history, err := record.ReadHistory(p.Records())
+	for _, s := range history.Newest() {
+		if retired := !declared(s.Address); retired != s.Retired {
+			s.Retired = retired
+			err = errors.Join(err, s.Dir.SaveSeries(s.Series))
+		}
 	}
-	return &plan.Step{Title: "retire " + c.Addr.String(), Run: func(_ context.Context, task *plan.Task) error {
-		series, err := p.dir(task.Resource).Series()
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		series.Retired = true
-		return p.dir(task.Resource).SaveSeries(series)
-	}}
+	return err
 }

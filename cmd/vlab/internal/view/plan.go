@@ -49,7 +49,7 @@ func (p Plan) whyEmpty() string {
 	switch {
 	case p.Shards > 0 && len(p.Cells) == 0:
 		return fmt.Sprintf("Shard %d/%d has no cell.", p.Shard, p.Shards)
-	case p.Base != "" && len(p.Cells) == 0:
+	case p.Base != "" && len(p.Cells) == 0 && len(p.Targets) == 0:
 		return "No cell differs from " + p.Base + "."
 	default:
 		return cmp.Or(p.limits(), "The lab is as its HCL says.")

@@ -93,10 +93,19 @@ func find(dir string) ([]source, error) {
 			if err != nil {
 				return nil, err
 			}
+			if found == nil && hasRecords(path) {
+				return nil, fmt.Errorf("%s has records but no %s: if it is a lab's folder, name it with a -from of its own", path, manifestFile)
+			}
 			all = append(all, found...)
 		}
 	}
 	return all, nil
+}
+
+func hasRecords(dir string) bool {
+	_, bare := os.Stat(filepath.Join(dir, runsFolder))
+	_, inLab := os.Stat(filepath.Join(dir, ".vlab", runsFolder))
+	return bare == nil || inLab == nil
 }
 
 // readArtifacts returns one source, or none if the folder has no manifest.

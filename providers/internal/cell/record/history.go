@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,11 @@ func ReadHistory(root string) (History, error) {
 			all = append(all, Stored{series, dir})
 		case !errors.Is(err, fs.ErrNotExist):
 			return nil, err
+		default:
+			// Passing over its runs would let an older series stand in for this one.
+			if runs, err := dir.Runs(); len(runs) > 0 || err != nil {
+				return nil, fmt.Errorf("%s is missing. Restore it, or move its folder away", dir.path(seriesFile))
+			}
 		}
 	}
 	all.Sort()
@@ -45,18 +51,17 @@ func (h History) Sort() {
 	slices.SortStableFunc(h, func(a, b Stored) int { return cmp.Or(a.Address.Compare(b.Address), a.Started.Compare(b.Started)) })
 }
 
-// Latest returns the newest series of each cell. It leaves out cells that have left the lab, and
-// those of a lab that was destroyed before the newest series began.
-func (h History) Latest() History {
-	if len(h) == 0 {
-		return nil
-	}
-	lineage := slices.MaxFunc(h, func(a, b Stored) int { return a.Started.Compare(b.Started) }).Lineage
-	var latest History
+// Newest returns the newest series of each cell.
+func (h History) Newest() (newest History) {
 	for i, s := range h {
-		if newest := i+1 == len(h) || h[i+1].Address != s.Address; newest && s.Lineage == lineage && !s.Retired {
-			latest = append(latest, s)
+		if i+1 == len(h) || h[i+1].Address != s.Address {
+			newest = append(newest, s)
 		}
 	}
-	return latest
+	return newest
+}
+
+// Latest is [History.Newest] without the cells that have left the lab.
+func (h History) Latest() History {
+	return slices.DeleteFunc(h.Newest(), func(s Stored) bool { return s.Retired })
 }

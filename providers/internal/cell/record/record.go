@@ -16,9 +16,8 @@ const format = 1
 type Series struct {
 	FormatVersion int         `json:"format_version"`
 	Address       schema.Addr `json:"address"`
-	// ID is the cell's in the state, and Lineage the state's.
+	// ID is the cell's in the state.
 	ID      string    `json:"id"`
-	Lineage string    `json:"lineage"`
 	Started time.Time `json:"started"`
 	// Retired is set when the cell has left the lab.
 	Retired bool `json:"retired,omitempty"`

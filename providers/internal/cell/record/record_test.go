@@ -139,27 +139,25 @@ func TestAnyKeyStaysInsideTheRoot(t *testing.T) {
 
 func TestLatest(t *testing.T) {
 	type series struct {
-		address, lineage string
-		retired          bool
+		address string
+		retired bool
 	}
 	// Each series starts after the one before it, and its ID is its letter in the list.
 	for name, test := range map[string]struct {
 		all  []series
 		want string
 	}{
-		"none":                    {nil, ""},
-		"by address":              {[]series{{"cell.x[10]", "1", false}, {"cell.x[2]", "1", false}, {"cell.a", "1", false}}, "cba"},
-		"the newer series":        {[]series{{"cell.x", "1", false}, {"cell.y", "1", false}, {"cell.x", "1", false}}, "cb"},
-		"a retired cell":          {[]series{{"cell.x", "1", false}, {"cell.y", "1", false}, {"cell.x", "1", true}}, "b"},
-		"a cell that came back":   {[]series{{"cell.x", "1", true}, {"cell.x", "1", false}}, "b"},
-		"a lab built again":       {[]series{{"cell.x", "1", false}, {"cell.y", "1", false}, {"cell.x", "2", false}}, "c"},
-		"built again and retired": {[]series{{"cell.x", "1", false}, {"cell.y", "2", true}}, ""},
+		"none":                  {nil, ""},
+		"by address":            {[]series{{"cell.x[10]", false}, {"cell.x[2]", false}, {"cell.a", false}}, "cba"},
+		"the newer series":      {[]series{{"cell.x", false}, {"cell.y", false}, {"cell.x", false}}, "cb"},
+		"a retired cell":        {[]series{{"cell.x", false}, {"cell.y", false}, {"cell.x", true}}, "b"},
+		"a cell that came back": {[]series{{"cell.x", true}, {"cell.x", false}}, "b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := t.TempDir()
 			must(t, errors.Join(os.Mkdir(filepath.Join(root, "empty"), 0o755), os.WriteFile(filepath.Join(root, "notes"), nil, 0o644)))
 			for i, s := range test.all {
-				stored := &Series{Address: address(t, s.address), ID: string(rune('a' + i)), Lineage: s.lineage, Retired: s.retired, Started: time.Unix(int64(i), 0)}
+				stored := &Series{Address: address(t, s.address), ID: string(rune('a' + i)), Retired: s.retired, Started: time.Unix(int64(i), 0)}
 				must(t, DirOf(root, stored.Address, stored.ID).SaveSeries(stored))
 			}
 			history, err := ReadHistory(root)
@@ -172,6 +170,14 @@ func TestLatest(t *testing.T) {
 				t.Errorf("got %q of %d series, want %q", &got, len(history), test.want)
 			}
 		})
+	}
+}
+
+func TestRunsWithoutTheirSeriesAreDamage(t *testing.T) {
+	root := t.TempDir()
+	must(t, DirOf(root, address(t, "cell.x"), "a").SaveRun(&Run{Name: "e1-001"}))
+	if _, err := ReadHistory(root); err == nil || !strings.Contains(err.Error(), "series.json is missing") {
+		t.Errorf("got %v", err)
 	}
 }
 
