@@ -33,12 +33,14 @@ func (g *outageGauge) see(e record.Event) {
 	}
 	current := g.gaps[e.From]
 	ongoing := current.from != 0 && (current.to == 0 || e.At.Sub(current.to) < g.run.Settle)
+	// The undo can catch a request that was sent just before it.
+	beforeUndo := e.At.Add(min(e.Request.Took, Tolerance)) < g.run.Marks.Undo
 	switch {
 	case e.Request.Outcome == probe.OK:
 		if current.from != 0 && current.to == 0 {
 			current.to = e.At
 		}
-	case e.At < g.run.Marks.Undo || ongoing: // any other failure is the heal's
+	case beforeUndo || ongoing: // any other failure is the heal's
 		if current.to = 0; current.from == 0 {
 			current.from = e.At
 		}

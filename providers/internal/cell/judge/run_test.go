@@ -265,3 +265,11 @@ func TestWhatTheHealLeaves(t *testing.T) {
 		t.Errorf("staying down after a spoiled fault: %+v", got)
 	}
 }
+
+func TestARequestInFlightAtTheUndoIsTheHeals(t *testing.T) {
+	run := sample()
+	run.Marks.Undo, run.Marks.Undone = at(20.005), at(20.02)
+	if got := measure(t, run, clients(gaps{{0, 5}, {20, 20.1}}, nil)).Metrics["outage"]; got != (Value{Number: 5}) {
+		t.Errorf("outage = %+v, want 5", got)
+	}
+}
