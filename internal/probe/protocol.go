@@ -49,13 +49,6 @@ type Dial struct {
 	Timeout time.Duration `json:"timeout"`
 }
 
-// Load is an open-loop HTTP client: it sends on schedule, whatever became of earlier requests.
-type Load struct {
-	URL     string        `json:"url"`
-	Every   time.Duration `json:"every"`
-	Timeout time.Duration `json:"timeout"`
-}
-
 // Fault is a change to a node, with its undo.
 type Fault struct {
 	Inject []Action `json:"inject"`
@@ -115,30 +108,6 @@ type Survey struct {
 	Stopped []string `json:"stopped"`
 }
 
-// Request is one request of a client. The message's time is when it was sent.
-type Request struct {
-	// Late is how long after its due time it was sent, and Took how long it lasted from then.
-	Late    time.Duration `json:"late"`
-	Took    time.Duration `json:"took"`
-	Outcome Outcome       `json:"outcome"`
-	// Node is where the replica that answered runs.
-	Node string `json:"node,omitempty"`
-}
-
-// Outcome says how a request ended.
-type Outcome string
-
-// The outcomes. All but [OK] are failures.
-const (
-	OK          Outcome = "ok"
-	Timeout     Outcome = "timeout"
-	Refused     Outcome = "refused"
-	Reset       Outcome = "reset"
-	Unreachable Outcome = "unreachable"
-	BadStatus   Outcome = "status"
-	OtherError  Outcome = "other"
-)
-
 // ARP is a frame whose sender says that it has the sniffed address.
 type ARP struct {
 	MAC   string `json:"mac"`
@@ -148,4 +117,6 @@ type ARP struct {
 // Claim says whether a node has the watched address on eth0.
 type Claim struct {
 	Present bool `json:"present"`
+	// MAC is that of eth0.
+	MAC string `json:"mac,omitempty"`
 }

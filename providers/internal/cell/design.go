@@ -8,10 +8,8 @@ import (
 
 	"vlab/plan"
 	"vlab/providers/internal/cell/fault"
-	"vlab/providers/internal/cell/judge"
 	"vlab/providers/internal/cell/observe"
 	"vlab/providers/internal/cell/predict"
-	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
@@ -27,12 +25,8 @@ func environment(addr schema.Addr, in *plan.Lab) (lab.Cluster, *lab.KubeVIP) {
 
 // design turns a cell's arguments into the experiment for one environment.
 func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experiment, hcl.Diagnostics) {
-	faultArgs, load := faultBlock.One(args), clients.One(args)
-	e := observe.Experiment{
-		Environment: env, Hold: hold.Get(faultArgs),
-		Workload: observe.Workload{Replicas: replicas.Get(workload.One(args))},
-		Clients:  observe.Clients{Count: count.Get(load), Every: every.Get(load), Timeout: timeout.Get(load)},
-	}
+	faultArgs := faultBlock.One(args)
+	e := observe.Experiment{Environment: env, Hold: hold.Get(faultArgs), Workload: workloadOf(args)}
 	e.Cluster, e.VIP = environment(env, in)
 
 	kinds := fault.Kinds()
@@ -49,9 +43,7 @@ func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experim
 	if e.Workload.Nodes = spared; onFaultedNodes.Get(workload.One(args)) {
 		e.Workload.Nodes = preferWorkers(e.Cluster.Nodes())
 	}
-	if from.Get(load) == onNodes {
-		e.Clients.Nodes = spared
-	}
+	e.Clients = clientsOf(args, spared)
 
 	s := predict.Situation{
 		ControlPlane: slices.ContainsFunc(e.Fault.Nodes(), lab.IsControlPlane), Replicas: slices.ContainsFunc(e.Workload.Nodes, taken),
@@ -86,23 +78,14 @@ func experiments(args *schema.Values, in *plan.Lab) []observe.Experiment {
 	return all
 }
 
-func expectations(args *schema.Values) []record.Expectation {
-	all := []record.Expectation{}
-	for _, block := range expect.All(args) {
-		metric, _ := judge.Lookup(block.Label())
-		least, most := bounds(metric.Unit)
-		all = append(all, record.Expectation{Metric: metric.Name, AtLeast: least.get(block), AtMost: most.get(block), AsPredicted: asPredicted.Get(block)})
-	}
-	return all
-}
-
 // Check implements [plan.Provider].
 func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	envs := on.Get(r.Args)
 	if diags := checkAlike(r.Args, envs, planned); diags.HasErrors() {
 		return diags
 	}
-	diags := fillDefaults(r.Args, envs[0].Type == lab.KubeVIPType)
+	_, vip := environment(envs[0], planned)
+	diags := append(checkWorkload(r.Args, vip), checkClients(r.Args, vip != nil)...)
 	e, designDiags := design(r.Args, envs[0], planned)
 	if diags = append(diags, designDiags...); diags.HasErrors() {
 		return diags
@@ -113,23 +96,6 @@ func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		}
 	}
 	return diags
-}
-
-func fillDefaults(args *schema.Values, hasVIP bool) hcl.Diagnostics {
-	if block := workload.One(args); !onFaultedNodes.IsSet(block) {
-		onFaultedNodes.Set(block, !hasVIP)
-	}
-	switch block := clients.One(args); {
-	case !from.IsSet(block) && hasVIP:
-		from.Set(block, outside)
-	case !from.IsSet(block):
-		from.Set(block, onNodes)
-	case from.Get(block) == outside && !hasVIP:
-		return hcl.Diagnostics{block.Errorf(from, "Outside clients need a VIP", "A ClusterIP cannot be reached from outside. Put the cell on a kube_vip, or remove from.")}
-	case from.Get(block) == onNodes && hasVIP:
-		return hcl.Diagnostics{block.Warnf(from, "Clients on nodes do not measure a VIP", "They reach it through their own kube-proxy, and never notice the holder's loss.")}
-	}
-	return nil
 }
 
 // checkAlike refuses environments whose runs could not be pooled.
@@ -154,23 +120,6 @@ func checkAlike(args *schema.Values, envs []schema.Addr, in *plan.Lab) hcl.Diagn
 				"One cell pools its runs, but %s is %s for %s and %s for %s. To compare them, give each a cell with for_each.",
 				d.Setting().Path, cmp.Or(d.Old.Text, "unset"), envs[0], cmp.Or(d.New.Text, "unset"), env)}
 		}
-	}
-	return nil
-}
-
-func checkExpectation(block *schema.Values, wanted record.Expectation, e observe.Experiment) *hcl.Diagnostic {
-	metric, _ := judge.Lookup(wanted.Metric)
-	_, predicted := e.Model.Bands[metric.Name]
-	switch {
-	case metric.NeedsVIP && e.VIP == nil:
-		return block.Errorf(nil, "No VIP to measure", "%s exists only for a cell on a kube_vip.", metric.Name)
-	case wanted.AtLeast == nil && wanted.AtMost == nil && !wanted.AsPredicted:
-		return block.Errorf(nil, "Nothing is expected", "Set at_least, at_most or as_predicted = true.")
-	case wanted.AtLeast != nil && wanted.AtMost != nil && *wanted.AtLeast > *wanted.AtMost:
-		return block.Errorf(nil, "No value can meet this", "at_least is more than at_most.")
-	case wanted.AsPredicted && !predicted:
-		return block.Errorf(asPredicted, "No prediction for "+metric.Name,
-			"There is no model here: %s. Use at_least or at_most.", cmp.Or(e.Model.Unmodelled, "the timers do not decide it"))
 	}
 	return nil
 }

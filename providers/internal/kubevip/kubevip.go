@@ -57,7 +57,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 		Kind: plan.MoveStep, Title: fmt.Sprintf("move %s to %q", c.Addr, vip.Holder()),
 		After: []*plan.Step{cmp.Or(installed, load)}, Lock: in.Addr, Estimate: 2*time.Second + vip.Timers().Retry,
 		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
-			return conn.Mover(lab.KubeVIP{Resource: task.Resource}).Move(ctx)
+			return conn.Mover(lab.KubeVIP{Resource: task.Resource}, lab.Name{}).Move(ctx)
 		}),
 	})
 	return nil
@@ -110,7 +110,7 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 	}
 	lab.Content.Set(vip.Computed, img.Content)
 
-	mover := conn.Mover(vip)
+	mover := conn.Mover(vip, lab.Name{})
 	if err := mover.Clear(ctx); err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (p Provider) Delete(c *plan.Change) *plan.Step {
 		Lock: cluster.Get(c.Prior.Args), Estimate: 2 * time.Second,
 		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
 			// The pods need their role to release the Lease, so they go first.
-			if err := conn.Mover(lab.KubeVIP{Resource: task.Resource}).Clear(ctx); err != nil {
+			if err := conn.Mover(lab.KubeVIP{Resource: task.Resource}, lab.Name{}).Clear(ctx); err != nil {
 				return err
 			}
 			return deleteObjects(ctx, conn.Client)

@@ -43,7 +43,7 @@ func deleteObjects(ctx context.Context, client *kube.Client) error {
 		kube.Delete(ctx, client.RBAC.ClusterRoleBindings(), lab.VIPName),
 		kube.Delete(ctx, client.RBAC.ClusterRoles(), lab.VIPName),
 		kube.Delete(ctx, client.Core.ServiceAccounts(lab.VIPNamespace), lab.VIPName),
-		client.DeleteLease(ctx, lab.VIPNamespace, lab.VIPLease),
+		client.DeleteLease(ctx, lab.VIPNamespace, lab.ServicesLease),
 	)
 }
 
@@ -73,7 +73,7 @@ func daemonSet(vip lab.KubeVIP, image string) *apps.DaemonSetApplyConfiguration 
 		WithSecurityContext(core.SecurityContext().WithCapabilities(core.Capabilities().WithAdd("NET_ADMIN", "NET_RAW"))).
 		WithEnv(core.EnvVar().WithName(nodeNameVariable).
 			WithValueFrom(core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName"))))
-	variables := environment(vip.Timers())
+	variables := environment(vip)
 	maps.Copy(variables, env.Get(vip.Args))
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		// The kubelet would expand $(NAME) in a value.
@@ -94,7 +94,8 @@ const nodeNameVariable = "vip_nodename"
 
 // environment sets every value that bears on a failover, so that a new default in kube-vip cannot
 // change a result.
-func environment(t lab.Timers) map[string]string {
+func environment(vip lab.KubeVIP) map[string]string {
+	t := vip.Timers()
 	seconds := func(d time.Duration) string { return strconv.Itoa(int(d / time.Second)) }
 	return map[string]string{
 		"vip_arp":                         "true",
@@ -102,8 +103,8 @@ func environment(t lab.Timers) map[string]string {
 		"port":                            "6443",
 		"cp_enable":                       "false",
 		"svc_enable":                      "true",
-		"svc_election":                    "false",
-		"svc_leasename":                   lab.VIPLease,
+		"svc_election":                    strconv.FormatBool(vip.PerService()),
+		"svc_leasename":                   lab.ServicesLease,
 		"vip_leaderelection":              "true",
 		"vip_leaseduration":               seconds(t.Lease),
 		"vip_renewdeadline":               seconds(t.Renew),

@@ -21,10 +21,8 @@ import (
 const defaultImage = "ghcr.io/kube-vip/kube-vip:v1.3.1@sha256:1962f9daf226503f7e6b107f595cb28b7917fd2d0113957075e19a3e5a6c1e33"
 
 var (
-	cluster  = schema.Ref("cluster", "The cluster to install into. It can have one kube_vip.", lab.ClusterType).Home()
-	mode     = schema.Enum("mode", "What the VIP is for.", "services").Default("services")
-	election = schema.Enum("election", "Whether all Services share one Lease.", "global").Default("global")
-	image    = schema.RefOrString("image",
+	cluster = schema.Ref("cluster", "The cluster to install into. It can have one kube_vip.", lab.ClusterType).Home()
+	image   = schema.RefOrString("image",
 		"An image block, or a ref. The default is `VLAB_KUBE_VIP_IMAGE`, or else kube-vip 1.3.1, pinned by digest.", lab.ImageType).
 		Check(checkImage)
 	address = schema.String("address", "The VIP, inside the cluster's subnet. The default is the subnet's last address less five.").
@@ -39,7 +37,7 @@ func (Provider) Type() *schema.Type {
 		Name: lab.KubeVIPType,
 		Doc:  "kube-vip in ARP mode, as a DaemonSet. A change to `holder` or `nodes` is a label move, and any other rolls its pods.",
 		Args: schema.Block{Attrs: []schema.Field{
-			cluster, mode, election, image, lab.VIPNodes, lab.Holder,
+			cluster, lab.Mode, lab.Election, image, lab.VIPNodes, lab.Holder,
 			lab.LeaseDuration, lab.RenewDeadline, lab.RetryPeriod, lab.ARPInterval, address, env,
 		}},
 		Computed: schema.Block{Attrs: []schema.Field{lab.Address, lab.ImageSource, lab.Content}},

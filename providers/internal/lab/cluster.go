@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"vlab/plan"
+	"vlab/providers/internal/docker"
 	"vlab/providers/internal/kube"
 	"vlab/schema"
 )
@@ -35,6 +36,11 @@ func (c Cluster) Nodes() []string { return Nodes.Get(c.Computed) }
 
 // Workers returns the short names of the workers.
 func (c Cluster) Workers() []string { return slices.DeleteFunc(c.Nodes(), IsControlPlane) }
+
+// ControlPlanes returns the short names of the control planes.
+func (c Cluster) ControlPlanes() []string {
+	return slices.DeleteFunc(c.Nodes(), func(node string) bool { return !IsControlPlane(node) })
+}
 
 // IsControlPlane reports whether a short name is that of a control plane.
 func IsControlPlane(node string) bool { return strings.HasPrefix(node, ControlPlane) }
@@ -86,6 +92,8 @@ type Conn struct {
 	View    *kube.View
 	// Close ends the watches.
 	Close context.CancelFunc
+
+	docker *docker.Client
 }
 
 // Connect opens a cluster for a step that holds its lock. It first removes what an earlier vlab
@@ -104,7 +112,7 @@ func (h *Host) Connect(ctx context.Context, c Cluster) (*Conn, error) {
 		cancel()
 		return nil, fmt.Errorf("cannot reach %s: %w", c.Addr, err)
 	}
-	return &Conn{c, client, view, cancel}, nil
+	return &Conn{c, client, view, cancel, h.Docker}, nil
 }
 
 // NodesReady returns nil if all nodes are Ready.

@@ -3,6 +3,7 @@ package lab
 import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"vlab/plan"
 	"vlab/providers/internal/kube"
@@ -11,17 +12,27 @@ import (
 
 // What others read of a kube_vip.
 var (
-	VIPNodes    = schema.Strings("nodes", "The nodes that run kube-vip. The default is all workers.")
+	Mode = schema.Enum("mode", "What the VIP is for: Services, from a DaemonSet, or the API server, from static pods.", "services", controlPlaneMode).
+		Default("services").Replaces()
+	Election    = schema.Enum("election", "Whether all Services share one Lease, or each has its own.", "global", perService).Default("global")
+	VIPNodes    = schema.Strings("nodes", "The nodes that run kube-vip. The default is all workers, or for the API server all control planes.")
 	Holder      = schema.String("holder", "The node that has the VIP when a run starts. The default is the last of `nodes`.")
 	Address     = schema.String("address", "The VIP.")
 	ImageSource = schema.String("image_source", "The ref or the file that the image comes from.")
+)
+
+const (
+	controlPlaneMode = "control_plane"
+	perService       = "per_service"
 )
 
 // How kube-vip appears in a cluster.
 const (
 	VIPNamespace = "kube-system"
 	VIPName      = "kube-vip"
-	VIPLease     = "plndr-svcs-lock"
+	// ServicesLease and ControlPlaneLease are those of the global elections.
+	ServicesLease     = "plndr-svcs-lock"
+	ControlPlaneLease = "plndr-cp-lock"
 	// NameLabel has the value VIPName on its pods.
 	NameLabel = "app.kubernetes.io/name"
 	// VIPNodeLabel is what the DaemonSet selects nodes by. Moving it moves the VIP.
@@ -38,6 +49,30 @@ func (k KubeVIP) Nodes() []string { return VIPNodes.Get(k.Args) }
 
 // Holder returns the short name of the node where each run starts.
 func (k KubeVIP) Holder() string { return Holder.Get(k.Args) }
+
+// ControlPlane reports whether the VIP is the API server's.
+func (k KubeVIP) ControlPlane() bool { return Mode.Get(k.Args) == controlPlaneMode }
+
+// PerService reports whether each Service has an election of its own.
+func (k KubeVIP) PerService() bool { return Election.Get(k.Args) == perService }
+
+// Name names an object in a namespace.
+type Name = types.NamespacedName
+
+// LeaseFor names the Lease that decides who has a Service's VIP. Under the election per Service,
+// there is none without a Service.
+func (k KubeVIP) LeaseFor(service Name) Name {
+	switch {
+	case k.ControlPlane():
+		return Name{Namespace: VIPNamespace, Name: ControlPlaneLease}
+	case !k.PerService():
+		return Name{Namespace: VIPNamespace, Name: ServicesLease}
+	case service == Name{}:
+		return Name{}
+	default:
+		return Name{Namespace: service.Namespace, Name: "kubevip-" + service.Name}
+	}
+}
 
 // Timers returns the timers.
 func (k KubeVIP) Timers() Timers { return TimersOf(k.Args) }
@@ -58,8 +93,10 @@ type Lease struct {
 	Version string
 }
 
-// Lease returns the election as the watch last saw it.
-func (conn *Conn) Lease() Lease { return conn.LeaseOf(conn.View.Leases.Get(VIPNamespace, VIPLease)) }
+// Lease returns a Lease as the watch last saw it.
+func (conn *Conn) Lease(name Name) Lease {
+	return conn.LeaseOf(conn.View.Leases.Get(name.Namespace, name.Name))
+}
 
 // LeaseOf reads a Lease object, which may be nil.
 func (conn *Conn) LeaseOf(lease *coordinationv1.Lease) Lease {

@@ -22,12 +22,16 @@ const podTime = time.Minute
 type Mover struct {
 	conn *Conn
 	vip  KubeVIP
+	// lease is zero while there is no election, and then only pods are moved.
+	lease Name
 	// deleted pods may still look alive in the view.
 	deleted map[types.UID]bool
 }
 
-// Mover returns a mover for the kube_vip in this cluster.
-func (conn *Conn) Mover(vip KubeVIP) *Mover { return &Mover{conn, vip, map[types.UID]bool{}} }
+// Mover returns a mover for the kube_vip in this cluster, and for a Service if there is one.
+func (conn *Conn) Mover(vip KubeVIP, service Name) *Mover {
+	return &Mover{conn, vip, vip.LeaseFor(service), map[types.UID]bool{}}
+}
 
 // Move returns when each of the nodes has one ready pod that has never restarted, and the holder
 // has the Lease. It stops no pod that it need not.
@@ -35,10 +39,13 @@ func (m *Mover) Move(ctx context.Context) error {
 	if err := m.replaceWorn(ctx); err != nil {
 		return err
 	}
+	if m.lease == (Name{}) {
+		return m.runOn(ctx, m.vip.Nodes())
+	}
 	// The pods that join may find the Lease free, if the holder lost it just then.
 	const tries = 3
 	for range tries {
-		if m.conn.Lease().Holder != m.vip.Holder() || !m.running(m.vip.Holder()) {
+		if m.conn.Lease(m.lease).Holder != m.vip.Holder() || !m.running(m.vip.Holder()) {
 			if err := m.Seat(ctx); err != nil {
 				return err
 			}
@@ -57,7 +64,7 @@ func (m *Mover) Move(ctx context.Context) error {
 func (m *Mover) Seat(ctx context.Context) error {
 	holder := m.vip.Holder()
 	// The holder's pod comes first, so that a VIP in use is handed over and not dropped.
-	if err := m.label(ctx, holder, true); err != nil {
+	if err := m.Place(ctx, holder, true); err != nil {
 		return err
 	}
 	err := m.Await(ctx, podTime, "kube-vip to start", func() error {
@@ -69,11 +76,11 @@ func (m *Mover) Seat(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := m.runOn(ctx, []string{holder}); err != nil {
+	if err := m.runOn(ctx, []string{holder}); err != nil || m.lease == (Name{}) {
 		return err
 	}
 	return m.Await(ctx, m.electionTime(), "the Lease to move", func() error {
-		if got := m.conn.Lease().Holder; got != holder {
+		if got := m.conn.Lease(m.lease).Holder; got != holder {
 			return fmt.Errorf("its holder is %q, not %q", got, holder)
 		}
 		return nil
@@ -96,9 +103,9 @@ func (m *Mover) electionTime() time.Duration {
 
 // awaitRenewal returns who next writes the Lease, for a name in it proves no living process.
 func (m *Mover) awaitRenewal(ctx context.Context) (holder string, err error) {
-	before := m.conn.Lease()
+	before := m.conn.Lease(m.lease)
 	err = m.Await(ctx, m.electionTime(), "the Lease to be renewed", func() error {
-		now := m.conn.Lease()
+		now := m.conn.Lease(m.lease)
 		if holder = now.Holder; now == before || holder == "" {
 			return errors.New("nobody writes it")
 		}
@@ -107,10 +114,10 @@ func (m *Mover) awaitRenewal(ctx context.Context) (holder string, err error) {
 	return holder, err
 }
 
-// runOn labels exactly the given nodes, and waits until the pods have followed.
+// runOn places kube-vip on exactly the given nodes, and waits until the pods have followed.
 func (m *Mover) runOn(ctx context.Context, nodes []string) error {
 	for _, node := range m.conn.Cluster.Nodes() {
-		if err := m.label(ctx, node, slices.Contains(nodes, node)); err != nil {
+		if err := m.Place(ctx, node, slices.Contains(nodes, node)); err != nil {
 			return err
 		}
 	}
@@ -136,20 +143,13 @@ func (m *Mover) running(node string) bool {
 	})
 }
 
-func (m *Mover) label(ctx context.Context, node string, present bool) error {
-	if err := m.conn.Client.SetLabel(ctx, m.conn.Cluster.Container(node), VIPNodeLabel, present); err != nil {
-		return fmt.Errorf("cannot label the node %q: %w", node, err)
-	}
-	return nil
-}
-
 // replaceWorn deletes the pods that have restarted or are about to. That clears the kubelet's
 // back-off, which would make each run differ from the last.
 func (m *Mover) replaceWorn(ctx context.Context) error {
 	for _, pod := range m.conn.VIPPods() {
 		if kube.Restarts(pod) > 0 || kube.Broken(pod) || pod.Status.Phase != corev1.PodPending && !kube.PodReady(pod) {
 			m.deleted[pod.UID] = true
-			if err := kube.Delete(ctx, m.conn.Client.Core.Pods(pod.Namespace), pod.Name); err != nil {
+			if err := m.replace(ctx, pod); err != nil {
 				return err
 			}
 		}

@@ -27,21 +27,6 @@ type Experiment struct {
 	Clients  Clients
 }
 
-// Workload is vlab's own server.
-type Workload struct {
-	Replicas int
-	// Nodes are those where replicas may run.
-	Nodes []string
-}
-
-// Clients is the load.
-type Clients struct {
-	Count          int
-	Every, Timeout time.Duration
-	// Nodes take the clients in turn. Without nodes, the clients are outside the cluster.
-	Nodes []string
-}
-
 // margin is added to each limit that comes from a model, so that a slower system is measured and
 // not cut off at the very edge of its band.
 const margin = 10 * time.Second

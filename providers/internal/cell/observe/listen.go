@@ -18,7 +18,7 @@ import (
 func (s *Session) listen() {
 	view := s.conn.View
 	view.Leases.Listen(func(_, lease *coordinationv1.Lease) {
-		if lease.Namespace == lab.VIPNamespace && lease.Name == lab.VIPLease {
+		if s.VIP != nil && s.VIP.LeaseFor(s.serviceName()) == (lab.Name{Namespace: lease.Namespace, Name: lease.Name}) {
 			s.live.note(record.Event{Lease: new(s.conn.LeaseOf(lease).Holder)})
 		}
 	})
@@ -37,11 +37,14 @@ func (s *Session) listen() {
 	})
 }
 
+// lease returns the election of a session with a VIP.
+func (s *Session) lease() lab.Lease { return s.conn.Lease(s.VIP.LeaseFor(s.serviceName())) }
+
 // noteState opens a record with what later events change.
 func (s *Session) noteState() {
 	s.live.note(record.Event{Endpoints: new(s.endpoints())})
 	if s.VIP != nil {
-		s.live.note(record.Event{Lease: new(s.conn.Lease().Holder)})
+		s.live.note(record.Event{Lease: new(s.lease().Holder)})
 	}
 }
 

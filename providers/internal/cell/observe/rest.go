@@ -21,7 +21,7 @@ func (s *Session) rest(ctx context.Context) error {
 	if s.VIP == nil {
 		return wait.Until(ctx, restLimit, "rest", func() error { return s.atRest(0) })
 	}
-	mover := s.conn.Mover(*s.VIP)
+	mover := s.conn.Mover(*s.VIP, s.serviceName())
 	if err := wait.Until(ctx, restLimit, "rest", s.conn.NodesReady); err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (s *Session) atRest(since probe.Time) error {
 // heldBy returns nil if the Lease, the interfaces and the last ARP frame agree on the node, and
 // since when it has announced the VIP.
 func (s *Session) heldBy(node string) (since probe.Time, err error) {
-	if holder := s.conn.Lease().Holder; holder != node {
+	if holder := s.lease().Holder; holder != node {
 		return 0, fmt.Errorf("the Lease names %q, not %q", holder, node)
 	}
 	if claimants := s.live.claimants(); len(claimants) == 0 {

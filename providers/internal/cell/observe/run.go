@@ -117,7 +117,7 @@ func (s *Session) hold(ctx context.Context, run *record.Run) error {
 		switch mac, _ := s.live.announcement(); {
 		case s.live.now().Sub(run.Marks.InPlace) < s.Model.Shortest:
 			return errors.New("it is too early to tell")
-		case s.Model.Moves && (mac == run.HolderMAC || s.conn.Lease().Holder == run.Holder):
+		case s.Model.Moves && (mac == run.HolderMAC || s.lease().Holder == run.Holder):
 			return errors.New("the VIP has not moved")
 		case slices.ContainsFunc(s.endpoints(), s.takes):
 			return errors.New("a lost replica is still an endpoint")
@@ -132,7 +132,7 @@ func (s *Session) hold(ctx context.Context, run *record.Run) error {
 // heal watches until the clients are steady, and one living holder alone has the VIP.
 func (s *Session) heal(ctx context.Context, run *record.Run) error {
 	var (
-		last      = s.conn.Lease()
+		last      = s.lease()
 		renewed   time.Time
 		abandoned error
 	)
@@ -140,7 +140,7 @@ func (s *Session) heal(ctx context.Context, run *record.Run) error {
 		if run.Marks.End, err = s.live.steady(run.Marks.Undone, run.Settle); s.VIP == nil {
 			return err
 		}
-		if lease := s.conn.Lease(); lease != last {
+		if lease := s.lease(); lease != last {
 			last, renewed = lease, time.Now()
 		}
 		switch abandoned = nil; {

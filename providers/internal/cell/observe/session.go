@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strconv"
 	"sync"
 	"time"
 
@@ -66,18 +64,10 @@ func With(ctx context.Context, host *lab.Host, e Experiment, doing func(string),
 	return use(ctx, s)
 }
 
-func (s *Session) clientNames() []string {
-	names := make([]string, s.Clients.Count)
-	for i := range names {
-		names[i] = "client" + strconv.Itoa(i+1)
-	}
-	return names
-}
-
 func (s *Session) open(ctx, lasting context.Context) error {
 	var (
 		target  string
-		clients = make([]*agent, s.Clients.Count)
+		clients []*agent
 	)
 	group, starting := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -96,28 +86,16 @@ func (s *Session) open(ctx, lasting context.Context) error {
 		for _, node := range s.watchedNodes() {
 			group.Go(func() error { return s.startOnNode(starting, launch, node) })
 		}
-		for i, name := range s.clientNames() {
-			spec := docker.Spec{Network: s.Cluster.Network()}
-			if nodes := s.Clients.Nodes; len(nodes) > 0 {
-				spec = docker.Spec{Beside: s.Cluster.Container(nodes[i%len(nodes)])}
-			}
-			group.Go(func() (err error) {
-				clients[i], err = launch(name, spec)
-				return err
-			})
-		}
+		group.Go(func() (err error) {
+			clients, err = s.launchClients(launch)
+			return err
+		})
 		return nil
 	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	load := &probe.Load{URL: "http://" + net.JoinHostPort(target, strconv.Itoa(servicePort)) + "/", Every: s.Clients.Every, Timeout: s.Clients.Timeout}
-	for _, client := range clients {
-		if _, err := client.call(ctx, probe.Call{Load: load}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.startLoad(ctx, clients, target)
 }
 
 // watchedNodes are all if there is a VIP, since a leftover address can be on any.

@@ -29,6 +29,17 @@ const (
 	servicePort  = 80
 )
 
+// Workload is vlab's own server.
+type Workload struct {
+	Replicas int
+	// Nodes are those where replicas may run.
+	Nodes []string
+	// Local sends a request only to the replicas on the node that it arrives at.
+	Local bool
+}
+
+func (s *Session) serviceName() lab.Name { return lab.Name{Namespace: namespace, Name: workloadName} }
+
 func selector() map[string]string { return map[string]string{lab.NameLabel: workloadName} }
 
 // deploy starts the workload afresh, and returns the address that clients should use.
@@ -150,6 +161,9 @@ func (s *Session) service() *core.ServiceApplyConfiguration {
 	service := core.Service(workloadName, namespace).WithSpec(spec)
 	if s.VIP != nil {
 		spec.WithType(corev1.ServiceTypeLoadBalancer).WithLoadBalancerClass("kube-vip.io/kube-vip-class")
+		if s.Workload.Local {
+			spec.WithExternalTrafficPolicy(corev1.ServiceExternalTrafficPolicyLocal)
+		}
 		service.WithAnnotations(map[string]string{"kube-vip.io/loadbalancerIPs": s.VIP.Address()})
 	}
 	return service

@@ -47,6 +47,8 @@ type Image struct {
 type Band struct {
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
+	// Median is the value to expect, if the model gives one.
+	Median *float64 `json:"median,omitempty"`
 }
 
 // Expectation is an expect block. Its bounds are in seconds, or counts.
@@ -74,11 +76,18 @@ type Run struct {
 	Holder    string   `json:"holder,omitempty"`
 	HolderMAC string   `json:"holder_mac,omitempty"`
 	Clients   []string `json:"clients"`
+	// ARPInterval is the pause between two of a holder's announcements.
+	ARPInterval time.Duration `json:"arp_interval,omitempty"`
+	// RestWait and QuietWait are how long the run waited for the lab's rest and for a quiet host.
+	RestWait  time.Duration `json:"rest_wait"`
+	QuietWait time.Duration `json:"quiet_wait"`
 	// Delay is the random wait before the fault.
 	Delay time.Duration `json:"delay"`
 	// Settle is how long successes must last to count as recovery.
 	Settle time.Duration `json:"settle"`
 	Marks  Marks         `json:"marks"`
+	// Spells has each time that the fault was in place: one, unless it flaps.
+	Spells []Spell `json:"spells,omitempty"`
 	// CutShort is set if the fault was to last until recovery, and vlab gave up waiting for that.
 	CutShort bool `json:"cut_short,omitempty"`
 	// Unsettled says what was still amiss when the wait after the undo ran out. Abandoned is set if
@@ -90,9 +99,12 @@ type Run struct {
 	ClockError time.Duration `json:"clock_error"`
 	HostLoad   float64       `json:"host_load"`
 	HostCPUs   int           `json:"host_cpus"`
+	// HostBusy is the share of the CPUs' time that was in use when the wait for a quiet host ended.
+	HostBusy float64 `json:"host_busy"`
 }
 
-// Marks are the phases of a run. All are zero if the lab never came to rest.
+// Marks are the phases of a run. All are zero if the lab never came to rest. A fault that flaps
+// lasts from its first injection to its last undo.
 type Marks struct {
 	Start  probe.Time `json:"start"`
 	Inject probe.Time `json:"inject"`
@@ -103,6 +115,19 @@ type Marks struct {
 	// End is the time up to which every request is recorded.
 	End probe.Time `json:"end"`
 }
+
+// Spell is one injection of a fault and its undo, with the times of [Marks].
+type Spell struct {
+	Inject  probe.Time `json:"inject"`
+	InPlace probe.Time `json:"in_place"`
+	Undo    probe.Time `json:"undo"`
+	Undone  probe.Time `json:"undone"`
+	// Unreachable has the nodes that took no connection from outside while it lasted.
+	Unreachable []string `json:"unreachable,omitempty"`
+}
+
+// Thief is the holder that lease_steal writes into the Lease. It is no node.
+const Thief = "vlab-nobody"
 
 // Event is one observation. Beside At and From, one field is set.
 type Event struct {
