@@ -1,0 +1,54 @@
+package record
+
+import (
+	"time"
+
+	"vlab/schema"
+)
+
+// Series is the runs of one cell with one set of inputs. It holds all that a report needs.
+type Series struct {
+	FormatVersion int         `json:"format_version"`
+	Address       schema.Addr `json:"address"`
+	// ID is the cell's in the state.
+	ID      string    `json:"id"`
+	Started time.Time `json:"started"`
+	// Retired is set when the cell has left the lab.
+	Retired bool `json:"retired,omitempty"`
+
+	Inputs       Inputs          `json:"inputs"`
+	Environments []schema.Addr   `json:"environments"`
+	Fault        string          `json:"fault"`
+	Images       []Image         `json:"images"`
+	Predictions  map[string]Band `json:"predictions"`
+
+	// Runs and Expectations are the last that were applied.
+	Runs         int           `json:"runs"`
+	Expectations []Expectation `json:"expectations"`
+}
+
+// Inputs has, for each address, the settings that a series depends on.
+type Inputs map[string]map[string]string
+
+// Image is an image that was really used.
+type Image struct {
+	Role    string `json:"role"`
+	Source  string `json:"source"`
+	Content string `json:"content,omitempty"`
+}
+
+// Band is a prediction, in seconds.
+type Band struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// Median is the value to expect, if the model gives one.
+	Median *float64 `json:"median,omitempty"`
+}
+
+// Expectation is an expect block. Its bounds are in seconds, or counts.
+type Expectation struct {
+	Metric      string   `json:"metric"`
+	AtLeast     *float64 `json:"at_least,omitempty"`
+	AtMost      *float64 `json:"at_most,omitempty"`
+	AsPredicted bool     `json:"as_predicted,omitempty"`
+}
