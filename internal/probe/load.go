@@ -4,9 +4,23 @@ import "time"
 
 // Load is an open-loop HTTP client: it sends on schedule, whatever became of earlier requests.
 type Load struct {
-	URL     string        `json:"url"`
+	// Address is a host and a port.
+	Address string        `json:"address"`
 	Every   time.Duration `json:"every"`
 	Timeout time.Duration `json:"timeout"`
+
+	// Path may have a query. Status is the one that counts as a success.
+	Path    string            `json:"path,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Status  int               `json:"status,omitempty"`
+	TLS     *TLS              `json:"tls,omitempty"`
+}
+
+// TLS says whom a client trusts. It has no credentials of its own.
+type TLS struct {
+	// CA is in PEM.
+	CA         string `json:"ca"`
+	ServerName string `json:"server_name"`
 }
 
 // Request is one request of a client. The message's time is when it was sent.

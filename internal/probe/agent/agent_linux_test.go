@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -152,7 +153,7 @@ func TestLoadIsOpenLoopAndReportsInOrder(t *testing.T) {
 	}))
 	defer server.Close()
 	const every = 5 * time.Millisecond
-	next, end := converse(t, &node{}, probe.Call{Load: &probe.Load{URL: server.URL, Every: every, Timeout: time.Minute}})
+	next, end := converse(t, &node{}, probe.Call{Load: &probe.Load{Address: server.Listener.Addr().String(), Every: every, Timeout: time.Minute}})
 	var due []probe.Time
 	for len(due) < 10 {
 		if m := next(); m.Request != nil {
@@ -194,7 +195,7 @@ func TestOutcomes(t *testing.T) {
 		if want == probe.Timeout {
 			timeout = 50 * time.Millisecond
 		}
-		if got, _ := request(t.Context(), probe.Load{URL: url, Timeout: timeout}); got != want {
+		if got, _ := request(t.Context(), probe.Load{Address: strings.TrimPrefix(url, "http://"), Timeout: timeout}); got != want {
 			t.Errorf("%s: %s, want %s", url, got, want)
 		}
 	}

@@ -2,7 +2,10 @@ package agent
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -55,16 +58,25 @@ func (a *agent) load(ctx context.Context, load probe.Load) {
 func request(ctx context.Context, load probe.Load) (outcome probe.Outcome, node string) {
 	ctx, cancel := context.WithTimeout(ctx, load.Timeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, load.URL, http.NoBody)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+load.Address+load.Path, http.NoBody)
 	if err != nil {
 		return probe.OtherError, ""
 	}
+	for name, value := range load.Headers {
+		req.Header.Set(name, value)
+	}
+	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	// An http.Transport lets a dial outlive its request, which piles up connections in an outage.
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", req.URL.Host)
 	if err != nil {
 		return classify(err), ""
 	}
 	defer conn.Close()
+	if load.TLS != nil {
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM([]byte(load.TLS.CA))
+		conn = tls.Client(conn, &tls.Config{RootCAs: roots, ServerName: load.TLS.ServerName})
+	}
 	deadline, _ := ctx.Deadline()
 	req.Close = true
 	if err := errors.Join(conn.SetDeadline(deadline), req.Write(conn)); err != nil {
@@ -78,7 +90,7 @@ func request(ctx context.Context, load probe.Load) (outcome probe.Outcome, node 
 	if _, err := io.Copy(io.Discard, resp.Body); err != nil {
 		return classify(err), ""
 	}
-	if resp.StatusCode != http.StatusOK {
+	if resp.StatusCode != cmp.Or(load.Status, http.StatusOK) {
 		return probe.BadStatus, resp.Header.Get(nodeHeader)
 	}
 	return probe.OK, resp.Header.Get(nodeHeader)

@@ -10,6 +10,7 @@ import (
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/docker"
+	"vlab/providers/internal/kube"
 )
 
 // Clients is the load.
@@ -46,7 +47,14 @@ func (s *Session) launchClients(launch launcher) ([]*agent, error) {
 
 // startLoad has the clients send to an IP address until the session ends.
 func (s *Session) startLoad(ctx context.Context, clients []*agent, target string) error {
-	load := &probe.Load{URL: "http://" + net.JoinHostPort(target, strconv.Itoa(servicePort)) + "/", Every: s.Clients.Every, Timeout: s.Clients.Timeout}
+	load := &probe.Load{Address: net.JoinHostPort(target, strconv.Itoa(servicePort)), Every: s.Clients.Every, Timeout: s.Clients.Timeout}
+	if s.ofAPIServer() {
+		ca, err := kube.CA(s.host.Kubeconfig(s.Cluster))
+		if err != nil {
+			return err
+		}
+		load.Address, load.Path, load.TLS = net.JoinHostPort(target, "6443"), "/readyz", &probe.TLS{CA: ca, ServerName: "kubernetes"}
+	}
 	for _, client := range clients {
 		if _, err := client.call(ctx, probe.Call{Load: load}); err != nil {
 			return err

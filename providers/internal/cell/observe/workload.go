@@ -40,10 +40,16 @@ type Workload struct {
 
 func (s *Session) serviceName() lab.Name { return lab.Name{Namespace: namespace, Name: workloadName} }
 
+// ofAPIServer reports whether the clients ask the API server, so that there is no workload.
+func (e Experiment) ofAPIServer() bool { return e.VIP != nil && e.VIP.ControlPlane() }
+
 func selector() map[string]string { return map[string]string{lab.NameLabel: workloadName} }
 
 // deploy starts the workload afresh, and returns the address that clients should use.
 func (s *Session) deploy(ctx context.Context) (string, error) {
+	if s.ofAPIServer() {
+		return s.VIP.Address(), nil
+	}
 	client := s.conn.Client
 	if _, err := client.Core.Namespaces().Apply(ctx, core.Namespace(namespace), kube.Apply()); err != nil {
 		return "", err
@@ -74,6 +80,9 @@ func (s *Session) deploy(ctx context.Context) (string, error) {
 }
 
 func (s *Session) undeploy(ctx context.Context) error {
+	if s.ofAPIServer() {
+		return nil
+	}
 	client := s.conn.Client
 	err := errors.Join(
 		kube.Delete(ctx, client.Core.Services(namespace), workloadName),
@@ -98,6 +107,9 @@ func (s *Session) replicas() []*corev1.Pod {
 // endpoints returns the node of each ready replica, sorted.
 func (s *Session) endpoints() []string {
 	nodes := []string{}
+	if s.ofAPIServer() {
+		return nodes
+	}
 	for _, slice := range s.conn.View.EndpointSlices.Where(kube.LabelledAs[*discoveryv1.EndpointSlice](namespace, discoveryv1.LabelServiceName, workloadName)) {
 		for _, endpoint := range slice.Endpoints {
 			if ready := endpoint.Conditions.Ready; ready != nil && *ready && endpoint.NodeName != nil {
@@ -110,7 +122,7 @@ func (s *Session) endpoints() []string {
 }
 
 func (s *Session) serving() error {
-	if ready := len(s.endpoints()); ready != s.Workload.Replicas {
+	if ready := len(s.endpoints()); ready != s.Workload.Replicas && !s.ofAPIServer() {
 		return fmt.Errorf("%d of its %d replicas are ready", ready, s.Workload.Replicas)
 	}
 	return nil
@@ -135,7 +147,24 @@ func (s *Session) placement() []string {
 			nodes = slices.Concat(nodes[i:i+1], nodes[:i], nodes[i+1:])
 		}
 	}
+	if s.Workload.Local {
+		// Only a node with a replica and kube-vip can have the VIP.
+		holder := []string{s.VIP.Holder()}
+		candidates := slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !slices.Contains(s.VIP.Nodes(), node) })
+		spared := slices.DeleteFunc(slices.Clone(candidates), s.takes)
+		nodes = distinct(slices.Concat(holder, spared, candidates, nodes))
+	}
 	return s.Cluster.Containers(nodes[:min(len(nodes), s.Workload.Replicas)])
+}
+
+// distinct keeps the first of each name.
+func distinct(names []string) (kept []string) {
+	for _, name := range names {
+		if !slices.Contains(kept, name) {
+			kept = append(kept, name)
+		}
+	}
+	return kept
 }
 
 func (s *Session) deployment() *apps.DeploymentApplyConfiguration {
