@@ -1,11 +1,17 @@
-// Package kubevip is the kube_vip block: kube-vip for Services, installed as a DaemonSet.
+// Package kubevip is the kube_vip block: kube-vip as a DaemonSet for Services, or as static pods for
+// the API server.
 package kubevip
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"vlab/plan"
 	"vlab/providers/internal/images"
@@ -110,15 +116,62 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 	}
 	lab.Content.Set(vip.Computed, img.Content)
 
-	mover := conn.Mover(vip, lab.Name{})
-	if err := mover.Clear(ctx); err != nil {
+	// Objects are always made anew, since an update would keep what others have added to them.
+	if err := p.uninstall(ctx, conn, lab.KubeVIP{Resource: task.Lab.Get(vip.Addr)}); err != nil {
 		return err
 	}
-	if err := createObjects(ctx, conn.Client, vip, img.Tag()); err != nil {
+	if err := p.create(ctx, conn, vip, img.Tag()); err != nil {
 		return err
 	}
-	task.Doing("waiting for its pod and the Lease")
-	return mover.Seat(ctx)
+	task.Doing("waiting for kube-vip to start")
+	return conn.Mover(vip, lab.Name{}).Seat(ctx)
+}
+
+func (p Provider) create(ctx context.Context, conn *lab.Conn, vip lab.KubeVIP, image string) error {
+	if !vip.ControlPlane() {
+		staticPod.Set(vip.Computed, "")
+		return createObjects(ctx, conn.Client, vip, image)
+	}
+	text, err := template(pod(vip, image))
+	if err != nil {
+		return err
+	}
+	staticPod.Set(vip.Computed, digest(text))
+	return p.writeTemplate(ctx, conn.Cluster, text)
+}
+
+// uninstall removes whatever there is of kube-vip.
+func (p Provider) uninstall(ctx context.Context, conn *lab.Conn, vip lab.KubeVIP) error {
+	// The pods need their role to release the Lease, so they go first.
+	if err := conn.Mover(vip, lab.Name{}).Clear(ctx); err != nil {
+		return err
+	}
+	in := conn.Cluster
+	// A kube-vip that was killed has left its address behind.
+	if address := vip.Address(); address != "" {
+		if err := p.onEach(ctx, in, in.Nodes(), "ip", "address", "flush", "dev", "eth0", "to", address+"/32"); err != nil {
+			return err
+		}
+	}
+	if vip.ControlPlane() {
+		return errors.Join(p.removeTemplate(ctx, in), deleteLeases(ctx, conn))
+	}
+	return errors.Join(deleteObjects(ctx, conn.Client), deleteLeases(ctx, conn))
+}
+
+// deleteLeases removes those of all elections. The Lease of old pods would keep their lease
+// duration, and could pass for the new ones'.
+func deleteLeases(ctx context.Context, conn *lab.Conn) error {
+	err := errors.Join(
+		conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.ServicesLease),
+		conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.ControlPlaneLease),
+	)
+	for _, lease := range conn.View.Leases.Where(func(l *coordinationv1.Lease) bool {
+		return strings.HasPrefix(l.Name, "kubevip-") && l.Namespace != corev1.NamespaceNodeLease
+	}) {
+		err = errors.Join(err, conn.Client.DeleteLease(ctx, lease.Namespace, lease.Name))
+	}
+	return err
 }
 
 // Delete implements [plan.Provider].
@@ -126,11 +179,7 @@ func (p Provider) Delete(c *plan.Change) *plan.Step {
 	return &plan.Step{
 		Lock: cluster.Get(c.Prior.Args), Estimate: 2 * time.Second,
 		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
-			// The pods need their role to release the Lease, so they go first.
-			if err := conn.Mover(lab.KubeVIP{Resource: task.Resource}, lab.Name{}).Clear(ctx); err != nil {
-				return err
-			}
-			return deleteObjects(ctx, conn.Client)
+			return p.uninstall(ctx, conn, lab.KubeVIP{Resource: task.Resource})
 		}),
 	}
 }

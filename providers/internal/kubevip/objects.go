@@ -19,12 +19,7 @@ import (
 	"vlab/providers/internal/lab"
 )
 
-// createObjects installs kube-vip. Its objects are always made anew, since an update would keep what
-// others have added to them.
 func createObjects(ctx context.Context, client *kube.Client, vip lab.KubeVIP, image string) error {
-	if err := deleteObjects(ctx, client); err != nil {
-		return err
-	}
 	_, accountErr := client.Core.ServiceAccounts(lab.VIPNamespace).Apply(ctx, core.ServiceAccount(lab.VIPName, lab.VIPNamespace), kube.Apply())
 	_, roleErr := client.RBAC.ClusterRoles().Apply(ctx, role(), kube.Apply())
 	_, bindingErr := client.RBAC.ClusterRoleBindings().Apply(ctx, binding(), kube.Apply())
@@ -35,15 +30,12 @@ func createObjects(ctx context.Context, client *kube.Client, vip lab.KubeVIP, im
 	return err
 }
 
-// deleteObjects removes the Lease too. That of old pods would keep their lease duration, and could
-// pass for the new ones'.
 func deleteObjects(ctx context.Context, client *kube.Client) error {
 	return errors.Join(
 		kube.Delete(ctx, client.Apps.DaemonSets(lab.VIPNamespace), lab.VIPName),
 		kube.Delete(ctx, client.RBAC.ClusterRoleBindings(), lab.VIPName),
 		kube.Delete(ctx, client.RBAC.ClusterRoles(), lab.VIPName),
 		kube.Delete(ctx, client.Core.ServiceAccounts(lab.VIPNamespace), lab.VIPName),
-		client.DeleteLease(ctx, lab.VIPNamespace, lab.ServicesLease),
 	)
 }
 
@@ -68,7 +60,7 @@ func role() *rbac.ClusterRoleApplyConfiguration {
 	)
 }
 
-func daemonSet(vip lab.KubeVIP, image string) *apps.DaemonSetApplyConfiguration {
+func container(vip lab.KubeVIP, image string) *core.ContainerApplyConfiguration {
 	container := core.Container().WithName(lab.VIPName).WithImage(image).WithImagePullPolicy(corev1.PullNever).WithArgs("manager").
 		WithSecurityContext(core.SecurityContext().WithCapabilities(core.Capabilities().WithAdd("NET_ADMIN", "NET_RAW"))).
 		WithEnv(core.EnvVar().WithName(nodeNameVariable).
@@ -79,6 +71,20 @@ func daemonSet(vip lab.KubeVIP, image string) *apps.DaemonSetApplyConfiguration 
 		// The kubelet would expand $(NAME) in a value.
 		container.WithEnv(core.EnvVar().WithName(name).WithValue(strings.ReplaceAll(variables[name], "$", "$$")))
 	}
+	return container
+}
+
+// pod is the static pod. It asks the API server on its own node, which it needs no VIP to reach.
+func pod(vip lab.KubeVIP, image string) *core.PodApplyConfiguration {
+	const kubeconfig = "/etc/kubernetes/admin.conf"
+	return core.Pod(lab.VIPName, lab.VIPNamespace).WithLabels(map[string]string{lab.NameLabel: lab.VIPName}).WithSpec(core.PodSpec().
+		WithHostNetwork(true).WithTerminationGracePeriodSeconds(10).
+		WithHostAliases(core.HostAlias().WithIP("127.0.0.1").WithHostnames("kubernetes")).
+		WithVolumes(core.Volume().WithName("kubeconfig").WithHostPath(core.HostPathVolumeSource().WithPath(kubeconfig))).
+		WithContainers(container(vip, image).WithVolumeMounts(core.VolumeMount().WithName("kubeconfig").WithMountPath(kubeconfig))))
+}
+
+func daemonSet(vip lab.KubeVIP, image string) *apps.DaemonSetApplyConfiguration {
 	labels := map[string]string{lab.NameLabel: lab.VIPName}
 	return apps.DaemonSet(lab.VIPName, lab.VIPNamespace).WithLabels(labels).WithSpec(apps.DaemonSetSpec().
 		WithSelector(meta.LabelSelector().WithMatchLabels(labels)).
@@ -86,7 +92,7 @@ func daemonSet(vip lab.KubeVIP, image string) *apps.DaemonSetApplyConfiguration 
 			WithServiceAccountName(lab.VIPName).WithHostNetwork(true).WithTerminationGracePeriodSeconds(10).
 			WithNodeSelector(map[string]string{lab.VIPNodeLabel: "true"}).
 			WithTolerations(core.Toleration().WithOperator(corev1.TolerationOpExists)).
-			WithContainers(container))))
+			WithContainers(container(vip, image)))))
 }
 
 // nodeNameVariable sets the identity that a pod writes into the Lease.
@@ -97,12 +103,12 @@ const nodeNameVariable = "vip_nodename"
 func environment(vip lab.KubeVIP) map[string]string {
 	t := vip.Timers()
 	seconds := func(d time.Duration) string { return strconv.Itoa(int(d / time.Second)) }
-	return map[string]string{
+	variables := map[string]string{
 		"vip_arp":                         "true",
 		"vip_interface":                   "eth0",
 		"port":                            "6443",
-		"cp_enable":                       "false",
-		"svc_enable":                      "true",
+		"cp_enable":                       strconv.FormatBool(vip.ControlPlane()),
+		"svc_enable":                      strconv.FormatBool(!vip.ControlPlane()),
 		"svc_election":                    strconv.FormatBool(vip.PerService()),
 		"svc_leasename":                   lab.ServicesLease,
 		"vip_leaderelection":              "true",
@@ -113,6 +119,12 @@ func environment(vip lab.KubeVIP) map[string]string {
 		"vip_preserve_on_leadership_loss": "false",
 		"debounce_time":                   "0s",
 	}
+	if vip.ControlPlane() {
+		maps.Copy(variables, map[string]string{
+			"address": vip.Address(), "vip_subnet": "32", "cp_namespace": lab.VIPNamespace, "vip_leasename": lab.ControlPlaneLease,
+		})
+	}
+	return variables
 }
 
 // reservedEnv reports whether vlab must own a variable, and what to write in its place.
@@ -120,7 +132,8 @@ func reservedEnv(name string) (hint string, reserved bool) {
 	argument, reserved := map[string]string{
 		"vip_leaseduration": lab.LeaseDuration.Name(), "vip_renewdeadline": lab.RenewDeadline.Name(),
 		"vip_retryperiod": lab.RetryPeriod.Name(), "vip_arpRate": lab.ARPInterval.Name(),
-		"svc_election": "election", "cp_enable": "mode", "svc_enable": "mode",
+		"svc_election": "election", "cp_enable": "mode", "svc_enable": "mode", "address": "address", "vip_address": "address",
+		"vip_leasename": "", "cp_namespace": "", "vip_subnet": "",
 		"vip_arp": "", "vip_leaderelection": "", "svc_leasename": "", nodeNameVariable: "",
 	}[name]
 	if argument != "" {

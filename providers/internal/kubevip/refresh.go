@@ -29,24 +29,20 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 	}
 	img := images.Image{Source: lab.ImageSource.Get(r.Computed), Content: lab.Content.Get(r.Computed)}
 	var (
-		edit                 string
-		lacking, mislabelled []string
+		edit               string
+		lacking, misplaced []string
 	)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		edit, err = findEdit(ctx, client, img.Tag())
+		if vip.ControlPlane() {
+			edit, misplaced, err = p.inspectStatic(ctx, in, vip)
+		} else if edit, err = findEdit(ctx, client, img.Tag()); err == nil {
+			misplaced, err = mislabelled(ctx, client, in, vip)
+		}
 		return err
 	})
 	group.Go(func() (err error) {
 		lacking, err = p.Host.Images.Lacking(ctx, img, in.Containers(in.Nodes()))
-		return err
-	})
-	group.Go(func() error {
-		nodes, err := client.Nodes(ctx)
-		mislabelled = slices.DeleteFunc(in.Nodes(), func(name string) bool {
-			node := nodes[in.Container(name)]
-			return (node != nil && node.Labels[lab.VIPNodeLabel] == "true") == slices.Contains(vip.Nodes(), name)
-		})
 		return err
 	})
 	switch err := group.Wait(); {
@@ -58,12 +54,24 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 		return plan.Drift{Mend: plan.Update, Reason: "its " + edit + " outside vlab"}, nil
 	case len(lacking) > 0:
 		return plan.Drift{Mend: plan.Update, Only: []string{loaded}, Reason: fmt.Sprintf("its image is missing on %q", in.Node(lacking[0]))}, nil
-	case len(mislabelled) > 0:
-		reason := "its node label is out of place on " + phrase.And(phrase.Quoted(mislabelled))
+	case len(misplaced) > 0:
+		what := "node label"
+		if vip.ControlPlane() {
+			what = "static pod"
+		}
+		reason := "its " + what + " is out of place on " + phrase.And(phrase.Quoted(misplaced))
 		return plan.Drift{Mend: plan.Update, Only: []string{lab.VIPNodes.Name()}, Reason: reason}, nil
 	default:
 		return plan.Drift{}, nil
 	}
+}
+
+func mislabelled(ctx context.Context, client *kube.Client, in lab.Cluster, vip lab.KubeVIP) ([]string, error) {
+	nodes, err := client.Nodes(ctx)
+	return slices.DeleteFunc(in.Nodes(), func(name string) bool {
+		node := nodes[in.Container(name)]
+		return (node != nil && node.Labels[lab.VIPNodeLabel] == "true") == slices.Contains(vip.Nodes(), name)
+	}), err
 }
 
 // findEdit names the first of kube-vip's objects that is not as vlab made it, and what happened.

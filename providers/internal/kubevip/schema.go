@@ -29,18 +29,20 @@ var (
 		Late().Check(checkAddress)
 	env = schema.Map("env", "More environment variables for kube-vip. Those that have an argument here are refused.", schema.String).
 		Late().Secret().Check(checkEnv)
+
+	staticPod = schema.String("static_pod", "The SHA-256 of the static pod's file, by which an edit shows.")
 )
 
 // Type implements [plan.Provider].
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: lab.KubeVIPType,
-		Doc:  "kube-vip in ARP mode, as a DaemonSet. A change to `holder` or `nodes` is a label move, and any other rolls its pods.",
+		Doc:  "kube-vip in ARP mode, for Services or for the API server. A change to `holder` or `nodes` is a move, and any other rolls its pods.",
 		Args: schema.Block{Attrs: []schema.Field{
 			cluster, lab.Mode, lab.Election, image, lab.VIPNodes, lab.Holder,
 			lab.LeaseDuration, lab.RenewDeadline, lab.RetryPeriod, lab.ARPInterval, address, env,
 		}},
-		Computed: schema.Block{Attrs: []schema.Field{lab.Address, lab.ImageSource, lab.Content}},
+		Computed: schema.Block{Attrs: []schema.Field{lab.Address, lab.ImageSource, lab.Content, staticPod}},
 	}
 }
 
@@ -73,7 +75,10 @@ func checkEnv(vars map[string]string) error {
 // Check implements [plan.Provider].
 func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	home := lab.Cluster{Resource: planned.Get(cluster.Get(r.Args))}
-	diags := append(lab.CheckTimers(r.Args), checkNodes(r.Args, home)...)
+	diags := append(lab.CheckTimers(r.Args), checkNodes(r, home)...)
+	if (lab.KubeVIP{Resource: r}).ControlPlane() {
+		diags = append(diags, checkControlPlane(r, home)...)
+	}
 	for _, other := range planned.Residents(home.Addr) {
 		if other.Addr.Type == lab.KubeVIPType {
 			diags = append(diags, r.Args.Errorf(cluster, "Two kube_vips in one cluster",
@@ -91,11 +96,34 @@ func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	return diags
 }
 
+func checkControlPlane(r *plan.Resource, home lab.Cluster) (diags hcl.Diagnostics) {
+	vip := lab.KubeVIP{Resource: r}
+	if vip.PerService() {
+		diags = append(diags, r.Args.Errorf(lab.Election, "No Services to elect for", "The API server has one VIP and one Lease. Remove election."))
+	}
+	for _, node := range vip.Nodes() {
+		if slices.Contains(home.Workers(), node) {
+			diags = append(diags, r.Args.Errorf(lab.VIPNodes, "Not a control plane",
+				"The API server's VIP needs an API server on its node, and %q is a worker. Choose among %s.", node, phrase.And(phrase.Quoted(home.ControlPlanes()))))
+		}
+	}
+	if n := len(home.ControlPlanes()); n < 3 {
+		diags = append(diags, r.Args.Warnf(lab.Mode, "Too few control planes for a failover",
+			"%s has %s, so etcd stops when one is lost, and no other node can take the Lease. Set control_planes = 3.", home.Addr, phrase.Count(n, "control plane")))
+	}
+	return diags
+}
+
 // checkNodes also fills in nodes and holder. It sorts the nodes, whose order matters only for the
 // holder's default.
-func checkNodes(args *schema.Values, home lab.Cluster) (diags hcl.Diagnostics) {
+func checkNodes(r *plan.Resource, home lab.Cluster) (diags hcl.Diagnostics) {
+	args := r.Args
 	nodes, chosen := lab.VIPNodes.Lookup(args)
-	if !chosen {
+	switch {
+	case chosen:
+	case lab.KubeVIP{Resource: r}.ControlPlane():
+		nodes = home.ControlPlanes()
+	default:
 		nodes = home.Workers()
 	}
 	if len(nodes) == 0 {
