@@ -18,37 +18,57 @@ type link interface {
 	announce(netip.Addr, arpOperation) error
 }
 
-// announcer keeps addresses on a link and announces them. It removes only what it has held itself:
-// as with kube-vip, the address of a killed predecessor stays on a follower's interface.
+// announcer keeps the addresses of its terms on a link, and announces them. It removes only what a term has held:
+// as with kube-vip, a Service's address that a killed predecessor left stays on a follower's interface.
 type announcer struct {
 	link link
 
-	mu       sync.Mutex
-	held     []netip.Addr
-	resigned bool
-	sent     int
+	mu    sync.Mutex
+	terms []*term
+	held  []netip.Addr
+	sent  int
 }
 
-// hold makes addresses the held ones. It announces nothing: that waits for the next tick.
-func (a *announcer) hold(addresses []netip.Addr) {
+// A term is one stay in office, under one Lease.
+type term struct {
+	announcer *announcer
+	addresses []netip.Addr
+}
+
+func (a *announcer) newTerm() *term {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !a.resigned {
-		a.replace(addresses)
+	t := &term{announcer: a}
+	a.terms = append(a.terms, t)
+	return t
+}
+
+// hold makes addresses the term's. It announces nothing: that waits for the next tick.
+func (t *term) hold(addresses []netip.Addr) {
+	a := t.announcer
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t.addresses = addresses
+	a.reconcile()
+}
+
+// end removes the term's addresses for good, whatever call to hold is still under way.
+func (t *term) end() {
+	a := t.announcer
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.terms = slices.DeleteFunc(a.terms, func(other *term) bool { return other == t })
+	a.reconcile()
+}
+
+func (a *announcer) reconcile() {
+	var addresses []netip.Addr
+	for _, t := range a.terms {
+		addresses = append(addresses, t.addresses...)
 	}
-}
-
-// resign removes the held addresses for good, whatever call to hold is still under way.
-func (a *announcer) resign() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.resigned = true
-	a.replace(nil)
-}
-
-func (a *announcer) replace(addresses []netip.Addr) {
 	// Services can share an address.
-	addresses = slices.Compact(slices.SortedFunc(slices.Values(addresses), netip.Addr.Compare))
+	slices.SortFunc(addresses, netip.Addr.Compare)
+	addresses = slices.Compact(addresses)
 	for _, address := range a.held {
 		if !slices.Contains(addresses, address) {
 			slog.Info("removing", "address", address)

@@ -53,9 +53,10 @@ func TestAnnouncementsKeepThePhaseOfTheProcess(t *testing.T) {
 		go vips.announceEvery(t.Context(), 3*time.Second)
 
 		time.Sleep(4 * time.Second)
-		vips.hold(addrs("192.0.2.1", "192.0.2.1"))
+		office := vips.newTerm()
+		office.hold(addrs("192.0.2.1", "192.0.2.1"))
 		time.Sleep(9 * time.Second)
-		vips.resign()
+		office.end()
 		time.Sleep(9 * time.Second)
 
 		want := []frame{{6 * time.Second, arpReply}, {9 * time.Second, arpRequest}, {12 * time.Second, arpReply}}
@@ -69,6 +70,7 @@ func TestAddressesOnTheLink(t *testing.T) {
 	const leftover, first, second = "192.0.2.9", "192.0.2.1", "192.0.2.2"
 	nic := &fakeLink{addresses: addrs(leftover)}
 	vips := &announcer{link: nic}
+	office, other := vips.newTerm(), vips.newTerm()
 	check := func(when string, want ...string) {
 		t.Helper()
 		if !slices.Equal(nic.addresses, addrs(want...)) {
@@ -76,15 +78,18 @@ func TestAddressesOnTheLink(t *testing.T) {
 		}
 	}
 
-	vips.hold(addrs(first, second))
+	office.hold(addrs(first, second))
 	check("holding two", leftover, first, second)
-	vips.hold(addrs(second))
+	office.hold(addrs(second))
 	check("holding one", leftover, second)
 	nic.addresses = addrs(leftover)
 	vips.announce()
 	check("a tick after someone removed it", leftover, second)
-	vips.resign()
-	check("after resigning", leftover)
-	vips.hold(addrs(first))
-	check("holding after resigning", leftover)
+	other.hold(addrs(second))
+	office.end()
+	check("while another term shares it", leftover, second)
+	other.end()
+	check("after both terms", leftover)
+	office.hold(addrs(first))
+	check("holding after the end", leftover)
 }

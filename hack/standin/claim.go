@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"log/slog"
 	"net/netip"
 	"slices"
@@ -15,6 +16,7 @@ import (
 const (
 	loadBalancerClass   = "kube-vip.io/kube-vip-class"
 	addressesAnnotation = "kube-vip.io/loadbalancerIPs"
+	ignoreAnnotation    = "kube-vip.io/ignore"
 )
 
 // A claim is a Service whose addresses belong on the holder's interface.
@@ -23,7 +25,8 @@ type claim struct {
 	addresses []netip.Addr
 }
 
-// claimsOf picks the Services that node announces while it is the holder.
+// claimsOf picks the Services that node announces while it is the holder. With an election for each Service,
+// they are the ones that it competes for.
 func claimsOf(node string, services []*corev1.Service, endpointSlices []*discoveryv1.EndpointSlice) []claim {
 	var claims []claim
 	for _, service := range services {
@@ -34,13 +37,15 @@ func claimsOf(node string, services []*corev1.Service, endpointSlices []*discove
 	return claims
 }
 
-// addressesOf returns the addresses that a Service asks of kube-vip.
+// addressesOf returns the addresses that a Service asks of kube-vip, which also serves those without a class.
 func addressesOf(service *corev1.Service) []netip.Addr {
-	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || !is(service.Spec.LoadBalancerClass, loadBalancerClass) {
+	ours := service.Spec.LoadBalancerClass == nil || *service.Spec.LoadBalancerClass == loadBalancerClass
+	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || !ours || service.Annotations[ignoreAnnotation] == "true" {
 		return nil
 	}
+	list := cmp.Or(service.Annotations[addressesAnnotation], service.Spec.LoadBalancerIP)
 	var addresses []netip.Addr
-	for text := range strings.FieldsSeq(strings.ReplaceAll(service.Annotations[addressesAnnotation], ",", " ")) {
+	for text := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
 		address, err := netip.ParseAddr(text)
 		if err != nil || !address.Is4() {
 			slog.Error("skipping an address that is not IPv4", "service", service.Namespace+"/"+service.Name, "address", text)

@@ -42,7 +42,9 @@ func TestClaimsOf(t *testing.T) {
 		want   []netip.Addr
 	}{
 		"as it is":          {func(fixture) {}, addrs(vip)},
-		"no class":          {func(f fixture) { f.service.Spec.LoadBalancerClass = nil }, nil},
+		"no class":          {func(f fixture) { f.service.Spec.LoadBalancerClass = nil }, addrs(vip)},
+		"ignored":           {func(f fixture) { f.service.Annotations[ignoreAnnotation] = "true" }, nil},
+		"the older field":   {func(f fixture) { f.service.Annotations, f.service.Spec.LoadBalancerIP = nil, vip }, addrs(vip)},
 		"another class":     {func(f fixture) { f.service.Spec.LoadBalancerClass = new("other") }, nil},
 		"another type":      {func(f fixture) { f.service.Spec.Type = corev1.ServiceTypeClusterIP }, nil},
 		"no annotation":     {func(f fixture) { f.service.Annotations = nil }, nil},

@@ -7,52 +7,89 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 type variables map[string]string
 
-func parseWith(extra variables) (config, error) {
-	env := variables{"vip_arp": "true", "svc_enable": "true", "vip_nodename": "west", "vip_interface": "eth0"}
+func parseWith(extra variables, pod surroundings) (config, error) {
+	env := variables{"vip_arp": "true", "svc_enable": "true"}
 	maps.Copy(env, extra)
-	return parseConfig(func(name string) string { return env[name] })
+	return parseConfig(func(name string) string { return env[name] }, pod)
+}
+
+func defaults() config {
+	return config{
+		node: "west", kubeconfig: adminKubeconfig, port: "6443", services: true,
+		controlPlaneLease: types.NamespacedName{Namespace: "kube-system", Name: "plndr-cp-lock"},
+		servicesLease:     types.NamespacedName{Namespace: "kube-system", Name: "plndr-svcs-lock"},
+		leaseDuration:     15 * time.Second, renewDeadline: 10 * time.Second, retryPeriod: 2 * time.Second,
+		arpInterval: 3 * time.Second,
+	}
 }
 
 func TestParseConfig(t *testing.T) {
 	const s = time.Second
-	defaults := config{"west", "eth0", "plndr-svcs-lock", 15 * s, 10 * s, 2 * s, 3 * s}
 	tests := map[string]struct {
-		env  variables
-		want config
+		env       variables
+		namespace string
+		change    func(*config)
 	}{
-		"defaults":               {nil, defaults},
-		"ARP interval too short": {variables{"vip_arpRate": "499"}, defaults},
-		"modes switched off":     {variables{"svc_election": "false", "cp_enable": "false", "debounce_time": "0s"}, defaults},
-		"everything set": {
-			variables{"svc_leasename": "lock", "vip_leaseduration": "5", "vip_renewdeadline": "3", "vip_retryperiod": "1", "vip_arpRate": "500"},
-			config{"west", "eth0", "lock", 5 * s, 3 * s, s, s / 2},
+		"defaults":               {},
+		"ARP interval too short": {env: variables{"vip_arpRate": "499"}},
+		"modes switched off":     {env: variables{"svc_election": "false", "cp_enable": "false", "debounce_time": "0s"}},
+		"a usual DaemonSet": {
+			env: variables{
+				"port": "6443", "vip_nodename": "east", "vip_interface": "eth0", "dns_mode": "first", "dhcp_mode": "ipv4",
+				"vip_leaderelection": "true", "vip_leasename": "plndr-cp-lock", "prometheus_server": ":2112",
+			},
+			change: func(c *config) { c.node, c.interfaceName = "east", "eth0" },
+		},
+		"timers": {
+			env:    variables{"vip_leaseduration": "5", "vip_renewdeadline": "3", "vip_retryperiod": "1", "vip_arpRate": "500"},
+			change: func(c *config) { c.leaseDuration, c.renewDeadline, c.retryPeriod, c.arpInterval = 5*s, 3*s, s, s/2 },
+		},
+		"an election for each Service": {env: variables{"svc_election": "true"}, change: func(c *config) { c.perService = true }},
+		"the control plane": {
+			env:    variables{"svc_enable": "", "cp_enable": "true", "address": vip, "vip_subnet": "32"},
+			change: func(c *config) { c.services, c.controlPlane = false, addrs(vip)[0] },
+		},
+		"the Leases' namespaces": {
+			env:       variables{"cp_namespace": "unused", "svc_leasename": "named/lock"},
+			namespace: "own",
+			change: func(c *config) {
+				c.controlPlaneLease.Namespace = "own"
+				c.servicesLease = types.NamespacedName{Namespace: "named", Name: "lock"}
+			},
 		},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
-			if got, err := parseWith(test.env); err != nil || got != test.want {
-				t.Errorf("got %+v, %v; want %+v", got, err, test.want)
+			want := defaults()
+			if test.change != nil {
+				test.change(&want)
+			}
+			if got, err := parseWith(test.env, surroundings{"West", test.namespace}); err != nil || got != want {
+				t.Errorf("got %+v, %v; want %+v", got, err, want)
 			}
 		})
 	}
 }
 
 func TestParseConfigNamesEveryProblem(t *testing.T) {
-	bad := variables{
-		"svc_election": "true", "cp_enable": "true", "bgp_enable": "perhaps", "vip_arp": "", "svc_enable": "false",
-		"vip_nodename": "", "vip_interface": "", "vip_leaseduration": "15s", "debounce_time": "300ms",
-	}
-	_, err := parseWith(bad)
-	if err == nil {
-		t.Fatal("got no error")
-	}
-	for name := range bad {
-		if !strings.Contains(err.Error(), name) {
-			t.Errorf("the error does not name %s:\n%v", name, err)
+	for _, bad := range []variables{
+		{"svc_election": "perhaps", "bgp_enable": "true", "vip_arp": "", "svc_enable": "false", "vip_leaseduration": "15s"},
+		{"cp_enable": "true", "address": "api.test", "svc_leasename": "plndr-cp-lock", "vip_subnet": "24", "debounce_time": "1s"},
+	} {
+		_, err := parseWith(bad, surroundings{})
+		if err == nil {
+			t.Fatalf("%v: got no error", bad)
+		}
+		for name := range bad {
+			if !strings.Contains(err.Error(), name) {
+				t.Errorf("the error does not name %s:\n%v", name, err)
+			}
 		}
 	}
 }

@@ -20,9 +20,13 @@ type netInterface struct {
 }
 
 func openInterface(name string) (*netInterface, error) {
-	device, err := netlink.LinkByName(name)
+	device, err := findDevice(name)
 	if err != nil {
 		return nil, fmt.Errorf("looking up the interface: %w", err)
+	}
+	// A holder that lost its link and exited therefore backs off until the link is back.
+	if state := device.Attrs().OperState; state != netlink.OperUp && state != netlink.OperUnknown {
+		return nil, errors.New("the interface is not up")
 	}
 	hardware := device.Attrs().HardwareAddr
 	if len(hardware) != len(mac{}) {
@@ -34,6 +38,21 @@ func openInterface(name string) (*netInterface, error) {
 		return nil, fmt.Errorf("opening a packet socket, which needs NET_RAW: %w", err)
 	}
 	return &netInterface{device: device, mac: mac(hardware), socket: socket}, nil
+}
+
+// findDevice takes the empty name for the interface of the default route.
+func findDevice(name string) (netlink.Link, error) {
+	if name != "" {
+		return netlink.LinkByName(name)
+	}
+	routes, err := netlink.RouteListFiltered(netlink.FAMILY_V4, &netlink.Route{}, netlink.RT_FILTER_DST)
+	if err != nil {
+		return nil, err
+	}
+	if len(routes) == 0 {
+		return nil, errors.New("no default route")
+	}
+	return netlink.LinkByIndex(routes[0].LinkIndex)
 }
 
 func (n *netInterface) add(address netip.Addr) error {

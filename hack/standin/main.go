@@ -1,7 +1,7 @@
 //go:build linux
 
-// Standin takes kube-vip's place on the test bed, where kube-vip's image cannot be had. It covers one
-// mode: ARP, for Services, with the global election. It is no part of vlab.
+// Standin takes kube-vip's place on the test bed, where kube-vip's image cannot be had. It covers ARP mode,
+// for the control plane and for Services under either election. It is no part of vlab.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -23,12 +24,14 @@ func main() {
 	}
 }
 
-// run returns nil after a signal and also after losing the Lease: kube-vip exits with 0 both times.
+// run returns nil after a signal and also after losing a global Lease: kube-vip exits with 0 both times.
 func run(args []string) error {
 	if !slices.Equal(args, []string{"manager"}) {
 		return errors.New(`the only command is "manager", and it takes no flags`)
 	}
-	cfg, err := parseConfig(os.Getenv)
+	hostname, _ := os.Hostname()
+	namespace, _ := os.ReadFile(podNamespaceFile)
+	cfg, err := parseConfig(os.Getenv, surroundings{hostname, strings.TrimSpace(string(namespace))})
 	if err != nil {
 		return err
 	}
@@ -36,22 +39,12 @@ func run(args []string) error {
 	if err != nil {
 		return fmt.Errorf("vip_interface=%s: %w", cfg.interfaceName, err)
 	}
-	api, err := connect()
+	api, err := connect(cfg)
 	if err != nil {
 		return fmt.Errorf("connecting to the API server: %w", err)
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
-
-	vips := &announcer{link: nic}
-	defer vips.resign()
-	// The ticker starts with the process, not with its leadership, so a new holder stays
-	// silent for anything up to one interval. That wait is part of every measured outage.
-	go vips.announceEvery(ctx, cfg.arpInterval)
-
-	return campaign(ctx, api.leases, cfg, func(ctx context.Context) {
-		defer vips.resign()
-		serve(ctx, api, cfg.node, vips)
-	})
+	return (&manager{cfg: cfg, api: api, vips: &announcer{link: nic}}).run(ctx)
 }

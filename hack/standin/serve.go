@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"log/slog"
-	"net/netip"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,14 +12,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 )
 
-const statusRetryPeriod = time.Second
+// retryInterval is the pause after a failed watch or status update. kube-vip's watches do not back off either.
+const retryInterval = time.Second
 
-// serve is the holder's job: until ctx ends, it keeps the addresses and statuses in step with the Services.
-func serve(ctx context.Context, api clients, node string, vips *announcer) {
+// followClaims calls act with this node's claims whenever they may have changed, or act has asked, until ctx ends.
+func (m *manager) followClaims(ctx context.Context, act func([]claim) (again bool)) {
 	changed := make(chan struct{}, 1)
 	notify := func() {
 		select {
@@ -28,8 +29,8 @@ func serve(ctx context.Context, api clients, node string, vips *announcer) {
 		default:
 		}
 	}
-	services := mirror(ctx, api.serviceWatch, "services", &corev1.Service{}, notify)
-	endpointSlices := mirror(ctx, api.sliceWatch, "endpointslices", &discoveryv1.EndpointSlice{}, notify)
+	services := mirror(ctx, m.api.serviceWatch, "services", &corev1.Service{}, notify)
+	endpointSlices := mirror(ctx, m.api.sliceWatch, "endpointslices", &discoveryv1.EndpointSlice{}, notify)
 
 	for {
 		select {
@@ -37,40 +38,32 @@ func serve(ctx context.Context, api clients, node string, vips *announcer) {
 			return
 		case <-changed:
 		}
-
-		claims := claimsOf(node, services(), endpointSlices())
-		var addresses []netip.Addr
-		for _, c := range claims {
-			addresses = append(addresses, c.addresses...)
-		}
-		vips.hold(addresses)
-
-		for _, c := range claims {
-			service, stale := c.withStatus()
-			if !stale {
-				continue
-			}
-			if _, err := api.services.Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{}); err != nil {
-				slog.Error("cannot set the status", "service", cache.MetaObjectToName(service), "err", err)
-				time.AfterFunc(statusRetryPeriod, notify)
-			}
+		if act(claimsOf(m.cfg.node, services(), endpointSlices())) {
+			time.AfterFunc(retryInterval, notify)
 		}
 	}
+}
+
+// setStatus reports whether the Service's status now has the claim's addresses.
+func (m *manager) setStatus(ctx context.Context, c claim) bool {
+	service, stale := c.withStatus()
+	if !stale {
+		return true
+	}
+	_, err := m.api.services.Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{})
+	if err != nil {
+		slog.Error("cannot set the status", "service", cache.MetaObjectToName(service), "err", err)
+	}
+	return err == nil
 }
 
 // mirror watches a resource in all namespaces and returns a function that lists it from memory.
 // client-go logs and retries the watch's errors.
 func mirror[T runtime.Object](ctx context.Context, client rest.Interface, resource string, kind T, notify func()) func() []T {
-	store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything()),
-		ObjectType:    kind,
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { notify() },
-			UpdateFunc: func(_, _ any) { notify() },
-			DeleteFunc: func(any) { notify() },
-		},
-	})
-	go controller.RunWithContext(ctx)
+	store := cache.NewUndeltaStore(func([]any) { notify() }, cache.MetaNamespaceKeyFunc)
+	source := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
+	options := cache.ReflectorOptions{Name: resource, Backoff: &wait.Backoff{Duration: retryInterval}}
+	go cache.NewReflectorWithOptions(source, kind, store, options).RunWithContext(ctx)
 
 	return func() []T {
 		var objects []T
