@@ -2,6 +2,7 @@ package cell
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"time"
 
@@ -30,21 +31,32 @@ func expectVariants() map[string]schema.Block {
 // bound is at_least or at_most, whose type follows from the metric's unit.
 type bound struct {
 	field schema.Field
-	// get returns seconds or a count, or nil if the bound is not set.
+	// get returns a number in the unit, or nil if the bound is not set.
 	get func(*schema.Values) *float64
 }
 
 func bounds(unit judge.Unit) (least, most bound) {
 	one := func(name, doc string) bound {
-		if unit == judge.Count {
+		switch unit {
+		case judge.Count:
 			return boundOf(schema.Int(name, doc, 0, math.MaxInt), func(n int) float64 { return float64(n) })
+		case judge.Share:
+			return boundOf(schema.Number(name, doc).Check(isShare), func(x float64) float64 { return x })
+		default:
+			return boundOf(schema.Duration(name, doc), time.Duration.Seconds)
 		}
-		return boundOf(schema.Duration(name, doc), time.Duration.Seconds)
 	}
 	return one("at_least", "The least that any run may have."), one("at_most", "The most that any run may have.")
 }
 
-func boundOf[T int | time.Duration](attr schema.Attr[T], number func(T) float64) bound {
+func isShare(x float64) error {
+	if x < 0 || x > 1 {
+		return errors.New("a share is a number from 0 to 1")
+	}
+	return nil
+}
+
+func boundOf[T int | float64 | time.Duration](attr schema.Attr[T], number func(T) float64) bound {
 	return bound{attr, func(v *schema.Values) *float64 {
 		if value, ok := attr.Lookup(v); ok {
 			return new(number(value))
@@ -63,12 +75,21 @@ func expectations(args *schema.Values) []record.Expectation {
 	return all
 }
 
+// outline returns as much of a run's record as a [judge.Scope] reads.
+func outline(e observe.Experiment) *record.Run {
+	run := &record.Run{}
+	if e.VIP != nil {
+		run.Holder = e.VIP.Holder()
+	}
+	return run
+}
+
 func checkExpectation(block *schema.Values, wanted record.Expectation, e observe.Experiment) *hcl.Diagnostic {
 	metric, _ := judge.Lookup(wanted.Metric)
 	_, predicted := e.Model.Bands[metric.Name]
 	switch {
-	case metric.NeedsVIP && e.VIP == nil:
-		return block.Errorf(nil, "No VIP to measure", "%s exists only for a cell on a kube_vip.", metric.Name)
+	case !metric.In(outline(e)):
+		return block.Errorf(nil, "Nothing to measure", "%s exists only for %s.", metric.Name, metric.Only.Words)
 	case wanted.AtLeast == nil && wanted.AtMost == nil && !wanted.AsPredicted:
 		return block.Errorf(nil, "Nothing is expected", "Set at_least, at_most or as_predicted = true.")
 	case wanted.AtLeast != nil && wanted.AtMost != nil && *wanted.AtLeast > *wanted.AtMost:

@@ -46,7 +46,7 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 				return err
 			}
 			done = append(done, run)
-			task.Note(title + ": " + summarize(measured))
+			task.Note(title + ": " + summarize(measured, expectations(r.Args)))
 		}
 		return nil
 	})
@@ -76,13 +76,13 @@ func delay(cell *plan.Resource, run string, period time.Duration) time.Duration 
 	return time.Duration(rand.New(rand.NewPCG(source, hash(run))).Int64N(int64(period)))
 }
 
-func summarize(run judge.Run) string {
+func summarize(run judge.Run, expected []record.Expectation) string {
 	if run.Void != "" {
 		return "void: " + run.Void
 	}
 	var parts []string
-	for _, m := range judge.Metrics() {
-		if v, ok := run.Metrics[m.Name]; ok && v.Missing == "" {
+	for _, m := range (judge.Cell{Series: &record.Series{Expectations: expected}, Runs: []judge.Run{run}}).Main() {
+		if v := run.Metrics[m.Name]; v.Missing == "" {
 			parts = append(parts, m.Name+" "+m.Unit.Format(v.Number))
 		}
 	}

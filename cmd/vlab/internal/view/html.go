@@ -98,7 +98,7 @@ func cellToHTML(id string, c providers.Cell, entries int) htmlCell {
 		start, end = min(start, window.Start), max(end, window.End)
 	}
 	out.Time = timeAxis(start, end)
-	metrics, shown := c.Metrics(), telling(c)
+	metrics, shown := c.Main(), telling(c)
 	for i, run := range c.Runs {
 		r := htmlRun{
 			ID: runID(id, i), Number: i + 1, Remarks: printable(remarks(c, run)), Judged: run.Judged(), Open: i == shown,

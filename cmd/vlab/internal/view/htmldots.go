@@ -37,7 +37,7 @@ type dot struct {
 }
 
 func dotPlots(cellID string, c providers.Cell) []dotPlot {
-	metrics := c.Metrics()
+	metrics := c.Main()
 	reaches := each(metrics, func(m providers.Metric) float64 { return reach(c, m) })
 	plots := make([]dotPlot, len(metrics))
 	for i, m := range metrics {

@@ -67,7 +67,7 @@ func factTable(facts []fact) string {
 
 // runs is a table with a column for each metric that the cell has.
 func (u *UI) runs(c providers.Cell) string {
-	metrics := c.Metrics()
+	metrics := c.Main()
 	if len(metrics) == 0 {
 		return "  No run has ended yet.\n"
 	}

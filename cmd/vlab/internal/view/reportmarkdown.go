@@ -46,7 +46,7 @@ func markdownVerdict(v providers.Verdict) string {
 func markdownCell(c providers.Cell) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n### %s\n\n%s (%s)\n\n", markdownText(c.Series.Address.String()), markdownVerdict(c.Verdict), markdownText(why(c)))
-	metrics := c.Metrics()
+	metrics := c.Main()
 	if len(metrics) > 0 {
 		b.WriteString(markdownTable([]string{"Metric", "Median", "Runs", "Predicted", "Expected", "Verdict"}, each(metrics, func(m providers.Metric) []string {
 			e := expectationOf(c, m)

@@ -134,7 +134,7 @@ func missingReasons(run providers.Run) (reasons []string) {
 
 // metricsOf returns the metrics that any of the cells has.
 func metricsOf(cells []providers.Cell) []providers.Metric {
-	names := each(slices.Concat(each(cells, providers.Cell.Metrics)...), metricName)
+	names := each(slices.Concat(each(cells, providers.Cell.Main)...), metricName)
 	return slices.DeleteFunc(providers.Metrics(), func(m providers.Metric) bool { return !slices.Contains(names, m.Name) })
 }
 

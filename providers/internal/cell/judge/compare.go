@@ -49,7 +49,7 @@ type Difference struct {
 // Compare tells how b differs from a.
 func Compare(a, b Cell) Comparison {
 	c := Comparison{A: a, B: b, Inputs: inputChanges(a, b)}
-	measured := slices.Concat(a.Metrics(), b.Metrics())
+	measured := slices.Concat(a.Notable(), b.Notable())
 	for _, m := range Metrics() {
 		if slices.ContainsFunc(measured, func(other Metric) bool { return other.Name == m.Name }) {
 			c.Metrics = append(c.Metrics, differ(m, a, b))

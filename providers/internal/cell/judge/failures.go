@@ -7,18 +7,30 @@ import (
 
 func failures() Metric {
 	return Metric{
-		Name: "failures", Doc: "The failed requests of all clients, from the fault to the end of the heal.", Unit: Count,
-		gauge: func(run *record.Run) gauge { return &failureGauge{run: run} },
+		Name: "failures", Doc: "The failed requests of all clients, from the fault to the end of the heal.", Unit: Count, shown: always,
+		gauge: func(run *record.Run) gauge {
+			return &failureGauge{run: run, counts: func(o probe.Outcome) bool { return o != probe.OK }}
+		},
+	}
+}
+
+func failuresBy(outcome probe.Outcome, what string) Metric {
+	return Metric{
+		Name: "failures_" + string(outcome), Doc: "The failed requests that " + what + ".", Unit: Count, rare: true,
+		gauge: func(run *record.Run) gauge {
+			return &failureGauge{run: run, counts: func(o probe.Outcome) bool { return o == outcome }}
+		},
 	}
 }
 
 type failureGauge struct {
-	run   *record.Run
-	count int
+	run    *record.Run
+	counts func(probe.Outcome) bool
+	count  int
 }
 
 func (g *failureGauge) see(e record.Event) {
-	if exposed(e, g.run) && e.Request.Outcome != probe.OK {
+	if exposed(e, g.run) && g.counts(e.Request.Outcome) {
 		g.count++
 	}
 }

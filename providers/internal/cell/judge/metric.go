@@ -5,25 +5,53 @@ package judge
 import (
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/record"
 )
 
-// Metric is a number that each run yields.
+// Metric is a number that each run yields. Higher is worse.
 type Metric struct {
 	Name, Doc string
 	Unit      Unit
-	// NeedsVIP metrics exist only for cells on a kube_vip.
-	NeedsVIP bool
+	// Only limits the runs that have the metric. Without it, all do.
+	Only *Scope
 
+	shown prominence
+	// Of a rare metric, zero is not worth showing.
+	rare  bool
 	gauge func(*record.Run) gauge
 }
 
+// Scope is the runs that have a metric.
+type Scope struct {
+	// Words complete "It exists only for".
+	Words string
+	// has may read only what is known before a run, because plans ask it too.
+	has func(*record.Run) bool
+}
+
+func withVIP() *Scope {
+	return &Scope{"a cell on a kube_vip", func(run *record.Run) bool { return run.Holder != "" }}
+}
+
+// In reports whether a run has the metric.
+func (m Metric) In(run *record.Run) bool { return m.Only == nil || m.Only.has(run) }
+
 // Metrics returns all metrics, in the order of reports.
-func Metrics() []Metric { return []Metric{takeover(), arpMove(), outage(), failures()} }
+func Metrics() []Metric {
+	return []Metric{
+		takeover(), arpMove(), outage(), healOutage(), doubleClaim(), holderChanges(),
+		failures(),
+		failuresBy(probe.Timeout, "got no answer in time"),
+		failuresBy(probe.Refused, "had their connection refused"),
+		failuresBy(probe.Reset, "had their connection reset"),
+		failuresBy(probe.Unreachable, "found no route to the address"),
+		failuresBy(probe.BadStatus, "got an answer with the wrong status"),
+		latency(50), latency(99),
+	}
+}
 
 // Lookup returns the metric of that name.
 func Lookup(name string) (Metric, bool) {
@@ -32,31 +60,6 @@ func Lookup(name string) (Metric, bool) {
 		return all[i], true
 	}
 	return Metric{}, false
-}
-
-// Unit is what a metric counts.
-type Unit int
-
-// The units.
-const (
-	Seconds Unit = iota
-	Count
-)
-
-// Format writes a value for people. Times are rounded to 10 ms.
-func (u Unit) Format(x float64) string {
-	if u == Count {
-		return strconv.FormatFloat(x, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(math.Round(x*100)/100, 'f', -1, 64) + "s"
-}
-
-// Exact is like [Unit.Format], for where the last millisecond can decide.
-func (u Unit) Exact(x float64) string {
-	if u == Count {
-		return u.Format(x)
-	}
-	return strconv.FormatFloat(tidy(x), 'f', -1, 64) + "s"
 }
 
 // Value is a metric of one run.
@@ -69,9 +72,9 @@ type Value struct {
 func seconds(d time.Duration) Value { return Value{Number: tidy(d.Round(time.Millisecond).Seconds())} }
 
 // tidy rounds away the noise of floating-point sums, which must not decide a verdict at its bound.
-func tidy(x float64) float64 { return math.Round(x*1e6) / 1e6 }
+func tidy(x float64) float64 { return math.Round(x*1e9) / 1e9 }
 
-// gauge reads one run's events, in constant memory.
+// gauge reads one run's events, in memory that does not grow with its requests.
 type gauge interface {
 	see(record.Event)
 	value() Value

@@ -46,7 +46,7 @@ func Measure(run *record.Run, events Events) (Run, error) {
 	measured := Run{Record: run, Environment: run.Environment.String(), Warmup: run.Warmup, Void: run.Void, Metrics: map[string]Value{}}
 	gauges := map[string]gauge{}
 	for _, m := range Metrics() {
-		if !m.NeedsVIP || run.Holder != "" {
+		if m.In(run) {
 			gauges[m.Name] = m.gauge(run)
 		}
 	}

@@ -118,6 +118,7 @@ func TestTakeoverAndARPMove(t *testing.T) {
 	}{
 		"the first other holder":      {listed{lease(-1, "west"), lease(6.118, "east"), lease(7, "east"), lease(22, "north")}, "takeover", Value{Number: 6.118}},
 		"an empty holder is not one":  {listed{lease(2, ""), lease(4, "east")}, "takeover", Value{Number: 4}},
+		"nor is a thief":              {listed{lease(0, record.Thief), lease(6, "east")}, "takeover", Value{Number: 6}},
 		"released and never taken":    {listed{lease(2, ""), lease(3, "west")}, "takeover", noLease},
 		"a holder before the fault":   {listed{lease(-2, "east"), lease(-1, "west")}, "takeover", noLease},
 		"during the injection":        {listed{lease(-0.01, "east")}, "takeover", Value{}},
@@ -139,7 +140,7 @@ func TestOnlyARunWithAVIPHasItsMetrics(t *testing.T) {
 	run.Holder, run.HolderMAC = "", ""
 	metrics := measure(t, run, clients(nil, nil)).Metrics
 	for _, m := range Metrics() {
-		if _, has := metrics[m.Name]; has == m.NeedsVIP {
+		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "double_claim", "holder_changes"}, m.Name) {
 			t.Errorf("has %s: %v", m.Name, has)
 		}
 	}

@@ -88,13 +88,6 @@ func (c Cell) Judged() (n int) {
 	return n
 }
 
-// Metrics returns those that the cell's runs have, in the order of reports.
-func (c Cell) Metrics() []Metric {
-	return slices.DeleteFunc(Metrics(), func(m Metric) bool {
-		return !slices.ContainsFunc(c.Runs, func(run Run) bool { _, ok := run.Metrics[m.Name]; return ok })
-	})
-}
-
 func (c Cell) expect(e record.Expectation) Expectation {
 	judged := Expectation{Metric: e.Metric, Wanted: Describe(e, c.Series.Predictions)}
 	metric, known := Lookup(e.Metric)

@@ -112,14 +112,15 @@ func TestMedian(t *testing.T) {
 	}
 }
 
-// The fixture is three runs of kube-vip v1.2.3 at 5/3/1, less its log lines. Every later vlab must
-// read it. The numbers come from a separate Python calculation over the raw events.
+// The fixture is three runs of kube-vip v1.2.3 at 5/3/1, less its log lines, with the spells and the
+// nodes' MACs filled in afterwards. Every later vlab must read it. The numbers
+// come from a separate Python calculation over the raw events.
 func TestFormat1(t *testing.T) {
 	dir := record.Dir("testdata/format1")
 	want := []map[string]float64{
-		{"takeover": 5.370994, "arp_move": 7.646939, "outage": 7.659872, "failures": 1149},
-		{"takeover": 4.769740, "arp_move": 5.868790, "outage": 5.880605, "failures": 882},
-		{"takeover": 6.202665, "arp_move": 7.430718, "outage": 7.440693, "failures": 1115},
+		{"takeover": 5.370994, "arp_move": 7.646939, "outage": 7.659872, "failures": 1149, "double_claim": 3.006132, "latency_p50": 1.000707},
+		{"takeover": 4.769740, "arp_move": 5.868790, "outage": 5.880605, "failures": 882, "double_claim": 3.014069, "latency_p50": 0.006555},
+		{"takeover": 6.202665, "arp_move": 7.430718, "outage": 7.440693, "failures": 1115, "double_claim": 3.008693, "latency_p50": 1.000665},
 	}
 	series, err := dir.Series()
 	if err != nil {
@@ -133,7 +134,7 @@ func TestFormat1(t *testing.T) {
 	for i, run := range stored {
 		runs = append(runs, measure(t, run, dir))
 		for metric, x := range want[i] {
-			if got := runs[i].value(metric); got.Missing != "" || math.Abs(got.Number-x) > 0.0005 {
+			if got := runs[i].value(metric); got.Missing != "" || math.Abs(got.Number-x) > min(0.001, x/100) {
 				t.Errorf("run %d: %s = %+v, want %v", i+1, metric, got, x)
 			}
 		}

@@ -1,0 +1,48 @@
+package judge
+
+import (
+	"math"
+	"strconv"
+)
+
+// Unit is what a metric counts.
+type Unit int
+
+// The units.
+const (
+	Seconds Unit = iota
+	Count
+	// Share is from 0 to 1.
+	Share
+)
+
+// Format writes a value for people: times from a second up to the nearest 10 ms, and shorter ones and
+// shares with three digits.
+func (u Unit) Format(x float64) string {
+	switch {
+	case u == Count:
+	case math.Abs(x) >= 1:
+		x = math.Round(x*100) / 100
+	default:
+		x = significant(x, 3)
+	}
+	return u.Exact(x)
+}
+
+// Exact is like [Unit.Format], for where the last digit can decide.
+func (u Unit) Exact(x float64) string {
+	var suffix string
+	switch {
+	case u != Seconds:
+	case x != 0 && math.Abs(x) < 1:
+		x, suffix = x*1000, "ms"
+	default:
+		suffix = "s"
+	}
+	return strconv.FormatFloat(tidy(x), 'f', -1, 64) + suffix
+}
+
+func significant(x float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits-1, 64), 64) // it reads all that FormatFloat writes
+	return rounded
+}
