@@ -127,11 +127,11 @@ linters:
           deny:
             - { pkg: os/exec, desc: "only the docker, images, cluster, gittree and probe packages start programs" }
 
-        # The probe goes into every lab's containers: it stays small and builds without modules.
+        # The probe goes into every lab's containers: it stays small and needs only what probe.mod lists.
         probe:
           files: ["${base-path}/internal/probe/**", "${base-path}/cmd/vlab-probe/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, vlab/internal/probe]
+          allow: [$gostd, vlab/internal/probe, golang.org/x/sys/unix, google.golang.org/grpc]
         hack:
           files: [$all]
           list-mode: lax

@@ -15,7 +15,7 @@ E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test 
 # The probe runs in containers, so it is a Linux program on every host.
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/vlab ./cmd/vlab
-	GOOS=linux go build -o $(PROBE) ./cmd/vlab-probe
+	GOOS=linux go build -tags grpcnotrace -ldflags="-s -w" -o $(PROBE) ./cmd/vlab-probe
 
 # Into Go's bin folder, or PREFIX/bin.
 install: build

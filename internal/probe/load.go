@@ -2,19 +2,44 @@ package probe
 
 import "time"
 
-// Load is an open-loop HTTP client: it sends on schedule, whatever became of earlier requests.
+// Load is an open-loop client: it sends on schedule, whatever became of earlier requests, and it
+// never sends a request twice.
 type Load struct {
-	// Address is a host and a port.
-	Address string        `json:"address"`
+	Protocol Protocol `json:"protocol"`
+	// Address is a host and a port. If DNS is the address of a name server, that is asked for the
+	// host at each new connection.
+	Address string `json:"address"`
+	DNS     string `json:"dns,omitempty"`
+	// Pooled keeps connections for later requests.
+	Pooled  bool          `json:"pooled,omitempty"`
 	Every   time.Duration `json:"every"`
 	Timeout time.Duration `json:"timeout"`
 
-	// Path may have a query. Status is the one that counts as a success.
-	Path    string            `json:"path,omitempty"`
+	// Headers are for HTTP, H2C and GRPC, and the rest for the first two.
 	Headers map[string]string `json:"headers,omitempty"`
-	Status  int               `json:"status,omitempty"`
-	TLS     *TLS              `json:"tls,omitempty"`
+	// Path may have a query. Status is the one that counts as a success, by default 200.
+	Path   string `json:"path,omitempty"`
+	Status int    `json:"status,omitempty"`
+	TLS    *TLS   `json:"tls,omitempty"`
 }
+
+// Protocol says what a request is.
+type Protocol string
+
+// The protocols.
+const (
+	// HTTP is a GET in HTTP/1.1, and H2C one in HTTP/2 without TLS.
+	HTTP Protocol = "http"
+	H2C  Protocol = "h2c"
+	// GRPC is the standard health check of the whole server.
+	GRPC Protocol = "grpc"
+	// TCP is a line each way, with vlab's own server.
+	TCP Protocol = "tcp"
+	// Connect is a TCP handshake alone, for a server whose language is unknown.
+	Connect Protocol = "connect"
+	// Redis is a PING.
+	Redis Protocol = "redis"
+)
 
 // TLS says whom a client trusts. It has no credentials of its own.
 type TLS struct {

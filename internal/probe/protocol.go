@@ -1,8 +1,8 @@
 // Package probe defines how vlab talks to vlab-probe, its program inside containers: one JSON
 // [Call] per line on the probe's standard input, and one [Message] per line on its output.
 //
-// This package and those below it use only the standard library, so that vlab can carry their
-// source and compile it anywhere.
+// vlab carries the source of this package and those below it, to compile it anywhere. They use only
+// the standard library and the modules in probe.mod.
 package probe
 
 import "time"
@@ -27,6 +27,14 @@ type Call struct {
 	Dial *Dial `json:"dial,omitempty"`
 	// Load starts a client, which reports each [Request] in order.
 	Load *Load `json:"load,omitempty"`
+	// Pause stops the client's requests for at most this long, and leaves its connections open.
+	Pause time.Duration `json:"pause,omitempty"`
+	// Resume ends a pause, with a schedule that starts now. See [Reply.Expired].
+	Resume bool `json:"resume,omitempty"`
+	// Reconnect has the client's next requests start with an empty pool.
+	Reconnect bool `json:"reconnect,omitempty"`
+	// Fetch makes one HTTP request, for [Reply.Fetched].
+	Fetch *Fetch `json:"fetch,omitempty"`
 	// Sniff starts to report each [ARP] frame that claims this address.
 	Sniff string `json:"sniff,omitempty"`
 	// Watch starts to report whether this address is on eth0, as a [Claim].
@@ -62,6 +70,18 @@ type Action struct {
 	Command []string `json:"command,omitempty"`
 	Stdin   string   `json:"stdin,omitempty"`
 	Signal  Signal   `json:"signal,omitempty"`
+	// Delay starts to hold packets back instead, and EndDelays lets them all go. So does the probe's end.
+	Delay     *Delay `json:"delay,omitempty"`
+	EndDelays bool   `json:"end_delays,omitempty"`
+}
+
+// Delay makes packets late, and keeps their order.
+type Delay struct {
+	// To is the IPv4 address whose packets are delayed. Without one, all frames out of eth0 are.
+	To string `json:"to,omitempty"`
+	// Each packet's delay is drawn evenly from By - Jitter to By + Jitter.
+	By     time.Duration `json:"by"`
+	Jitter time.Duration `json:"jitter,omitempty"`
 }
 
 // Signal is a signal's name as kill(1) takes it.
@@ -89,9 +109,10 @@ type Reply struct {
 	Began Time   `json:"began"`
 	Ended Time   `json:"ended"`
 	Error string `json:"error,omitempty"`
-	// Expired answers an Undo that came too late: the fault had ended by itself.
-	Expired bool    `json:"expired,omitempty"`
-	Survey  *Survey `json:"survey,omitempty"`
+	// Expired answers an Undo or a Resume that came too late: the fault or the pause had ended by itself.
+	Expired bool     `json:"expired,omitempty"`
+	Survey  *Survey  `json:"survey,omitempty"`
+	Fetched *Fetched `json:"fetched,omitempty"`
 }
 
 // Survey is what a probe sees around it.

@@ -12,10 +12,11 @@ import (
 	"strings"
 )
 
-//go:embed *.go agent/*.go
+//go:embed *.go agent/*.go probe.mod probe.sum
 var source embed.FS
 
-// Source returns the probe's source files, by their paths below this package.
+// Source returns the probe's source files, by their paths below this package. probe.mod and probe.sum
+// are the lines of go.mod and go.sum that it needs.
 func Source() map[string][]byte {
 	files := map[string][]byte{}
 	// Reading an embedded file cannot fail.

@@ -15,6 +15,8 @@ import (
 type agent struct {
 	clock  clock
 	keeper keeper
+	// orders reach the client, if there is one.
+	orders chan order
 
 	mu  sync.Mutex
 	out *json.Encoder
@@ -68,7 +70,12 @@ func (a *agent) answer(ctx context.Context, call probe.Call, reply *probe.Reply,
 		}
 		return conn.Close()
 	case call.Load != nil:
-		go a.load(ctx, *call.Load)
+		a.orders = make(chan order)
+		go a.load(ctx, *call.Load, a.orders)
+	case call.Pause > 0, call.Resume, call.Reconnect:
+		reply.Expired, err = a.tellClient(ctx, call)
+	case call.Fetch != nil:
+		reply.Fetched, err = fetch(ctx, *call.Fetch)
 	case call.Sniff != "":
 		return a.sniff(call.Sniff, fail)
 	case call.Watch != "":

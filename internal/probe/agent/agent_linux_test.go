@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -153,7 +152,7 @@ func TestLoadIsOpenLoopAndReportsInOrder(t *testing.T) {
 	}))
 	defer server.Close()
 	const every = 5 * time.Millisecond
-	next, end := converse(t, &node{}, probe.Call{Load: &probe.Load{Address: server.Listener.Addr().String(), Every: every, Timeout: time.Minute}})
+	next, end := converse(t, &node{}, probe.Call{Load: &probe.Load{Protocol: probe.HTTP, Address: server.Listener.Addr().String(), Every: every, Timeout: time.Minute}})
 	var due []probe.Time
 	for len(due) < 10 {
 		if m := next(); m.Request != nil {
@@ -170,34 +169,6 @@ func TestLoadIsOpenLoopAndReportsInOrder(t *testing.T) {
 	}
 	if err := end(); err != nil {
 		t.Error(err)
-	}
-}
-
-func TestOutcomes(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case "/status":
-			w.WriteHeader(http.StatusServiceUnavailable)
-		case "/reset":
-			panic(http.ErrAbortHandler)
-		case "/timeout":
-			<-r.Context().Done()
-		}
-	}))
-	defer server.Close()
-	closed := httptest.NewServer(nil)
-	closed.Close()
-	for url, want := range map[string]probe.Outcome{
-		server.URL: probe.OK, server.URL + "/status": probe.BadStatus, server.URL + "/reset": probe.Reset,
-		server.URL + "/timeout": probe.Timeout, closed.URL: probe.Refused,
-	} {
-		timeout := time.Minute
-		if want == probe.Timeout {
-			timeout = 50 * time.Millisecond
-		}
-		if got, _ := request(t.Context(), probe.Load{Address: strings.TrimPrefix(url, "http://"), Timeout: timeout}); got != want {
-			t.Errorf("%s: %s, want %s", url, got, want)
-		}
 	}
 }
 

@@ -1,15 +1,9 @@
 package agent
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"io"
-	"net"
-	"net/http"
 	"os"
 	"slices"
 	"syscall"
@@ -18,9 +12,29 @@ import (
 	"vlab/internal/probe"
 )
 
+// order is a call that concerns a running client.
+type order struct {
+	probe.Call
+	// expired gets the answer: whether a pause has ended by itself since the last order.
+	expired chan<- bool
+}
+
+func (a *agent) tellClient(ctx context.Context, call probe.Call) (expired bool, err error) {
+	if a.orders == nil {
+		return false, errors.New("no client runs here")
+	}
+	answer := make(chan bool)
+	select {
+	case a.orders <- order{call, answer}:
+		return <-answer, nil
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	}
+}
+
 // load sends requests on schedule and reports them in the order in which they were due, so that
 // a reader has seen all that came before.
-func (a *agent) load(ctx context.Context, load probe.Load) {
+func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan order) {
 	// Room for all requests in flight, and for an output that stalls for a while.
 	const stall = 10 * time.Second
 	pending := make(chan chan probe.Message, (load.Timeout+stall)/load.Every+1)
@@ -33,67 +47,42 @@ func (a *agent) load(ctx context.Context, load probe.Load) {
 		}
 	}()
 
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	for due := time.Now(); ; due = due.Add(load.Every) {
-		timer.Reset(time.Until(due))
+	var paused, expired bool
+	connections := newPool(load)
+	for due, timer := time.Now(), time.NewTimer(0); ; timer.Reset(time.Until(due)) {
 		select {
 		case <-ctx.Done():
+			connections.close()
 			return
-		case <-timer.C:
-		}
-		result := make(chan probe.Message, 1)
-		pending <- result
-		go func(due time.Time) {
-			sent := time.Now()
-			outcome, node := request(ctx, load)
-			result <- probe.Message{
-				At:      a.clock.at(sent),
-				Request: &probe.Request{Late: sent.Sub(due), Took: time.Since(sent), Outcome: outcome, Node: node},
+		case o := <-orders:
+			switch {
+			case o.Reconnect:
+				connections.close()
+				connections = newPool(load)
+			case o.Pause > 0:
+				paused, due = true, time.Now().Add(o.Pause)
+			case paused:
+				paused, due = false, time.Now()
 			}
-		}(due)
+			o.expired <- expired
+			expired = false
+		case <-timer.C:
+			paused, expired = false, expired || paused
+			result := make(chan probe.Message, 1)
+			pending <- result
+			go a.measure(ctx, connections, due, result)
+			due = due.Add(load.Every)
+		}
 	}
 }
 
-func request(ctx context.Context, load probe.Load) (outcome probe.Outcome, node string) {
-	ctx, cancel := context.WithTimeout(ctx, load.Timeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+load.Address+load.Path, http.NoBody)
-	if err != nil {
-		return probe.OtherError, ""
+func (a *agent) measure(ctx context.Context, connections *pool, due time.Time, result chan<- probe.Message) {
+	sent := time.Now()
+	outcome, node := connections.request(ctx)
+	result <- probe.Message{
+		At:      a.clock.at(sent),
+		Request: &probe.Request{Late: sent.Sub(due), Took: time.Since(sent), Outcome: outcome, Node: node},
 	}
-	for name, value := range load.Headers {
-		req.Header.Set(name, value)
-	}
-	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
-	// An http.Transport lets a dial outlive its request, which piles up connections in an outage.
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", req.URL.Host)
-	if err != nil {
-		return classify(err), ""
-	}
-	defer conn.Close()
-	if load.TLS != nil {
-		roots := x509.NewCertPool()
-		roots.AppendCertsFromPEM([]byte(load.TLS.CA))
-		conn = tls.Client(conn, &tls.Config{RootCAs: roots, ServerName: load.TLS.ServerName})
-	}
-	deadline, _ := ctx.Deadline()
-	req.Close = true
-	if err := errors.Join(conn.SetDeadline(deadline), req.Write(conn)); err != nil {
-		return classify(err), ""
-	}
-	resp, err := http.ReadResponse(bufio.NewReader(conn), req)
-	if err != nil {
-		return classify(err), ""
-	}
-	defer resp.Body.Close()
-	if _, err := io.Copy(io.Discard, resp.Body); err != nil {
-		return classify(err), ""
-	}
-	if resp.StatusCode != cmp.Or(load.Status, http.StatusOK) {
-		return probe.BadStatus, resp.Header.Get(nodeHeader)
-	}
-	return probe.OK, resp.Header.Get(nodeHeader)
 }
 
 func classify(err error) probe.Outcome {

@@ -1,18 +1,187 @@
 package agent
 
 import (
+	"context"
+	"encoding/binary"
 	"encoding/pem"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"vlab/internal/probe"
 )
 
+// replica is vlab's server on loopback, with a grip on its connections.
+type replica struct {
+	net.Listener
+	control *control
+	// deaf makes it ignore what it reads, and rude makes it hang up on that.
+	deaf, rude atomic.Bool
+
+	mu    sync.Mutex
+	conns []net.Conn
+}
+
+func startReplica(t *testing.T, protocol probe.Protocol) *replica {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &replica{Listener: listener, control: newControl(nil)}
+	go func() { _ = (&server{node: "east", control: r.control}).serve(protocol, r) }()
+	t.Cleanup(func() {
+		_ = listener.Close()
+		r.hangUp()
+	})
+	return r
+}
+
+func (r *replica) Accept() (net.Conn, error) {
+	conn, err := r.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.conns = append(r.conns, conn)
+	return replicaConn{conn, r}, nil
+}
+
+func (r *replica) hangUp() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, conn := range r.conns {
+		_ = conn.Close()
+	}
+}
+
+func (r *replica) wantConnections(t *testing.T, want int) {
+	t.Helper()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.conns) != want {
+		t.Errorf("%d connections, want %d", len(r.conns), want)
+	}
+}
+
+type replicaConn struct {
+	net.Conn
+	of *replica
+}
+
+func (c replicaConn) Read(p []byte) (int, error) {
+	for {
+		n, err := c.Conn.Read(p)
+		if c.of.rude.Load() {
+			_ = c.Close()
+		} else if err != nil || !c.of.deaf.Load() {
+			return n, err
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+}
+
+func (r *replica) load(protocol probe.Protocol, pooled bool) probe.Load {
+	return probe.Load{Protocol: protocol, Address: r.Addr().String(), Pooled: pooled, Every: time.Millisecond, Timeout: time.Minute}
+}
+
+func wantOutcome(t *testing.T, p *pool, want probe.Outcome) {
+	t.Helper()
+	limit := time.Minute
+	if want == probe.Timeout {
+		limit = 50 * time.Millisecond
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
+	defer cancel()
+	got, node := p.request(ctx)
+	if answered := got == probe.OK || got == probe.BadStatus; got != want || answered != (node == "east") {
+		t.Fatalf("%s from %q, want %s", got, node, want)
+	}
+}
+
+func eachProtocol(t *testing.T, test func(*testing.T, probe.Protocol, *replica)) {
+	for _, protocol := range []probe.Protocol{probe.HTTP, probe.H2C, probe.GRPC, probe.TCP} {
+		t.Run(string(protocol), func(t *testing.T) { test(t, protocol, startReplica(t, protocol)) })
+	}
+}
+
+func TestOutcomesOnNewConnections(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol probe.Protocol, r *replica) {
+		p := newPool(r.load(protocol, false))
+		wantOutcome(t, p, probe.OK)
+		r.control.refuseFor(time.Hour)
+		wantOutcome(t, p, probe.BadStatus)
+		r.wantConnections(t, 2)
+		r.deaf.Store(true)
+		wantOutcome(t, p, probe.Timeout)
+		r.rude.Store(true)
+		wantOutcome(t, p, probe.Reset)
+		_ = r.Close()
+		wantOutcome(t, p, probe.Refused)
+	})
+}
+
+func TestPoolKeepsAConnectionThatAnswers(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol probe.Protocol, r *replica) {
+		p := newPool(r.load(protocol, true))
+		wantOutcome(t, p, probe.OK)
+		r.control.refuseFor(time.Hour)
+		wantOutcome(t, p, probe.BadStatus)
+		r.control.refuseFor(0)
+		wantOutcome(t, p, probe.OK)
+		r.wantConnections(t, 1)
+	})
+}
+
+func TestTimeoutEndsAConnectionUnlessItIsShared(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol probe.Protocol, r *replica) {
+		p := newPool(r.load(protocol, true))
+		wantOutcome(t, p, probe.OK)
+		r.deaf.Store(true)
+		wantOutcome(t, p, probe.Timeout)
+		if p.shared {
+			wantOutcome(t, p, probe.Timeout)
+			r.wantConnections(t, 1)
+			return
+		}
+		r.deaf.Store(false)
+		wantOutcome(t, p, probe.OK)
+		r.wantConnections(t, 2)
+	})
+}
+
+func TestBrokenRequestIsNotSentAgain(t *testing.T) {
+	for _, protocol := range []probe.Protocol{probe.HTTP, probe.TCP} {
+		r := startReplica(t, protocol)
+		p := newPool(r.load(protocol, true))
+		wantOutcome(t, p, probe.OK)
+		r.rude.Store(true)
+		wantOutcome(t, p, probe.Reset)
+		r.wantConnections(t, 1)
+	}
+}
+
+func TestPoolSkipsAConnectionThatTheServerClosed(t *testing.T) {
+	r := startReplica(t, probe.TCP)
+	p := newPool(r.load(probe.TCP, true))
+	wantOutcome(t, p, probe.OK)
+	r.hangUp()
+	// This returns when the close has arrived, and leaves it to be seen again.
+	_, _ = p.kept[0].(*tcpConnection).conn.Read(make([]byte, 1))
+	wantOutcome(t, p, probe.OK)
+	r.wantConnections(t, 2)
+}
+
 func TestHTTPSVerifiesTheServer(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/readyz" && r.Header.Get("Token") == "t" {
+		if r.RequestURI == "/readyz?verbose" && r.Header.Get("Token") == "t" && r.Host == "shop" {
 			w.WriteHeader(http.StatusNoContent)
 		}
 	}))
@@ -22,11 +191,60 @@ func TestHTTPSVerifiesTheServer(t *testing.T) {
 		{CA: ca, ServerName: "example.com"}: probe.OK, {CA: ca, ServerName: "kubernetes"}: probe.OtherError, {ServerName: "example.com"}: probe.OtherError,
 	} {
 		load := probe.Load{
-			Address: server.Listener.Addr().String(), Timeout: time.Minute, TLS: &trust,
-			Path: "/readyz", Headers: map[string]string{"token": "t"}, Status: http.StatusNoContent,
+			Protocol: probe.HTTP, Address: server.Listener.Addr().String(), Timeout: time.Minute, TLS: &trust,
+			Path: "/readyz?verbose", Headers: map[string]string{"token": "t", "host": "shop"}, Status: http.StatusNoContent,
 		}
-		if got, _ := request(t.Context(), load); got != want {
+		if got, _ := newPool(load).request(t.Context()); got != want {
 			t.Errorf("as %s: %s, want %s", trust.ServerName, got, want)
 		}
 	}
+}
+
+// nameServer says that every name is 127.0.0.1, while it is not mute.
+func nameServer(t *testing.T, lookups *atomic.Int32, mute *atomic.Bool) string {
+	conn, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	go func() {
+		for query := make([]byte, 512); ; {
+			_, from, err := conn.ReadFrom(query)
+			if err != nil {
+				return
+			}
+			if lookups.Add(1); mute.Load() {
+				continue
+			}
+			const header, typeAndClass = 12, 4
+			question := query[header : header+slices.Index(query[header:], 0)+1+typeAndClass]
+			record := binary.BigEndian.AppendUint32([]byte{0xc0, header, 0, 1, 0, 1}, 3600)
+			_, _ = conn.WriteTo(slices.Concat(query[:2], []byte{0x81, 0x80, 0, 1, 0, 1, 0, 0, 0, 0}, question, record, []byte{0, 4, 127, 0, 0, 1}), from)
+		}
+	}()
+	return conn.LocalAddr().String()
+}
+
+func TestEachNewConnectionHasItsOwnLookup(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol probe.Protocol, r *replica) {
+		var (
+			lookups atomic.Int32
+			mute    atomic.Bool
+		)
+		load := r.load(protocol, false)
+		_, port, _ := net.SplitHostPort(load.Address)
+		load.Address, load.DNS = "workload.test:"+port, nameServer(t, &lookups, &mute)
+		fresh := newPool(load)
+		load.Pooled = true
+		pooled := newPool(load)
+		for _, p := range []*pool{fresh, fresh, pooled, pooled} {
+			wantOutcome(t, p, probe.OK)
+		}
+		if n := lookups.Load(); n != 3 {
+			t.Errorf("%d lookups for 3 connections", n)
+		}
+		mute.Store(true)
+		wantOutcome(t, fresh, probe.Timeout)
+		wantOutcome(t, pooled, probe.OK)
+	})
 }

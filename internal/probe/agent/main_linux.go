@@ -27,9 +27,9 @@ func run(args []string) error {
 	defer stop()
 	switch fmt.Sprint(args) {
 	case "[serve]":
-		return serve(ctx, fmt.Sprintf(":%d", probe.ServerPort), os.Getenv("NODE"))
+		return listenAndServe(ctx, probe.Protocol(os.Getenv(probe.ProtocolVariable)), os.Getenv(probe.NodeVariable))
 	case "[agent]":
-		return newAgent(os.Stdout, onNode).obey(ctx, os.Stdin)
+		return newAgent(os.Stdout, withDelays(nodeRoot, onNode)).obey(ctx, os.Stdin)
 	case "[version]":
 		fmt.Println(probe.Version())
 		return nil

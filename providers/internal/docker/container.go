@@ -116,6 +116,7 @@ func (c *Client) Attach(ctx context.Context, spec Spec) (*Attached, error) {
 	}
 	if spec.Control {
 		args = append(args, "--pid", "container:"+spec.Beside, "--cap-add=NET_ADMIN", "--cap-add=SYS_PTRACE",
+			"--device-cgroup-rule=c 10:200 rw", // the node's /dev/net/tun
 			"--userns=host", "--security-opt=apparmor=unconfined", "--security-opt=label=disable")
 	}
 	var stderr bytes.Buffer

@@ -75,11 +75,13 @@ func (b *probeBuilder) executable(ctx context.Context, arch, scratch string) ([]
 }
 
 func compileProbe(ctx context.Context, arch, dir string) ([]byte, error) {
+	source := probe.Source()
 	files := map[string][]byte{
-		"go.mod":  []byte("module vlab\ngo 1.24\n"),
+		"go.mod":  source["probe.mod"],
+		"go.sum":  source["probe.sum"],
 		"main.go": []byte("package main\nimport \"vlab/internal/probe/agent\"\nfunc main() { agent.Main() }\n"),
 	}
-	for path, content := range probe.Source() {
+	for path, content := range source {
 		files["internal/probe/"+path] = content
 	}
 	for path, content := range files {
@@ -88,9 +90,10 @@ func compileProbe(ctx context.Context, arch, dir string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", probeName)
+	// grpc-go's tracing would bring in html/template, and with it every method of every type.
+	cmd := exec.CommandContext(ctx, "go", "build", "-tags=grpcnotrace", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", probeName)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "GOOS=linux", "GOARCH="+arch, "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=mod")
+	cmd.Env = append(os.Environ(), "GOOS=linux", "GOARCH="+arch, "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("go build: %w: %s", err, bytes.TrimSpace(out))
 	}

@@ -74,6 +74,9 @@ func (h *Host) Tidy(ctx context.Context, c Cluster) error {
 func (h *Host) replay(ctx context.Context, j journal) (failed error) {
 	for container, actions := range j.Undo {
 		for _, action := range actions {
+			if action.EndDelays {
+				continue // they ended with their probe
+			}
 			command := action.Command
 			if action.Signal != "" {
 				command = []string{"sh", "-c", `kill -s "$1" -- -1`, "sh", string(action.Signal)}

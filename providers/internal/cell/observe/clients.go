@@ -47,7 +47,7 @@ func (s *Session) launchClients(launch launcher) ([]*agent, error) {
 
 // startLoad has the clients send to an IP address until the session ends.
 func (s *Session) startLoad(ctx context.Context, clients []*agent, target string) error {
-	load := &probe.Load{Address: net.JoinHostPort(target, strconv.Itoa(servicePort)), Every: s.Clients.Every, Timeout: s.Clients.Timeout}
+	load := &probe.Load{Protocol: probe.HTTP, Address: net.JoinHostPort(target, strconv.Itoa(servicePort)), Every: s.Clients.Every, Timeout: s.Clients.Timeout}
 	if s.ofAPIServer() {
 		ca, err := kube.CA(s.host.Kubeconfig(s.Cluster))
 		if err != nil {

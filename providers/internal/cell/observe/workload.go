@@ -170,7 +170,7 @@ func distinct(names []string) (kept []string) {
 func (s *Session) deployment() *apps.DeploymentApplyConfiguration {
 	pods := meta.LabelSelector().WithMatchLabels(selector())
 	container := core.Container().WithName("server").WithImage(images.Probe().Tag()).WithImagePullPolicy(corev1.PullNever).WithArgs("serve").
-		WithEnv(core.EnvVar().WithName("NODE").WithValueFrom(core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName")))).
+		WithEnv(core.EnvVar().WithName(probe.ProtocolVariable).WithValue(string(probe.HTTP)), core.EnvVar().WithName("NODE").WithValueFrom(core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName")))).
 		WithReadinessProbe(core.Probe().WithPeriodSeconds(1).WithHTTPGet(core.HTTPGetAction().WithPort(intstr.FromInt(probe.ServerPort))))
 	nodes := core.NodeSelectorRequirement().WithKey(corev1.LabelHostname).WithOperator(corev1.NodeSelectorOpIn).WithValues(s.placement()...)
 	return apps.Deployment(workloadName, namespace).WithSpec(apps.DeploymentSpec().

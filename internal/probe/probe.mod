@@ -1,0 +1,13 @@
+// What the probe needs of go.mod when vlab compiles it alone. A test keeps the two alike.
+module vlab
+
+go 1.26.8
+
+require (
+	golang.org/x/net v0.58.0
+	golang.org/x/sys v0.50.0
+	golang.org/x/text v0.41.0
+	google.golang.org/genproto/googleapis/rpc v0.0.0-20260526163538-3dc84a4a5aaa
+	google.golang.org/grpc v1.83.2
+	google.golang.org/protobuf v1.36.12-0.20260120151049-f2248ac996af
+)
