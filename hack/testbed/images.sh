@@ -1,0 +1,116 @@
+# shellcheck shell=bash disable=SC2154 # testbed sources this, and sets the variables
+# The test bed's images other than the node's and kube-vip's. Each carries a digest of its recipe as a label.
+
+older_k8s=1.33.4
+balancer_image=docker.io/envoyproxy/envoy:v1.36.2 # the name that kind asks for
+export TESTBED_NGINX_IMAGE=vlab/nginx:bookworm VLAB_REDIS_IMAGE=vlab/redis:bookworm
+export TESTBED_OLDER_NODE_IMAGE=vlab/node:v$older_k8s
+
+# stale TAG RECIPE: whether the image must be built.
+stale() {
+  [[ $(docker image inspect -f '{{.Config.Labels.recipe}}' "$1" 2>/dev/null) != "$2" ]] && say "building $1"
+}
+
+# pack ROOT TAG RECIPE INSTRUCTION...: turn a folder into an image.
+pack() {
+  local root=$1 tag=$2 changes=(-c "LABEL recipe=$3" -c 'ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin') change
+  for change in "${@:4}"; do changes+=(-c "$change"); done
+  install -d -m 1777 "$root/tmp"
+  chmod 755 "$root"
+  tar -C "$root" -c . | docker import "${changes[@]}" - "$tag" >/dev/null
+  rm -rf "$root"
+}
+
+# unpack ROOT PACKAGES: Debian's packages with a shell and the usual users. Their scripts are not run, which is quicker.
+unpack() {
+  rm -rf "$1"
+  mmdebstrap --quiet --variant=extract --include="$2,dash,coreutils,base-passwd" bookworm "$1" >&2
+  rm -rf "$1"/usr/share/{doc,man,locale} "$1"/var/cache "$1"/var/lib/apt
+  cp "$1/usr/share/base-passwd/passwd.master" "$1/etc/passwd"
+  cp "$1/usr/share/base-passwd/group.master" "$1/etc/group"
+}
+
+# kind starts the balancer through bash, and writes its files with a few more programs. The host's own will do.
+build_balancer() {
+  local root=$dir/balancer-root recipe program
+  go_static -C "$here/../balancer" build -buildvcs=false -ldflags='-s -w' -o "$dir/bin/envoy-stand-in" .
+  recipe=$({ declare -f pack build_balancer; cat "$dir/bin/envoy-stand-in"; } | digest)
+  stale $balancer_image "$recipe" || return 0
+  rm -rf "$root"
+  install -D "$dir/bin/envoy-stand-in" "$root/usr/local/bin/envoy"
+  for program in /bin/{bash,sh,cat,chmod,cp,mkdir,mv,sleep}; do
+    { echo $program; ldd $program | grep -o '/[^ ]*'; } | xargs cp -L --parents -t "$root"
+  done
+  pack "$root" $balancer_image "$recipe" 'LABEL description="The test bed has no Envoy. This is a stand-in, from hack/balancer."'
+}
+
+build_nginx() {
+  local root=$dir/nginx-root recipe container
+  recipe=$(declare -f pack unpack build_nginx | digest)
+  stale $TESTBED_NGINX_IMAGE "$recipe" || return 0
+  unpack "$root" nginx
+  mkdir -p "$root"/{run,var/log/nginx,var/lib/nginx,var/www/html}
+  ln -s ../sites-available/default "$root/etc/nginx/sites-enabled/default"
+  cp "$root/usr/share/nginx/html/index.html" "$root/var/www/html/"
+  ln -s /dev/stdout "$root/var/log/nginx/access.log"
+  ln -s /dev/stderr "$root/var/log/nginx/error.log"
+  pack "$root" $TESTBED_NGINX_IMAGE unfinished 'CMD ["nginx", "-g", "daemon off;"]' 'EXPOSE 80'
+  # An import cannot set the signal, but a commit keeps a container's.
+  container=$(docker create --stop-signal SIGQUIT $TESTBED_NGINX_IMAGE)
+  docker commit -c "LABEL recipe=$recipe" "$container" $TESTBED_NGINX_IMAGE >/dev/null
+  docker rm "$container" >/dev/null
+}
+
+build_redis() {
+  local root=$dir/redis-root recipe
+  recipe=$({ declare -f pack unpack build_redis; cat "$here/redis-server"; } | digest)
+  stale $VLAB_REDIS_IMAGE "$recipe" || return 0
+  unpack "$root" redis-server
+  install -D "$here/redis-server" "$root/usr/local/bin/redis-server"
+  install -d -m 1777 "$root/data"
+  pack "$root" $VLAB_REDIS_IMAGE "$recipe" 'ENTRYPOINT ["redis-server"]' 'EXPOSE 6379' 'WORKDIR /data'
+}
+
+# The node image with the previous minor version's programs and images, so it is confined in the same way.
+build_older_node() {
+  local bin=$dir/conda-$older_k8s/bin recipe images image name
+  recipe=$({ declare -f build_older_node; node_recipe; } | digest)
+  stale $TESTBED_OLDER_NODE_IMAGE "$recipe" || return 0
+  if [[ ! -x $bin/kubeadm ]]; then
+    have micromamba || die "micromamba is not on PATH: install it, so that Kubernetes can be had from conda-forge"
+    micromamba create -y -q -p "${bin%/bin}" -c conda-forge kubernetes-{server,node,client}=$older_k8s >&2
+  fi
+  images=$("$bin/kubeadm" config images list --kubernetes-version v$older_k8s)
+  for image in $images; do
+    name=${image##*/} name=${name%%:*}
+    case $name in
+      kube-proxy) wrap "$image" "$bin/$name" "$(proxy_root)" ;;
+      kube-*) wrap "$image" "$bin/$name" ;;
+      *) wrap "$image" "$(command -v "$name")" ;;
+    esac
+  done
+  docker rm -f older-node-build >/dev/null 2>&1 || true
+  docker run -d --name older-node-build --privileged --network none --entrypoint containerd "$node_image" >/dev/null
+  tar -C "$bin" -c kubeadm kubelet kubectl | docker cp - older-node-build:/usr/bin
+  # The newer control plane goes, so that an upgrade has to bring it.
+  # shellcheck disable=SC2086 # one argument per image
+  docker save $images | docker exec -i older-node-build sh -ec "printf v$older_k8s >/kind/version
+    ctr -n k8s.io images import --no-unpack -
+    ctr -n k8s.io images list | awk '\$1 ~ /:v$k8s\$/ { print \$3 }' >/run/newer
+    ctr -n k8s.io images list | grep -Ff /run/newer | cut -d' ' -f1 | xargs ctr -n k8s.io images remove --sync" >/dev/null
+  docker commit -c 'ENTRYPOINT ["/usr/local/bin/node-init"]' -c 'CMD []' -c "LABEL recipe=$recipe" \
+    older-node-build $TESTBED_OLDER_NODE_IMAGE >/dev/null
+  docker rm -f older-node-build >/dev/null
+}
+
+check_image_names() {
+  local name
+  for name; do
+    [[ $name =~ ^(nginx|redis|older-node)$ ]] || die "there is no image \"$name\": choose among nginx, redis and older-node"
+  done
+}
+
+build_images() {
+  local name
+  for name; do "build_${name//-/_}"; done
+}
