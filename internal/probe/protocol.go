@@ -65,11 +65,13 @@ type Fault struct {
 	Expiry time.Duration `json:"expiry"`
 }
 
-// Action is a command in the node's own file system, or a signal to all of its processes.
+// Action is a command in the node's own file system, or a signal to its processes.
 type Action struct {
 	Command []string `json:"command,omitempty"`
 	Stdin   string   `json:"stdin,omitempty"`
 	Signal  Signal   `json:"signal,omitempty"`
+	// PIDs get the signal. Without any, all processes do.
+	PIDs []int `json:"pids,omitempty"`
 	// Delay starts to hold packets back instead, and EndDelays lets them all go. So does the probe's end.
 	Delay     *Delay `json:"delay,omitempty"`
 	EndDelays bool   `json:"end_delays,omitempty"`
@@ -87,10 +89,13 @@ type Delay struct {
 // Signal is a signal's name as kill(1) takes it.
 type Signal string
 
-// The signals that freeze and thaw.
+// The signals that faults send.
 const (
-	Stop     Signal = "STOP"
-	Continue Signal = "CONT"
+	Kill      Signal = "KILL"
+	Terminate Signal = "TERM"
+	Interrupt Signal = "INT"
+	Stop      Signal = "STOP"
+	Continue  Signal = "CONT"
 )
 
 // Message is a reply or an observation. Beside At, one field is set.
@@ -125,8 +130,21 @@ type Survey struct {
 	// Load is the one-minute load average of the kernel, which has CPUs processors.
 	Load float64 `json:"load"`
 	CPUs int     `json:"cpus"`
-	// Stopped names the processes that are frozen.
-	Stopped []string `json:"stopped"`
+	// Busy and Idle count the processors' time since boot, in ticks. Niced work gives way, so it is idle.
+	Busy uint64 `json:"busy"`
+	Idle uint64 `json:"idle"`
+
+	Processes []Process `json:"processes"`
+}
+
+// Process is a living process in the probe's PID namespace.
+type Process struct {
+	PID int `json:"pid"`
+	// Name is the kernel's, of at most 15 bytes.
+	Name    string `json:"name"`
+	Stopped bool   `json:"stopped,omitempty"`
+	// Container is the ID of the innermost container that it runs in, as far as its cgroup tells.
+	Container string `json:"container,omitempty"`
 }
 
 // ARP is a frame whose sender says that it has the sniffed address.

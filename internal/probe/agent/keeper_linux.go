@@ -1,15 +1,8 @@
 package agent
 
 import (
-	"bytes"
-	"context"
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"vlab/internal/probe"
@@ -72,32 +65,4 @@ func (k *keeper) close() error {
 	defer k.mu.Unlock()
 	k.closed = true
 	return k.revert()
-}
-
-// nodeRoot is the node's file system, as seen through its first process.
-const nodeRoot = "/proc/1/root"
-
-// onNode performs an action on the kind node whose PID namespace the probe shares.
-func onNode(action probe.Action) error {
-	// Anywhere else, a signal to all processes would stop somebody's machine.
-	if _, err := os.Stat(nodeRoot + "/kind/version"); err != nil {
-		return fmt.Errorf("this is not a kind node: %w", err)
-	}
-	switch action.Signal {
-	case probe.Stop:
-		return syscall.Kill(-1, syscall.SIGSTOP)
-	case probe.Continue:
-		return syscall.Kill(-1, syscall.SIGCONT)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	// env searches the PATH after the change of root.
-	cmd := exec.CommandContext(ctx, "/usr/bin/env", action.Command...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: nodeRoot}
-	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
-	cmd.Stdin = strings.NewReader(action.Stdin)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %s", strings.Join(action.Command, " "), err, bytes.TrimSpace(out))
-	}
-	return nil
 }

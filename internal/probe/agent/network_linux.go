@@ -57,7 +57,7 @@ func (a *agent) watch(address string, fail func(error)) error {
 		if err != nil {
 			return err
 		}
-		claim := probe.Claim{Present: slices.ContainsFunc(addrs, func(addr net.Addr) bool {
+		claim := probe.Claim{MAC: eth0.HardwareAddr.String(), Present: slices.ContainsFunc(addrs, func(addr net.Addr) bool {
 			prefix, ok := addr.(*net.IPNet)
 			return ok && prefix.IP.Equal(ip)
 		})}

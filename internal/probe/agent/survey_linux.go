@@ -5,7 +5,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,13 +15,16 @@ import (
 )
 
 func survey() (*probe.Survey, error) {
-	s := &probe.Survey{Wall: time.Now(), CPUs: runtime.NumCPU(), Stopped: stoppedProcesses()}
+	s := &probe.Survey{Wall: time.Now(), CPUs: runtime.NumCPU(), Processes: processes()}
 	loadavg, err := os.ReadFile("/proc/loadavg")
 	if err != nil {
 		return nil, err
 	}
 	if _, err := fmt.Sscan(string(loadavg), &s.Load); err != nil {
 		return nil, fmt.Errorf("read the load average: %w", err)
+	}
+	if s.Busy, s.Idle, err = cpuTime(); err != nil {
+		return nil, err
 	}
 	eth0, err := net.InterfaceByName("eth0")
 	if err != nil {
@@ -41,16 +46,42 @@ func survey() (*probe.Survey, error) {
 	return s, nil
 }
 
-func stoppedProcesses() []string {
-	var names []string
-	paths, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is valid
-	for _, path := range paths {
-		stat, _ := os.ReadFile(path) // a process that has ended is not stopped
+func cpuTime() (busy, idle uint64, err error) {
+	stat, err := os.ReadFile("/proc/stat")
+	if err != nil {
+		return 0, 0, err
+	}
+	var user, nice, system, unused, waiting, irq, softIRQ, stolen uint64
+	if _, err := fmt.Sscanf(string(stat), "cpu %d %d %d %d %d %d %d %d", &user, &nice, &system, &unused, &waiting, &irq, &softIRQ, &stolen); err != nil {
+		return 0, 0, fmt.Errorf("read the processors' time: %w", err)
+	}
+	return user + system + irq + softIRQ + stolen, nice + unused + waiting, nil
+}
+
+var containerID = regexp.MustCompile(`[0-9a-f]{64}`)
+
+func processes() []probe.Process {
+	var all []probe.Process
+	dirs, _ := filepath.Glob("/proc/[0-9]*") // the pattern is valid
+	for _, dir := range dirs {
+		stat, _ := os.ReadFile(dir + "/stat") // a process may end at any time
 		// The line reads "PID (NAME) STATE ...", and NAME may hold anything.
 		line := string(stat)
-		if open, end := strings.Index(line, "("), strings.LastIndex(line, ")"); open >= 0 && end > open && strings.HasPrefix(line[end:], ") T") {
-			names = append(names, line[open+1:end])
+		open, end := strings.Index(line, " ("), strings.LastIndex(line, ") ")
+		if open < 0 || end < open || strings.HasPrefix(line[end:], ") Z") {
+			continue
 		}
+		p := probe.Process{Name: line[open+2 : end], Stopped: strings.HasPrefix(line[end:], ") T")}
+		p.PID, _ = strconv.Atoi(line[:open])
+		// A runtime may leave some hierarchies alone, so the one with the most containers tells.
+		cgroups, _ := os.ReadFile(dir + "/cgroup")
+		depth := 0
+		for hierarchy := range strings.Lines(string(cgroups)) {
+			if ids := containerID.FindAllString(hierarchy, -1); len(ids) > depth {
+				p.Container, depth = ids[len(ids)-1], len(ids)
+			}
+		}
+		all = append(all, p)
 	}
-	return names
+	return all
 }

@@ -132,7 +132,7 @@ func (p Provider) saveSeries(task *plan.Task) error {
 		e := experiments(r.Args, task.Lab)[0]
 		series, err = &record.Series{
 			Address: r.Addr, ID: r.ID, Started: time.Now(),
-			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Fault.String(), Predictions: e.Model.Bands,
+			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Title, Predictions: e.Model.Bands,
 			Images: imagesOf(e),
 		}, nil
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/plan"
-	"vlab/providers/internal/cell/fault"
 	"vlab/providers/internal/cell/observe"
 	"vlab/providers/internal/cell/predict"
 	"vlab/providers/internal/lab"
@@ -26,17 +25,13 @@ func environment(addr schema.Addr, in *plan.Lab) (lab.Cluster, *lab.KubeVIP) {
 // design turns a cell's arguments into the experiment for one environment.
 func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experiment, hcl.Diagnostics) {
 	faultArgs := faultBlock.One(args)
-	e := observe.Experiment{Environment: env, Hold: hold.Get(faultArgs), Workload: workloadOf(args)}
+	e := observe.Experiment{Environment: env, Workload: workloadOf(args)}
 	e.Cluster, e.VIP = environment(env, in)
-
-	kinds := fault.Kinds()
-	kind := kinds[slices.IndexFunc(kinds, func(k fault.Kind) bool { return k.Name == faultArgs.Label() })]
-	var diags hcl.Diagnostics
-	if e.Fault, diags = kind.Aim(faultArgs, e.Cluster, e.VIP); diags.HasErrors() {
+	diags := aim(&e, faultArgs)
+	if diags.HasErrors() {
 		return e, diags
 	}
-	taken := func(node string) bool { return slices.Contains(e.Fault.Nodes(), node) }
-	spared := preferWorkers(slices.DeleteFunc(e.Cluster.Nodes(), taken))
+	spared := preferWorkers(without(e.Cluster.Nodes(), e.Fault.Takes))
 	if len(spared) == 0 {
 		return e, append(diags, faultArgs.Errorf(nil, "The fault takes every node", "Nothing of %s would be left to measure. Give it a worker.", e.Cluster.Addr))
 	}
@@ -44,20 +39,38 @@ func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experim
 		e.Workload.Nodes = preferWorkers(e.Cluster.Nodes())
 	}
 	e.Clients = clientsOf(args, spared)
+	if e.VIP != nil && len(without(e.VIP.Nodes(), e.Fault.Takes)) == 0 {
+		diags = append(diags, faultArgs.Warnf(nil, "No node can take the VIP over",
+			"The fault takes every node that runs kube-vip, so the outage will last as long as the fault."))
+	}
+	if e.Model = e.Fault.Model(situation(e)); e.Repeat > 1 {
+		e.Model = e.Model.Flapping()
+	}
+	return e, diags
+}
 
+func situation(e observe.Experiment) predict.Situation {
+	taken := func(node string) bool { return slices.Contains(e.Fault.Takes, node) }
+	controlPlanes := e.Cluster.ControlPlanes()
 	s := predict.Situation{
-		ControlPlane: slices.ContainsFunc(e.Fault.Nodes(), lab.IsControlPlane), Replicas: slices.ContainsFunc(e.Workload.Nodes, taken),
+		ControlPlane: slices.ContainsFunc(controlPlanes, taken), Quorum: 2*len(without(controlPlanes, e.Fault.Takes)) > len(controlPlanes),
+		Replicas: slices.ContainsFunc(e.Workload.Nodes, taken), Local: e.Workload.Local,
 		OutsideClients: e.Clients.Nodes == nil, ClientEvery: e.Clients.Every, ClientTimeout: e.Clients.Timeout, Hold: e.Hold,
 	}
-	if e.VIP != nil {
-		s.Timers, s.Holder, s.AllCandidates = new(e.VIP.Timers()), taken(e.VIP.Holder()), len(slices.DeleteFunc(e.VIP.Nodes(), taken)) == 0
-		if s.AllCandidates {
-			diags = append(diags, faultArgs.Warnf(nil, "No node can take the VIP over",
-				"The fault takes every node that runs kube-vip, so the outage will last as long as the fault."))
+	if vip := e.VIP; vip != nil {
+		s.Timers, s.Holder, s.ForAPI = new(vip.Timers()), taken(vip.Holder()), vip.ControlPlane()
+		s.Candidates = len(without(without(vip.Nodes(), e.Fault.Takes), []string{vip.Holder()}))
+		s.Replicas = s.Replicas && !s.ForAPI
+		if s.Local { // the holder has the first replica, and the other candidates have the rest
+			s.Stranded = !vip.PerService() && e.Workload.Replicas < len(vip.Nodes())
+			s.Candidates = min(s.Candidates, e.Workload.Replicas-1)
 		}
 	}
-	e.Model = e.Fault.Model(s)
-	return e, diags
+	return s
+}
+
+func without(nodes, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(unwanted, node) })
 }
 
 // preferWorkers drops the control planes, unless they are all there is.

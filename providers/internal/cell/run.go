@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 	return observe.With(ctx, p.Host, experiments(r.Args, task.Lab)[i], task.Doing, func(ctx context.Context, s *observe.Session) error {
 		for left := owed.left(done); left.total() > 0; left = owed.left(done) {
 			run := &record.Run{Name: freeName(i, done), Warmup: left.warmups > 0}
-			run.Delay = delay(r, run.Name, s.Period())
+			run.Delay = delay(r, len(done)*len(on.Get(r.Args))+i, s.Period())
 			title := fmt.Sprintf("run %d of %d", len(done)+1, len(done)+left.total())
 			if run.Warmup {
 				title += " (warm-up)"
@@ -62,18 +63,18 @@ func freeName(i int, done []*record.Run) string {
 	}
 }
 
-// delay depends only on the seed and the run's name, so a resumed series goes on as it would have.
-func delay(cell *plan.Resource, run string, period time.Duration) time.Duration {
-	hash := func(s string) uint64 {
-		h := fnv.New64a()
-		h.Write([]byte(s))
-		return h.Sum64()
+// delay is the wait before the fault of the n-th run. Each is uniform over the period, and steps of
+// the golden ratio spread any number of them evenly. It depends only on the seed and on n, so a resumed
+// series goes on as it would have.
+func delay(cell *plan.Resource, n int, period time.Duration) time.Duration {
+	id := fnv.New64a()
+	id.Write([]byte(cell.ID))
+	source := id.Sum64()
+	if chosen, ok := seed.Lookup(cell.Args); ok {
+		source = uint64(chosen)
 	}
-	source := hash(cell.ID)
-	if n, ok := seed.Lookup(cell.Args); ok {
-		source = uint64(n)
-	}
-	return time.Duration(rand.New(rand.NewPCG(source, hash(run))).Int64N(int64(period)))
+	_, phase := math.Modf(rand.New(rand.NewPCG(source, 0)).Float64() + float64(n)*math.Phi)
+	return time.Duration(phase * float64(period))
 }
 
 func summarize(run judge.Run, expected []record.Expectation) string {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"vlab/internal/phrase"
-	"vlab/providers/internal/cell/fault"
 	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
@@ -20,10 +19,6 @@ var (
 	runs    = schema.Int("runs", "How many runs are judged, over all environments.", 1, 10_000).Default(6)
 	warmups = schema.Int("warmups", "How many unjudged runs come first in each environment.", 0, 100).Default(1)
 	seed    = schema.Int("seed", "The seed of the random delay before each fault. Without one, each series has its own.", 0, math.MaxInt)
-
-	hold = schema.Duration("hold", "How long the fault lasts. Without it, until the clients have recovered and stayed so, within a cap from the model.").
-		Check(between(time.Second, time.Hour))
-	faultBlock = &schema.Nested{Name: "fault", Label: "fault", Occurs: schema.Once, Variants: faultVariants()}
 
 	verdict = schema.String("verdict", "`holds`, `fails`, `inconclusive` or `measured`.")
 	metrics = schema.Map("metrics", "The median of each metric over the judged runs. Times are in seconds.", schema.Number)
@@ -50,12 +45,4 @@ func between(least, most time.Duration) func(time.Duration) error {
 		}
 		return nil
 	}
-}
-
-func faultVariants() map[string]schema.Block {
-	variants := map[string]schema.Block{}
-	for _, kind := range fault.Kinds() {
-		variants[kind.Name] = schema.Block{Doc: kind.Doc, Attrs: append(kind.Args, hold)}
-	}
-	return variants
 }

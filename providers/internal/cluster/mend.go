@@ -128,9 +128,7 @@ func (p Provider) awaitHeartbeats(ctx context.Context, c lab.Cluster, containers
 		return err
 	}
 	defer conn.Close()
-	heartbeat := func(name string) string {
-		return conn.LeaseOf(conn.View.Leases.Get(corev1.NamespaceNodeLease, name)).Version
-	}
+	heartbeat := func(name string) string { return conn.Heartbeat(c.Node(name)).Version }
 	before := map[string]string{}
 	for _, name := range containers {
 		if c.Node(name) != name { // a load balancer has none

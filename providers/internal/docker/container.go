@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -73,6 +74,18 @@ func (c *Client) Start(ctx context.Context, container Container) error {
 // Stop shuts containers down.
 func (c *Client) Stop(ctx context.Context, names ...string) error {
 	return c.run(ctx, append([]string{"stop"}, names...)...)
+}
+
+// PowerCycle kills a container and starts it again. The engine finishes that even if vlab dies.
+func (c *Client) PowerCycle(ctx context.Context, name string) error {
+	return c.run(ctx, "restart", "-t", "0", name)
+}
+
+// Published returns the host's address for a TCP port of a container.
+func (c *Client) Published(ctx context.Context, container string, port int) (string, error) {
+	out, err := c.output(ctx, "port", container, strconv.Itoa(port)+"/tcp")
+	first, _, _ := strings.Cut(out, "\n")
+	return first, err
 }
 
 // Exec runs a command in a container and returns its output. stdin may be nil.

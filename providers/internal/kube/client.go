@@ -36,7 +36,10 @@ type Client struct {
 
 // New returns a client for the cluster in a kubeconfig. It reads no other file and no variable,
 // and it does not contact the cluster.
-func New(kubeconfig string) (*Client, error) {
+func New(kubeconfig string) (*Client, error) { return NewAt(kubeconfig, "") }
+
+// NewAt is like [New], for the API server at an address other than the kubeconfig's.
+func NewAt(kubeconfig, address string) (*Client, error) {
 	file, err := clientcmd.LoadFromFile(kubeconfig)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the cluster's kubeconfig: %w", err)
@@ -44,6 +47,9 @@ func New(kubeconfig string) (*Client, error) {
 	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", kubeconfig, err)
+	}
+	if address != "" {
+		config.Host = "https://" + address
 	}
 	config.QPS, config.UserAgent, config.WarningHandler = -1, "vlab", rest.NoWarnings{}
 	config.Wrap(withDeadline)
@@ -124,11 +130,6 @@ func (c *Client) EditNode(ctx context.Context, name string, edit func(*corev1.No
 		_, err = c.Core.Nodes().Update(ctx, node, metav1.UpdateOptions{})
 		return err
 	})
-}
-
-// DeleteLease removes a Lease. A missing one is no error.
-func (c *Client) DeleteLease(ctx context.Context, namespace, name string) error {
-	return Delete(ctx, c.coordination.Leases(namespace), name)
 }
 
 // Nodes lists the nodes by name. It is also the quick way to learn whether the API server answers.

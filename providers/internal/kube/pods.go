@@ -34,6 +34,16 @@ func Restarts(pod *corev1.Pod) (n int) {
 	return n
 }
 
+// ContainerIDs returns the runtime's ID for each of a pod's containers that runs.
+func ContainerIDs(pod *corev1.Pod) (ids []string) {
+	for _, status := range pod.Status.ContainerStatuses {
+		if _, id, ok := strings.Cut(status.ContainerID, "://"); ok && status.State.Running != nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // PodState describes a pod in one word, as kubectl's STATUS column does.
 func PodState(pod *corev1.Pod) string {
 	if pod.DeletionTimestamp != nil {

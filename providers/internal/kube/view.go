@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -23,6 +24,8 @@ import (
 type View struct {
 	Nodes          *Set[*corev1.Node]
 	Pods           *Set[*corev1.Pod]
+	DaemonSets     *Set[*appsv1.DaemonSet]
+	Deployments    *Set[*appsv1.Deployment]
 	Events         *Set[*corev1.Event]
 	Leases         *Set[*coordinationv1.Lease]
 	EndpointSlices *Set[*discoveryv1.EndpointSlice]
@@ -38,6 +41,8 @@ func (c *Client) Watch(ctx context.Context) (*View, error) {
 	v := &View{
 		Nodes:          follow(ctx, &synced, c.Core.RESTClient(), "nodes", &corev1.Node{}),
 		Pods:           follow(ctx, &synced, c.Core.RESTClient(), "pods", &corev1.Pod{}),
+		DaemonSets:     follow(ctx, &synced, c.Apps.RESTClient(), "daemonsets", &appsv1.DaemonSet{}),
+		Deployments:    follow(ctx, &synced, c.Apps.RESTClient(), "deployments", &appsv1.Deployment{}),
 		Events:         follow(ctx, &synced, c.Core.RESTClient(), "events", &corev1.Event{}),
 		Leases:         follow(ctx, &synced, c.coordination.RESTClient(), "leases", &coordinationv1.Lease{}),
 		EndpointSlices: follow(ctx, &synced, c.discovery.RESTClient(), "endpointslices", &discoveryv1.EndpointSlice{}),
@@ -91,6 +96,9 @@ func (s *Set[T]) Get(namespace, name string) T {
 	object, _ := item.(T)
 	return object
 }
+
+// All returns the objects, by name.
+func (s *Set[T]) All() []T { return s.Where(func(T) bool { return true }) }
 
 // Where returns the objects that match, by name.
 func (s *Set[T]) Where(match func(T) bool) []T {

@@ -99,10 +99,26 @@ type Conn struct {
 // Connect opens a cluster for a step that holds its lock. It first removes what an earlier vlab
 // may have left there when it was killed.
 func (h *Host) Connect(ctx context.Context, c Cluster) (*Conn, error) {
+	return h.ConnectAvoiding(ctx, c, nil)
+}
+
+// APIPort is where each control plane's API server listens.
+const APIPort = 6443
+
+// ConnectAvoiding is like [Host.Connect], for a step that will break some nodes. A load balancer
+// might pin the watches to one of those, so they go straight to another control plane if there is one.
+func (h *Host) ConnectAvoiding(ctx context.Context, c Cluster, broken []string) (_ *Conn, err error) {
 	if err := h.Tidy(ctx, c); err != nil {
 		return nil, err
 	}
-	client, err := kube.New(h.Kubeconfig(c))
+	var address string
+	spared := slices.DeleteFunc(c.ControlPlanes(), func(node string) bool { return slices.Contains(broken, node) })
+	if len(spared) > 0 && len(spared) < len(c.ControlPlanes()) {
+		if address, err = h.Docker.Published(ctx, c.Container(spared[0]), APIPort); err != nil {
+			return nil, err
+		}
+	}
+	client, err := kube.NewAt(h.Kubeconfig(c), address)
 	if err != nil {
 		return nil, err
 	}
@@ -113,14 +129,4 @@ func (h *Host) Connect(ctx context.Context, c Cluster) (*Conn, error) {
 		return nil, fmt.Errorf("cannot reach %s: %w", c.Addr, err)
 	}
 	return &Conn{c, client, view, cancel, h.Docker}, nil
-}
-
-// NodesReady returns nil if all nodes are Ready.
-func (conn *Conn) NodesReady() error {
-	for _, node := range conn.Cluster.Nodes() {
-		if !kube.NodeReady(conn.View.Nodes.Get("", conn.Cluster.Container(node))) {
-			return fmt.Errorf("the node %q is not Ready", node)
-		}
-	}
-	return nil
 }

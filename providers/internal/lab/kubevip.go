@@ -91,6 +91,8 @@ type Lease struct {
 	Holder string
 	// Version changes with each renewal.
 	Version string
+	// UID changes when the Lease is made anew.
+	UID types.UID
 }
 
 // Lease returns a Lease as the watch last saw it.
@@ -103,5 +105,5 @@ func (conn *Conn) LeaseOf(lease *coordinationv1.Lease) Lease {
 	if lease == nil || lease.Spec.HolderIdentity == nil {
 		return Lease{}
 	}
-	return Lease{conn.Cluster.Node(*lease.Spec.HolderIdentity), lease.ResourceVersion}
+	return Lease{conn.Cluster.Node(*lease.Spec.HolderIdentity), lease.ResourceVersion, lease.UID}
 }

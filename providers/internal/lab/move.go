@@ -24,13 +24,17 @@ type Mover struct {
 	vip  KubeVIP
 	// lease is zero while there is no election, and then only pods are moved.
 	lease Name
-	// deleted pods may still look alive in the view.
-	deleted map[types.UID]bool
+	// inherited pods were there before the mover, and deleted ones may still look alive in the view.
+	inherited, deleted map[types.UID]bool
 }
 
 // Mover returns a mover for the kube_vip in this cluster, and for a Service if there is one.
 func (conn *Conn) Mover(vip KubeVIP, service Name) *Mover {
-	return &Mover{conn, vip, vip.LeaseFor(service), map[types.UID]bool{}}
+	m := &Mover{conn, vip, vip.LeaseFor(service), map[types.UID]bool{}, map[types.UID]bool{}}
+	for _, pod := range conn.VIPPods() {
+		m.inherited[pod.UID] = true
+	}
+	return m
 }
 
 // Move returns when each of the nodes has one ready pod that has never restarted, and the holder
@@ -143,15 +147,16 @@ func (m *Mover) running(node string) bool {
 	})
 }
 
-// replaceWorn deletes the pods that have restarted or are about to. That clears the kubelet's
-// back-off, which would make each run differ from the last.
+// replaceWorn replaces the inherited pods that have restarted or are about to. That clears the
+// kubelet's back-off, which would make each run differ from the last.
 func (m *Mover) replaceWorn(ctx context.Context) error {
 	for _, pod := range m.conn.VIPPods() {
-		if kube.Restarts(pod) > 0 || kube.Broken(pod) || pod.Status.Phase != corev1.PodPending && !kube.PodReady(pod) {
-			m.deleted[pod.UID] = true
+		worn := kube.Restarts(pod) > 0 || kube.Broken(pod) || pod.Status.Phase != corev1.PodPending && !kube.PodReady(pod)
+		if worn && m.inherited[pod.UID] && !m.deleted[pod.UID] {
 			if err := m.replace(ctx, pod); err != nil {
 				return err
 			}
+			m.deleted[pod.UID] = true
 		}
 	}
 	return nil
@@ -164,6 +169,10 @@ func (m *Mover) Await(ctx context.Context, limit time.Duration, what string, con
 	const patience = 5 * time.Second
 	nextLook := time.Now().Add(patience)
 	return m.explain(ctx, wait.Until(ctx, limit, what, func() error {
+		// A kubelet may report what the last fault did to a pod only seconds later.
+		if err := m.replaceWorn(ctx); err != nil {
+			return err
+		}
 		unmet := condition()
 		if unmet == nil {
 			return nil

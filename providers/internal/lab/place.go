@@ -62,6 +62,6 @@ func (m *Mover) replace(ctx context.Context, pod *corev1.Pod) error {
 	if !m.vip.ControlPlane() {
 		return kube.Delete(ctx, m.conn.Client.Core.Pods(pod.Namespace), pod.Name)
 	}
-	_, err := m.conn.docker.Exec(ctx, pod.Spec.NodeName, nil, "sh", "-c", copyStatic)
+	_, err := m.conn.docker.Exec(ctx, pod.Spec.NodeName, nil, "sh", "-c", "test ! -e "+StaticPod+" || { "+copyStatic+"; }")
 	return err
 }

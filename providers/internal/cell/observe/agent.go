@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"vlab/internal/probe"
@@ -24,6 +25,8 @@ type agent struct {
 	// gone is closed when the container has exited, and err then says why.
 	gone chan struct{}
 	err  error
+	// doomed is set if its end is expected.
+	doomed atomic.Bool
 
 	mu     sync.Mutex // one call at a time
 	lastID int

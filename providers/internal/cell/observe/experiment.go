@@ -18,10 +18,15 @@ type Experiment struct {
 	// VIP is nil if clients use a ClusterIP.
 	VIP *lab.KubeVIP
 
+	// Title names the fault and its target.
+	Title string
 	Fault fault.Fault
 	// Hold is zero if the fault lasts until clients have recovered.
-	Hold  time.Duration
-	Model predict.Model
+	Hold time.Duration
+	// The fault is injected Repeat times, one Every after the other.
+	Repeat int
+	Every  time.Duration
+	Model  predict.Model
 
 	Workload Workload
 	Clients  Clients
@@ -31,7 +36,7 @@ type Experiment struct {
 // not cut off at the very edge of its band.
 const margin = 10 * time.Second
 
-func (e Experiment) takes(node string) bool { return slices.Contains(e.Fault.Nodes(), node) }
+func (e Experiment) takes(node string) bool { return slices.Contains(e.Fault.Takes, node) }
 
 // settle is how long successes must last to count as recovery.
 func (e Experiment) settle() time.Duration {
@@ -71,7 +76,7 @@ func (e Experiment) Estimate(runs int) time.Duration {
 	const setUp, move = 5 * time.Second, 3 * time.Second
 	hold, rest := e.Model.Typical+e.settle(), e.Clients.Timeout
 	if e.Hold > 0 {
-		hold = e.Hold
+		hold = e.Hold + time.Duration(e.Repeat-1)*e.Every
 	}
 	if e.VIP != nil {
 		rest += move + e.VIP.Timers().Retry + e.VIP.Timers().ARP/2

@@ -2,12 +2,14 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"vlab/internal/phrase"
 	"vlab/internal/probe"
+	"vlab/providers/internal/lab"
 	"vlab/providers/internal/wait"
 )
 
@@ -18,27 +20,39 @@ const restLimit = time.Minute
 // rest moves the VIP to its holder and waits until the lab is at rest. If it does not get there in
 // time, the error is a [wait.Timeout] that says what is amiss.
 func (s *Session) rest(ctx context.Context) error {
+	if err := wait.Until(ctx, restLimit, "rest", s.conn.NodesAlive); err != nil {
+		return err
+	}
+	if err := s.clearBackOff(ctx); err != nil {
+		return err
+	}
 	if s.VIP == nil {
 		return wait.Until(ctx, restLimit, "rest", func() error { return s.atRest(0) })
 	}
+	// What the last fault did to the holder may show only after the move.
+	const tries = 3
 	mover := s.conn.Mover(*s.VIP, s.serviceName())
-	if err := wait.Until(ctx, restLimit, "rest", s.conn.NodesReady); err != nil {
-		return err
+	for range tries {
+		if err := s.seat(ctx, mover); !errors.Is(err, errUnseated) {
+			return err
+		}
 	}
+	return void{fmt.Errorf("the lab was not at rest: %w", errUnseated)}
+}
+
+var errUnseated = errors.New("the Lease does not stay with the holder")
+
+func (s *Session) seat(ctx context.Context, mover *lab.Mover) error {
 	if err := mover.Move(ctx); err != nil {
 		return err
 	}
-	// A kube-vip that was killed or frozen leaves its address behind, and no later one removes it.
-	for _, node := range s.live.claimants() {
-		if node != s.VIP.Holder() {
-			// If this fails because the address has just gone, all is well; if not, the wait tells.
-			remove := probe.Action{Command: []string{"ip", "address", "delete", s.VIP.Address() + "/32", "dev", "eth0"}}
-			if _, err := s.nodes[node].try(ctx, probe.Call{Run: &remove}); err != nil {
-				return err
-			}
-		}
-	}
 	return mover.Await(ctx, restLimit+s.VIP.Timers().ARP, "rest", func() error {
+		if holder := s.lease().Holder; holder != "" && holder != s.VIP.Holder() {
+			return wait.Hopeless(errUnseated)
+		}
+		if err := s.clearLeftovers(ctx); err != nil {
+			return wait.Hopeless(err)
+		}
 		if err := mover.RunsOn(s.VIP.Nodes()); err != nil {
 			return err
 		}
@@ -50,10 +64,24 @@ func (s *Session) rest(ctx context.Context) error {
 	})
 }
 
+// clearLeftovers removes the address that a killed or frozen kube-vip left, for no later one does.
+func (s *Session) clearLeftovers(ctx context.Context) error {
+	for _, node := range s.live.claimants() {
+		if node != s.VIP.Holder() {
+			// If this fails because the address has just gone, all is well; if not, the wait tells.
+			remove := probe.Action{Command: []string{"ip", "address", "delete", s.VIP.Address() + "/32", "dev", "eth0"}}
+			if _, err := s.nodes[node].try(ctx, probe.Call{Run: &remove}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // atRest returns nil if nodes and workload are healthy, and have served the clients since a moment
 // for as long as a request may last.
 func (s *Session) atRest(since probe.Time) error {
-	if err := s.conn.NodesReady(); err != nil {
+	if err := s.conn.Healthy(); err != nil {
 		return err
 	}
 	if err := s.serving(); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/docker"
@@ -27,8 +28,16 @@ type Session struct {
 
 	// outside sees the network as the clients do, and is the session's clock.
 	outside *agent
-	// nodes has a probe on each watched node.
-	nodes map[string]nodeProbe
+	// nodes has a probe on each node, and launcher starts more.
+	nodes    map[string]nodeProbe
+	launcher launcher
+
+	// tried has the nodes on which the fault's undo is known to work.
+	tried map[string]bool
+	// rebooted has the nodes that have not reported since a power cycle.
+	rebooted map[string]lastLife
+	// forgiven has the restarts of each pod that no longer count towards a back-off.
+	forgiven map[types.UID]int
 
 	mu     sync.Mutex // guards agents and nodes while they start
 	agents []*agent
@@ -46,11 +55,14 @@ func With(ctx context.Context, host *lab.Host, e Experiment, doing func(string),
 	lasting, release := context.WithCancel(context.WithoutCancel(ctx))
 	defer release()
 	connected := context.AfterFunc(ctx, release)
-	conn, err := host.Connect(lasting, e.Cluster)
+	conn, err := host.ConnectAvoiding(lasting, e.Cluster, e.Fault.Takes)
 	if !connected() || err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	s := &Session{Experiment: e, host: host, conn: conn, doing: doing, nodes: map[string]nodeProbe{}}
+	s := &Session{
+		Experiment: e, host: host, conn: conn, doing: doing,
+		nodes: map[string]nodeProbe{}, tried: map[string]bool{}, rebooted: map[string]lastLife{}, forgiven: map[types.UID]int{},
+	}
 	s.live = newLive(s.clientNames())
 	ctx, s.abort = context.WithCancelCause(ctx)
 	defer s.abort(nil)
@@ -82,8 +94,9 @@ func (s *Session) open(ctx, lasting context.Context) error {
 		launch := func(name string, spec docker.Spec) (*agent, error) {
 			return s.launch(starting, lasting, name, image, spec)
 		}
+		s.launcher = func(name string, spec docker.Spec) (*agent, error) { return s.launch(ctx, lasting, name, image, spec) }
 		group.Go(func() error { return s.startOutside(starting, launch) })
-		for _, node := range s.watchedNodes() {
+		for _, node := range s.Cluster.Nodes() {
 			group.Go(func() error { return s.startOnNode(starting, launch, node) })
 		}
 		group.Go(func() (err error) {
@@ -96,14 +109,6 @@ func (s *Session) open(ctx, lasting context.Context) error {
 		return err
 	}
 	return s.startLoad(ctx, clients, target)
-}
-
-// watchedNodes are all if there is a VIP, since a leftover address can be on any.
-func (s *Session) watchedNodes() []string {
-	if s.VIP != nil {
-		return s.Cluster.Nodes()
-	}
-	return s.Fault.Nodes()
 }
 
 type launcher func(name string, spec docker.Spec) (*agent, error)
@@ -124,8 +129,9 @@ func (s *Session) launch(ctx, lasting context.Context, name, image string, spec 
 	s.agents = append(s.agents, a)
 	s.mu.Unlock()
 	go func() {
-		<-a.gone
-		s.abort(a.err)
+		if <-a.gone; !a.doomed.Load() {
+			s.abort(a.err)
+		}
 	}()
 	_, err = a.call(ctx, probe.Call{})
 	return a, err

@@ -1,10 +1,10 @@
-// Package predict derives from the timers what a fault should do. docs/cells.md gives the models.
+// Package predict derives from the timers what a fault should do. docs/models.md gives the
+// derivations.
 package predict
 
 import (
 	"time"
 
-	"vlab/internal/phrase"
 	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/lab"
 )
@@ -14,22 +14,31 @@ type Model struct {
 	// Bands has the prediction for each metric that has one, and Unmodelled says why others lack it.
 	Bands      map[string]record.Band
 	Unmodelled string
-	// Moves is set if the VIP should go to another node.
-	Moves bool
+	// Moves is set if the VIP should go to another node, and Removes if the replicas on the fault's
+	// nodes should stop being endpoints.
+	Moves, Removes bool
 	// Typical and Longest are the times until clients have recovered while the fault lasts.
 	Typical, Longest time.Duration
 	// Shortest is how long quiet clients prove nothing, because the harm may be yet to come.
 	Shortest time.Duration
-	// TypicalHeal and LongestHeal are the times from the undo until one node has the VIP.
+	// TypicalHeal and LongestHeal are the times from the undo until all is well.
 	TypicalHeal, LongestHeal time.Duration
 }
 
-// Situation is a fault that silences some nodes, and what it meets.
+// Situation is what a fault meets.
 type Situation struct {
 	// Timers is nil without a VIP.
 	Timers *lab.Timers
+	// ForAPI is set if the VIP is the API server's, so that no kube-proxy forwards it.
+	ForAPI bool
+	// Local is set under that traffic policy, and Stranded if a node without a replica can then win.
+	Local, Stranded bool
 	// What the fault takes.
-	Holder, AllCandidates, ControlPlane, Replicas bool
+	Holder, ControlPlane, Replicas bool
+	// Candidates counts the nodes that run kube-vip, other than the holder and those that the fault takes.
+	Candidates int
+	// Quorum is set if most control planes are spared.
+	Quorum bool
 	// OutsideClients can be stranded by a stale ARP entry. Clients on nodes cannot.
 	OutsideClients             bool
 	ClientEvery, ClientTimeout time.Duration
@@ -37,80 +46,86 @@ type Situation struct {
 	Hold time.Duration
 }
 
-const (
-	// announce is the time for a new holder to add the address and for clients to notice.
-	announce = 500 * time.Millisecond
-	// Kubernetes removes a lost node's endpoints after a grace period of 50 s, which it counts from
-	// a heartbeat up to 10 s old and checks every 5 s. Nodes' rules follow within a second.
-	typicalEndpoints, longestEndpoints = 47 * time.Second, 56400 * time.Millisecond
-)
+// LongestStop is how long a process may take to end when it is asked to.
+const LongestStop = 40 * time.Second
 
-// Silence returns the model for nodes that neither send nor forward anything.
-func Silence(s Situation) Model {
+// span is a band of time. A negative median is none.
+type span struct {
+	low, median, high time.Duration
+}
+
+func between(low, high time.Duration) span { return span{low, -1, high} }
+
+func (s span) plus(other span) span {
+	sum := between(s.low+other.low, s.high+other.high)
+	if s.median >= 0 && other.median >= 0 {
+		sum.median = s.median + other.median
+	}
+	return sum
+}
+
+func (m *Model) time(metric string, s span) {
+	seconds := func(d time.Duration) float64 { return float64(max(d, 0).Milliseconds()) / 1000 }
+	band := record.Band{Low: seconds(s.low), High: seconds(s.high)}
+	if s.median >= 0 && s.low < s.high {
+		band.Median = new(seconds(s.median.Round(100 * time.Millisecond)))
+	}
+	m.set(metric, band)
+}
+
+func (m *Model) count(metric string, low, high int) {
+	m.set(metric, record.Band{Low: float64(low), High: float64(high)})
+}
+
+func (m *Model) set(metric string, band record.Band) {
+	if m.Bands == nil {
+		m.Bands = map[string]record.Band{}
+	}
+	m.Bands[metric] = band
+}
+
+// lastAtLeast keeps the fault in place for a time, however well the clients do.
+func (m *Model) lastAtLeast(d time.Duration) {
+	m.Shortest, m.Typical, m.Longest = max(m.Shortest, d), max(m.Typical, d), max(m.Longest, d)
+}
+
+// Flapping turns the model of one injection into that of several.
+func (m Model) Flapping() Model {
+	m.Bands, m.Unmodelled = nil, "the models are for a fault that does not flap"
+	// A process that keeps ending is started ever later.
+	m.LongestHeal += time.Minute
+	return m
+}
+
+// Nothing returns the model of the steady state.
+func Nothing(s Situation) Model {
 	var m Model
-	switch {
-	case s.Timers == nil:
-		m.Unmodelled = "the models are for cells on a kube_vip"
-	case s.ControlPlane:
-		m.Unmodelled = "the fault takes a control plane"
-	case !s.Holder:
-		m.Unmodelled = "the fault does not take the holder"
-	case s.AllCandidates:
-		m.Unmodelled = "the fault takes every node that runs kube-vip"
-	default:
-		m = silentHolder(s)
+	m.lastAtLeast(10 * time.Second)
+	m.time("outage", span{})
+	m.count("failures", 0, 0)
+	if s.Timers != nil {
+		m.count("holder_changes", 0, 0)
+		m.time("double_claim", span{})
 	}
-	if t := s.Timers; t != nil {
-		m.Longest = longestTakeover(*t) + t.ARP + announce + s.ClientEvery
-		if s.Holder || s.ControlPlane {
-			// A thawed holder leads on until its renewal times out, and its release may time out too.
-			// That release can blank the Lease, which costs one more election.
-			m.TypicalHeal, m.LongestHeal = t.Renew, 2*t.Renew+t.Retry+longestTakeover(*t)+t.ARP
-		}
-	}
+	return m
+}
+
+// Unknown returns the model of a fault that could do anything to its node.
+func Unknown(s Situation) Model {
+	m := unexplained(s, "vlab cannot know what a script does")
 	if s.Replicas || s.Timers == nil {
-		m.Typical, m.Longest = max(m.Typical, typicalEndpoints), max(m.Longest, longestEndpoints)
-	}
-	// With no move and no endpoint's removal to wait for, only time can show that nothing happens.
-	if s.ControlPlane || !m.Moves && !s.Replicas {
-		m.Shortest, m.Typical = m.Longest, m.Longest
+		m.Longest = max(m.Longest, lostNode().high+sync)
 	}
 	return m
 }
 
-// The last renewal is up to one retry period old when the holder falls silent. A candidate needs
-// one poll to see that renewal, which starts its own count of the lease, and one after the expiry.
-func shortestTakeover(t lab.Timers) time.Duration { return t.Lease - t.Retry }
-func longestTakeover(t lab.Timers) time.Duration  { return t.Lease + 2*t.Poll() }
-
-func silentHolder(s Situation) Model {
-	t := *s.Timers
-	low, high := shortestTakeover(t), longestTakeover(t)
-	m := Model{Moves: true, Typical: t.Lease + t.Retry + t.ARP/2}
-	if s.Hold > 0 && s.Hold < high {
-		m.Moves = s.Hold >= low
-		m.Unmodelled = "the takeover can take " + phrase.Duration(high) + ", and hold ends the fault before that"
-		return m
-	}
-	announced := high + t.ARP + announce
-	m.Bands = map[string]record.Band{"takeover": band(low, high), "arp_move": band(low, announced)}
-	switch {
-	case s.Replicas:
-		m.Unmodelled = "the fault takes replicas too"
-	case !s.OutsideClients:
-		m.Unmodelled = "clients on nodes do not use the holder"
-	default:
-		if s.ClientTimeout > time.Second {
-			low -= s.ClientTimeout // TCP sends a lost SYN again after a second, within the same request
-		}
-		if s.ClientEvery > 100*time.Millisecond {
-			low, announced = low-s.ClientEvery, announced+s.ClientEvery // sparse requests blur both ends
-		}
-		m.Bands["outage"] = band(max(low, 0), announced)
+// unexplained returns a model that predicts nothing, and lasts until every timer has run out.
+func unexplained(s Situation, why string) Model {
+	m := Model{Unmodelled: why}
+	m.lastAtLeast(10 * time.Second)
+	if t := s.Timers; t != nil {
+		m.lastAtLeast(expiry(s).plus(announcement(*t)).high + s.ClientEvery)
+		m.LongestHeal = longestHeal(s)
 	}
 	return m
-}
-
-func band(low, high time.Duration) record.Band {
-	return record.Band{Low: float64(low.Milliseconds()) / 1000, High: float64(high.Milliseconds()) / 1000}
 }

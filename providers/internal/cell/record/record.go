@@ -44,7 +44,7 @@ type Run struct {
 	// CutShort is set if the fault was to last until recovery, and vlab gave up waiting for that.
 	CutShort bool `json:"cut_short,omitempty"`
 	// Unsettled says what was still amiss when the wait after the undo ran out. Abandoned is set if
-	// no living holder had the VIP then, whatever kube-proxy still forwarded.
+	// a node was dead then or no living holder had the VIP, whatever clients still got.
 	Unsettled string `json:"unsettled,omitempty"`
 	Abandoned bool   `json:"abandoned,omitempty"`
 

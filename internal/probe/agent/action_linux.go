@@ -1,0 +1,62 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"vlab/internal/probe"
+)
+
+// nodeRoot is the node's file system, as seen through its first process.
+const nodeRoot = "/proc/1/root"
+
+// onNode performs an action on the kind node whose PID namespace the probe shares.
+func onNode(action probe.Action) error {
+	// Anywhere else, a signal to all processes would stop somebody's machine.
+	if _, err := os.Stat(nodeRoot + "/kind/version"); err != nil {
+		return fmt.Errorf("this is not a kind node: %w", err)
+	}
+	if action.Signal != "" {
+		return signalTo(action.PIDs, action.Signal)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	// env searches the PATH after the change of root.
+	cmd := exec.CommandContext(ctx, "/usr/bin/env", action.Command...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: nodeRoot}
+	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "KUBECONFIG=/etc/kubernetes/admin.conf"}
+	// What a command leaves in the background may keep its output open.
+	cmd.WaitDelay = 100 * time.Millisecond
+	cmd.Stdin = strings.NewReader(action.Stdin)
+	if out, err := cmd.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf("%s: %w: %s", strings.Join(action.Command, " "), err, bytes.TrimSpace(out))
+	}
+	return nil
+}
+
+func signalTo(pids []int, name probe.Signal) (err error) {
+	signal, ok := map[probe.Signal]syscall.Signal{
+		probe.Kill: syscall.SIGKILL, probe.Terminate: syscall.SIGTERM, probe.Interrupt: syscall.SIGINT,
+		probe.Stop: syscall.SIGSTOP, probe.Continue: syscall.SIGCONT,
+	}[name]
+	if !ok {
+		return fmt.Errorf("there is no signal %q", name)
+	}
+	if len(pids) == 0 {
+		return syscall.Kill(-1, signal)
+	}
+	for _, pid := range pids {
+		// What it means that a process has ended already is for the fault's proof to say.
+		if failed := syscall.Kill(pid, signal); !errors.Is(failed, syscall.ESRCH) {
+			err = errors.Join(err, failed)
+		}
+	}
+	return err
+}

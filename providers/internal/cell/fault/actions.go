@@ -1,0 +1,47 @@
+package fault
+
+import (
+	"strings"
+
+	"vlab/internal/probe"
+)
+
+func shell(script string, args ...string) probe.Action {
+	return probe.Action{Command: append([]string{"sh", "-ec", script, "sh"}, args...)}
+}
+
+func freeze() probe.Action { return probe.Action{Signal: probe.Stop} }
+func thaw() probe.Action   { return probe.Action{Signal: probe.Continue} }
+
+func nft(rules string) probe.Action {
+	return probe.Action{Command: []string{"nft", "-f", "-"}, Stdin: rules}
+}
+
+// filter adds a table of nftables chains, which unfilter removes.
+func filter(chains ...string) probe.Action {
+	return nft("table inet vlab_fault {\n" + strings.Join(chains, "\n") + "\n}\n")
+}
+
+// Declaring the table first lets the deletion succeed whether or not it was there.
+func unfilter() probe.Action { return nft("table inet vlab_fault\ndelete table inet vlab_fault\n") }
+
+// arriving and leaving sit before connection tracking and after address translation, so they see
+// real addresses, and also what the node forwards.
+func arriving(rule string) string {
+	return "chain arriving { type filter hook prerouting priority -500; " + rule + "; }"
+}
+
+func leaving(rule string) string {
+	return "chain leaving { type filter hook postrouting priority 500; " + rule + "; }"
+}
+
+// A link that goes down loses its routes, and nothing else would bring them back.
+const savedRoutes = "/run/vlab-routes"
+
+func unplug() probe.Action {
+	return shell(`ip -4 route save dev eth0 >"$1"; ip link set eth0 down`, savedRoutes)
+}
+
+func plug() probe.Action {
+	return shell(`ip link set eth0 up; if [ -s "$1" ]; then ip -4 route restore <"$1"; rm "$1"; fi`, savedRoutes)
+}

@@ -1,0 +1,64 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"vlab/internal/probe"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+	"vlab/providers/internal/wait"
+)
+
+// clearBackOff makes the kubelets forget which containers have ended. They wait ever longer to start
+// those again, which would make each run differ from the last. kube-vip's pods are the mover's.
+func (s *Session) clearBackOff(ctx context.Context) error {
+	replicas, kubelets := s.replicas(), map[string]bool{}
+	for _, pod := range s.conn.View.Pods.Where(func(pod *corev1.Pod) bool { return kube.Restarts(pod) > s.forgiven[pod.UID] }) {
+		s.forgiven[pod.UID] = kube.Restarts(pod)
+		switch owner := metav1.GetControllerOf(pod); {
+		case owner == nil || pod.Labels[lab.NameLabel] == lab.VIPName:
+		case owner.Kind == "Node": // a static pod cannot be replaced from outside
+			kubelets[s.Cluster.Node(pod.Spec.NodeName)] = true
+		case owner.Name == "kube-proxy" || slices.Contains(replicas, pod):
+			if err := s.replace(ctx, pod); err != nil {
+				return err
+			}
+		}
+	}
+	for node := range kubelets {
+		if err := s.restartKubelet(ctx, node); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) replace(ctx context.Context, pod *corev1.Pod) error {
+	if err := kube.Delete(ctx, s.conn.Client.Core.Pods(pod.Namespace), pod.Name); err != nil {
+		return err
+	}
+	return wait.Until(ctx, restLimit, "rest", func() error {
+		if now := s.conn.View.Pods.Get(pod.Namespace, pod.Name); now != nil && now.UID == pod.UID {
+			return errors.New("the pod " + pod.Name + " has not stopped")
+		}
+		return nil
+	})
+}
+
+func (s *Session) restartKubelet(ctx context.Context, node string) error {
+	if err := (bench{s}).Run(ctx, node, probe.Action{Command: []string{"systemctl", "restart", "kubelet"}}); err != nil {
+		return err
+	}
+	before := s.conn.Heartbeat(node)
+	return wait.Until(ctx, restLimit, "rest", func() error {
+		if s.conn.Heartbeat(node) == before {
+			return errors.New("a kubelet has not come back")
+		}
+		return nil
+	})
+}

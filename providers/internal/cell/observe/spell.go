@@ -1,0 +1,138 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"vlab/internal/probe"
+	"vlab/providers/internal/cell/fault"
+	"vlab/providers/internal/cell/record"
+)
+
+// spell is one injection of the fault, from its undo's journal to its undo.
+type spell struct {
+	*Session
+	*fault.Injection
+	record.Spell
+}
+
+// expiryGrace is how long a keeper waits for vlab's undo after the hold's limit.
+const expiryGrace = 5 * time.Second
+
+// expiry is how long after the injection the keepers end the fault by themselves.
+func (sp *spell) expiry() time.Duration { return sp.holdLimit() + expiryGrace }
+
+func (sp *spell) inject(ctx context.Context) error {
+	if err := sp.journal(ctx); err != nil {
+		return err
+	}
+	kept, err := sp.callKeepers(ctx, slices.Collect(maps.Keys(sp.Kept)), func(node string) probe.Call {
+		return probe.Call{Inject: &probe.Fault{Inject: sp.Kept[node].Inject, Undo: sp.Kept[node].Undo, Expiry: sp.expiry()}}
+	})
+	sp.Inject, sp.InPlace = kept.Began, kept.Ended
+	if err == nil && sp.Do != nil {
+		err = sp.Do(ctx)
+		sp.InPlace = max(sp.InPlace, sp.live.now())
+	}
+	return err
+}
+
+func (sp *spell) journal(ctx context.Context) error {
+	undo := map[string][]probe.Action{}
+	for node, kept := range sp.Kept {
+		if len(kept.Undo) == 0 {
+			continue
+		}
+		undo[sp.Cluster.Container(node)] = kept.Undo
+		if kept.Untried || sp.tried[node] {
+			continue
+		}
+		// The undo is harmless now, and trying it keeps a node that lacks a tool from getting stuck.
+		for _, action := range kept.Undo {
+			if err := (bench{sp.Session}).Run(ctx, node, action); err != nil {
+				return fmt.Errorf("its undo would not work: %w", err)
+			}
+		}
+		sp.tried[node] = true
+	}
+	if len(undo) == 0 {
+		return nil
+	}
+	if err := sp.host.Journal(sp.Cluster, undo); err != nil {
+		return fmt.Errorf("cannot journal the undo: %w", err)
+	}
+	return nil
+}
+
+// prove returns a [void] if the fault did not take. It also finds out whom the clients cannot reach.
+func (sp *spell) prove(ctx context.Context) error {
+	if err := sp.Proof(ctx); err != nil {
+		return void{fmt.Errorf("the fault did not take: %w", err)}
+	}
+	if sp.VIP == nil {
+		return nil
+	}
+	for _, node := range sp.Fault.Takes {
+		reachable, err := bench{sp.Session}.Reachable(ctx, node)
+		if err != nil {
+			return err
+		}
+		if !reachable {
+			sp.Unreachable = append(sp.Unreachable, node)
+		}
+	}
+	return nil
+}
+
+// undo ends the fault. The error is a [void] if it had expired before.
+func (sp *spell) undo(ctx context.Context) error {
+	resumed := slices.DeleteFunc(slices.Collect(maps.Keys(sp.Kept)), func(node string) bool { return slices.Contains(sp.PowerCycle, node) })
+	kept, err := sp.callKeepers(ctx, resumed, func(string) probe.Call { return probe.Call{Undo: true} })
+	sp.Undo, sp.Undone = kept.Began, kept.Ended
+	if err == nil && len(sp.PowerCycle) > 0 {
+		kept.Expired = kept.Expired || sp.Undo.Sub(sp.Inject) > sp.expiry()
+		sp.Undone, err = sp.powerCycle(ctx, sp.PowerCycle)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot undo the fault: %w", err)
+	}
+	if err := sp.host.ClearJournal(sp.Cluster); err != nil || !kept.Expired {
+		return err
+	}
+	return void{errors.New("the fault expired before vlab ended it: the host stalled or slept")}
+}
+
+// callKeepers calls the probes on some nodes at once, and merges their replies. Without nodes, the
+// times are now.
+func (sp *spell) callKeepers(ctx context.Context, nodes []string, call func(node string) probe.Call) (probe.Reply, error) {
+	var (
+		group errgroup.Group
+		mu    sync.Mutex
+		all   probe.Reply
+	)
+	for _, node := range nodes {
+		group.Go(func() error {
+			reply, err := sp.nodes[node].call(ctx, call(node))
+			mu.Lock()
+			defer mu.Unlock()
+			if all.Began == 0 || reply.Began < all.Began {
+				all.Began = reply.Began
+			}
+			all.Ended, all.Expired = max(all.Ended, reply.Ended), all.Expired || reply.Expired
+			return err
+		})
+	}
+	err := group.Wait()
+	if len(nodes) == 0 {
+		all.Began = sp.live.now()
+		all.Ended = all.Began
+	}
+	return all, err
+}

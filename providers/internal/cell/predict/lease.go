@@ -1,0 +1,34 @@
+package predict
+
+// Deletion returns the model of a Lease that is deleted. The holder makes it anew within R, unless a
+// candidate looks first. Then the holder is refused until it gives up.
+func Deletion(s Situation) Model {
+	t := *s.Timers
+	m := Model{LongestHeal: longestHeal(s)}
+	m.lastAtLeast(refused(t).high + t.ARP)
+	m.count("holder_changes", 0, min(s.Candidates, 1))
+	m.time("double_claim", between(0, refused(t).high))
+	m.Unmodelled = "whether the Lease moves is a race"
+	return m
+}
+
+// Theft returns the model of a Lease that is given to nobody. It is as fresh as a renewal, and the
+// holder is refused until it gives up.
+func Theft(s Situation) Model {
+	s.Holder, s.Hold = true, 0 // no undo gives the Lease back
+	t := *s.Timers
+	takeover := span{t.Lease, t.Lease, t.Lease}.plus(twoPolls(t, s.Candidates))
+	m, ok := moving(s, func(Situation) span { return takeover })
+	if !ok {
+		return m
+	}
+	// The old holder starts its own count when it has given up.
+	if refused(t).low+t.Lease < takeover.high {
+		m = unexplained(s, "the old holder may win the Lease back")
+		m.lastAtLeast(takeover.plus(announcement(t)).high)
+	}
+	m.count("holder_changes", 0, 1)
+	m.time("double_claim", overlap(refused(t), takeover))
+	m.forwarded(s)
+	return m
+}
