@@ -13,7 +13,6 @@ import (
 	"vlab/providers/internal/cell/judge"
 	"vlab/providers/internal/cell/observe"
 	"vlab/providers/internal/cell/record"
-	"vlab/providers/internal/images"
 	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
@@ -65,9 +64,11 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 			continue
 		}
 		c.Update("runs are missing")
-		load, err := p.Host.PlanLoad(ctx, c, images.Probe(), schema.Addr{}, e.Cluster)
-		if err != nil {
-			return err
+		var load *plan.Step
+		if image, needed := e.Image(); needed {
+			if load, err = p.Host.PlanLoad(ctx, c, image, schema.Addr{}, e.Cluster); err != nil {
+				return err
+			}
 		}
 		step := &plan.Step{
 			Kind: plan.RunStep, ID: "run " + c.Addr.String(), After: []*plan.Step{load},
@@ -147,6 +148,9 @@ func imagesOf(e observe.Experiment) []record.Image {
 	used := []record.Image{{Role: "node", Source: lab.NodeImage.Get(e.Cluster.Args)}}
 	if e.VIP != nil {
 		used = append(used, record.Image{Role: lab.VIPName, Source: lab.ImageSource.Get(e.VIP.Computed), Content: lab.Content.Get(e.VIP.Computed)})
+	}
+	if e.Workload.Redis != "" {
+		used = append(used, record.Image{Role: "redis", Source: e.Workload.Redis})
 	}
 	return used
 }

@@ -1,52 +1,145 @@
 package cell
 
 import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/probe"
 	"vlab/providers/internal/cell/observe"
+	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 
 var (
-	count   = schema.Int("count", "How many clients, each in a container of its own.", 1, 50).Default(3)
-	every   = schema.Duration("every", "The time between two requests of one client.").Default(20 * time.Millisecond).Check(between(time.Millisecond, 10*time.Second))
-	timeout = schema.Duration("timeout", "How long a request may take.").Default(time.Second).Check(between(10*time.Millisecond, 30*time.Second))
-	from    = schema.Enum("from", "Where the clients are. The default is outside with a VIP, and on the nodes without.", outside, onNodes)
-	clients = &schema.Nested{Name: "clients", Body: schema.Block{
-		Doc:   "Open-loop HTTP clients. Each request has a new connection.",
-		Attrs: []schema.Field{count, every, timeout, from},
+	count = schema.Int("count", "How many clients, each in a container of its own. "+
+		"The default is 3 outside, and on the nodes one for each worker that the fault spares.", 1, 50)
+	every    = schema.Duration("every", "The time between two requests of one client.").Default(20 * time.Millisecond).Check(between(time.Millisecond, 10*time.Second))
+	timeout  = schema.Duration("timeout", "How long a request may take.").Default(time.Second).Check(between(10*time.Millisecond, 30*time.Second))
+	from     = schema.Enum("from", "Where the clients are. The default is outside with a VIP, and on the nodes without.", outside, onNodes)
+	protocol = schema.Enum("protocol", "What a request is: a GET in HTTP/1.1 or in HTTP/2 without TLS, a gRPC health check, a line over TCP, or a PING to Redis.",
+		string(probe.HTTP), string(probe.H2C), string(probe.GRPC), string(probe.TCP), string(probe.Redis)).Default(string(probe.HTTP))
+	connection = schema.Enum("connection", "Whether each request has a new connection, or connections are kept.", "new", pooled).Default("new")
+	by         = schema.Enum("by", "Whether clients know the Service's address, or look its name up for each new connection.", "address", byName).Default("address")
+	path       = schema.String("path", "The path of a GET, with its query. The default is `/`.").Check(checkPath)
+	headers    = schema.Map("headers", "Headers for each GET, or metadata for gRPC.", schema.String).Secret().Check(checkHeaders)
+	status     = schema.Int("status", "The status of a GET that succeeds. The default is 200.", 200, 599)
+	clients    = &schema.Nested{Name: "clients", Body: schema.Block{
+		Doc:   "Open-loop clients. They send on schedule and never repeat a request.",
+		Attrs: []schema.Field{count, every, timeout, from, protocol, connection, by, path, headers, status},
 	}}
 )
 
-// The choices of from.
+// The choices of from, and the other choice of connection and of by.
 const (
 	outside = "outside"
 	onNodes = "nodes"
+	pooled  = "pooled"
+	byName  = "name"
 )
+
+// What HTTP/1.1, HTTP/2 and gRPC all carry unchanged.
+var (
+	headerName  = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+	headerValue = regexp.MustCompile(`^[ -~]*$`)
+)
+
+func checkPath(s string) error {
+	if _, err := url.ParseRequestURI(s); err != nil || !strings.HasPrefix(s, "/") || strings.ContainsAny(s, " #") {
+		return errors.New(`it must start with "/" and be escaped as in a URL, such as "/search?q=a%20b"`)
+	}
+	return nil
+}
+
+// checkHeaders quotes nothing, for any of it may be sensitive.
+func checkHeaders(all map[string]string) error {
+	seen := map[string]bool{}
+	for name, value := range all {
+		switch lower := strings.ToLower(name); {
+		case !headerName.MatchString(name):
+			return errors.New(`a header's name has only letters, digits, "-", "_" and "."`)
+		case !headerValue.MatchString(value):
+			return errors.New("a header's value is one line of ASCII, without a line break at its end")
+		case slices.Contains([]string{"connection", "content-length", "transfer-encoding", "upgrade"}, lower):
+			return errors.New("the protocol itself sets Connection, Content-Length, Transfer-Encoding and Upgrade")
+		case seen[lower]:
+			return errors.New("two names differ only in case")
+		default:
+			seen[lower] = true
+		}
+	}
+	return nil
+}
+
+// protocolOf knows that only vlab's own server answers a line over TCP.
+func protocolOf(args *schema.Values) probe.Protocol {
+	p := probe.Protocol(protocol.Get(clients.One(args)))
+	if p == probe.TCP && service.IsSet(workload.One(args)) {
+		return probe.Connect
+	}
+	return p
+}
 
 // clientsOf reads the clients block, given the nodes that the fault spares.
 func clientsOf(args *schema.Values, spared []string) observe.Clients {
 	block := clients.One(args)
-	c := observe.Clients{Count: count.Get(block), Every: every.Get(block), Timeout: timeout.Get(block)}
+	c := observe.Clients{Count: cmp.Or(count.Get(block), len(spared)), ByName: by.Get(block) == byName, Load: probe.Load{
+		Protocol: protocolOf(args), Pooled: connection.Get(block) == pooled, Every: every.Get(block), Timeout: timeout.Get(block),
+		Path: path.Get(block), Headers: headers.Get(block), Status: status.Get(block),
+	}}
 	if from.Get(block) == onNodes {
 		c.Nodes = spared
 	}
 	return c
 }
 
-// checkClients also fills in where they are.
-func checkClients(args *schema.Values, hasVIP bool) hcl.Diagnostics {
-	switch block := clients.One(args); {
-	case !from.IsSet(block) && hasVIP:
-		from.Set(block, outside)
-	case !from.IsSet(block):
-		from.Set(block, onNodes)
-	case from.Get(block) == outside && !hasVIP:
-		return hcl.Diagnostics{block.Errorf(from, "Outside clients need a VIP", "A ClusterIP cannot be reached from outside. Put the cell on a kube_vip, or remove from.")}
-	case from.Get(block) == onNodes && hasVIP:
-		return hcl.Diagnostics{block.Warnf(from, "Clients on nodes do not measure a VIP", "They reach it through their own kube-proxy, and never notice the holder's loss.")}
+// checkClients also fills in where they are. vip may be nil.
+func checkClients(args *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
+	block := clients.One(args)
+	diags := checkRequests(args, vip != nil && vip.ControlPlane())
+	if vip == nil {
+		if fill(from, block, onNodes); from.Get(block) == outside {
+			return append(diags, block.Errorf(from, "Outside clients need a VIP", "A ClusterIP cannot be reached from outside. Put the cell on a kube_vip, or remove from."))
+		}
+		return diags
 	}
-	return nil
+	if fill(from, block, outside); from.Get(block) == outside {
+		fill(count, block, 3)
+	}
+	switch {
+	case by.Get(block) == byName:
+		return append(diags, block.Errorf(by, "A name needs clients on nodes, and no VIP",
+			"Cluster DNS answers only on nodes, and with the ClusterIP. Put the cell on a cluster, or remove by."))
+	case from.Get(block) == onNodes && !vip.ControlPlane():
+		return append(diags, block.Warnf(from, "Clients on nodes do not measure a VIP", "They reach it through their own kube-proxy, and never notice the holder's loss."))
+	}
+	return diags
+}
+
+// checkRequests refuses what the protocol cannot say, or the server cannot answer.
+func checkRequests(args *schema.Values, ofAPIServer bool) (diags hcl.Diagnostics) {
+	block, p := clients.One(args), protocolOf(args)
+	isGet := p == probe.HTTP || p == probe.H2C
+	for _, a := range []argument{path, headers, status} {
+		if a.IsSet(block) && !isGet && (p != probe.GRPC || a.Name() != headers.Name()) {
+			diags = append(diags, block.Errorf(a, "Not part of the protocol", "A request in %s has no %s. Remove it.", protocol.Get(block), a.Name()))
+		}
+	}
+	switch {
+	case ofAPIServer && p != probe.HTTP:
+		return append(diags, block.Errorf(protocol, "The API server is asked over HTTPS", "Remove protocol."))
+	case p == probe.Connect && connection.Get(block) == pooled:
+		return append(diags, block.Errorf(connection, "Nothing to send on a kept connection",
+			`With your Service, a request in tcp is the handshake alone. Set connection = "new", or another protocol.`))
+	case isGet && !ofAPIServer && !service.IsSet(workload.One(args)) && cmp.Or(status.Get(block), http.StatusOK) != http.StatusOK:
+		return append(diags, block.Errorf(status, "No request could succeed", "vlab's own server answers with 200. Remove status, or set service in workload."))
+	}
+	return diags
 }

@@ -98,7 +98,7 @@ func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		return diags
 	}
 	_, vip := environment(envs[0], planned)
-	diags := append(checkWorkload(r.Args, vip), checkClients(r.Args, vip != nil)...)
+	diags := append(checkWorkload(r.Args, vip), checkClients(r.Args, vip)...)
 	e, designDiags := design(r.Args, envs[0], planned)
 	if diags = append(diags, designDiags...); diags.HasErrors() {
 		return diags

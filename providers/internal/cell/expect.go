@@ -77,7 +77,7 @@ func expectations(args *schema.Values) []record.Expectation {
 
 // outline returns as much of a run's record as a [judge.Scope] reads.
 func outline(e observe.Experiment) *record.Run {
-	run := &record.Run{}
+	run := &record.Run{Zones: e.Zones()}
 	if e.VIP != nil {
 		run.Holder = e.VIP.Holder()
 	}

@@ -28,7 +28,7 @@ func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 	own := map[string]string{}
 	for _, s := range cell.Args.Settings() {
 		if !s.In(expect.Name) && !s.In(runs.Name()) && !s.In(warmups.Name()) {
-			own[s.Path] = s.Text
+			own[s.Path] = cmp.Or(s.Digest, s.Text)
 		}
 	}
 	inputs := record.Inputs{cell.Addr.String(): own}

@@ -1,54 +1,181 @@
 package cell
 
 import (
+	"cmp"
+	"errors"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/phrase"
+	"vlab/internal/probe"
 	"vlab/providers/internal/cell/observe"
+	"vlab/providers/internal/images"
 	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 
-const local = "Local"
+const (
+	local        = "Local"
+	defaultRedis = "redis:8.2"
+)
 
+// What depends on other arguments has its default filled in by checkWorkload.
 var (
-	replicas       = schema.Int("replicas", "How many replicas serve.", 1, 100).Default(2)
+	service = schema.String("service", "Your own Service, as `namespace/name:port` with the port's number or name. It rules out all other arguments here.").
+		Check(func(s string) error { _, err := parseService(s); return err })
+	replicas       = schema.Int("replicas", "How many replicas serve. The default is 2.", 1, 100)
 	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas may run on the nodes that the fault takes. "+
 		"The default is false with a VIP, which isolates its failover, and true without one or under the policy `Local`.")
-	trafficPolicy = schema.Enum("traffic_policy", "The Service's `externalTrafficPolicy`.", "Cluster", local).Default("Cluster")
-	workload      = &schema.Nested{Name: "workload", Body: schema.Block{
-		Doc: "vlab's own HTTP server.", Attrs: []schema.Field{replicas, onFaultedNodes, trafficPolicy},
+	trafficPolicy = schema.Enum("traffic_policy", "The Service's `externalTrafficPolicy`. The default is `Cluster`.", "Cluster", local)
+	topology      = schema.Enum("topology", "Turns topology-aware routing on, with the annotation `service.kubernetes.io/topology-mode`.", "auto")
+	distribution  = schema.Enum("traffic_distribution", "The Service's `trafficDistribution`.", "PreferClose", "PreferSameZone", "PreferSameNode")
+	preStop       = wholeSeconds("pre_stop", "How long a replica serves on after it is told to stop. The default is no pause.", 0, time.Minute)
+	grace         = wholeSeconds("grace", "How long a replica has to stop, the pause included. The default is 30s.", time.Second, time.Hour)
+	redisImage    = schema.String("redis_image", "The server for the protocol `redis`. The default is `VLAB_REDIS_IMAGE`, or else `"+defaultRedis+"`.").
+			Check(images.CheckRef)
+
+	probePeriod    = wholeSeconds("period", "The time between two probes. The default is 1s for readiness and 2s for liveness.", time.Second, time.Minute)
+	probeThreshold = schema.Int("failure_threshold", "How many probes must fail in a row. The default is 3.", 1, 100)
+	probeTimeout   = wholeSeconds("timeout", "How long a probe may take. The default is 1s.", time.Second, time.Minute)
+	readiness      = probeBlock("readiness", "The probe whose failure takes a replica out of the Service.")
+	liveness       = probeBlock("liveness", "The probe whose failure restarts a replica.")
+
+	workload = &schema.Nested{Name: "workload", Body: schema.Block{
+		Doc:    "What answers the clients: vlab's own server, a Redis server, or your Service.",
+		Attrs:  []schema.Field{service, replicas, onFaultedNodes, trafficPolicy, topology, distribution, preStop, grace, redisImage},
+		Blocks: []*schema.Nested{readiness, liveness},
 	}}
 )
+
+func probeBlock(name, doc string) *schema.Nested {
+	return &schema.Nested{Name: name, Body: schema.Block{Doc: doc, Attrs: []schema.Field{probePeriod, probeThreshold, probeTimeout}}}
+}
+
+func wholeSeconds(name, doc string, least, most time.Duration) schema.Attr[time.Duration] {
+	return schema.Duration(name, doc).Check(between(least, most)).Check(func(d time.Duration) error {
+		if d%time.Second != 0 {
+			return errors.New("it must be whole seconds")
+		}
+		return nil
+	})
+}
+
+var servicePattern = regexp.MustCompile(`^([a-z0-9-]{1,63})/([a-z0-9-]{1,63}):([a-z0-9-]{1,63})$`)
+
+func parseService(s string) (*observe.ServicePort, error) {
+	parts := servicePattern.FindStringSubmatch(s)
+	if parts == nil {
+		return nil, errors.New(`it must be namespace/name:port, such as "shop/web:80" or "shop/web:http"`)
+	}
+	if n, err := strconv.Atoi(parts[3]); !errors.Is(err, strconv.ErrSyntax) && (n < 1 || n > 65535) {
+		return nil, errors.New("a port's number is from 1 to 65535")
+	}
+	return &observe.ServicePort{Name: lab.Name{Namespace: parts[1], Name: parts[2]}, Port: parts[3]}, nil
+}
 
 // workloadOf reads the workload block. Where its replicas may run depends on the fault.
 func workloadOf(args *schema.Values) observe.Workload {
 	block := workload.One(args)
-	return observe.Workload{Replicas: replicas.Get(block), Local: trafficPolicy.Get(block) == local}
+	probeOf := func(n *schema.Nested) observe.Probe {
+		v := n.One(block)
+		return observe.Probe{Period: probePeriod.Get(v), Timeout: probeTimeout.Get(v), FailureThreshold: probeThreshold.Get(v)}
+	}
+	users, _ := parseService(service.Get(block)) // nil if it is not set
+	return observe.Workload{
+		Service: users, Redis: redisImage.Get(block), Replicas: replicas.Get(block), Local: trafficPolicy.Get(block) == local,
+		Readiness: probeOf(readiness), Liveness: probeOf(liveness), PreStop: preStop.Get(block), Grace: grace.Get(block),
+		AutoTopology: topology.IsSet(block), Distribution: distribution.Get(block),
+	}
 }
 
-// checkWorkload also fills in the defaults that depend on the VIP, which may be nil.
+// checkWorkload also fills in the defaults that depend on other arguments or the VIP, which may be nil.
 func checkWorkload(args *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
 	block := workload.One(args)
-	isLocal := trafficPolicy.Get(block) == local
-	if !onFaultedNodes.IsSet(block) {
-		onFaultedNodes.Set(block, vip == nil || isLocal)
-	}
 	switch {
 	case vip != nil && vip.ControlPlane():
-		for _, f := range workload.Body.Attrs {
-			if block.Written(f) {
-				return hcl.Diagnostics{block.Errorf(f, "A control-plane VIP has no workload", "Its clients ask the API server's /readyz. Remove the workload block.")}
+		defer fill(onFaultedNodes, block, false)
+		return refuseInWorkload(block, "", "A control-plane VIP has no workload", "Its clients ask the API server's /readyz. Remove the workload block.")
+	case service.IsSet(block):
+		defer fill(onFaultedNodes, block, true) // for all that a plan can know
+		return refuseInWorkload(block, service.Name(), "Your Service brings its own workload", "vlab changes nothing in it. Set this in your manifest, or remove service.")
+	}
+	fill(replicas, block, 2)
+	fill(trafficPolicy, block, "Cluster")
+	fill(onFaultedNodes, block, vip == nil || trafficPolicy.Get(block) == local)
+	fill(grace, block, 30*time.Second)
+	for n, period := range map[*schema.Nested]time.Duration{readiness: time.Second, liveness: 2 * time.Second} {
+		fill(probePeriod, n.One(block), period)
+		fill(probeThreshold, n.One(block), 3)
+		fill(probeTimeout, n.One(block), time.Second)
+	}
+	diags := slices.Concat(checkRouting(block, vip), checkRedis(block, protocolOf(args) == probe.Redis))
+	if preStop.Get(block) >= grace.Get(block) {
+		diags = append(diags, block.Errorf(preStop, "The pause outlasts the grace period",
+			"A replica is killed after %s. Make pre_stop shorter, or grace longer.", phrase.Duration(grace.Get(block))))
+	}
+	return diags
+}
+
+func fill[T any](attr schema.Attr[T], block *schema.Values, fallback T) {
+	if !attr.IsSet(block) {
+		attr.Set(block, fallback)
+	}
+}
+
+// argument is an attribute of any type.
+type argument interface {
+	schema.Field
+	Name() string
+	IsSet(*schema.Values) bool
+}
+
+// refuseInWorkload points at the first argument, other than one, that the user has given a value.
+func refuseInWorkload(block *schema.Values, except, summary, advice string) hcl.Diagnostics {
+	for _, v := range []*schema.Values{block, readiness.One(block), liveness.One(block)} {
+		for _, f := range slices.Concat(workload.Body.Attrs, readiness.Body.Attrs) {
+			if a := f.(argument); v.Written(a) && a.IsSet(v) && a.Name() != except {
+				return hcl.Diagnostics{v.Errorf(a, summary, "%s", advice)}
 			}
 		}
-	case !isLocal:
+	}
+	return nil
+}
+
+func checkRouting(block *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
+	switch {
+	case topology.IsSet(block) && distribution.IsSet(block):
+		return hcl.Diagnostics{block.Errorf(distribution, "Two ways to route by zone", "Kubernetes ignores traffic_distribution beside topology. Set one of them.")}
+	case topology.IsSet(block) && replicas.Get(block) < 2:
+		return hcl.Diagnostics{block.Errorf(replicas, "Too few replicas for hints", "Kubernetes sets hints only with a replica for each of two or more zones.")}
+	case trafficPolicy.Get(block) != local:
 	case vip == nil:
 		return hcl.Diagnostics{block.Errorf(trafficPolicy, "A traffic policy needs a VIP", "It is the Service's externalTrafficPolicy. Put the cell on a kube_vip.")}
+	case topology.IsSet(block) || distribution.IsSet(block):
+		return hcl.Diagnostics{block.Errorf(trafficPolicy, "The policy Local ignores zones", "It keeps each request on the holder. Remove it, or the routing by zone.")}
 	case !onFaultedNodes.Get(block):
 		return hcl.Diagnostics{block.Errorf(onFaultedNodes, "The holder needs a replica", "Under the policy Local, a node without a replica cannot have the VIP.")}
 	case !vip.PerService():
 		return hcl.Diagnostics{block.Warnf(trafficPolicy, "The holder may have no replica",
 			"With the global election any node can win the Lease, and under the policy Local one without a replica adds no address. "+
 				`Set election = "per_service" on %s.`, vip.Addr)}
+	}
+	return nil
+}
+
+func checkRedis(block *schema.Values, spoken bool) hcl.Diagnostics {
+	switch {
+	case redisImage.IsSet(block) && !spoken:
+		return hcl.Diagnostics{block.Errorf(redisImage, "The clients do not speak Redis", `Set protocol = "redis" in clients, or remove redis_image.`)}
+	case spoken:
+		fill(redisImage, block, cmp.Or(os.Getenv("VLAB_REDIS_IMAGE"), defaultRedis))
+		if err := images.CheckRef(redisImage.Get(block)); err != nil {
+			return hcl.Diagnostics{block.Errorf(nil, "Invalid VLAB_REDIS_IMAGE", "%s", phrase.Sentence(err))}
+		}
 	}
 	return nil
 }

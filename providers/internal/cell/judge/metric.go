@@ -49,7 +49,7 @@ func Metrics() []Metric {
 		failuresBy(probe.Reset, "had their connection reset"),
 		failuresBy(probe.Unreachable, "found no route to the address"),
 		failuresBy(probe.BadStatus, "got an answer with the wrong status"),
-		latency(50), latency(99),
+		latency(50), latency(99), crossZone(),
 	}
 }
 

@@ -137,7 +137,7 @@ func TestTakeoverAndARPMove(t *testing.T) {
 
 func TestOnlyARunWithAVIPHasItsMetrics(t *testing.T) {
 	run := sample()
-	run.Holder, run.HolderMAC = "", ""
+	run.Holder, run.HolderMAC, run.Zones = "", "", &record.Zones{}
 	metrics := measure(t, run, clients(nil, nil)).Metrics
 	for _, m := range Metrics() {
 		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "double_claim", "holder_changes"}, m.Name) {

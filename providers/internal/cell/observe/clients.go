@@ -1,32 +1,56 @@
 package observe
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net"
 	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"vlab/internal/probe"
+	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/docker"
 	"vlab/providers/internal/kube"
+	"vlab/providers/internal/wait"
 )
 
 // Clients is the load.
 type Clients struct {
-	Count          int
-	Every, Timeout time.Duration
+	// Load lacks what only the live cluster tells, such as the address.
+	probe.Load
+	Count int
 	// Nodes take the clients in turn. Without nodes, the clients are outside the cluster.
 	Nodes []string
+	// ByName has each new connection look the Service up in cluster DNS.
+	ByName bool
 }
 
-func (s *Session) clientNames() []string {
-	names := make([]string, s.Clients.Count)
+func (e Experiment) clientNames() []string {
+	names := make([]string, e.Clients.Count)
 	for i := range names {
 		names[i] = "client" + strconv.Itoa(i+1)
 	}
 	return names
+}
+
+// Zones returns where clients and replicas are, or nil if answers cannot be placed in a zone.
+func (e Experiment) Zones() *record.Zones {
+	nodes := e.Clients.Nodes
+	if len(nodes) == 0 || !e.OwnServer() {
+		return nil
+	}
+	zones := &record.Zones{Clients: map[string]string{}, Nodes: map[string]string{}}
+	for i, name := range e.clientNames() {
+		zones.Clients[name] = e.Cluster.Zone(nodes[i%len(nodes)])
+	}
+	for _, node := range e.Cluster.Nodes() {
+		zones.Nodes[e.Cluster.Container(node)] = e.Cluster.Zone(node)
+	}
+	return zones
 }
 
 func (s *Session) launchClients(launch launcher) ([]*agent, error) {
@@ -45,20 +69,53 @@ func (s *Session) launchClients(launch launcher) ([]*agent, error) {
 	return clients, group.Wait()
 }
 
-// startLoad has the clients send to an IP address until the session ends.
+// startLoad has the clients send to the Service at an IP address until the session ends.
 func (s *Session) startLoad(ctx context.Context, clients []*agent, target string) error {
-	load := &probe.Load{Protocol: probe.HTTP, Address: net.JoinHostPort(target, strconv.Itoa(servicePort)), Every: s.Clients.Every, Timeout: s.Clients.Timeout}
-	if s.ofAPIServer() {
+	load, port := s.Clients.Load, strconv.Itoa(s.backend.port)
+	switch {
+	case s.ofAPIServer():
 		ca, err := kube.CA(s.host.Kubeconfig(s.Cluster))
 		if err != nil {
 			return err
 		}
-		load.Address, load.Path, load.TLS = net.JoinHostPort(target, "6443"), "/readyz", &probe.TLS{CA: ca, ServerName: "kubernetes"}
+		port, load.Path, load.TLS = "6443", cmp.Or(load.Path, "/readyz"), &probe.TLS{CA: ca, ServerName: "kubernetes"}
+	case s.Clients.ByName:
+		dns, err := s.conn.Client.Core.Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
+		if err != nil {
+			return fmt.Errorf("cannot find cluster DNS: %w", err)
+		}
+		name := s.serviceName()
+		target, load.DNS = name.Name+"."+name.Namespace+".svc.cluster.local", net.JoinHostPort(dns.Spec.ClusterIP, "53")
 	}
-	for _, client := range clients {
-		if _, err := client.call(ctx, probe.Call{Load: load}); err != nil {
+	s.clients, load.Address = clients, net.JoinHostPort(target, port)
+	return s.tellClients(ctx, probe.Call{Load: &load})
+}
+
+func (s *Session) tellClients(ctx context.Context, call probe.Call) error {
+	for _, client := range s.clients {
+		if _, err := client.call(ctx, call); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// restAfresh is rest, with nothing left of the last run in the workload or in the clients' pools.
+func (s *Session) restAfresh(ctx context.Context) error {
+	if err := s.reseat(ctx); err != nil {
+		return err
+	}
+	// A connection to a replica that vanished would keep the lab from rest.
+	if err := s.tellClients(ctx, probe.Call{Reconnect: true}); err != nil {
+		return err
+	}
+	if err := s.rest(ctx); err != nil || !s.Clients.Pooled && !s.Workload.wantsHints() {
+		return err
+	}
+	// Connections that were made before every node knew of every replica would shun the newest.
+	const proxySync = time.Second
+	if err := wait.Sleep(ctx, proxySync); err != nil {
+		return err
+	}
+	return s.tellClients(ctx, probe.Call{Reconnect: true})
 }

@@ -23,7 +23,7 @@ func (s *Session) listen() {
 		}
 	})
 	view.EndpointSlices.Listen(func(_, slice *discoveryv1.EndpointSlice) {
-		if slice.Namespace == namespace {
+		if slice.Namespace == s.serviceName().Namespace {
 			s.live.note(record.Event{Endpoints: new(s.endpoints())})
 		}
 	})

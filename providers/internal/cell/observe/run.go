@@ -26,6 +26,7 @@ func isVoid(err error) bool {
 // A run that does not count is no error: its summary says why.
 func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doing func(string)) error {
 	run.Environment, run.Started, run.Clients, run.Settle = s.Environment, time.Now(), s.clientNames(), s.settle()
+	run.Zones = s.Zones()
 	if s.VIP != nil {
 		run.Holder, run.HolderMAC, run.ARPInterval = s.VIP.Holder(), s.nodes[s.VIP.Holder()].mac, s.VIP.Timers().ARP
 	}
@@ -46,7 +47,7 @@ func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doin
 
 func (s *Session) perform(ctx context.Context, run *record.Run, events *record.Writer, doing func(string)) error {
 	doing("waiting for rest")
-	err := s.rest(ctx)
+	err := s.restAfresh(ctx)
 	if run.RestWait = time.Since(run.Started); err != nil {
 		if timeout, ok := errors.AsType[*wait.Timeout](err); ok {
 			return void{fmt.Errorf("the lab was not at rest: %w", timeout)}
@@ -94,7 +95,7 @@ func (s *Session) armAtRest(ctx context.Context) (injection *fault.Injection, er
 	switch {
 	case err != nil:
 		return nil, void{fmt.Errorf("the lab was not at rest: %w", err)}
-	case s.Model.Removes && !slices.ContainsFunc(s.endpoints(), s.takes):
+	case s.Model.Removes && (s.deploys() || s.VIP == nil) && !slices.ContainsFunc(s.endpoints(), s.takes):
 		return nil, void{errors.New("the fault would take no replica: none runs on its nodes")}
 	}
 	return injection, nil

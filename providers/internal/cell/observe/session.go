@@ -31,6 +31,9 @@ type Session struct {
 	// nodes has a probe on each node, and launcher starts more.
 	nodes    map[string]nodeProbe
 	launcher launcher
+	// clients send to the Service before backend.
+	clients []*agent
+	backend backend
 
 	// tried has the nodes on which the fault's undo is known to work.
 	tried map[string]bool

@@ -5,15 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	apps "k8s.io/client-go/applyconfigurations/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
-	meta "k8s.io/client-go/applyconfigurations/meta/v1"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/images"
@@ -26,174 +21,149 @@ import (
 const (
 	namespace    = "vlab"
 	workloadName = "workload"
-	servicePort  = 80
+	// serviceLabel marks the Services that a session makes, in whichever namespace.
+	serviceLabel = "vlab/cell"
 )
 
-// Workload is vlab's own server.
+// Workload is what answers the clients: vlab's own server, unless Service or Redis is set.
 type Workload struct {
+	// Service is the user's. Of the other fields only Nodes is set then.
+	Service *ServicePort
+	// Redis is the ref of a Redis server's image.
+	Redis string
+
 	Replicas int
 	// Nodes are those where replicas may run.
 	Nodes []string
 	// Local sends a request only to the replicas on the node that it arrives at.
 	Local bool
+
+	Readiness, Liveness Probe
+	// PreStop is the pause before a replica gets SIGTERM, and Grace the time until SIGKILL.
+	PreStop, Grace time.Duration
+
+	// AutoTopology and Distribution, a Service's trafficDistribution, each ask for zone hints.
+	AutoTopology bool
+	Distribution string
 }
 
-func (s *Session) serviceName() lab.Name { return lab.Name{Namespace: namespace, Name: workloadName} }
+// Probe is one of the kubelet's checks of a replica.
+type Probe struct {
+	Period, Timeout  time.Duration
+	FailureThreshold int
+}
 
 // ofAPIServer reports whether the clients ask the API server, so that there is no workload.
 func (e Experiment) ofAPIServer() bool { return e.VIP != nil && e.VIP.ControlPlane() }
 
-func selector() map[string]string { return map[string]string{lab.NameLabel: workloadName} }
+// deploys reports whether the replicas are the session's to start and to place.
+func (e Experiment) deploys() bool { return !e.ofAPIServer() && e.Workload.Service == nil }
 
-// deploy starts the workload afresh, and returns the address that clients should use.
-func (s *Session) deploy(ctx context.Context) (string, error) {
+// OwnServer reports whether the replicas are vlab's own server, which names its node in each
+// answer and has a control port.
+func (e Experiment) OwnServer() bool { return e.deploys() && e.Workload.Redis == "" }
+
+// Image returns what the nodes must have for the workload, if anything.
+func (e Experiment) Image() (image images.Image, needed bool) {
+	if e.Workload.Redis != "" {
+		return images.Image{Kind: images.Ref, Source: e.Workload.Redis}, true
+	}
+	return images.Probe(), e.deploys()
+}
+
+// deploy starts the workload afresh, and returns the IP address that clients should use.
+func (s *Session) deploy(ctx context.Context) (address string, err error) {
 	if s.ofAPIServer() {
 		return s.VIP.Address(), nil
+	}
+	if err := s.undeploy(ctx); err != nil {
+		return "", err
+	}
+	if s.deploys() {
+		address, err = s.startOwn(ctx)
+	} else {
+		address, err = s.adopt(ctx)
+	}
+	if err == nil {
+		err = s.awaitReplicas(ctx)
+	}
+	if s.VIP != nil {
+		address = s.VIP.Address()
+	}
+	return address, err
+}
+
+func (s *Session) startOwn(ctx context.Context) (clusterIP string, err error) {
+	image, _ := s.Image()
+	s.backend = backend{selector: selector(), port: 80, targetPort: probe.ServerPort, replicas: s.Workload.Replicas}
+	if !s.OwnServer() {
+		s.backend.port, s.backend.targetPort = redisPort, redisPort
+		if image, err = s.host.Images.Resolve(ctx, image); err != nil {
+			return "", err
+		}
 	}
 	client := s.conn.Client
 	if _, err := client.Core.Namespaces().Apply(ctx, core.Namespace(namespace), kube.Apply()); err != nil {
 		return "", err
 	}
-	if err := s.undeploy(ctx); err != nil {
+	if _, err := client.Apps.Deployments(namespace).Apply(ctx, s.deployment(image), kube.Apply()); err != nil {
 		return "", err
 	}
-	if _, err := client.Apps.Deployments(namespace).Apply(ctx, s.deployment(), kube.Apply()); err != nil {
-		return "", err
-	}
-	service, err := client.Core.Services(namespace).Apply(ctx, s.service(), kube.Apply())
+	service, err := client.Core.Services(namespace).Apply(ctx, s.ownService(), kube.Apply())
 	if err != nil {
 		return "", err
-	}
-	err = wait.Until(ctx, 2*time.Minute, "the workload", func() error {
-		if slices.ContainsFunc(s.replicas(), kube.Broken) {
-			return wait.Hopeless(errors.New("the workload does not keep running"))
-		}
-		return s.serving()
-	})
-	if err != nil {
-		return "", fmt.Errorf("%w%s", err, client.Describe(ctx, s.conn.View, s.replicas()))
-	}
-	if s.VIP != nil {
-		return s.VIP.Address(), nil
 	}
 	return service.Spec.ClusterIP, nil
 }
 
+func (s *Session) awaitReplicas(ctx context.Context) error {
+	err := wait.Until(ctx, 2*time.Minute, "the workload", func() error {
+		// A user's pods may bear the restarts of an earlier cell.
+		if s.deploys() && slices.ContainsFunc(s.replicas(), kube.Broken) {
+			return wait.Hopeless(errors.New("the workload does not keep running"))
+		}
+		return s.whole()
+	})
+	if err != nil {
+		return fmt.Errorf("%w%s", err, s.conn.Client.Describe(ctx, s.conn.View, s.replicas()))
+	}
+	if !s.deploys() {
+		s.backend.replicas, s.backend.targetPort = len(s.readyEndpoints()), s.endpointPort()
+	}
+	// Hints come with the endpoints or never, and each run would wait for them in vain.
+	return wait.Until(ctx, 15*time.Second, "topology-aware routing", s.hinted)
+}
+
+// undeploy removes what this session made, or an earlier one that was killed.
 func (s *Session) undeploy(ctx context.Context) error {
 	if s.ofAPIServer() {
 		return nil
 	}
 	client := s.conn.Client
-	err := errors.Join(
-		kube.Delete(ctx, client.Core.Services(namespace), workloadName),
-		kube.Delete(ctx, client.Apps.Deployments(namespace), workloadName),
-	)
+	services, err := client.Core.Services(metav1.NamespaceAll).List(ctx, metav1.ListOptions{LabelSelector: serviceLabel})
 	if err != nil {
 		return err
 	}
-	return wait.Until(ctx, time.Minute, "the last workload to go", func() error {
+	var names []lab.Name
+	for _, service := range services.Items {
+		names = append(names, lab.Name{Namespace: service.Namespace, Name: service.Name})
+		err = errors.Join(err, kube.Delete(ctx, client.Core.Services(service.Namespace), service.Name))
+	}
+	if err = errors.Join(err, kube.Delete(ctx, client.Apps.Deployments(namespace), workloadName)); err != nil {
+		return err
+	}
+	err = wait.Until(ctx, time.Minute, "the last workload to go", func() error {
 		// Pods on a node that has just thawed may take long to confirm, but they serve nobody.
-		if len(s.endpoints()) > 0 || slices.ContainsFunc(s.replicas(), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }) {
+		if slices.ContainsFunc(names, func(name lab.Name) bool { return len(s.endpointsOf(name)) > 0 }) ||
+			slices.ContainsFunc(s.podsOf(namespace, selector()), staying) {
 			return errors.New("it still has pods")
 		}
 		return nil
 	})
-}
-
-func (s *Session) replicas() []*corev1.Pod {
-	return s.conn.View.Pods.Where(kube.LabelledAs[*corev1.Pod](namespace, lab.NameLabel, workloadName))
-}
-
-// endpoints returns the node of each ready replica, sorted.
-func (s *Session) endpoints() []string {
-	nodes := []string{}
-	if s.ofAPIServer() {
-		return nodes
+	if err != nil || s.VIP == nil || !s.VIP.PerService() || s.deploys() {
+		return err
 	}
-	for _, slice := range s.conn.View.EndpointSlices.Where(kube.LabelledAs[*discoveryv1.EndpointSlice](namespace, discoveryv1.LabelServiceName, workloadName)) {
-		for _, endpoint := range slice.Endpoints {
-			if ready := endpoint.Conditions.Ready; ready != nil && *ready && endpoint.NodeName != nil {
-				nodes = append(nodes, s.Cluster.Node(*endpoint.NodeName))
-			}
-		}
-	}
-	slices.Sort(nodes)
-	return nodes
-}
-
-func (s *Session) serving() error {
-	if ready := len(s.endpoints()); ready != s.Workload.Replicas && !s.ofAPIServer() {
-		return fmt.Errorf("%d of its %d replicas are ready", ready, s.Workload.Replicas)
-	}
-	return nil
-}
-
-// placement returns the nodes over which the replicas spread evenly: allowed ones that no taint
-// reserves, if there are any. With few replicas, one that the fault takes and one that it spares
-// come first.
-func (s *Session) placement() []string {
-	nodes := slices.DeleteFunc(slices.Clone(s.Workload.Nodes), func(name string) bool {
-		node := s.conn.View.Nodes.Get("", s.Cluster.Container(name))
-		return node == nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-			// Kubernetes' own taints come and go with a node's health.
-			return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, "node.kubernetes.io/")
-		})
-	})
-	if len(nodes) == 0 {
-		nodes = slices.Clone(s.Workload.Nodes)
-	}
-	for _, taken := range []bool{false, true} {
-		if i := slices.IndexFunc(nodes, func(node string) bool { return s.takes(node) == taken }); i >= 0 {
-			nodes = slices.Concat(nodes[i:i+1], nodes[:i], nodes[i+1:])
-		}
-	}
-	if s.Workload.Local {
-		// Only a node with a replica and kube-vip can have the VIP.
-		holder := []string{s.VIP.Holder()}
-		candidates := slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !slices.Contains(s.VIP.Nodes(), node) })
-		spared := slices.DeleteFunc(slices.Clone(candidates), s.takes)
-		nodes = distinct(slices.Concat(holder, spared, candidates, nodes))
-	}
-	return s.Cluster.Containers(nodes[:min(len(nodes), s.Workload.Replicas)])
-}
-
-// distinct keeps the first of each name.
-func distinct(names []string) (kept []string) {
-	for _, name := range names {
-		if !slices.Contains(kept, name) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
-}
-
-func (s *Session) deployment() *apps.DeploymentApplyConfiguration {
-	pods := meta.LabelSelector().WithMatchLabels(selector())
-	container := core.Container().WithName("server").WithImage(images.Probe().Tag()).WithImagePullPolicy(corev1.PullNever).WithArgs("serve").
-		WithEnv(core.EnvVar().WithName(probe.ProtocolVariable).WithValue(string(probe.HTTP)), core.EnvVar().WithName("NODE").WithValueFrom(core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName")))).
-		WithReadinessProbe(core.Probe().WithPeriodSeconds(1).WithHTTPGet(core.HTTPGetAction().WithPort(intstr.FromInt(probe.ServerPort))))
-	nodes := core.NodeSelectorRequirement().WithKey(corev1.LabelHostname).WithOperator(corev1.NodeSelectorOpIn).WithValues(s.placement()...)
-	return apps.Deployment(workloadName, namespace).WithSpec(apps.DeploymentSpec().
-		WithReplicas(int32(s.Workload.Replicas)).WithSelector(pods).
-		WithTemplate(core.PodTemplateSpec().WithLabels(selector()).WithSpec(core.PodSpec().
-			WithContainers(container).WithAutomountServiceAccountToken(false).
-			WithTolerations(core.Toleration().WithOperator(corev1.TolerationOpExists)).
-			WithAffinity(core.Affinity().WithNodeAffinity(core.NodeAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
-				core.NodeSelector().WithNodeSelectorTerms(core.NodeSelectorTerm().WithMatchExpressions(nodes))))).
-			WithTopologySpreadConstraints(core.TopologySpreadConstraint().
-				WithTopologyKey(corev1.LabelHostname).WithMaxSkew(1).WithWhenUnsatisfiable(corev1.DoNotSchedule).WithLabelSelector(pods)))))
-}
-
-func (s *Session) service() *core.ServiceApplyConfiguration {
-	spec := core.ServiceSpec().WithSelector(selector()).
-		WithPorts(core.ServicePort().WithPort(servicePort).WithTargetPort(intstr.FromInt(probe.ServerPort)))
-	service := core.Service(workloadName, namespace).WithSpec(spec)
-	if s.VIP != nil {
-		spec.WithType(corev1.ServiceTypeLoadBalancer).WithLoadBalancerClass("kube-vip.io/kube-vip-class")
-		if s.Workload.Local {
-			spec.WithExternalTrafficPolicy(corev1.ServiceExternalTrafficPolicyLocal)
-		}
-		service.WithAnnotations(map[string]string{"kube-vip.io/loadbalancerIPs": s.VIP.Address()})
-	}
-	return service
+	// kube-vip would leave this in the user's namespace.
+	lease := s.VIP.LeaseFor(s.serviceName())
+	return client.DeleteLease(ctx, lease.Namespace, lease.Name)
 }

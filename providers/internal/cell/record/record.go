@@ -29,6 +29,8 @@ type Run struct {
 	Holder    string   `json:"holder,omitempty"`
 	HolderMAC string   `json:"holder_mac,omitempty"`
 	Clients   []string `json:"clients"`
+	// Zones is set if the clients are on nodes and each answer names its node.
+	Zones *Zones `json:"zones,omitempty"`
 	// ARPInterval is the pause between two of a holder's announcements.
 	ARPInterval time.Duration `json:"arp_interval,omitempty"`
 	// RestWait and QuietWait are how long the run waited for the lab's rest and for a quiet host.
@@ -54,6 +56,12 @@ type Run struct {
 	HostCPUs   int           `json:"host_cpus"`
 	// HostBusy is the share of the CPUs' time that was in use when the wait for a quiet host ended.
 	HostBusy float64 `json:"host_busy"`
+}
+
+// Zones has the zone of each client, and of each node by the name that answers give it.
+type Zones struct {
+	Clients map[string]string `json:"clients"`
+	Nodes   map[string]string `json:"nodes"`
 }
 
 // Marks are the phases of a run. All are zero if the lab never came to rest. A fault that flaps
