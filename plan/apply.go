@@ -74,7 +74,7 @@ type work struct {
 
 func (a *applier) run(ctx context.Context, s *Step) error {
 	task := &Task{
-		Lab:   a.state.Lab,
+		Lab: a.state.Lab, Reached: a.reached,
 		Doing: func(text string) { a.opts.Observer.Doing(s, text) },
 		Note:  func(text string) { a.opts.Observer.Note(s, text) },
 	}

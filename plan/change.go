@@ -91,6 +91,14 @@ func (c *Change) DependOn(addr schema.Addr) {
 	}
 }
 
+// Awaits returns the steps after which a [schema.Peer] is ready, and none if the plan keeps it as it is.
+func (c *Change) Awaits(peer schema.Addr) []*Step {
+	if !c.graph.changed[peer] {
+		return nil
+	}
+	return slices.Clone(c.graph.ends[peer])
+}
+
 // Add appends a step of the resource's own, which waits for all that the resource depends on.
 // Nil entries in s.After are dropped. The change is stored when all its steps have succeeded.
 func (c *Change) Add(s *Step) *Step {

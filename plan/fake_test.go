@@ -30,6 +30,7 @@ var (
 
 	on      = schema.Refs("on", "", "host").Required()
 	repeats = schema.Int("repeats", "", 1, 9).Default(1)
+	rival   = schema.Peer("rival", "", "trial")
 	total   = schema.Int("total", "", 0, 99)
 )
 
@@ -218,7 +219,7 @@ func (p appProvider) Delete(c *Change) *Step {
 type trialProvider struct{ *world }
 
 func (trialProvider) Type() *schema.Type {
-	return fakeType("trial", []schema.Field{total}, on, repeats)
+	return fakeType("trial", []schema.Field{total}, on, repeats, rival)
 }
 
 func (trialProvider) Check(*Resource, *Lab) hcl.Diagnostics { return nil }
@@ -263,12 +264,19 @@ func (p trialProvider) Plan(_ context.Context, c *Change) error {
 			}))
 		}
 	}
+	if awaited := c.Awaits(rival.Get(c.Planned.Args)); len(awaited) > 0 {
+		c.Update("its rival changes")
+		steps = append(steps, awaited...)
+	}
 	if c.Action != Keep {
 		total.SetUnknown(c.Planned.Computed)
 		c.Add(&Step{Kind: JudgeStep, After: steps, Run: func(_ context.Context, task *Task) error {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			done := p.series[task.Resource.ID].runs
+			if other := task.Reached.Get(rival.Get(task.Resource.Args)); other != nil {
+				done[0] += total.Get(other.Computed)
+			}
 			total.Set(task.Resource.Computed, done[0]+done[1])
 			return nil
 		}})

@@ -12,12 +12,16 @@ type graph struct {
 	shared map[string]*Step
 	// ends has, for each planned resource, the steps after which it is ready.
 	ends map[schema.Addr][]*Step
+	// changed has the planned resources that have steps of their own.
+	changed map[schema.Addr]bool
 	// down has the resources that their steps must mend before anything in them can be reached.
 	down map[schema.Addr]*Change
 }
 
 func newGraph() *graph {
-	return &graph{shared: map[string]*Step{}, ends: map[schema.Addr][]*Step{}, down: map[schema.Addr]*Change{}}
+	return &graph{
+		shared: map[string]*Step{}, ends: map[schema.Addr][]*Step{}, changed: map[schema.Addr]bool{}, down: map[schema.Addr]*Change{},
+	}
 }
 
 func (g *graph) share(s *Step, needs []schema.Addr) *Step {
@@ -52,7 +56,7 @@ func (g *graph) add(c *Change) {
 			g.ends[c.Addr] = append(g.ends[c.Addr], s)
 		}
 	}
-	g.steps = append(g.steps, c.steps...)
+	g.steps, g.changed[c.Addr] = append(g.steps, c.steps...), true
 }
 
 // roots returns the change's steps that wait for no other of its own.

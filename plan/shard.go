@@ -8,9 +8,9 @@ import (
 	"vlab/schema"
 )
 
-// Shard returns the i-th of n shares of the resources, counting from 1. Resources whose steps lock
-// the same thing stay together, and the shares take about equally long, with all that they wait
-// for. For a plan from an empty state, the shares depend on the configuration alone.
+// Shard returns the i-th of n shares of the resources, counting from 1. Peers stay together, and so do
+// resources whose steps lock the same thing. The shares take about equally long, with all that they
+// wait for. For a plan from an empty state, the shares depend on the configuration alone.
 func (p *Plan) Shard(addrs []schema.Addr, i, n int) []schema.Addr {
 	groups := p.groups(addrs)
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.weight, a.weight) })
@@ -28,7 +28,7 @@ func (p *Plan) Shard(addrs []schema.Addr, i, n int) []schema.Addr {
 	return share
 }
 
-// group is resources that locks tie together.
+// group is resources that locks and peers tie together.
 type group struct {
 	addrs  []schema.Addr
 	weight time.Duration
@@ -40,12 +40,17 @@ func (p *Plan) groups(addrs []schema.Addr) []group {
 	for _, c := range p.Changes {
 		steps[c.Addr] = append(steps[c.Addr], c.steps...)
 	}
-	users := map[schema.Addr][]schema.Addr{}
+	// A resource is tied to all others that use one of the same things: itself, a peer or a lock.
+	uses, users := map[schema.Addr][]schema.Addr{}, map[schema.Addr][]schema.Addr{}
 	for _, addr := range addrs {
+		uses[addr] = append(p.Planned.Get(addr).Args.Peers(), addr)
 		for _, s := range steps[addr] {
 			if !s.Lock.IsZero() {
-				users[s.Lock] = append(users[s.Lock], addr)
+				uses[addr] = append(uses[addr], s.Lock)
 			}
+		}
+		for _, used := range uses[addr] {
+			users[used] = append(users[used], addr)
 		}
 	}
 
@@ -59,9 +64,9 @@ func (p *Plan) groups(addrs []schema.Addr) []group {
 		for queue := []schema.Addr{first}; len(queue) > 0; queue = queue[1:] {
 			if addr := queue[0]; !seen[addr] {
 				seen[addr], g.addrs, own = true, append(g.addrs, addr), append(own, steps[addr]...)
-				for _, s := range steps[addr] {
-					queue = append(queue, users[s.Lock]...)
-					delete(users, s.Lock)
+				for _, used := range uses[addr] {
+					queue = append(queue, users[used]...)
+					delete(users, used)
 				}
 			}
 		}

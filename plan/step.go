@@ -68,6 +68,9 @@ type Task struct {
 	Resource *Resource
 	// Lab is the state as it is now.
 	Lab *Lab
+	// Reached has the resources that this apply has kept or got to, also those that a [Teardown] has
+	// removed since.
+	Reached *Lab
 	// Doing tells the user what the step is at. Note tells them something worth keeping.
 	Doing, Note func(text string)
 }

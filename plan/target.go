@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"vlab/internal/phrase"
@@ -62,18 +63,29 @@ func narrow(all []*Change, targets []schema.Addr) ([]*Change, error) {
 	return slices.DeleteFunc(all, func(c *Change) bool { return !wanted[c.Addr] }), nil
 }
 
-// needs returns the resources that the change waits for, itself or through a shared step.
+// needs returns the resources that the change reads or waits for, itself or through a shared step.
 func (c *Change) needs() []schema.Addr {
 	if c.Planned == nil {
 		return nil
 	}
-	needs := slices.Clone(c.Planned.DependsOn)
+	needs := slices.Concat(c.Planned.DependsOn, c.Planned.Args.Peers())
 	for _, s := range c.steps {
 		for _, after := range s.After {
 			needs = append(needs, after.needs...)
 		}
 	}
 	return needs
+}
+
+// WithPeers returns planned resources, their peers and the peers of those, in order of address.
+func (p *Plan) WithPeers(addrs []schema.Addr) []schema.Addr {
+	seen := map[schema.Addr]bool{}
+	for queue := slices.Clone(addrs); len(queue) > 0; queue = queue[1:] {
+		if addr := queue[0]; !seen[addr] {
+			seen[addr], queue = true, append(queue, p.Planned.Get(addr).Args.Peers()...)
+		}
+	}
+	return slices.SortedFunc(maps.Keys(seen), schema.Addr.Compare)
 }
 
 // keep drops the steps that the changes do not need.

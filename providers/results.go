@@ -23,8 +23,12 @@ type (
 	Run = judge.Run
 	// Expectation is a judged expect block.
 	Expectation = judge.Expectation
+	// Disagreement is an environment of a [Cell] that differs from the others.
+	Disagreement = judge.Disagreement
 	// Verdict is the answer to an expectation, or to all of a cell's.
 	Verdict = judge.Verdict
+	// Band is what the timers predict for a metric.
+	Band = record.Band
 	// Metric is a number that each run yields.
 	Metric = judge.Metric
 )
@@ -37,7 +41,7 @@ const (
 	Fails        = judge.Fails
 )
 
-// Count is the unit of the metrics that are not times.
+// Count is the unit of the metrics that are whole numbers.
 const Count = judge.Count
 
 // Metrics returns all metrics, in the order of reports.
@@ -89,7 +93,7 @@ func (w *Workspace) Report(q Query) (Report, error) {
 			return Report{}, errors.Join(err, Report{Errors: results.Errors}.Err())
 		}
 	}
-	cells, err := cell.Report(chosen)
+	cells, err := cell.Report(chosen, results.History)
 	return Report{cells, results.Errors}, err
 }
 

@@ -19,6 +19,7 @@ const (
 	MarkEntry    = timeline.Mark
 	SuccessEntry = timeline.Success
 	FailureEntry = timeline.Failure
+	DoubleEntry  = timeline.Double
 	LogEntry     = timeline.Log
 )
 

@@ -14,7 +14,8 @@ type Type struct {
 	// Computed is what the resource learns when it is planned or applied. An attribute here
 	// hides an argument of the same name from references.
 	Computed Block
-	// Last resources are evaluated after all others, and no resource may depend on them.
+	// Last resources are evaluated after all others, and no resource may depend on them. One may
+	// name another as its [Peer].
 	Last bool
 }
 

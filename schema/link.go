@@ -75,22 +75,17 @@ func (n *node) eachTraversal(visit func(hcl.Traversal, use)) {
 
 // walkBody visits the references in a body, also those inside dynamic blocks.
 func walkBody(body dynblock.WalkVariablesNode, schema Block, visit func(hcl.Traversal, use)) {
-	var refs, values Block
-	values.Blocks = schema.Blocks
-	for _, field := range schema.Attrs {
-		if field.declaration().kind.refs {
-			refs.Attrs = append(refs.Attrs, field)
-		} else {
-			values.Attrs = append(values.Attrs, field)
+	var children []dynblock.WalkVariablesChild
+	for _, u := range []use{inRef, inPeer, inValue} {
+		part := Block{Attrs: slices.DeleteFunc(slices.Clone(schema.Attrs), func(f Field) bool { return f.declaration().kind.use() != u })}
+		if u == inValue {
+			part.Blocks = schema.Blocks
 		}
-	}
-	traversals, _ := body.Visit(refs.hclSchema())
-	for _, t := range traversals {
-		visit(t, inRef)
-	}
-	traversals, children := body.Visit(values.hclSchema())
-	for _, t := range traversals {
-		visit(t, inValue)
+		traversals, nested := body.Visit(part.hclSchema())
+		for _, t := range traversals {
+			visit(t, u)
+		}
+		children = append(children, nested...)
 	}
 	for _, child := range children {
 		for _, n := range schema.Blocks {

@@ -63,6 +63,8 @@ const (
 	inValue use = iota
 	// inRef is inside an argument that names resources. It waits only for those that it names.
 	inRef
+	// inPeer is inside a [Peer] argument, and only orders the evaluation.
+	inPeer
 	// inExpansion is inside count or for_each. It waits only if it passes on unknown values.
 	inExpansion
 	// inDependsOn waits whatever becomes of the value.
@@ -70,6 +72,17 @@ const (
 	// implied is not written, and only orders the evaluation.
 	implied
 )
+
+func (k kind) use() use {
+	switch {
+	case k.peer:
+		return inPeer
+	case k.refs:
+		return inRef
+	default:
+		return inValue
+	}
+}
 
 func (n *node) repeated() bool { return n.count != nil || n.forEach != nil }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/phrase"
 )
 
 // sortNodes puts each node after those that it refers to, and otherwise keeps their order.
@@ -60,8 +62,9 @@ func (s *sorter) visit(n *node) {
 			case m.onPath:
 				cycle := append(slices.Clone(s.path[slices.Index(s.path, to):]), to)
 				s.diags = append(s.diags, errorf(ref.at, "Cycle of references", "%s.", arrows(cycle)))
-			case m.last != nil && n.role == resourceRole:
-				s.diags = append(s.diags, errorf(ref.at, "Invalid reference", "Only outputs may depend on %s, but %s.", m.last, arrows(s.wayToLast(n, to))))
+			case m.last != nil && n.role == resourceRole && ref.use != inPeer:
+				allowed := phrase.And(append([]string{"outputs"}, m.last.typ.Args.peerNames()...))
+				s.diags = append(s.diags, errorf(ref.at, "Invalid reference", "Only %s may depend on %s, but %s.", allowed, m.last, arrows(s.wayToLast(n, to))))
 			case m.last != nil:
 				own = mark{last: m.last, via: to}
 			}
@@ -71,6 +74,19 @@ func (s *sorter) visit(n *node) {
 		own = mark{last: n}
 	}
 	s.marks[n], s.path, s.order = own, s.path[:len(s.path)-1], append(s.order, n)
+}
+
+// peerNames returns the names of the block's [Peer] arguments, in the plural.
+func (b Block) peerNames() (names []string) {
+	for _, field := range b.Attrs {
+		if a := field.declaration(); a.kind.peer {
+			names = append(names, a.name+"s")
+		}
+	}
+	for _, n := range b.Blocks {
+		names = append(names, n.anyBody().peerNames()...)
+	}
+	return names
 }
 
 func (s *sorter) wayToLast(from, next *node) []*node {

@@ -28,6 +28,21 @@ func Ref(name, doc string, types ...string) Attr[Addr] {
 	return declare(name, doc, k, refAddr, unknownRef)
 }
 
+// Peer declares an argument by which a [Type.Last] resource names another, whose results it reads.
+// That is no dependency: it keeps only the address, and either resource may outlive the other.
+func Peer(name, doc string, types ...string) Attr[Addr] {
+	put := func(addr Addr) cty.Value { return refValue(addr, cty.StringVal("")) }
+	k := kind{name: phrase.Or(types), ty: refType(), refs: true, peer: true}
+	k.parse = func(v cty.Value) (cty.Value, error) {
+		v, err := parseRef(v, types)
+		if err != nil || !v.IsKnown() {
+			return v, err
+		}
+		return put(refAddr(v)), nil
+	}
+	return declare(name, doc, k, refAddr, put)
+}
+
 // Refs declares an argument that names one resource, or a list or map of them.
 func Refs(name, doc string, types ...string) Attr[[]Addr] {
 	k := kind{name: phrase.Or(types) + ", or a list or map of them", ty: cty.List(refType()), refs: true}

@@ -73,11 +73,16 @@ func (v *Values) each(visit func(owner *Values, a attr)) {
 	}
 }
 
-// Refs returns the resources that the arguments name.
-func (v *Values) Refs() []Addr {
+// Refs returns the resources that the values name, other than their peers.
+func (v *Values) Refs() []Addr { return v.named(inRef) }
+
+// Peers returns the resources that arguments declared with [Peer] name.
+func (v *Values) Peers() []Addr { return v.named(inPeer) }
+
+func (v *Values) named(u use) []Addr {
 	var addrs []Addr
 	v.each(func(owner *Values, a attr) {
-		if a.kind.refs {
+		if a.kind.use() == u {
 			mapRefs(owner.attr(a), func(ref cty.Value) cty.Value {
 				addrs = append(addrs, refAddr(ref))
 				return ref
@@ -123,7 +128,7 @@ func (v *Values) FillUnknown(other *Values) {
 // SetIDs gives each reference the ID that its resource has now.
 func (v *Values) SetIDs(id func(Addr) string) {
 	v.each(func(owner *Values, a attr) {
-		if a.kind.refs {
+		if a.kind.use() == inRef {
 			owner.attrs[a.name] = mapRefs(owner.attr(a), func(ref cty.Value) cty.Value {
 				return refValue(refAddr(ref), idValue(id(refAddr(ref))))
 			})

@@ -260,7 +260,7 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 
 // checkRefs refuses objects that only look like a resource.
 func (w *walker) checkRefs(args *Values) (diags hcl.Diagnostics) {
-	for _, addr := range args.Refs() {
+	for _, addr := range append(args.Refs(), args.Peers()...) {
 		if !w.visited[addr] {
 			diags = append(diags, args.Errorf(nil, "Invalid reference", "Refer to %s itself, not to a copy of its attributes.", addr))
 		}

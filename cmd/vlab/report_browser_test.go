@@ -150,13 +150,14 @@ func checkPage(ctx context.Context, t *testing.T, dark bool) {
 	expect(`places("`+outage+`line.bound")`, "7")
 	expect(`spans("`+outage+`.band")`, "4..13")
 	expect(`new Set(all("`+outage+`circle").map(e => getComputedStyle(e).fill)).size`, "2")
-	expect(`all("#cell-2 .plot circle").length`, "12")
+	expect(`all("#cell-2 .plot circle").length`, "15")
 
 	// The run that fails is open.
 	expect(`all("#cell-1 .run").map(e => e.open)`, "true,false,false")
-	expect(`texts("#cell-1-run-1 .lanes > span:not(:empty)")`, "fault / client1 / client2 / client3 / Lease / VIP on east / VIP on west / ARP")
+	expect(`texts("#cell-1-run-1 .lanes > span:not(:empty)")`, "fault / client1 / client2 / client3 / Lease / VIP on east / VIP on west / double claim / ARP")
 	expect(`spans("#cell-1-run-1 .fault rect")`, "0..10")
 	expect(`spans("#cell-1-run-1 .client .failed")`, "0..8 0..8 0..8")
+	expect(`spans("#cell-1-run-1 .double rect")`, "10..13")
 	expect(`spans("#cell-1-run-1 .lease rect")`, "-3..5 5..14")
 	expect(`places("#cell-1-run-1 .arp .other").split(" ")[0]`, "8")
 	expect(`all("#cell-1-run-1 .lane rect").every(e => box(e).height > 10 && box(e).width > 0)`, "true")

@@ -48,7 +48,7 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 		if comparison, err = s.draft(ctx, req, base); err != nil {
 			return req, nil, err
 		}
-		j.All = touched(j.All, comparison)
+		j.All = fresh.WithPeers(touched(j.All, comparison))
 	}
 	if j.Cells = j.All; j.Shards > 0 {
 		j.Cells = fresh.Shard(j.All, j.Shard, j.Shards)

@@ -38,7 +38,8 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	}
 	if c.Supposed {
 		compare(c)
-		return nil
+		_, err := p.awaitBaselines(c)
+		return err
 	}
 	done, err := p.continued(c)
 	if err != nil {
@@ -81,10 +82,14 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		step.Title = step.ID + " " + phrase.Count(left.total(), "time")
 		steps = append(steps, c.Add(step))
 	}
+	baselines, err := p.awaitBaselines(c)
+	if err != nil {
+		return err
+	}
 	if c.Action != plan.Keep {
 		verdict.SetUnknown(c.Planned.Computed)
 		metrics.SetUnknown(c.Planned.Computed)
-		c.Add(&plan.Step{Kind: plan.JudgeStep, After: steps, Estimate: time.Second, Run: withSeries(p.judge)})
+		c.Add(&plan.Step{Kind: plan.JudgeStep, After: append(steps, baselines...), Estimate: time.Second, Run: withSeries(p.judge)})
 	}
 	return nil
 }
@@ -156,7 +161,10 @@ func imagesOf(e observe.Experiment) []record.Image {
 }
 
 func (p Provider) judge(_ context.Context, task *plan.Task) error {
-	judged, err := judgeDir(p.dir(task.Resource))
+	if err := p.pinBaselines(task); err != nil {
+		return err
+	}
+	judged, err := newReader(nil).judge(p.dir(task.Resource))
 	if err != nil {
 		return err
 	}

@@ -103,12 +103,7 @@ func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	if diags = append(diags, designDiags...); diags.HasErrors() {
 		return diags
 	}
-	for i, wanted := range expectations(r.Args) {
-		if d := checkExpectation(expect.All(r.Args)[i], wanted, e); d != nil {
-			diags = append(diags, d)
-		}
-	}
-	return diags
+	return append(diags, checkExpectations(r.Args, e, planned)...)
 }
 
 // checkAlike refuses environments whose runs could not be pooled.

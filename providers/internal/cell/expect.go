@@ -1,41 +1,42 @@
 package cell
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/observe"
 	"vlab/providers/internal/cell/record"
 	"vlab/schema"
 )
 
+const ofEvery, ofMedian = "every", "median"
+
 var (
-	asPredicted = schema.Bool("as_predicted", "Whether each run must lie in the band that the timers predict.")
-	expect      = &schema.Nested{Name: "expect", Label: "metric", Occurs: schema.Many, Variants: expectVariants()}
+	asPredicted = schema.Bool("as_predicted", "Whether it must lie in the band that the timers predict.")
+	of          = schema.Enum("of", "What must meet the bounds and the band: every run, unless this is set, or the median with its whole 95% interval.",
+		ofEvery, ofMedian)
+	baseline = schema.Peer("baseline", "A cell whose median this one's must not exceed by more than `worse_by`.", TypeName)
+	expect   = &schema.Nested{Name: "expect", Label: "metric", Occurs: schema.Many, Variants: expectVariants()}
 )
 
 func expectVariants() map[string]schema.Block {
 	variants := map[string]schema.Block{}
 	for _, metric := range judge.Metrics() {
-		least, most := bounds(metric.Unit)
-		variants[metric.Name] = schema.Block{Doc: metric.Doc, Attrs: []schema.Field{least.field, most.field, asPredicted}}
+		least, most, worseBy := bounds(metric.Unit)
+		variants[metric.Name] = schema.Block{Doc: metric.Doc, Attrs: []schema.Field{least.field, most.field, asPredicted, of, baseline, worseBy.field}}
 	}
 	return variants
 }
 
-// bound is at_least or at_most, whose type follows from the metric's unit.
+// bound is an argument whose type follows from the metric's unit.
 type bound struct {
 	field schema.Field
 	// get returns a number in the unit, or nil if the bound is not set.
 	get func(*schema.Values) *float64
 }
 
-func bounds(unit judge.Unit) (least, most bound) {
+func bounds(unit judge.Unit) (least, most, worseBy bound) {
 	one := func(name, doc string) bound {
 		switch unit {
 		case judge.Count:
@@ -46,7 +47,8 @@ func bounds(unit judge.Unit) (least, most bound) {
 			return boundOf(schema.Duration(name, doc), time.Duration.Seconds)
 		}
 	}
-	return one("at_least", "The least that any run may have."), one("at_most", "The most that any run may have.")
+	return one("at_least", "The least that it may be."), one("at_most", "The most that it may be."),
+		one("worse_by", "How much higher than the baseline's the median may be. Without it, not at all.")
 }
 
 func isShare(x float64) error {
@@ -68,35 +70,22 @@ func boundOf[T int | float64 | time.Duration](attr schema.Attr[T], number func(T
 func expectations(args *schema.Values) []record.Expectation {
 	all := []record.Expectation{}
 	for _, block := range expect.All(args) {
-		metric, _ := judge.Lookup(block.Label())
-		least, most := bounds(metric.Unit)
-		all = append(all, record.Expectation{Metric: metric.Name, AtLeast: least.get(block), AtMost: most.get(block), AsPredicted: asPredicted.Get(block)})
+		all = append(all, expectationOf(block))
 	}
 	return all
 }
 
-// outline returns as much of a run's record as a [judge.Scope] reads.
-func outline(e observe.Experiment) *record.Run {
-	run := &record.Run{Zones: e.Zones()}
-	if e.VIP != nil {
-		run.Holder = e.VIP.Holder()
+func expectationOf(block *schema.Values) record.Expectation {
+	metric, _ := judge.Lookup(block.Label())
+	least, most, worseBy := bounds(metric.Unit)
+	e := record.Expectation{
+		Metric: metric.Name, AtLeast: least.get(block), AtMost: most.get(block), AsPredicted: asPredicted.Get(block), OfMedian: of.Get(block) == ofMedian,
 	}
-	return run
-}
-
-func checkExpectation(block *schema.Values, wanted record.Expectation, e observe.Experiment) *hcl.Diagnostic {
-	metric, _ := judge.Lookup(wanted.Metric)
-	_, predicted := e.Model.Bands[metric.Name]
-	switch {
-	case !metric.In(outline(e)):
-		return block.Errorf(nil, "Nothing to measure", "%s exists only for %s.", metric.Name, metric.Only.Words)
-	case wanted.AtLeast == nil && wanted.AtMost == nil && !wanted.AsPredicted:
-		return block.Errorf(nil, "Nothing is expected", "Set at_least, at_most or as_predicted = true.")
-	case wanted.AtLeast != nil && wanted.AtMost != nil && *wanted.AtLeast > *wanted.AtMost:
-		return block.Errorf(nil, "No value can meet this", "at_least is more than at_most.")
-	case wanted.AsPredicted && !predicted:
-		return block.Errorf(asPredicted, "No prediction for "+metric.Name,
-			"There is no model here: %s. Use at_least or at_most.", cmp.Or(e.Model.Unmodelled, "the timers do not decide it"))
+	if addr, ok := baseline.Lookup(block); ok {
+		e.Baseline = &record.Baseline{Address: addr}
+		if margin := worseBy.get(block); margin != nil {
+			e.Baseline.WorseBy = *margin
+		}
 	}
-	return nil
+	return e
 }

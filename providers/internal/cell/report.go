@@ -1,7 +1,11 @@
 package cell
 
 import (
+	"errors"
+	"io/fs"
+	"path/filepath"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -10,7 +14,51 @@ import (
 	"vlab/providers/internal/cell/record"
 )
 
-func judgeDir(dir record.Dir) (judge.Cell, error) {
+// reader judges series, and measures each once, however many have it as their baseline.
+type reader struct {
+	// elsewhere has series that need not be beside those that they are the baselines of.
+	elsewhere record.History
+	measured  map[record.Dir]judge.Cell
+}
+
+func newReader(elsewhere record.History) reader {
+	return reader{elsewhere, map[record.Dir]judge.Cell{}}
+}
+
+func (r reader) judge(dir record.Dir) (judge.Cell, error) {
+	own, err := r.measure(dir)
+	if err != nil {
+		return own, err
+	}
+	var baselines []judge.Cell
+	for _, e := range own.Series.Expectations {
+		if e.Baseline == nil || e.Baseline.Series == "" {
+			continue
+		}
+		switch base, err := r.measure(r.find(*e.Baseline, dir)); {
+		case err == nil:
+			baselines = append(baselines, base)
+		case !errors.Is(err, fs.ErrNotExist): // the judge says if one is lacking
+			return own, err
+		}
+	}
+	judged := judge.Judge(own.Series, own.Runs, baselines...)
+	judged.Dir = dir
+	return judged, nil
+}
+
+func (r reader) find(b record.Baseline, beside record.Dir) record.Dir {
+	if i := slices.IndexFunc(r.elsewhere, func(s record.Stored) bool { return s.ID == b.Series }); i >= 0 {
+		return r.elsewhere[i].Dir
+	}
+	return record.DirOf(filepath.Join(string(beside), ".."), b.Address, b.Series)
+}
+
+// measure returns a cell that has only its series and its runs.
+func (r reader) measure(dir record.Dir) (judge.Cell, error) {
+	if cell, ok := r.measured[dir]; ok {
+		return cell, nil
+	}
 	series, err := dir.Series()
 	if err != nil {
 		return judge.Cell{}, err
@@ -31,21 +79,20 @@ func judgeDir(dir record.Dir) (judge.Cell, error) {
 	if err := group.Wait(); err != nil {
 		return judge.Cell{}, err
 	}
-	judged := judge.Judge(series, measured)
-	judged.Dir = dir
-	return judged, nil
+	r.measured[dir] = judge.Cell{Series: series, Runs: measured}
+	return r.measured[dir], nil
 }
 
 // Records returns the folder that has a folder for each series.
 func (p Provider) Records() string { return p.root() }
 
-// Report judges series from their records alone.
-func Report(series record.History) ([]judge.Cell, error) {
+// Report judges series from their records alone. It looks for baselines among all, and then beside each series.
+func Report(series, all record.History) ([]judge.Cell, error) {
 	dirs := make([]record.Dir, len(series))
 	for i, s := range series {
 		dirs[i] = s.Dir
 	}
-	return judgeAll(dirs)
+	return newReader(all).judgeAll(dirs)
 }
 
 // ReportOf judges the series of the cells in a state.
@@ -56,13 +103,13 @@ func (p Provider) ReportOf(state *plan.Lab) ([]judge.Cell, error) {
 			dirs = append(dirs, p.dir(r))
 		}
 	}
-	return judgeAll(dirs)
+	return newReader(nil).judgeAll(dirs)
 }
 
-func judgeAll(dirs []record.Dir) (cells []judge.Cell, err error) {
+func (r reader) judgeAll(dirs []record.Dir) (cells []judge.Cell, err error) {
 	cells = make([]judge.Cell, len(dirs))
 	for i, dir := range dirs {
-		if cells[i], err = judgeDir(dir); err != nil {
+		if cells[i], err = r.judge(dir); err != nil {
 			return nil, err
 		}
 	}

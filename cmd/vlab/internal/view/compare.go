@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strings"
 
 	"vlab/internal/phrase"
@@ -28,6 +27,7 @@ func (u *UI) pair(p providers.Pair) string {
 		images := each(imagesOf(c), func(f fact) string { return f.Name + " " + f.Value })
 		fmt.Fprintf(&b, "%s  series %s, %s\n   %s\n", u.out.paint(bold, fmt.Sprintf("%c  %s", "AB"[i], c.Series.Address)),
 			printable(c.Series.ID), phrase.Count(c.Judged(), "run"), printable(strings.Join(images, ", ")))
+		b.WriteString(table("   ", each(disagreementsOf(c), func(f fact) []string { return []string{f.Name + ": " + printable(f.Value)} })))
 	}
 	var rows [][]string
 	for _, change := range p.Inputs {
@@ -39,25 +39,12 @@ func (u *UI) pair(p providers.Pair) string {
 	if len(p.Metrics) == 0 {
 		return b.String() + "\n   No run has ended yet.\n"
 	}
-	header := each([]string{"median", "A", "B", "B - A", "95% interval", ""}, func(name string) string { return u.out.paint(faint, name) })
+	header := u.header("median", "A", "B", "B - A", "95% interval", "")
 	return b.String() + "\n" + table("   ", append([][]string{header}, each(p.Metrics, u.difference)...))
 }
 
 func (u *UI) difference(d providers.Difference) []string {
-	format := d.Metric.Unit.Format
-	signed := func(x float64) string {
-		text := format(math.Abs(x))
-		if text == format(0) {
-			text = d.Metric.Unit.Exact(math.Abs(x)) // whether an interval has zero in it decides the finding
-		}
-		switch {
-		case x < 0:
-			return "-" + text
-		case x > 0:
-			return "+" + text
-		}
-		return text
-	}
+	format, signed := d.Metric.Unit.Format, d.Metric.Unit.Signed
 	optional := func(x *float64, format func(float64) string) string {
 		if x == nil {
 			return noValue

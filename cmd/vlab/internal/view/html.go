@@ -38,7 +38,9 @@ type htmlCell struct {
 	Facts            []fact
 	Settings         []htmlSettings
 	Plots            []dotPlot
-	Runs             []htmlRun
+	// Others has the medians of the metrics without a plot.
+	Others []fact
+	Runs   []htmlRun
 	// Time is shared by the runs' strips, so that they can be compared by eye.
 	Time axis
 }
@@ -92,6 +94,11 @@ func cellToHTML(id string, c providers.Cell, entries int) htmlCell {
 		ID: id, Address: c.Series.Address.String(), Why: why(c), Verdict: c.Verdict, Judged: c.Judged(),
 		Facts: factsOf(c), Settings: settingsOf(c), Plots: dotPlots(id, c),
 	}
+	for _, m := range c.Notable() {
+		if !slices.ContainsFunc(out.Plots, func(p dotPlot) bool { return p.Name == m.Name }) {
+			out.Others = append(out.Others, fact{m.Name, estimateText(c, m)})
+		}
+	}
 	var start, end time.Duration
 	for _, run := range c.Runs {
 		window := providers.WindowOf(run)
@@ -121,7 +128,7 @@ func telling(c providers.Cell) int {
 	if best >= 0 || len(c.Runs) == 0 {
 		return best
 	}
-	m := c.Metrics()[0]
+	m := c.Main()[0]
 	median, _ := c.Median(m.Name)
 	for i, run := range c.Runs {
 		if x, _ := numberOf(run, m); run.Judged() && math.Abs(x-median) < nearest {

@@ -3,21 +3,22 @@ package view
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"vlab/providers"
 )
 
 // dotPlot is one metric's runs, over what was predicted and expected.
 type dotPlot struct {
-	Name, Doc, Median, Range, Predicted string
-	Expectation                         providers.Expectation
+	Name, Doc, Median, Interval, Range, Predicted string
+	Expectation                                   providers.Expectation
 
-	Axis     axis
-	Band     *extent
-	Bounds   []bound
-	MedianAt *percent
-	Dots     []dot
-	Radius   float64
+	Axis             axis
+	Band, IntervalAt *extent
+	Bounds           []bound
+	MedianAt         *percent
+	Dots             []dot
+	Radius           float64
 }
 
 // bound is a line, and beyond it the values that would fail.
@@ -65,21 +66,19 @@ func reach(c providers.Cell, m providers.Metric) float64 {
 		high = max(high, x)
 	}
 	least, most := boundsOf(c, m)
-	for _, x := range []*float64{least, most} {
-		if x != nil {
-			high = max(high, *x)
-		}
-	}
-	return high
+	return slices.Max(slices.Concat(least, most, []float64{high}))
 }
 
-func boundsOf(c providers.Cell, m providers.Metric) (least, most *float64) {
+func boundsOf(c providers.Cell, m providers.Metric) (least, most []float64) {
 	for _, e := range c.Series.Expectations {
-		if e.Metric == m.Name {
-			return e.AtLeast, e.AtMost
+		if e.Metric == m.Name && e.AtLeast != nil {
+			least = append(least, *e.AtLeast)
+		}
+		if e.Metric == m.Name && e.AtMost != nil {
+			most = append(most, *e.AtMost)
 		}
 	}
-	return nil, nil
+	return least, most
 }
 
 func newDotPlot(cellID string, c providers.Cell, m providers.Metric, a axis) dotPlot {
@@ -90,15 +89,18 @@ func newDotPlot(cellID string, c providers.Cell, m providers.Metric, a axis) dot
 	if band, ok := c.Series.Predictions[m.Name]; ok {
 		p.Band = new(a.between(band.Low, band.High))
 	}
+	if interval, ok := c.Interval(m.Name); ok {
+		p.Interval, p.IntervalAt = intervalText(c, m), new(a.between(interval.Low, interval.High))
+	}
 	if median, ok := c.Median(m.Name); ok {
 		p.MedianAt = new(a.at(median))
 	}
 	least, most := boundsOf(c, m)
-	if least != nil {
-		p.Bounds = append(p.Bounds, bound{a.at(*least), a.between(a.low, *least), "≥ " + m.Unit.Exact(*least), a.at(*least) > 15})
+	for _, x := range least {
+		p.Bounds = append(p.Bounds, bound{a.at(x), a.between(a.low, x), "≥ " + m.Unit.Exact(x), a.at(x) > 15})
 	}
-	if most != nil {
-		p.Bounds = append(p.Bounds, bound{a.at(*most), a.between(*most, a.high), "≤ " + m.Unit.Exact(*most), a.at(*most) > 85})
+	for _, x := range most {
+		p.Bounds = append(p.Bounds, bound{a.at(x), a.between(x, a.high), "≤ " + m.Unit.Exact(x), a.at(x) > 85})
 	}
 	for i, run := range c.Runs {
 		if run.Void != "" {

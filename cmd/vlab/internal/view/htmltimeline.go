@@ -13,10 +13,9 @@ type htmlTimeline struct {
 	// Problem says why there is no timeline.
 	Problem string
 	Facts   []fact
-	// Whole and Fault are stretches of the cell's axis, and Failures those in which any client failed.
-	Whole    extent
-	Fault    *extent
-	Failures []extent
+	// Whole and Faults are stretches of the cell's axis, and Failures those in which any client failed.
+	Whole            extent
+	Faults, Failures []extent
 	// Time is the lanes' own axis, which one long run among the others does not squeeze.
 	Time    axis
 	Lanes   []htmlLane
@@ -55,8 +54,11 @@ func (r htmlRun) Timeline() htmlTimeline {
 	}
 	out.Whole, out.Time = r.time.during(t.Start, t.End), timeAxis(t.Start, t.End)
 	if t.Faulted {
-		out.Fault = new(r.time.during(0, t.Undo))
-		out.Lanes = append(out.Lanes, htmlLane{"fault", "fault", []bar{{out.Time.during(0, t.Undo), "fault", r.cell.Series.Fault, "until " + offset(t.Undo)}}})
+		out.Faults = each(t.Faults, func(s providers.Span) extent { return r.time.during(s.From, s.To) })
+		out.Lanes = append(out.Lanes, htmlLane{"fault", "fault", each(t.Faults, func(s providers.Span) bar {
+			s.Label = r.cell.Series.Fault
+			return out.Time.bar(s, "fault")
+		})})
 	}
 	var failures []providers.Span
 	for _, client := range t.Clients {
@@ -69,6 +71,9 @@ func (r htmlRun) Timeline() htmlTimeline {
 	}
 	for _, node := range t.Claims {
 		out.Lanes = append(out.Lanes, htmlLane{"claim", "VIP on " + node.Name, each(node.Spans, out.Time.nodeBar)})
+	}
+	if len(t.Doubles) > 0 {
+		out.Lanes = append(out.Lanes, htmlLane{"double", "double claim", each(t.Doubles, out.Time.requestBar)})
 	}
 	if run.Record.Holder != "" {
 		out.Lanes = append(out.Lanes, htmlLane{"arp", "ARP", each(t.ARP, out.Time.nodeBar)})

@@ -86,8 +86,9 @@ type planPrediction struct {
 }
 
 type planBand struct {
-	Low  float64 `json:"low"`
-	High float64 `json:"high"`
+	Low    float64  `json:"low"`
+	High   float64  `json:"high"`
+	Median *float64 `json:"median"`
 }
 
 // NewPlan returns the view of a plan's changes and of the steps that it takes. The changes may be
@@ -118,7 +119,7 @@ func NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]provid
 	for _, addr := range slices.SortedFunc(maps.Keys(forecasts), schema.Addr.Compare) {
 		for _, f := range forecasts[addr] {
 			if f.Band != nil {
-				p.Predictions = append(p.Predictions, planPrediction{addr, f.Metric.Name, planBand{f.Band.Low, f.Band.High}, bandBefore(f)})
+				p.Predictions = append(p.Predictions, planPrediction{addr, f.Metric.Name, planBand(*f.Band), bandBefore(f)})
 			}
 		}
 	}
@@ -129,16 +130,16 @@ func bandBefore(f providers.Forecast) *planBand {
 	if f.Before == nil {
 		return nil
 	}
-	return &planBand{f.Before.Low, f.Before.High}
+	return new(planBand(*f.Before))
 }
 
 func wordForecast(f providers.Forecast) planForecast {
 	words := planForecast{Metric: f.Metric.Name, Expected: f.Expected}
 	if f.Before != nil {
-		words.Before = span(f.Metric, f.Before.Low, f.Before.High)
+		words.Before = bandText(f.Metric, *f.Before)
 	}
 	if f.Band != nil {
-		words.Predicted = span(f.Metric, f.Band.Low, f.Band.High)
+		words.Predicted = bandText(f.Metric, *f.Band)
 	}
 	if f.Measured != nil {
 		words.Measured = f.Metric.Unit.Format(*f.Measured)

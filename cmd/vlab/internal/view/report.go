@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/zclconf/go-cty/cty"
 
 	"vlab/providers"
@@ -51,12 +51,8 @@ func (u *UI) cell(c providers.Cell) string {
 			return []string{u.verdict(e.Verdict), printable(e.Metric), printable(e.Reason)}
 		})))
 	}
-	switch i := culprit(c); {
-	case c.Verdict == providers.Inconclusive:
-		fmt.Fprintf(&b, "\n  To measure it afresh: vlab apply -replace=%s\n", shellescape.Quote(c.Series.Address.String()))
-	case i >= 0:
-		// The ID finds the run again whichever series is current by then.
-		fmt.Fprintf(&b, "\n  To see what happened: %s\n", RunCommand(printable(c.Series.ID), i+1))
+	if text := advice(c); text != "" {
+		b.WriteString("\n  " + printable(text) + "\n")
 	}
 	return b.String()
 }
@@ -65,36 +61,78 @@ func factTable(facts []fact) string {
 	return table("  ", each(facts, func(f fact) []string { return []string{printable(f.Name), printable(f.Value)} }))
 }
 
-// runs is a table with a column for each metric that the cell has.
+// reportWidth is the columns of a terminal that the tables of a report keep within.
+const reportWidth = 100
+
+// runs shows the main metrics run by run, and then sums up all that say something.
 func (u *UI) runs(c providers.Cell) string {
-	metrics := c.Main()
-	if len(metrics) == 0 {
+	if len(c.Runs) == 0 {
 		return "  No run has ended yet.\n"
 	}
-	row := func(first string, value func(providers.Metric) string, note string) []string {
-		return slices.Concat([]string{first}, each(metrics, value), []string{note})
+	var tables []string
+	for rest := c.Main(); len(rest) > 0; {
+		n := len(rest)
+		for n > 1 && widest(table("  ", u.runRows(c, rest[:n]))) > reportWidth {
+			n--
+		}
+		rows := u.runRows(c, rest[:n])
+		if tables == nil {
+			rows = withRemarks(c, rows)
+		}
+		tables, rest = append(tables, table("  ", rows)), rest[n:]
 	}
-	rows := [][]string{row(u.out.paint(faint, "run"), func(m providers.Metric) string { return u.out.paint(faint, m.Name) }, "")}
+	return strings.Join(append(tables, u.medians(c)), "\n")
+}
+
+// runRows ends each row with an empty cell, for a remark.
+func (u *UI) runRows(c providers.Cell, metrics []providers.Metric) [][]string {
+	rows := [][]string{u.header(slices.Concat([]string{"run"}, each(metrics, metricName), []string{""})...)}
 	for i, run := range c.Runs {
-		rows = append(rows, row(strconv.Itoa(i+1), func(m providers.Metric) string {
+		rows = append(rows, slices.Concat([]string{strconv.Itoa(i + 1)}, each(metrics, func(m providers.Metric) string {
 			if misses(c, m, i) {
 				return u.out.paint(red, valueText(run, m))
 			}
 			return valueText(run, m)
-		}, printable(remarks(c, run))))
+		}), []string{""}))
 	}
-	rows = append(rows, row(u.out.paint(bold, "median"), func(m providers.Metric) string { return u.out.paint(bold, medianText(c, m)) }, ""))
-	if len(c.Series.Predictions) > 0 {
-		rows = append(rows, row("predicted", func(m providers.Metric) string { return predictedText(c, m) }, ""))
+	return rows
+}
+
+// withRemarks puts each run's remarks beside its row, or below it if there is no room.
+func withRemarks(c providers.Cell, rows [][]string) [][]string {
+	room, all := reportWidth-widest(table("  ", rows))-2, [][]string{rows[0]}
+	for i, row := range rows[1:] {
+		all = append(all, row)
+		if text := printable(remarks(c, c.Runs[i])); widest(text) <= room {
+			row[len(row)-1] = text
+		} else if text != "" {
+			all = append(all, []string{"", text})
+		}
 	}
-	return table("  ", rows)
+	return all
+}
+
+func widest(text string) int { return slices.Max(each(strings.Split(text, "\n"), ansi.StringWidth)) }
+
+func (u *UI) header(names ...string) []string {
+	return each(names, func(name string) string { return u.out.paint(faint, name) })
+}
+
+func (u *UI) medians(c providers.Cell) string {
+	predicted := "predicted"
+	if len(c.Series.Predictions) == 0 {
+		predicted = ""
+	}
+	return table("  ", append([][]string{u.header("metric", "median", "95% interval", predicted)}, each(c.Notable(), func(m providers.Metric) []string {
+		return []string{m.Name, u.out.paint(bold, medianText(c, m)), intervalText(c, m), predictedText(c, m)}
+	})...))
 }
 
 // History lists series, a line each.
 func (u *UI) History(cells []providers.Cell) {
 	metrics := metricsOf(cells)
 	header := slices.Concat([]string{"cell", "series", "started", "verdict", "runs"}, each(metrics, metricName), []string{"images"})
-	rows := [][]string{each(header, func(name string) string { return u.out.paint(faint, name) })}
+	rows := [][]string{u.header(header...)}
 	for _, c := range cells {
 		rows = append(rows, slices.Concat(
 			[]string{c.Series.Address.String(), printable(c.Series.ID), moment(c.Series.Started), u.verdict(c.Verdict), strconv.Itoa(c.Judged())},

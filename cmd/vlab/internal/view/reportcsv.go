@@ -15,12 +15,13 @@ func (u *UI) ReportCSV(r providers.Report) {
 	metrics := providers.Metrics()
 	rows := [][]string{slices.Concat(
 		[]string{"cell", "series", "verdict", "run", "environment", "started", "warmup", "void"},
-		each(metrics, metricName), []string{"missing", "fault", "images"})}
+		each(metrics, metricName), []string{"missing", "fault", "images", "disagreement"})}
 	for _, c := range r.Cells {
 		var images []string
 		for _, image := range c.Series.Images {
 			images = append(images, image.Role+"="+image.Source)
 		}
+		disagreement := strings.Join(each(disagreementsOf(c), func(f fact) string { return f.Value }), "; ")
 		for i, run := range c.Runs {
 			numbers := each(metrics, func(m providers.Metric) string {
 				if x, ok := numberOf(run, m); ok {
@@ -34,7 +35,7 @@ func (u *UI) ReportCSV(r providers.Report) {
 					run.Record.Started.UTC().Format(time.RFC3339), strconv.FormatBool(run.Warmup), run.Void,
 				}, csvText),
 				numbers,
-				each([]string{strings.Join(missingReasons(run), "; "), c.Series.Fault, strings.Join(images, " ")}, csvText)))
+				each([]string{strings.Join(missingReasons(run, metrics), "; "), c.Series.Fault, strings.Join(images, " "), disagreement}, csvText)))
 		}
 	}
 	_ = csv.NewWriter(u.out).WriteAll(rows) // the stream keeps the error

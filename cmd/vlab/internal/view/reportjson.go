@@ -1,6 +1,7 @@
 package view
 
 import (
+	"math"
 	"time"
 
 	"vlab/providers"
@@ -14,23 +15,38 @@ type reportJSON struct {
 }
 
 type cellJSON struct {
-	Address      schema.Addr         `json:"address"`
-	Series       string              `json:"series"`
-	Started      time.Time           `json:"started"`
-	Verdict      providers.Verdict   `json:"verdict"`
-	Reason       *string             `json:"reason"`
-	Fault        string              `json:"fault"`
-	Images       map[string]string   `json:"images"`
-	Predictions  []predictionJSON    `json:"predictions"`
-	Expectations []expectationJSON   `json:"expectations"`
-	Medians      map[string]*float64 `json:"medians"`
-	Runs         []runJSON           `json:"runs"`
+	Address       schema.Addr              `json:"address"`
+	Series        string                   `json:"series"`
+	Started       time.Time                `json:"started"`
+	Verdict       providers.Verdict        `json:"verdict"`
+	Reason        *string                  `json:"reason"`
+	Fault         string                   `json:"fault"`
+	Images        map[string]string        `json:"images"`
+	Predictions   []predictionJSON         `json:"predictions"`
+	Expectations  []expectationJSON        `json:"expectations"`
+	Medians       map[string]*float64      `json:"medians"`
+	Intervals     map[string]*intervalJSON `json:"intervals"`
+	Disagreements []disagreementJSON       `json:"disagreements"`
+	Runs          []runJSON                `json:"runs"`
+}
+
+// intervalJSON has null for an end that falls on a run without a value.
+type intervalJSON struct {
+	Low  *float64 `json:"low"`
+	High *float64 `json:"high"`
+}
+
+type disagreementJSON struct {
+	Metric      string `json:"metric"`
+	Environment string `json:"environment"`
+	Reason      string `json:"reason"`
 }
 
 type expectationJSON struct {
 	Metric  string            `json:"metric"`
 	Verdict providers.Verdict `json:"verdict"`
 	Reason  string            `json:"reason"`
+	TryRuns int               `json:"try_runs,omitempty"`
 }
 
 type runJSON struct {
@@ -40,7 +56,10 @@ type runJSON struct {
 	Void        *string             `json:"void"`
 	Metrics     map[string]*float64 `json:"metrics"`
 	// Missing says why a metric is null.
-	Missing map[string]string `json:"missing"`
+	Missing   map[string]string `json:"missing"`
+	RestWait  float64           `json:"rest_wait"`
+	QuietWait float64           `json:"quiet_wait"`
+	HostBusy  float64           `json:"host_busy"`
 }
 
 // ReportJSON prints judged cells as JSON.
@@ -51,25 +70,32 @@ func (u *UI) ReportJSON(r providers.Report) {
 func cellToJSON(c providers.Cell) cellJSON {
 	out := cellJSON{
 		Address: c.Series.Address, Series: c.Series.ID, Started: c.Series.Started, Verdict: c.Verdict, Reason: orNull(c.Reason),
-		Fault: c.Series.Fault, Images: imagesToJSON(c), Medians: map[string]*float64{},
-		Predictions: []predictionJSON{}, Expectations: []expectationJSON{}, Runs: []runJSON{},
+		Fault: c.Series.Fault, Images: imagesToJSON(c), Medians: map[string]*float64{}, Intervals: map[string]*intervalJSON{},
+		Disagreements: each(c.Disagreements, func(d providers.Disagreement) disagreementJSON { return disagreementJSON(d) }),
+		Predictions:   []predictionJSON{}, Expectations: []expectationJSON{}, Runs: []runJSON{},
 	}
 	for _, m := range c.Metrics() {
-		out.Medians[m.Name] = nil
+		out.Medians[m.Name], out.Intervals[m.Name] = nil, nil
+		if interval, ok := c.Interval(m.Name); ok {
+			out.Intervals[m.Name] = &intervalJSON{finite(interval.Low), finite(interval.High)}
+		}
 		if median, ok := c.Median(m.Name); ok {
 			out.Medians[m.Name] = &median
 		}
 	}
 	for _, m := range providers.Metrics() {
 		if band, ok := c.Series.Predictions[m.Name]; ok {
-			out.Predictions = append(out.Predictions, predictionJSON{c.Series.Address, m.Name, band.Low, band.High})
+			out.Predictions = append(out.Predictions, predictionJSON{c.Series.Address, m.Name, planBand(band)})
 		}
 	}
 	for _, e := range c.Expectations {
-		out.Expectations = append(out.Expectations, expectationJSON{e.Metric, e.Verdict, e.Reason})
+		out.Expectations = append(out.Expectations, expectationJSON{e.Metric, e.Verdict, e.Reason, e.TryRuns})
 	}
 	for i, run := range c.Runs {
-		r := runJSON{i + 1, run.Environment, run.Warmup, orNull(run.Void), map[string]*float64{}, map[string]string{}}
+		r := runJSON{
+			Number: i + 1, Environment: run.Environment, Warmup: run.Warmup, Void: orNull(run.Void), Metrics: map[string]*float64{}, Missing: map[string]string{},
+			RestWait: run.Record.RestWait.Seconds(), QuietWait: run.Record.QuietWait.Seconds(), HostBusy: run.Record.HostBusy,
+		}
 		for name, v := range run.Metrics {
 			if r.Metrics[name] = &v.Number; v.Missing != "" {
 				r.Metrics[name], r.Missing[name] = nil, v.Missing
@@ -78,6 +104,13 @@ func cellToJSON(c providers.Cell) cellJSON {
 		out.Runs = append(out.Runs, r)
 	}
 	return out
+}
+
+func finite(x float64) *float64 {
+	if math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
 }
 
 func imagesToJSON(c providers.Cell) map[string]string {

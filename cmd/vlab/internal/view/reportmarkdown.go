@@ -27,9 +27,9 @@ func (u *UI) ReportMarkdown(r providers.Report) {
 		each(r.Cells, func(c providers.Cell) []string {
 			return slices.Concat(
 				[]string{markdownVerdict(c.Verdict), markdownText(c.Series.Address.String()), strconv.Itoa(c.Judged())},
-				each(metrics, func(m providers.Metric) string { return medianText(c, m) }))
+				each(metrics, func(m providers.Metric) string { return estimateText(c, m) }))
 		})))
-	u.out.print("\nThe numbers are medians.\n")
+	u.out.print("\nThe numbers are medians, with their 95% intervals where there are runs enough.\n")
 	for _, c := range r.Cells {
 		u.out.print(markdownCell(c))
 	}
@@ -46,11 +46,11 @@ func markdownVerdict(v providers.Verdict) string {
 func markdownCell(c providers.Cell) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n### %s\n\n%s (%s)\n\n", markdownText(c.Series.Address.String()), markdownVerdict(c.Verdict), markdownText(why(c)))
-	metrics := c.Main()
-	if len(metrics) > 0 {
-		b.WriteString(markdownTable([]string{"Metric", "Median", "Runs", "Predicted", "Expected", "Verdict"}, each(metrics, func(m providers.Metric) []string {
+	if len(c.Runs) > 0 {
+		header := []string{"Metric", "Median", "95% interval", "Runs", "Predicted", "Expected", "Verdict"}
+		b.WriteString(markdownTable(header, each(c.Notable(), func(m providers.Metric) []string {
 			e := expectationOf(c, m)
-			return []string{m.Name, medianText(c, m), rangeText(c, m), predictedText(c, m), markdownText(e.Wanted), markdownVerdict(e.Verdict)}
+			return []string{m.Name, medianText(c, m), intervalText(c, m), rangeText(c, m), predictedText(c, m), markdownText(e.Wanted), markdownVerdict(e.Verdict)}
 		})) + "\n")
 	}
 	for _, f := range factsOf(c) {
@@ -60,6 +60,7 @@ func markdownCell(c providers.Cell) string {
 		return b.String()
 	}
 	var rows [][]string
+	metrics := c.Main()
 	for i, run := range c.Runs[:min(len(c.Runs), mostMarkdownRuns)] {
 		rows = append(rows, slices.Concat([]string{strconv.Itoa(i + 1)}, each(metrics, func(m providers.Metric) string {
 			if misses(c, m, i) {

@@ -16,9 +16,6 @@ import (
 	"vlab/schema"
 )
 
-// noValue stands where a metric has no number.
-const noValue = "-"
-
 // RunCommand returns the command line that shows a run of a cell or series.
 func RunCommand(name string, number int) string {
 	return fmt.Sprintf("vlab report -run=%d %s", number, shellescape.Quote(name))
@@ -34,7 +31,12 @@ func factsOf(c providers.Cell) []fact {
 	return slices.Concat(
 		[]fact{{"fault", s.Fault + " on " + phrase.And(each(s.Environments, schema.Addr.String))}},
 		imagesOf(c),
-		[]fact{{"series", s.ID + ", started " + moment(s.Started)}})
+		[]fact{{"series", s.ID + ", started " + moment(s.Started)}},
+		disagreementsOf(c))
+}
+
+func disagreementsOf(c providers.Cell) []fact {
+	return each(c.Disagreements, func(d providers.Disagreement) fact { return fact{"disagreement", d.Reason} })
 }
 
 func imagesOf(c providers.Cell) (facts []fact) {
@@ -85,7 +87,32 @@ func why(c providers.Cell) string {
 			reasons = append(reasons, e.Metric+": "+e.Reason)
 		}
 	}
-	return cmp.Or(strings.Join(reasons, "; "), "nothing is expected")
+	text := cmp.Or(strings.Join(reasons, "; "), "nothing is expected")
+	if len(c.Disagreements) > 0 && c.Verdict != providers.Inconclusive {
+		text += "; its environments disagree"
+	}
+	return text
+}
+
+// advice says what to do about a cell's verdict, or is empty.
+func advice(c providers.Cell) string {
+	var tryRuns int
+	for _, e := range c.Expectations {
+		tryRuns = max(tryRuns, e.TryRuns)
+	}
+	switch i := culprit(c); {
+	case c.RunsVerdict == providers.Inconclusive && c.Verdict == providers.Inconclusive:
+		return "To measure it afresh: vlab apply -replace=" + shellescape.Quote(c.Series.Address.String())
+	case c.Verdict == providers.Inconclusive && tryRuns > 0:
+		return fmt.Sprintf("To decide it: set runs = %d and apply again, which adds only the missing runs.", tryRuns)
+	case c.Verdict == providers.Inconclusive && len(c.Disagreements) > 0:
+		return "To find out why they disagree: give each environment a cell with for_each, and use vlab compare."
+	case i >= 0:
+		// The ID finds the run again whichever series is current by then.
+		return "To see what happened: " + RunCommand(c.Series.ID, i+1)
+	default:
+		return ""
+	}
 }
 
 // culprit returns the index of the first run that fails the cell, or -1.
@@ -105,6 +132,9 @@ func misses(c providers.Cell, m providers.Metric, i int) bool {
 	})
 }
 
+// busyHost is the share of CPU time in use above which a run's times deserve some doubt.
+const busyHost = 0.8
+
 // remarks has what a run's numbers do not say.
 func remarks(c providers.Cell, run providers.Run) string {
 	var notes []string
@@ -114,74 +144,23 @@ func remarks(c providers.Cell, run providers.Run) string {
 	if run.Warmup {
 		notes = append(notes, "warm-up")
 	}
+	if run.Record != nil && run.Record.HostBusy > busyHost {
+		notes = append(notes, fmt.Sprintf("the host stayed %.0f%% busy", 100*run.Record.HostBusy))
+	}
 	if run.Void != "" {
 		return strings.Join(append(notes, "void: "+run.Void), "; ")
 	}
 	if run.Record != nil && run.Record.Unsettled != "" && run.Unrecovered == "" {
 		notes = append(notes, "after the heal, "+run.Record.Unsettled)
 	}
-	return strings.Join(append(notes, missingReasons(run)...), "; ")
+	return strings.Join(append(notes, missingReasons(run, c.Notable())...), "; ")
 }
 
-func missingReasons(run providers.Run) (reasons []string) {
-	for _, m := range providers.Metrics() {
+func missingReasons(run providers.Run, metrics []providers.Metric) (reasons []string) {
+	for _, m := range metrics {
 		if reason := run.Metrics[m.Name].Missing; reason != "" && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
 	}
 	return reasons
-}
-
-// metricsOf returns the metrics that any of the cells has.
-func metricsOf(cells []providers.Cell) []providers.Metric {
-	names := each(slices.Concat(each(cells, providers.Cell.Main)...), metricName)
-	return slices.DeleteFunc(providers.Metrics(), func(m providers.Metric) bool { return !slices.Contains(names, m.Name) })
-}
-
-func metricName(m providers.Metric) string { return m.Name }
-
-func numberOf(run providers.Run, m providers.Metric) (x float64, ok bool) {
-	v, ok := run.Metrics[m.Name]
-	return v.Number, ok && v.Missing == ""
-}
-
-func valueText(run providers.Run, m providers.Metric) string {
-	if x, ok := numberOf(run, m); ok {
-		return m.Unit.Format(x)
-	}
-	return noValue
-}
-
-func medianText(c providers.Cell, m providers.Metric) string {
-	if median, ok := c.Median(m.Name); ok {
-		return m.Unit.Format(median)
-	}
-	return noValue
-}
-
-// rangeText spans the judged runs.
-func rangeText(c providers.Cell, m providers.Metric) string {
-	values, missing := c.Sample(m.Name)
-	var parts []string
-	if len(values) > 0 {
-		parts = append(parts, strings.Join(slices.Compact([]string{m.Unit.Format(values[0]), m.Unit.Format(values[len(values)-1])}), " to "))
-	}
-	if missing > 0 {
-		parts = append(parts, "no value in "+phrase.Count(missing, "run"))
-	}
-	return cmp.Or(strings.Join(parts, ", "), noValue)
-}
-
-func predictedText(c providers.Cell, m providers.Metric) string {
-	if band, ok := c.Series.Predictions[m.Name]; ok {
-		return m.Unit.Exact(band.Low) + " to " + m.Unit.Exact(band.High)
-	}
-	return ""
-}
-
-func expectationOf(c providers.Cell, m providers.Metric) providers.Expectation {
-	if i := slices.IndexFunc(c.Expectations, func(e providers.Expectation) bool { return e.Metric == m.Name }); i >= 0 {
-		return c.Expectations[i]
-	}
-	return providers.Expectation{}
 }

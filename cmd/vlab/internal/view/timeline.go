@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,8 +18,11 @@ func (u *UI) Timeline(c providers.Cell, number int, t *providers.Timeline) {
 	}
 	facts := append(factsOf(c), runFacts(run)...)
 	if run.Void == "" {
-		values := each(c.Metrics(), func(m providers.Metric) string { return m.Name + " " + valueText(run, m) })
-		facts = append(facts, fact{"metrics", strings.Join(values, ", ")})
+		const inALine = 4
+		name, values := "metrics", each(c.Notable(), func(m providers.Metric) string { return m.Name + " " + valueText(run, m) })
+		for line := range slices.Chunk(values, inALine) {
+			name, facts = "", append(facts, fact{name, strings.Join(line, ", ")})
+		}
 	}
 	u.out.print(title + "\n" + factTable(facts) + "\n")
 	if len(t.Entries) == 0 {
@@ -35,7 +39,7 @@ func (u *UI) Timeline(c providers.Cell, number int, t *providers.Timeline) {
 			return each(row, func(text string) string { return u.out.paint(bold, text) })
 		case providers.LogEntry:
 			return each(row, func(text string) string { return u.out.paint(faint, text) })
-		case providers.FailureEntry:
+		case providers.FailureEntry, providers.DoubleEntry:
 			row[1] = u.out.paint(red, row[1])
 		case providers.SuccessEntry:
 			row[1] = u.out.paint(green, row[1])
@@ -53,7 +57,12 @@ func runFacts(run providers.Run) []fact {
 	if r.HostCPUs > 0 {
 		text += fmt.Sprintf(", at a load of %.1f on %d CPUs", r.HostLoad, r.HostCPUs)
 	}
-	return []fact{{"record", text}}
+	facts := []fact{{"record", text}}
+	if r.RestWait+r.QuietWait > 0 {
+		facts = append(facts, fact{"waits", fmt.Sprintf("%.1fs for rest, and %.1fs for a quiet host, which was then %.0f%% busy",
+			r.RestWait.Seconds(), r.QuietWait.Seconds(), 100*r.HostBusy)})
+	}
+	return facts
 }
 
 // offset writes a time from the fault.

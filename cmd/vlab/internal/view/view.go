@@ -215,13 +215,16 @@ func orNull(s string) *string {
 	return &s
 }
 
-func span(m providers.Metric, low, high float64) string {
-	return m.Unit.Exact(low) + " to " + m.Unit.Exact(high)
+func bandText(m providers.Metric, band providers.Band) string {
+	text := m.Unit.Exact(band.Low) + " to " + m.Unit.Exact(band.High)
+	if band.Median != nil {
+		text += " (median " + m.Unit.Format(*band.Median) + ")"
+	}
+	return text
 }
 
 type predictionJSON struct {
 	Address schema.Addr `json:"address"`
 	Metric  string      `json:"metric"`
-	Low     float64     `json:"low"`
-	High    float64     `json:"high"`
+	planBand
 }

@@ -80,7 +80,7 @@ func differ(m Metric, a, b Cell) Difference {
 	case lackingB > 0:
 		d.Finding, d.Reason = Incomparable, fmt.Sprintf("B lacks it in %d of %s", lackingB, phrase.Count(b.Judged(), "run"))
 	case !enough:
-		d.Finding, d.Reason = TooFewRuns, fmt.Sprintf("%d against %d cannot tell, and it takes 4 of each", len(first), len(second))
+		d.Finding, d.Reason = TooFewRuns, fmt.Sprintf("%d against %d cannot tell, and it takes %d of each", len(first), len(second), stats.FewestForShift)
 	case interval.Contains(0):
 		d.Finding, d.Interval = NoDifference, &interval
 	case interval.Low > 0:

@@ -33,6 +33,8 @@ func (u Unit) Format(x float64) string {
 func (u Unit) Exact(x float64) string {
 	var suffix string
 	switch {
+	case math.IsInf(x, 1):
+		return "never"
 	case u != Seconds:
 	case x != 0 && math.Abs(x) < 1:
 		x, suffix = x*1000, "ms"
@@ -40,6 +42,14 @@ func (u Unit) Exact(x float64) string {
 		suffix = "s"
 	}
 	return strconv.FormatFloat(tidy(x), 'f', -1, 64) + suffix
+}
+
+// Signed is [Unit.Format] for a difference.
+func (u Unit) Signed(x float64) string {
+	if x > 0 && !math.IsInf(x, 1) {
+		return "+" + u.Format(x)
+	}
+	return u.Format(x)
 }
 
 func significant(x float64, digits int) float64 {

@@ -45,10 +45,26 @@ type Band struct {
 	Median *float64 `json:"median,omitempty"`
 }
 
-// Expectation is an expect block. Its bounds are in seconds, or counts.
+// Expectation is an expect block. Its bounds are in the metric's unit.
 type Expectation struct {
 	Metric      string   `json:"metric"`
 	AtLeast     *float64 `json:"at_least,omitempty"`
 	AtMost      *float64 `json:"at_most,omitempty"`
 	AsPredicted bool     `json:"as_predicted,omitempty"`
+	// OfMedian applies those three to the median, and not to every run.
+	OfMedian bool      `json:"of_median,omitempty"`
+	Baseline *Baseline `json:"baseline,omitempty"`
+}
+
+// Bounded reports whether more is expected than a comparison with a baseline.
+func (e Expectation) Bounded() bool { return e.AtLeast != nil || e.AtMost != nil || e.AsPredicted }
+
+// Baseline is the cell that an expectation compares with.
+type Baseline struct {
+	Address schema.Addr `json:"address"`
+	// Series is the ID of its series, and Runs how many records that had when the cell was last
+	// judged. Both are zero until an apply has got that far.
+	Series  string  `json:"series,omitempty"`
+	Runs    int     `json:"runs,omitempty"`
+	WorseBy float64 `json:"worse_by"`
 }

@@ -105,3 +105,78 @@ func TestCoverageWithUnequalSpread(t *testing.T) {
 		t.Errorf("the interval covers in %.1f%% of trials", 100*coverage)
 	}
 }
+
+// Tables of the sign test give the ranks of the interval's ends.
+func TestMedianIntervalRanks(t *testing.T) {
+	for n, rank := range map[int]float64{0: 0, 1: 0, FewestForMedian - 1: 0, FewestForMedian: 1, 8: 1, 9: 2, 12: 3, 20: 6, 100: 40, 1000: 469} {
+		next := float64(n + 1)
+		got, ok := MedianInterval(draw(n, func() float64 { next--; return next }))
+		if ok != (rank > 0) || ok && got != (Interval{rank, float64(n+1) - rank}) {
+			t.Errorf("%d values: %v, %v, want rank %v", n, got, ok, rank)
+		}
+	}
+}
+
+func TestMedianCoverage(t *testing.T) {
+	const trials = 10_000
+	r := rand.New(rand.NewPCG(4, 4))
+	for _, population := range []struct {
+		name   string
+		value  func() float64
+		median float64
+		tied   bool
+	}{
+		{"even", func() float64 { return 13 + 10*r.Float64() }, 18, false},
+		{"skewed", func() float64 { return math.Exp(r.NormFloat64()) }, 1, false},
+		{"two humps", func() float64 { return r.NormFloat64() + float64(10*r.IntN(2)) }, 5, false},
+		{"heavy tails", func() float64 { return r.NormFloat64() / r.NormFloat64() }, 0, false},
+		{"counts", func() float64 { return float64(r.IntN(5)) }, 2, true},
+	} {
+		for _, n := range []int{6, 7, 9, 12, 20, 50} {
+			covered := 0
+			for range trials {
+				if interval, _ := MedianInterval(draw(n, population.value)); interval.Contains(population.median) {
+					covered++
+				}
+			}
+			coverage := float64(covered) / trials
+			t.Logf("%s, %d: %.1f%%", population.name, n, 100*coverage)
+			if coverage < Confidence || coverage > 0.99 && !population.tied {
+				t.Errorf("%s, %d: the interval covers in %.1f%% of trials", population.name, n, 100*coverage)
+			}
+		}
+	}
+}
+
+func TestShiftToValuesThatNeverCame(t *testing.T) {
+	inf := math.Inf(1)
+	for _, test := range []struct {
+		b    []float64
+		want Interval
+	}{
+		{[]float64{5, 6, 7, inf}, Interval{1, inf}},
+		{[]float64{inf, inf, inf, inf}, Interval{inf, inf}},
+		{[]float64{5, 5, 5, 5, 5, 5, 5, 5, 5, 5, inf}, Interval{1, 4}},
+	} {
+		if got, ok := Shift([]float64{1, 2, 3, 4}, test.b); !ok || got != test.want {
+			t.Errorf("to %v: %v, want %v", test.b, got, test.want)
+		}
+	}
+}
+
+func TestPValue(t *testing.T) {
+	for _, test := range []struct {
+		a, b []float64
+		want float64
+	}{
+		{[]float64{1, 2, 3}, []float64{4, 5, 6}, 2.0 / 20},
+		{[]float64{5, 6, 7, 8}, []float64{1, 2, 3, 4}, 2.0 / 70},
+		{[]float64{1, 2, 3, 4}, []float64{4, 6, 7, 8}, 4.0 / 70},
+		{[]float64{0, 0, 0}, []float64{0, 0, 0}, 1},
+		{nil, []float64{1}, 1},
+	} {
+		if got := PValue(test.a, test.b); math.Abs(got-test.want) > 1e-9 {
+			t.Errorf("%v against %v: %v, want %v", test.a, test.b, got, test.want)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"vlab/internal/probe"
+	"vlab/providers/internal/cell/judge"
 	"vlab/providers/internal/cell/record"
 )
 
@@ -25,6 +26,8 @@ type Timeline struct {
 	Clients, Claims []Lane
 	// Lease has a span for each holder in turn, and ARP an instant for each frame.
 	Lease, ARP []Span
+	// Faults has each time that the fault was in place, and Doubles each double claim.
+	Faults, Doubles []Span
 	// Entries is everything in words, in order of time. Omitted counts what did not fit.
 	Entries []Entry
 	Omitted int
@@ -32,7 +35,7 @@ type Timeline struct {
 
 // Window is the phases of a run.
 type Window struct {
-	Start, Undo, End time.Duration
+	Start, End time.Duration
 	// Faulted is set if the run got as far as its fault.
 	Faulted bool
 }
@@ -69,6 +72,7 @@ const (
 	Failure   Kind = "failed"
 	Lease     Kind = "lease"
 	Claim     Kind = "claim"
+	Double    Kind = "double"
 	ARP       Kind = "arp"
 	Endpoints Kind = "endpoints"
 	Restart   Kind = "restart"
@@ -77,7 +81,9 @@ const (
 )
 
 // HasSpan reports whether entries of the kind are among a timeline's spans as well.
-func (k Kind) HasSpan() bool { return slices.Contains([]Kind{Success, Failure, Lease, Claim, ARP}, k) }
+func (k Kind) HasSpan() bool {
+	return slices.Contains([]Kind{Success, Failure, Lease, Claim, Double, ARP}, k)
+}
 
 func zero(m record.Marks) probe.Time { return cmp.Or(m.InPlace, m.Inject, m.Start) }
 
@@ -85,13 +91,13 @@ func zero(m record.Marks) probe.Time { return cmp.Or(m.InPlace, m.Inject, m.Star
 func WindowOf(run *record.Run) Window {
 	m := run.Marks
 	end := max(m.Start, m.InPlace, m.Undone, m.End)
-	return Window{m.Start.Sub(zero(m)), cmp.Or(m.Undo, end).Sub(zero(m)), end.Sub(zero(m)), m.InPlace != 0}
+	return Window{m.Start.Sub(zero(m)), end.Sub(zero(m)), m.InPlace != 0}
 }
 
 // Read condenses a run.
 func Read(dir record.Dir, run *record.Run) (*Timeline, error) {
 	b := &builder{
-		Timeline: Timeline{Window: WindowOf(run)}, run: run,
+		Timeline: Timeline{Window: WindowOf(run)}, run: run, rivals: judge.NewClaims(run),
 		clients: map[string]*client{}, claims: map[string][]Span{}, counts: map[Kind]int{},
 	}
 	if err := dir.Events(run, b.see); err != nil {
@@ -105,6 +111,7 @@ type builder struct {
 	run       *record.Run
 	clients   map[string]*client
 	claims    map[string][]Span
+	rivals    *judge.Claims
 	endpoints string
 	// renewed is the last write to the Lease.
 	renewed time.Duration
@@ -125,6 +132,7 @@ func (b *builder) note(at time.Duration, kind Kind, from, text string) bool {
 }
 
 func (b *builder) see(e record.Event) {
+	b.rivals.See(e)
 	switch at := e.At.Sub(zero(b.run.Marks)); {
 	case e.Request != nil:
 		// The judge reads no further either: past the end, only the quick requests are on record.
@@ -181,7 +189,7 @@ func (b *builder) lease(at time.Duration, holder string) {
 		text += fmt.Sprintf(", %.3fs after the last write for %s", (at - renewed).Seconds(), last.Label)
 	}
 	if b.note(at, Lease, "", text) {
-		b.Lease = append(b.Lease, Span{From: at, To: open, Label: name, Moved: holder != b.run.Holder, Failed: holder == ""})
+		b.Lease = append(b.Lease, Span{From: at, To: open, Label: name, Moved: holder != b.run.Holder, Failed: holder == "" || holder == record.Thief})
 	}
 }
 
@@ -199,18 +207,8 @@ func (b *builder) claim(at time.Duration, node string, present bool) {
 }
 
 func (b *builder) finish() *Timeline {
-	m := b.run.Marks
-	for _, mark := range []struct {
-		at   probe.Time
-		text string
-	}{
-		{m.Start, "the lab is at rest"}, {m.Inject, "injecting the fault"}, {m.InPlace, "the fault is in place"},
-		{m.Undo, "undoing the fault"}, {m.Undone, "the fault is undone"}, {m.End, "the run ends"},
-	} {
-		if mark.at != 0 {
-			b.note(mark.at.Sub(zero(m)), Mark, "", mark.text)
-		}
-	}
+	b.phases()
+	b.doubles()
 	// Shorter names first puts client2 before client10.
 	byName := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(b.clients), byName) {

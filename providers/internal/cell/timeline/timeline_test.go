@@ -147,3 +147,21 @@ func TestAFlappingClientStaysSmallAndHidesNoFailure(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestSpellsAndDoubleClaims(t *testing.T) {
+	run := faulted()
+	run.Spells = []record.Spell{
+		{Inject: at(-1), InPlace: at(0), Undo: at(3), Undone: at(4), Unreachable: []string{"west"}},
+		{Inject: at(6), InPlace: at(7), Undo: at(10), Undone: at(11), Unreachable: []string{"west"}},
+	}
+	timeline := read(t, run,
+		record.Event{At: at(-2), From: "west", Claim: &probe.Claim{Present: true, MAC: "w"}},
+		record.Event{At: at(2), From: "east", Claim: &probe.Claim{Present: true, MAC: "e"}})
+	if got := fmt.Sprint(timeline.Faults, timeline.Doubles); got !=
+		"[{0s 3s  false false} {7s 10s  false false}] [{4s 6s east and west true false} {11s 15s east and west true false}]" {
+		t.Errorf("got %s", got)
+	}
+	if !slices.Contains(timeline.Entries, Entry{7 * time.Second, Mark, "", "the fault is in place (2 of 2)"}) {
+		t.Errorf("got %v", timeline.Entries)
+	}
+}

@@ -1,0 +1,93 @@
+package view
+
+// This file has what all formats of a report say about a metric.
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"vlab/internal/phrase"
+	"vlab/providers"
+)
+
+// noValue stands where a metric has no number.
+const noValue = "-"
+
+// metricsOf returns the main metrics of any of the cells.
+func metricsOf(cells []providers.Cell) []providers.Metric {
+	names := each(slices.Concat(each(cells, providers.Cell.Main)...), metricName)
+	return slices.DeleteFunc(providers.Metrics(), func(m providers.Metric) bool { return !slices.Contains(names, m.Name) })
+}
+
+func metricName(m providers.Metric) string { return m.Name }
+
+func numberOf(run providers.Run, m providers.Metric) (x float64, ok bool) {
+	v, ok := run.Metrics[m.Name]
+	return v.Number, ok && v.Missing == ""
+}
+
+func valueText(run providers.Run, m providers.Metric) string {
+	if x, ok := numberOf(run, m); ok {
+		return m.Unit.Format(x)
+	}
+	return noValue
+}
+
+func medianText(c providers.Cell, m providers.Metric) string {
+	if median, ok := c.Median(m.Name); ok {
+		return m.Unit.Format(median)
+	}
+	return noValue
+}
+
+// intervalText is the 95% interval of the median.
+func intervalText(c providers.Cell, m providers.Metric) string {
+	if interval, ok := c.Interval(m.Name); ok {
+		return spanText(m, interval.Low, interval.High)
+	}
+	return noValue
+}
+
+// estimateText is the median, and its interval if that says more.
+func estimateText(c providers.Cell, m providers.Metric) string {
+	median, interval := medianText(c, m), intervalText(c, m)
+	if median == noValue || interval == noValue || interval == median {
+		return median
+	}
+	return median + " (" + interval + ")"
+}
+
+func spanText(m providers.Metric, low, high float64) string {
+	return strings.Join(slices.Compact([]string{m.Unit.Format(low), m.Unit.Format(high)}), " to ")
+}
+
+// rangeText spans the judged runs.
+func rangeText(c providers.Cell, m providers.Metric) string {
+	values, missing := c.Sample(m.Name)
+	var parts []string
+	if len(values) > 0 {
+		parts = append(parts, spanText(m, values[0], values[len(values)-1]))
+	}
+	if missing > 0 {
+		parts = append(parts, "no value in "+phrase.Count(missing, "run"))
+	}
+	return cmp.Or(strings.Join(parts, ", "), noValue)
+}
+
+func predictedText(c providers.Cell, m providers.Metric) string {
+	if band, ok := c.Series.Predictions[m.Name]; ok {
+		return bandText(m, band)
+	}
+	return ""
+}
+
+// expectationOf joins all that is expected of a metric.
+func expectationOf(c providers.Cell, m providers.Metric) (all providers.Expectation) {
+	for _, e := range c.Expectations {
+		if e.Metric == m.Name {
+			all = all.And(e)
+		}
+	}
+	return all
+}
