@@ -113,7 +113,9 @@ func (u *UI) change(c planChange) string {
 	rows := each(c.settings(), func(d planDifference) []string { return []string{d.Path, printable(c.word(d))} })
 	for _, f := range c.Forecasts {
 		var parts []string
-		for _, part := range [][2]string{{"predicted ", f.movement()}, {"last measured ", f.Measured}, {"expected ", phrase.And(f.Expected)}} {
+		for _, part := range [][2]string{
+			{"predicted ", f.movement()}, {"median ", f.medianMovement()}, {"last measured ", f.Measured}, {"expected ", phrase.And(f.Expected)},
+		} {
 			if part[1] != "" {
 				parts = append(parts, part[0]+part[1])
 			}
@@ -164,6 +166,13 @@ func (f planForecast) movement() string {
 		return f.Predicted
 	}
 	return f.Before + " -> " + cmp.Or(f.Predicted, "(no model)")
+}
+
+func (f planForecast) medianMovement() string {
+	if f.Median == "" || f.MedianBefore == "" || f.MedianBefore == f.Median {
+		return f.Median
+	}
+	return f.MedianBefore + " -> " + f.Median
 }
 
 func (o planOutput) action() plan.Action {

@@ -54,11 +54,13 @@ type planDifference struct {
 
 // planForecast is a [providers.Forecast] in words.
 type planForecast struct {
-	Metric    string   `json:"metric"`
-	Before    string   `json:"before,omitempty"`
-	Predicted string   `json:"predicted,omitempty"`
-	Measured  string   `json:"measured,omitempty"`
-	Expected  []string `json:"expected,omitempty"`
+	Metric       string   `json:"metric"`
+	Before       string   `json:"before,omitempty"`
+	Predicted    string   `json:"predicted,omitempty"`
+	MedianBefore string   `json:"median_before,omitempty"`
+	Median       string   `json:"median,omitempty"`
+	Measured     string   `json:"measured,omitempty"`
+	Expected     []string `json:"expected,omitempty"`
 }
 
 type planOutput struct {
@@ -136,10 +138,10 @@ func bandBefore(f providers.Forecast) *planBand {
 func wordForecast(f providers.Forecast) planForecast {
 	words := planForecast{Metric: f.Metric.Name, Expected: f.Expected}
 	if f.Before != nil {
-		words.Before = bandText(f.Metric, *f.Before)
+		words.Before, words.MedianBefore = bandText(f.Metric, *f.Before)
 	}
 	if f.Band != nil {
-		words.Predicted = bandText(f.Metric, *f.Band)
+		words.Predicted, words.Median = bandText(f.Metric, *f.Band)
 	}
 	if f.Measured != nil {
 		words.Measured = f.Metric.Unit.Format(*f.Measured)

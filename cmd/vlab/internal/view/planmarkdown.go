@@ -85,7 +85,7 @@ func (t planTable) markdown(rows int) string {
 }
 
 func (p Plan) cellTable() planTable {
-	t := planTable{title: "Cells", header: []string{"Cell", "Why", "Metric", "Predicted", "Expected"}}
+	t := planTable{title: "Cells", header: []string{"Cell", "Why", "Metric", "Predicted", "Median", "Expected"}}
 	cells := map[schema.Addr]bool{}
 	for _, addr := range p.Cells {
 		cells[addr] = true
@@ -108,7 +108,7 @@ func (p Plan) cellTable() planTable {
 			forecasts = []planForecast{{}}
 		}
 		for _, f := range forecasts {
-			row := []string{name, why, f.Metric, arrows(f.movement()), planText(phrase.And(f.Expected)), f.Measured}
+			row := []string{name, why, f.Metric, arrows(f.movement()), arrows(f.medianMovement()), planText(phrase.And(f.Expected)), f.Measured}
 			t.rows, name, why = append(t.rows, row[:len(t.header)]), "", ""
 		}
 	}

@@ -76,10 +76,15 @@ func rangeText(c providers.Cell, m providers.Metric) string {
 }
 
 func predictedText(c providers.Cell, m providers.Metric) string {
-	if band, ok := c.Series.Predictions[m.Name]; ok {
-		return bandText(m, band)
+	band, ok := c.Series.Predictions[m.Name]
+	if !ok {
+		return ""
 	}
-	return ""
+	span, median := bandText(m, band)
+	if median == "" {
+		return span
+	}
+	return span + ", median " + median
 }
 
 // expectationOf joins all that is expected of a metric.

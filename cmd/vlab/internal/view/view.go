@@ -215,12 +215,12 @@ func orNull(s string) *string {
 	return &s
 }
 
-func bandText(m providers.Metric, band providers.Band) string {
-	text := m.Unit.Exact(band.Low) + " to " + m.Unit.Exact(band.High)
+// bandText words a prediction. The median is empty if the model gives none.
+func bandText(m providers.Metric, band providers.Band) (span, median string) {
 	if band.Median != nil {
-		text += " (median " + m.Unit.Format(*band.Median) + ")"
+		median = m.Unit.Format(*band.Median)
 	}
-	return text
+	return m.Unit.Exact(band.Low) + " to " + m.Unit.Exact(band.High), median
 }
 
 type predictionJSON struct {
