@@ -77,6 +77,7 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 		Lab: a.state.Lab, Reached: a.reached,
 		Doing: func(text string) { a.opts.Observer.Doing(s, text) },
 		Note:  func(text string) { a.opts.Observer.Note(s, text) },
+		Spend: func() error { return a.taint(s.Lock) },
 	}
 	if r := a.state.Lab.Get(s.Lock); r != nil && r.Status == Tainted && (s.change == nil || s.change.Addr != s.Lock) {
 		return fmt.Errorf("not started, because %s is tainted", s.Lock)

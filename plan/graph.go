@@ -59,6 +59,20 @@ func (g *graph) add(c *Change) {
 	g.steps, g.changed[c.Addr] = append(g.steps, c.steps...), true
 }
 
+// spendLast has each step that spends a resource wait for the others that lock it.
+func (g *graph) spendLast() {
+	for _, spender := range g.steps {
+		if !spender.Spends {
+			continue
+		}
+		for _, s := range g.steps {
+			if s.Lock == spender.Lock && !slices.Contains(ancestry([]*Step{s}), spender) {
+				spender.Finally = append(spender.Finally, s)
+			}
+		}
+	}
+}
+
 // roots returns the change's steps that wait for no other of its own.
 func (c *Change) roots() []*Step {
 	return slices.DeleteFunc(slices.Clone(c.steps), func(s *Step) bool {

@@ -197,6 +197,7 @@ func (e *Engine) assemble(p *Plan, g *graph, all []*Change) {
 	if p.options.Partial {
 		g.keep(p.Changes)
 	}
+	g.spendLast()
 	g.addDeletes(p.Changes, e.deleteStep)
 	p.Steps = ancestry(g.steps)
 }

@@ -24,6 +24,9 @@ type Step struct {
 	Finally []*Step
 	// Lock, if set, names what the step needs for itself while it runs.
 	Lock     schema.Addr
+	// Spends is set if the step will leave that unfit for use. It then comes after the others that
+	// lock it, and calls [Task.Spend] before it does.
+	Spends bool
 	Noise    Noise
 	Estimate time.Duration
 	Run      func(context.Context, *Task) error
@@ -73,6 +76,8 @@ type Task struct {
 	Reached *Lab
 	// Doing tells the user what the step is at. Note tells them something worth keeping.
 	Doing, Note func(text string)
+	// Spend marks what the step locks as [Tainted].
+	Spend func() error
 }
 
 // Spoiled is a step's error that leaves a resource unfit for use. The engine marks it [Tainted],

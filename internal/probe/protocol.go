@@ -23,7 +23,7 @@ const ServerPort = 8080
 type Call struct {
 	ID int `json:"id"`
 
-	// Dial opens one TCP connection, and fails unless that works.
+	// Dial opens one TCP connection, for [Reply.Outcome].
 	Dial *Dial `json:"dial,omitempty"`
 	// Load starts a client, which reports each [Request] in order.
 	Load *Load `json:"load,omitempty"`
@@ -44,6 +44,8 @@ type Call struct {
 
 	// The rest need the PID and network namespaces of a node.
 
+	// Rules starts to report the addresses that kube-proxy's rules have for a Service.
+	Rules *Rules `json:"rules,omitempty"`
 	// Run performs an action that needs no undo.
 	Run *Action `json:"run,omitempty"`
 	// Inject puts a fault in place until Undo, its expiry, a signal or the end of the input.
@@ -55,6 +57,15 @@ type Call struct {
 type Dial struct {
 	Address string        `json:"address"`
 	Timeout time.Duration `json:"timeout"`
+}
+
+// Rules names a Service's rules on a node.
+type Rules struct {
+	// Mode is kube-proxy's.
+	Mode string `json:"mode"`
+	// Service is "namespace/name".
+	Service   string `json:"service"`
+	ClusterIP string `json:"cluster_ip"`
 }
 
 // Fault is a change to a node, with its undo.
@@ -105,6 +116,8 @@ type Message struct {
 	Request *Request `json:"request,omitempty"`
 	ARP     *ARP     `json:"arp,omitempty"`
 	Claim   *Claim   `json:"claim,omitempty"`
+	// Rules has the addresses in them, sorted.
+	Rules *[]string `json:"rules,omitempty"`
 }
 
 // Reply answers the [Call] with the same ID.
@@ -114,6 +127,8 @@ type Reply struct {
 	Began Time   `json:"began"`
 	Ended Time   `json:"ended"`
 	Error string `json:"error,omitempty"`
+	// Outcome answers a Dial.
+	Outcome Outcome `json:"outcome,omitempty"`
 	// Expired answers an Undo or a Resume that came too late: the fault or the pause had ended by itself.
 	Expired bool     `json:"expired,omitempty"`
 	Survey  *Survey  `json:"survey,omitempty"`

@@ -26,6 +26,12 @@ func onNode(action probe.Action) error {
 	if action.Signal != "" {
 		return signalTo(action.PIDs, action.Signal)
 	}
+	_, err := output(action)
+	return err
+}
+
+// output runs an action's command in the node's file system.
+func output(action probe.Action) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
 	// env searches the PATH after the change of root.
@@ -33,12 +39,12 @@ func onNode(action probe.Action) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: nodeRoot}
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "KUBECONFIG=/etc/kubernetes/admin.conf"}
 	// What a command leaves in the background may keep its output open.
-	cmd.WaitDelay = 100 * time.Millisecond
-	cmd.Stdin = strings.NewReader(action.Stdin)
-	if out, err := cmd.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("%s: %w: %s", strings.Join(action.Command, " "), err, bytes.TrimSpace(out))
+	cmd.Stdin, cmd.WaitDelay = strings.NewReader(action.Stdin), 100*time.Millisecond
+	out, err := cmd.CombinedOutput()
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, fmt.Errorf("%s: %w: %s", action.Command[0], err, bytes.TrimSpace(out))
 	}
-	return nil
+	return out, nil
 }
 
 func signalTo(pids []int, name probe.Signal) (err error) {

@@ -63,12 +63,9 @@ func (a *agent) obey(ctx context.Context, in io.Reader) error {
 func (a *agent) answer(ctx context.Context, call probe.Call, reply *probe.Reply, fail func(error)) (err error) {
 	switch {
 	case call.Dial != nil:
-		dialer := net.Dialer{Timeout: call.Dial.Timeout}
-		conn, err := dialer.DialContext(ctx, "tcp", call.Dial.Address)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
+		reply.Outcome = dialOnce(ctx, *call.Dial)
+	case call.Rules != nil:
+		return a.watchRules(ctx, *call.Rules, fail)
 	case call.Load != nil:
 		a.orders = make(chan order)
 		go a.load(ctx, *call.Load, a.orders)
@@ -90,4 +87,14 @@ func (a *agent) answer(ctx context.Context, call probe.Call, reply *probe.Reply,
 		reply.Expired, err = a.keeper.undo()
 	}
 	return err
+}
+
+func dialOnce(ctx context.Context, to probe.Dial) probe.Outcome {
+	dialer := net.Dialer{Timeout: to.Timeout}
+	conn, err := dialer.DialContext(ctx, "tcp", to.Address)
+	if err != nil {
+		return classify(err)
+	}
+	_ = conn.Close() // nothing was written
+	return probe.OK
 }

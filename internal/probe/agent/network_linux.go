@@ -90,7 +90,8 @@ func listen(family, protocol int, bind syscall.Sockaddr, fail func(error), handl
 		defer socket.Close()
 		for buffer := make([]byte, 1<<16); ; {
 			n, err := socket.Read(buffer)
-			if err == nil {
+			// A netlink socket that has overflowed says so once. An empty packet stands for what was lost.
+			if err == nil || errors.Is(err, syscall.ENOBUFS) {
 				err = handle(buffer[:n])
 			}
 			if err != nil {

@@ -73,7 +73,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		}
 		step := &plan.Step{
 			Kind: plan.RunStep, ID: "run " + c.Addr.String(), After: []*plan.Step{load},
-			Lock: e.Cluster.Addr, Noise: plan.NeedsQuiet, Estimate: e.Estimate(left.total()),
+			Lock: e.Cluster.Addr, Spends: e.Fault.Spends, Noise: plan.NeedsQuiet, Estimate: e.Estimate(left.total()),
 			Run: withSeries(func(ctx context.Context, task *plan.Task) error { return p.run(ctx, task, i) }),
 		}
 		if len(all) > 1 {

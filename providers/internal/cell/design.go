@@ -8,7 +8,6 @@ import (
 
 	"vlab/plan"
 	"vlab/providers/internal/cell/observe"
-	"vlab/providers/internal/cell/predict"
 	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
@@ -27,46 +26,31 @@ func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experim
 	faultArgs := faultBlock.One(args)
 	e := observe.Experiment{Environment: env, Workload: workloadOf(args)}
 	e.Cluster, e.VIP = environment(env, in)
+	e.Clients = clientsOf(args, preferWorkers(e.Cluster.Nodes()))
 	diags := aim(&e, faultArgs)
 	if diags.HasErrors() {
 		return e, diags
 	}
 	spared := preferWorkers(without(e.Cluster.Nodes(), e.Fault.Takes))
-	if len(spared) == 0 {
+	switch {
+	case e.Fault.Cuts && len(spared) == 0:
 		return e, append(diags, faultArgs.Errorf(nil, "The fault takes every node", "Nothing of %s would be left to measure. Give it a worker.", e.Cluster.Addr))
+	case e.Fault.Cuts:
+		e.Clients = clientsOf(args, spared)
+	case len(spared) == 0:
+		spared = e.Cluster.Nodes()
 	}
 	if e.Workload.Nodes = spared; onFaultedNodes.Get(workload.One(args)) {
 		e.Workload.Nodes = preferWorkers(e.Cluster.Nodes())
 	}
-	e.Clients = clientsOf(args, spared)
-	if e.VIP != nil && len(without(e.VIP.Nodes(), e.Fault.Takes)) == 0 {
+	if e.VIP != nil && e.Fault.Cuts && e.Fault.Rounds == nil && len(without(e.VIP.Nodes(), e.Fault.Takes)) == 0 {
 		diags = append(diags, faultArgs.Warnf(nil, "No node can take the VIP over",
 			"The fault takes every node that runs kube-vip, so the outage will last as long as the fault."))
 	}
-	if e.Model = e.Fault.Model(situation(e)); e.Repeat > 1 {
+	if e.Model = e.Fault.Model(situation(e)); e.Repeat > 1 && e.Fault.Rounds == nil {
 		e.Model = e.Model.Flapping()
 	}
 	return e, diags
-}
-
-func situation(e observe.Experiment) predict.Situation {
-	taken := func(node string) bool { return slices.Contains(e.Fault.Takes, node) }
-	controlPlanes := e.Cluster.ControlPlanes()
-	s := predict.Situation{
-		ControlPlane: slices.ContainsFunc(controlPlanes, taken), Quorum: 2*len(without(controlPlanes, e.Fault.Takes)) > len(controlPlanes),
-		Replicas: slices.ContainsFunc(e.Workload.Nodes, taken), Local: e.Workload.Local,
-		OutsideClients: e.Clients.Nodes == nil, ClientEvery: e.Clients.Every, ClientTimeout: e.Clients.Timeout, Hold: e.Hold,
-	}
-	if vip := e.VIP; vip != nil {
-		s.Timers, s.Holder, s.ForAPI = new(vip.Timers()), taken(vip.Holder()), vip.ControlPlane()
-		s.Candidates = len(without(without(vip.Nodes(), e.Fault.Takes), []string{vip.Holder()}))
-		s.Replicas = s.Replicas && !s.ForAPI
-		if s.Local { // the holder has the first replica, and the other candidates have the rest
-			s.Stranded = !vip.PerService() && e.Workload.Replicas < len(vip.Nodes())
-			s.Candidates = min(s.Candidates, e.Workload.Replicas-1)
-		}
-	}
-	return s
 }
 
 func without(nodes, unwanted []string) []string {
@@ -102,6 +86,9 @@ func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	e, designDiags := design(r.Args, envs[0], planned)
 	if diags = append(diags, designDiags...); diags.HasErrors() {
 		return diags
+	}
+	if e.Fault.Spends {
+		diags = append(diags, checkSpending(r, planned)...)
 	}
 	return append(diags, checkExpectations(r.Args, e, planned)...)
 }

@@ -28,9 +28,15 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 	done = slices.DeleteFunc(done, func(run *record.Run) bool { return run.Environment != owed.env })
 
 	return observe.With(ctx, p.Host, experiments(r.Args, task.Lab)[i], task.Doing, func(ctx context.Context, s *observe.Session) error {
+		if s.Fault.Spends {
+			if err := task.Spend(); err != nil {
+				return err
+			}
+		}
 		for left := owed.left(done); left.total() > 0; left = owed.left(done) {
 			run := &record.Run{Name: freeName(i, done), Warmup: left.warmups > 0}
-			run.Delay = delay(r, len(done)*len(on.Get(r.Args))+i, s.Period())
+			n := len(done)*len(on.Get(r.Args)) + i
+			run.Delay, run.Seed = delay(seedOf(r), n, s.Period()), seedOf(r)+uint64(n)
 			title := fmt.Sprintf("run %d of %d", len(done)+1, len(done)+left.total())
 			if run.Warmup {
 				title += " (warm-up)"
@@ -48,6 +54,10 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 			}
 			done = append(done, run)
 			task.Note(title + ": " + summarize(measured, expectations(r.Args)))
+			if s.Fault.Spends && len(run.Spells) > 0 {
+				task.Note(s.Cluster.Addr.String() + " is now tainted, and the next apply replaces it")
+				break
+			}
 		}
 		return nil
 	})
@@ -66,15 +76,18 @@ func freeName(i int, done []*record.Run) string {
 // delay is the wait before the fault of the n-th run. Each is uniform over the period, and steps of
 // the golden ratio spread any number of them evenly. It depends only on the seed and on n, so a resumed
 // series goes on as it would have.
-func delay(cell *plan.Resource, n int, period time.Duration) time.Duration {
-	id := fnv.New64a()
-	id.Write([]byte(cell.ID))
-	source := id.Sum64()
-	if chosen, ok := seed.Lookup(cell.Args); ok {
-		source = uint64(chosen)
-	}
-	_, phase := math.Modf(rand.New(rand.NewPCG(source, 0)).Float64() + float64(n)*math.Phi)
+func delay(seed uint64, n int, period time.Duration) time.Duration {
+	_, phase := math.Modf(rand.New(rand.NewPCG(seed, 0)).Float64() + float64(n)*math.Phi)
 	return time.Duration(phase * float64(period))
+}
+
+func seedOf(cell *plan.Resource) uint64 {
+	if chosen, ok := seed.Lookup(cell.Args); ok {
+		return uint64(chosen)
+	}
+	id := fnv.New32a()
+	id.Write([]byte(cell.ID))
+	return uint64(id.Sum32())
 }
 
 func summarize(run judge.Run, expected []record.Expectation) string {

@@ -78,7 +78,7 @@ func (p Provider) kindConfig(c lab.Cluster) *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{
 		Name:         kindName(c),
 		FeatureGates: featureGates.Get(c.Args),
-		Networking:   v1alpha4.Networking{KubeProxyMode: v1alpha4.ProxyMode(proxyMode.Get(c.Args))},
+		Networking:   v1alpha4.Networking{KubeProxyMode: v1alpha4.ProxyMode(lab.ProxyMode.Get(c.Args))},
 	}
 	if config.Networking.KubeProxyMode == v1alpha4.IPVSProxyMode {
 		config.KubeadmConfigPatches = []string{strictARP}

@@ -26,8 +26,6 @@ var (
 	controlPlanes = schema.Int("control_planes", "How many control planes. For more than one, kind pulls a load balancer.", 1, 9).
 			Default(1).Replaces()
 	nodeImage = lab.NodeImage.Check(images.CheckRef)
-	proxyMode = schema.Enum("kube_proxy_mode", "How kube-proxy forwards Services.", "iptables", "nftables", "ipvs").
-			Default("iptables").Replaces()
 	featureGates = schema.Map("feature_gates", "Feature gates for all Kubernetes components.", schema.Bool).Replaces()
 	patches      = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
 			Replaces().Secret().Check(checkPatches)
@@ -65,7 +63,7 @@ func (Provider) Type() *schema.Type {
 		Name: lab.ClusterType,
 		Doc:  "A kind cluster on a Docker network of its own.",
 		Args: schema.Block{
-			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, proxyMode, featureGates, patches},
+			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, lab.ProxyMode, featureGates, patches},
 			Blocks: []*schema.Nested{worker, port, mount},
 		},
 		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, lab.Nodes, lab.Zones, lab.Containers, addresses, lab.Subnet, engine}},

@@ -17,6 +17,8 @@ import (
 var (
 	NodeImage = schema.String("node_image",
 		"The image of the nodes, which sets the Kubernetes version. The default is `VLAB_NODE_IMAGE`, or else kind's.").Replaces()
+	ProxyMode = schema.Enum("kube_proxy_mode", "How kube-proxy forwards Services.", "iptables", "nftables", "ipvs").
+			Default("iptables").Replaces()
 	Nodes      = schema.Strings("nodes", "The short names of the nodes: control planes, then workers as written.")
 	Zones      = schema.Map("zones", "The zone of each node.", schema.String)
 	Containers = schema.Map("containers", "The name of each node in Docker and in Kubernetes.", schema.String)

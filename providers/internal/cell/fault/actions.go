@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"fmt"
 	"strings"
 
 	"vlab/internal/probe"
@@ -25,15 +26,15 @@ func filter(chains ...string) probe.Action {
 // Declaring the table first lets the deletion succeed whether or not it was there.
 func unfilter() probe.Action { return nft("table inet vlab_fault\ndelete table inet vlab_fault\n") }
 
-// arriving and leaving sit before connection tracking and after address translation, so they see
-// real addresses, and also what the node forwards.
-func arriving(rule string) string {
-	return "chain arriving { type filter hook prerouting priority -500; " + rule + "; }"
+// chain has one rule. A hook can have one chain for each priority.
+func chain(hook string, priority int, rule string) string {
+	return fmt.Sprintf("chain at_%s_%d { type filter hook %[1]s priority %[2]d; %s; }", hook, priority, rule)
 }
 
-func leaving(rule string) string {
-	return "chain leaving { type filter hook postrouting priority 500; " + rule + "; }"
-}
+// arriving and leaving sit before connection tracking and after address translation, so they see
+// real addresses, and also what the node forwards.
+func arriving(rule string) string { return chain("prerouting", -500, rule) }
+func leaving(rule string) string  { return chain("postrouting", 500, rule) }
 
 // A link that goes down loses its routes, and nothing else would bring them back.
 const savedRoutes = "/run/vlab-routes"

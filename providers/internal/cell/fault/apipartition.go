@@ -33,12 +33,12 @@ func apiPartition() Kind {
 
 func armPartition(ctx context.Context, bench Bench, node string) (*Injection, error) {
 	check := func(ctx context.Context, cut bool) error {
-		switch connects, err := bench.Connects(ctx, node, lab.ControlPlane, lab.APIPort); {
+		switch reaches, err := connects(ctx, bench, node, bench.Address(lab.ControlPlane), lab.APIPort); {
 		case err != nil:
 			return err
-		case cut && connects:
+		case cut && reaches:
 			return fmt.Errorf("the node %q still reaches the API server", node)
-		case !cut && !connects:
+		case !cut && !reaches:
 			return fmt.Errorf("the node %q does not reach the API server", node)
 		}
 		return nodeState{}.check(ctx, bench, node)

@@ -6,10 +6,11 @@ import (
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/predict"
-	"vlab/providers/internal/lab"
 	"vlab/providers/internal/wait"
 	"vlab/schema"
 )
@@ -21,15 +22,19 @@ type Kind struct {
 	Doc, Proof, Undo, Model string
 	Args                    []schema.Field
 	// Aim finds the fault's target.
-	Aim func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics)
+	Aim aimer
 }
+
+type aimer func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics)
 
 // Kinds returns all kinds of fault.
 func Kinds() []Kind {
 	return []Kind{
 		zoneLoss(), linkDown(), nodeReboot(), apiPartition(), apiStall(), processKill(), processFreeze(),
 		handover(), leaseDelete(), leaseSteal(),
-		script(), none(),
+		podDelete(), scaleIn(), rollingUpdate(), nodeDrain(), crash(), livenessRestart(), cannotServe(), appStall(), cpuThrottle(),
+		reset(), blackhole(), silentPeer(), latency(), dnsBlackhole(), idle(),
+		nodeKiller(), upgradeKind(), script(), none(),
 	}
 }
 
@@ -37,15 +42,31 @@ func Kinds() []Kind {
 type Fault struct {
 	// Target says what it is aimed at, if the kind leaves a choice.
 	Target string
-	// Takes has the nodes that clients stay off, and with a VIP replicas too.
+	// Takes has the nodes that it acts on. With a VIP, replicas stay off them.
 	Takes []string
+	// Cuts is set if nothing on those nodes gets through, so that clients must stay off them too.
+	Cuts bool
+	// Hold is the default for a fault from which no client recovers.
+	Hold time.Duration
+	// Rounds is set if the fault repeats by its nature, and its undo is a part of it.
+	Rounds *Rounds
+	// Spends is set if the cluster is unfit for use afterwards.
+	Spends bool
+
 	Model func(predict.Situation) predict.Model
+	// Prepare, if set, does once what is too slow for Arm. It disturbs nothing.
+	Prepare func(context.Context, Bench) error
 	// Arm readies one injection, and changes nothing. It fails if there is no target, or if the proof
 	// would hold already and so could not be believed.
 	Arm func(context.Context, Bench) (*Injection, error)
 }
 
-// Injection is one use of a fault. Of its functions, only Proof must be set.
+// Rounds is the time from one round's undo to the next round.
+type Rounds struct {
+	Pause, Jitter time.Duration
+}
+
+// Injection is one use of a fault. Any field may be unset.
 type Injection struct {
 	// Kept has what is done on each node. The undo is journalled first, and the node's probe performs
 	// it when the fault ends or expires.
@@ -54,29 +75,24 @@ type Injection struct {
 	Do func(context.Context) error
 	// Proof returns nil if the fault is seen to be in place. It does not take the injection's word.
 	Proof func(context.Context) error
+	Work  Work
+	// Undo is vlab's own part of the undo, for a fault that expires by itself.
+	Undo func(context.Context) error
 	// PowerCycle has the nodes that are killed and started in place of their undo.
 	PowerCycle []string
+	// Replicas has the pods that are hit, by the end of Proof. Without any, it is those on the fault's nodes.
+	Replicas []*corev1.Pod
 }
+
+// Work returns when a fault that is a piece of work is done, or else a [wait.Timeout] at the limit.
+// The undo waits for it, whatever the hold.
+type Work func(ctx context.Context, limit time.Duration) error
 
 // Kept is a fault's actions on one node.
 type Kept struct {
 	Inject, Undo []probe.Action
 	// Untried keeps vlab from trying the undo beforehand, which for its own faults is harmless.
 	Untried bool
-}
-
-// Bench is a fault's hands and eyes.
-type Bench interface {
-	Conn() *lab.Conn
-	// Service names the one that the clients use.
-	Service() lab.Name
-	// Run performs an action that needs no undo.
-	Run(ctx context.Context, node string, action probe.Action) error
-	Processes(ctx context.Context, node string) ([]probe.Process, error)
-	// Reachable reports whether a node accepts a connection from outside the cluster.
-	Reachable(ctx context.Context, node string) (bool, error)
-	// Connects reports whether one node gets a connection to a port of another.
-	Connects(ctx context.Context, from, to string, port int) (bool, error)
 }
 
 // onEach gives all the nodes the same actions.
@@ -86,6 +102,15 @@ func onEach(nodes []string, inject, undo []probe.Action) map[string]Kept {
 		kept[node] = Kept{Inject: inject, Undo: undo}
 	}
 	return kept
+}
+
+// onAll checks nodes at once, since a check that waits for silence takes its time.
+func onAll(nodes []string, check func(node string) error) error {
+	var group errgroup.Group
+	for _, node := range nodes {
+		group.Go(func() error { return check(node) })
+	}
+	return group.Wait()
 }
 
 // soon makes a proof of a condition that may take a moment to come true.

@@ -22,7 +22,7 @@ func linkDown() Kind {
 		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			name, diags := in.node(args)
 			return Fault{
-				Target: strconv.Quote(name), Takes: []string{name}, Model: predict.LinkDown,
+				Target: strconv.Quote(name), Takes: []string{name}, Cuts: true, Model: predict.LinkDown,
 				Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
 					return nodeState{cutOff: true}.arm(ctx, bench, []string{name}, []probe.Action{unplug()}, []probe.Action{plug()})
 				},

@@ -22,7 +22,7 @@ func nodeReboot() Kind {
 		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			name, diags := in.node(args)
 			return Fault{
-				Target: strconv.Quote(name), Takes: []string{name}, Model: predict.PowerCut,
+				Target: strconv.Quote(name), Takes: []string{name}, Cuts: true, Model: predict.PowerCut,
 				Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
 					// Killing the container now would close its connections, which a power cut does not, and
 					// would leave nobody to start it again if vlab died.

@@ -16,8 +16,8 @@ type nodeState struct {
 
 // check returns nil if all the nodes are in this state.
 func (want nodeState) check(ctx context.Context, bench Bench, nodes ...string) error {
-	for _, node := range nodes {
-		reachable, err := bench.Reachable(ctx, node)
+	return onAll(nodes, func(node string) error {
+		reachable, err := Reachable(ctx, bench, node)
 		if err != nil {
 			return err
 		}
@@ -35,8 +35,8 @@ func (want nodeState) check(ctx context.Context, bench Bench, nodes ...string) e
 		case !want.frozen && frozen:
 			return fmt.Errorf("the node %q is frozen", node)
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // arm returns an injection that puts sound nodes into this state.

@@ -16,7 +16,7 @@ func none() Kind {
 		Model: "Nothing fails and nothing moves.",
 		Aim: func(*schema.Values, Scene) (Fault, hcl.Diagnostics) {
 			return Fault{Model: predict.Nothing, Arm: func(context.Context, Bench) (*Injection, error) {
-				return &Injection{Proof: func(context.Context) error { return nil }}, nil
+				return &Injection{}, nil
 			}}, nil
 		},
 	}

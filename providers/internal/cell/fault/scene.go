@@ -15,6 +15,12 @@ type Scene struct {
 	Cluster lab.Cluster
 	// VIP is nil if the cell is on a cluster.
 	VIP *lab.KubeVIP
+	// Replicas is zero if the workload is the user's, or if there is none.
+	Replicas int
+	// OwnServer is set if the replicas are vlab's own server.
+	OwnServer bool
+	// How the clients connect.
+	ByName, Pooled bool
 }
 
 var node = schema.String("node", "The node. With a VIP, the default is the holder.")
@@ -40,4 +46,12 @@ func (in Scene) needVIP(args *schema.Values) hcl.Diagnostics {
 		return nil
 	}
 	return hcl.Diagnostics{args.Errorf(nil, "No kube-vip to break", "%s needs a cell on a kube_vip.", args.Label())}
+}
+
+// needWorkload refuses a cell whose clients ask the API server.
+func (in Scene) needWorkload(args *schema.Values) hcl.Diagnostics {
+	if in.VIP == nil || !in.VIP.ControlPlane() {
+		return nil
+	}
+	return hcl.Diagnostics{args.Errorf(nil, "No replica to break", "%s needs a workload, and a control-plane VIP has none.", args.Label())}
 }

@@ -49,7 +49,6 @@ func armScript(ctx context.Context, bench Bench, node string, args *schema.Value
 		Kept: map[string]Kept{node: {
 			Inject: []probe.Action{shell(injectScript.Get(args))}, Undo: []probe.Action{shell(undoScript.Get(args))}, Untried: true,
 		}},
-		Proof: func(context.Context) error { return nil },
 	}
 	if proof, ok := proofScript.Lookup(args); ok {
 		injection.Proof = func(ctx context.Context) error { return bench.Run(ctx, node, shell(proof)) }

@@ -42,7 +42,7 @@ func aimZoneLoss(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			"No node of %s is in the zone %q.%s", in.Cluster.Addr, name, phrase.Suggest(name, in.Cluster.Zones()))}
 	}
 	return Fault{
-		Target: strconv.Quote(name), Takes: nodes, Model: predict.ZoneLoss,
+		Target: strconv.Quote(name), Takes: nodes, Cuts: true, Model: predict.ZoneLoss,
 		Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
 			// Freezing comes first, so that no process starts a request that the rules then catch.
 			// ARP is not IP, and passes them.

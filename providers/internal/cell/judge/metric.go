@@ -49,7 +49,8 @@ func Metrics() []Metric {
 		failuresBy(probe.Reset, "had their connection reset"),
 		failuresBy(probe.Unreachable, "found no route to the address"),
 		failuresBy(probe.BadStatus, "got an answer with the wrong status"),
-		latency(50), latency(99), crossZone(),
+		latency(50), latency(99),
+		endpointRemoval(), propagation(), restarts(), nodeNotReady(), nodeReturn(), crossZone(),
 	}
 }
 

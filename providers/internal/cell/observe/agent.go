@@ -94,6 +94,11 @@ func (a *agent) call(ctx context.Context, call probe.Call) (probe.Reply, error) 
 	return reply, err
 }
 
+func (a *agent) run(ctx context.Context, action probe.Action) error {
+	_, err := a.call(ctx, probe.Call{Run: &action})
+	return err
+}
+
 // clock maps the host's time to the containers', which is another clock where Docker runs in a VM.
 type clock struct {
 	host  time.Time

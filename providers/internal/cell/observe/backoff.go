@@ -51,7 +51,7 @@ func (s *Session) replace(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func (s *Session) restartKubelet(ctx context.Context, node string) error {
-	if err := (bench{s}).Run(ctx, node, probe.Action{Command: []string{"systemctl", "restart", "kubelet"}}); err != nil {
+	if err := s.nodes[node].run(ctx, probe.Action{Command: []string{"systemctl", "restart", "kubelet"}}); err != nil {
 		return err
 	}
 	before := s.conn.Heartbeat(node)

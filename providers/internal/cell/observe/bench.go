@@ -2,46 +2,71 @@ package observe
 
 import (
 	"context"
+	"math/rand/v2"
 	"net"
 	"strconv"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"vlab/internal/probe"
+	"vlab/providers/internal/cell/fault"
 	"vlab/providers/internal/lab"
+	"vlab/providers/internal/wait"
 )
 
 // bench implements [fault.Bench].
 type bench struct {
-	*Session
+	s      *Session
+	random *rand.Rand
+	doing  func(string)
 }
 
-func (b bench) Conn() *lab.Conn   { return b.conn }
-func (b bench) Service() lab.Name { return b.serviceName() }
+func (b bench) Host() *lab.Host               { return b.s.host }
+func (b bench) Conn() *lab.Conn               { return b.s.conn }
+func (b bench) Random() *rand.Rand            { return b.random }
+func (b bench) Expiry() time.Duration         { return b.s.holdLimit() + expiryGrace }
+func (b bench) Doing(text string)             { b.doing(text) }
+func (b bench) Address(node string) string    { return b.s.nodes[node].ip }
+func (b bench) Service() lab.Name             { return b.s.serviceName() }
+func (b bench) Deployment() (lab.Name, error) { return b.s.deploymentName() }
+func (b bench) Replicas() []*corev1.Pod       { return b.s.replicas() }
+func (b bench) TargetPort() int               { return b.s.backend.targetPort }
 
 func (b bench) Run(ctx context.Context, node string, action probe.Action) error {
-	_, err := b.nodes[node].call(ctx, probe.Call{Run: &action})
-	return err
+	return b.s.nodes[node].run(ctx, action)
 }
 
 func (b bench) Processes(ctx context.Context, node string) ([]probe.Process, error) {
-	reply, err := b.nodes[node].call(ctx, probe.Call{Survey: true})
+	reply, err := b.s.nodes[node].call(ctx, probe.Call{Survey: true})
 	if err != nil {
 		return nil, err
 	}
 	return reply.Survey.Processes, nil
 }
 
-func (b bench) Reachable(ctx context.Context, node string) (bool, error) {
-	const kubeletPort = 10250
-	return connects(ctx, b.outside, b.nodes[node].ip, kubeletPort)
+func (b bench) Dial(ctx context.Context, from, ip string, port int, patience time.Duration) (fault.Dialled, error) {
+	dialler := b.s.outside
+	if from != fault.Outside {
+		dialler = b.s.nodes[from].agent
+	}
+	reply, err := dialler.call(ctx, probe.Call{Dial: &probe.Dial{Address: net.JoinHostPort(ip, strconv.Itoa(port)), Timeout: patience}})
+	return fault.Dialled{Outcome: reply.Outcome, Took: reply.Ended.Sub(reply.Began)}, err
 }
 
-func (b bench) Connects(ctx context.Context, from, to string, port int) (bool, error) {
-	return connects(ctx, b.nodes[from].agent, b.nodes[to].ip, port)
+func (b bench) Fetch(ctx context.Context, from string, request probe.Fetch) (probe.Fetched, error) {
+	reply, err := b.s.nodes[from].call(ctx, probe.Call{Fetch: &request})
+	return valueOf(reply.Fetched), err
 }
 
-func connects(ctx context.Context, from *agent, ip string, port int) (bool, error) {
-	const patience = 300 * time.Millisecond
-	reply, err := from.try(ctx, probe.Call{Dial: &probe.Dial{Address: net.JoinHostPort(ip, strconv.Itoa(port)), Timeout: patience}})
-	return reply.Error == "", err
+func (b bench) Pause(ctx context.Context) error {
+	return b.s.tellClients(ctx, probe.Call{Pause: b.Expiry()})
+}
+
+func (b bench) Resume(ctx context.Context) error { return b.s.tellClients(ctx, probe.Call{Resume: true}) }
+
+func (b bench) Sending(ctx context.Context) (bool, error) {
+	since := b.s.live.now()
+	err := wait.Sleep(ctx, b.s.Clients.Every+b.s.Clients.Timeout/4)
+	return b.s.live.lastSent() > since, err
 }

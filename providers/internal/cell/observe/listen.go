@@ -2,11 +2,14 @@ package observe
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/record"
@@ -17,19 +20,32 @@ import (
 // listen passes what the API server reports to the record.
 func (s *Session) listen() {
 	view := s.conn.View
-	view.Leases.Listen(func(_, lease *coordinationv1.Lease) {
-		if s.VIP != nil && s.VIP.LeaseFor(s.serviceName()) == (lab.Name{Namespace: lease.Namespace, Name: lease.Name}) {
+	view.Leases.Listen(func(old, lease *coordinationv1.Lease) {
+		switch {
+		case old != nil && old.ResourceVersion == lease.ResourceVersion: // a watch that broke lists all again
+		case lease.Namespace == corev1.NamespaceNodeLease:
+			s.live.note(record.Event{From: s.Cluster.Node(lease.Name), Heartbeat: true})
+		case s.VIP != nil && s.VIP.LeaseFor(s.serviceName()) == lab.Name{Namespace: lease.Namespace, Name: lease.Name}:
 			s.live.note(record.Event{Lease: new(s.conn.LeaseOf(lease).Holder)})
+		}
+	})
+	view.Nodes.Listen(func(old, node *corev1.Node) {
+		if ready := kube.NodeReady(node); ready != kube.NodeReady(old) {
+			s.live.note(record.Event{From: s.Cluster.Node(node.Name), Ready: &ready})
 		}
 	})
 	view.EndpointSlices.Listen(func(_, slice *discoveryv1.EndpointSlice) {
 		if slice.Namespace == s.serviceName().Namespace {
-			s.live.note(record.Event{Endpoints: new(s.endpoints())})
+			s.noteEndpoints()
 		}
 	})
 	view.Pods.Listen(func(old, pod *corev1.Pod) {
-		if old != nil && kube.Restarts(pod) > kube.Restarts(old) {
-			s.live.note(record.Event{From: pod.Namespace + "/" + pod.Name, Restarts: kube.Restarts(pod)})
+		if old == nil {
+			return
+		}
+		for n := kube.Restarts(old) + 1; n <= kube.Restarts(pod); n++ {
+			replica := slices.ContainsFunc(s.replicas(), func(other *corev1.Pod) bool { return other.UID == pod.UID })
+			s.live.note(record.Event{From: pod.Namespace + "/" + pod.Name, Restarts: n, Replica: replica})
 		}
 	})
 	view.Events.Listen(func(_, e *corev1.Event) {
@@ -42,10 +58,41 @@ func (s *Session) lease() lab.Lease { return s.conn.Lease(s.VIP.LeaseFor(s.servi
 
 // noteState opens a record with what later events change.
 func (s *Session) noteState() {
-	s.live.note(record.Event{Endpoints: new(s.endpoints())})
+	s.noteEndpoints()
 	if s.VIP != nil {
 		s.live.note(record.Event{Lease: new(s.lease().Holder)})
 	}
+}
+
+func (s *Session) noteEndpoints() {
+	nodes, addresses := []string{}, []string{}
+	for _, e := range s.readyEndpoints() {
+		nodes, addresses = append(nodes, e.node), append(addresses, e.ip)
+	}
+	slices.Sort(nodes)
+	s.live.note(record.Event{Endpoints: &nodes, Addresses: &addresses})
+}
+
+// watchRules has the nodes that the fault does not cut off report their rules for the Service.
+func (s *Session) watchRules(ctx context.Context) error {
+	if s.ofAPIServer() {
+		return nil
+	}
+	name := s.serviceName()
+	service, err := s.conn.Client.Core.Services(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	rules := &probe.Rules{Mode: lab.ProxyMode.Get(s.Cluster.Args), Service: name.String(), ClusterIP: service.Spec.ClusterIP}
+	for node, on := range s.nodes {
+		if s.Fault.Cuts && s.takes(node) {
+			continue
+		}
+		if _, err := on.call(ctx, probe.Call{Rules: rules}); err != nil {
+			return fmt.Errorf("cannot watch kube-proxy's rules: %w", err)
+		}
+	}
+	return nil
 }
 
 // noteLogs records kube-vip's lines since a moment, given one reading of both of the nodes' clocks.

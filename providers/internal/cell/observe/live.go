@@ -19,7 +19,8 @@ type live struct {
 	mu      sync.Mutex
 	clock   clock
 	clients map[string]streak
-	claims  map[string]bool
+	claims  map[string]probe.Claim
+	rules map[string]*[]string
 	// announcer is the MAC in the last ARP frame, and announced is when it took over.
 	announcer string
 	announced probe.Time
@@ -35,7 +36,7 @@ type streak struct {
 }
 
 func newLive(clients []string) *live {
-	l := &live{clients: map[string]streak{}, claims: map[string]bool{}}
+	l := &live{clients: map[string]streak{}, claims: map[string]probe.Claim{}, rules: map[string]*[]string{}}
 	for _, name := range clients {
 		l.clients[name] = streak{outcome: "none yet"}
 	}
@@ -55,10 +56,12 @@ func (l *live) see(from string, m probe.Message) {
 	case m.ARP != nil && m.ARP.MAC != l.announcer:
 		l.announcer, l.announced = m.ARP.MAC, m.At
 	case m.Claim != nil:
-		l.claims[from] = m.Claim.Present
+		l.claims[from] = *m.Claim
+	case m.Rules != nil:
+		l.rules[from] = m.Rules
 	}
 	if l.writer != nil {
-		l.writer.Write(record.Event{At: m.At, From: from, Request: m.Request, ARP: m.ARP, Claim: m.Claim})
+		l.writer.Write(record.Event{At: m.At, From: from, Request: m.Request, ARP: m.ARP, Claim: m.Claim, Rules: m.Rules})
 	}
 }
 
@@ -78,13 +81,16 @@ func (l *live) now() probe.Time {
 	return l.clock.now()
 }
 
-// startRecording opens the record with the claims as they stand.
+// startRecording opens the record with the claims and the rules as they stand.
 func (l *live) startRecording(w *record.Writer, c clock) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.writer, l.clock = w, c
 	for _, node := range slices.Sorted(maps.Keys(l.claims)) {
-		w.Write(record.Event{At: c.now(), From: node, Claim: &probe.Claim{Present: l.claims[node]}})
+		w.Write(record.Event{At: c.now(), From: node, Claim: new(l.claims[node])})
+	}
+	for _, node := range slices.Sorted(maps.Keys(l.rules)) {
+		w.Write(record.Event{At: c.now(), From: node, Rules: l.rules[node]})
 	}
 }
 
@@ -112,11 +118,21 @@ func (l *live) steady(after probe.Time, length time.Duration) (known probe.Time,
 	return known, err
 }
 
+// lastSent returns when the latest request that has ended was sent.
+func (l *live) lastSent() (at probe.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, s := range l.clients {
+		at = max(at, s.last)
+	}
+	return at
+}
+
 // claimants returns the nodes that have the VIP on their interface.
 func (l *live) claimants() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.claims)), func(node string) bool { return !l.claims[node] })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.claims)), func(node string) bool { return !l.claims[node].Present })
 }
 
 // announcement returns the MAC that announced the VIP last, and since when it has.

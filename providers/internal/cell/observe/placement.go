@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"vlab/providers/internal/kube"
 	"vlab/providers/internal/wait"
@@ -76,7 +78,7 @@ func zonesInTurn(nodes []string, zone func(node string) string) []string {
 
 // reseat replaces the replicas that the last run moved, so that each run starts like the first.
 func (s *Session) reseat(ctx context.Context) error {
-	if !s.deploys() || len(s.unseated()) == 0 {
+	if len(s.unseated()) == 0 {
 		return nil
 	}
 	err := wait.Until(ctx, restLimit, "rest", func() error {
@@ -92,13 +94,13 @@ func (s *Session) reseat(ctx context.Context) error {
 	}
 	unseated := s.unseated()
 	for _, pod := range unseated {
-		if err := kube.Delete(ctx, s.conn.Client.Core.Pods(namespace), pod.Name); err != nil {
+		if err := kube.Delete(ctx, s.conn.Client.Core.Pods(pod.Namespace), pod.Name); err != nil {
 			return err
 		}
 	}
 	return wait.Until(ctx, restLimit+s.Workload.PreStop, "rest", func() error {
 		for _, pod := range unseated {
-			if s.conn.View.Pods.Get(namespace, pod.Name) != nil {
+			if now := s.conn.View.Pods.Get(pod.Namespace, pod.Name); now != nil && now.UID == pod.UID {
 				return fmt.Errorf("the replica %s has not stopped", pod.Name)
 			}
 		}
@@ -106,14 +108,23 @@ func (s *Session) reseat(ctx context.Context) error {
 	})
 }
 
-func (s *Session) unseated() []*corev1.Pod {
+// seats returns how many replicas belong on each node. A user's belong where the session found them.
+func (s *Session) seats() map[string]int {
+	if !s.deploys() {
+		return maps.Clone(s.backend.found)
+	}
 	nodes, seats := s.Cluster.Containers(s.placement()), map[string]int{}
 	for i := range s.Workload.Replicas {
 		seats[nodes[i%len(nodes)]]++
 	}
+	return seats
+}
+
+func (s *Session) unseated() []*corev1.Pod {
+	seats := s.seats()
 	return slices.DeleteFunc(s.replicas(), func(pod *corev1.Pod) bool {
 		node := pod.Spec.NodeName
-		if node == "" || !staying(pod) {
+		if node == "" || !staying(pod) || metav1.GetControllerOf(pod) == nil {
 			return true
 		}
 		if seats[node] == 0 {

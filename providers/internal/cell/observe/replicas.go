@@ -25,6 +25,8 @@ type backend struct {
 	portName         string
 	// replicas is how many there are at rest.
 	replicas int
+	// found has how many of a user's replicas each node had at first.
+	found map[string]int
 }
 
 // endpoint is a replica that gets requests.
@@ -47,9 +49,6 @@ func (s *Session) serviceName() lab.Name {
 		return service.Name
 	}
 }
-
-// targetPort is where the replicas listen for clients.
-func (s *Session) targetPort() int { return s.backend.targetPort }
 
 // replicas returns the pods behind the Service by name, also those that are starting or stopping.
 func (s *Session) replicas() []*corev1.Pod {

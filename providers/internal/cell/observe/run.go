@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
-	"vlab/internal/probe"
-	"vlab/providers/internal/cell/fault"
+	corev1 "k8s.io/api/core/v1"
+
 	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/wait"
 )
@@ -26,7 +27,7 @@ func isVoid(err error) bool {
 // A run that does not count is no error: its summary says why.
 func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doing func(string)) error {
 	run.Environment, run.Started, run.Clients, run.Settle = s.Environment, time.Now(), s.clientNames(), s.settle()
-	run.Zones = s.Zones()
+	run.Zones, run.OfAPI = s.Zones(), s.ofAPIServer()
 	if s.VIP != nil {
 		run.Holder, run.HolderMAC, run.ARPInterval = s.VIP.Holder(), s.nodes[s.VIP.Holder()].mac, s.VIP.Timers().ARP
 	}
@@ -71,7 +72,8 @@ func (s *Session) perform(ctx context.Context, run *record.Run, events *record.W
 	if err := wait.Sleep(ctx, run.Delay); err != nil {
 		return err
 	}
-	first, err := s.armAtRest(ctx)
+	b := bench{s, rand.New(rand.NewPCG(run.Seed, 0)), func(phase string) { doing(s.Title + ": " + phase) }}
+	first, err := s.armAtRest(ctx, b)
 	if err != nil {
 		return err
 	}
@@ -81,36 +83,53 @@ func (s *Session) perform(ctx context.Context, run *record.Run, events *record.W
 		return spoiled
 	}
 	doing("healing")
-	return cmp.Or(s.heal(ctx, run), spoiled)
+	if err := s.heal(ctx, run); err != nil {
+		return err
+	}
+	if s.Fault.Rounds != nil && run.Unsettled == "" { // what the last undo did is the fault's doing
+		run.Marks.Undo, run.Marks.Undone = run.Marks.End, run.Marks.End
+	}
+	return spoiled
+}
+
+func (s *Session) arm(ctx context.Context, b bench) (*spell, error) {
+	injection, err := s.Fault.Arm(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	if injection.Replicas == nil {
+		injection.Replicas = slices.DeleteFunc(s.replicas(), func(pod *corev1.Pod) bool { return !s.takes(s.Cluster.Node(pod.Spec.NodeName)) })
+	}
+	return &spell{Session: s, Injection: injection, bench: b}, nil
 }
 
 // armAtRest takes a last look before the fault. Its errors are [void].
-func (s *Session) armAtRest(ctx context.Context) (injection *fault.Injection, err error) {
+func (s *Session) armAtRest(ctx context.Context, b bench) (sp *spell, err error) {
 	if s.VIP != nil {
 		_, err = s.heldBy(s.VIP.Holder())
 	}
 	if err == nil {
-		injection, err = s.Fault.Arm(ctx, bench{s})
+		sp, err = s.arm(ctx, b)
 	}
 	switch {
 	case err != nil:
 		return nil, void{fmt.Errorf("the lab was not at rest: %w", err)}
-	case s.Model.Removes && (s.deploys() || s.VIP == nil) && !slices.ContainsFunc(s.endpoints(), s.takes):
+	// Behind a VIP, a user's replicas may well be elsewhere.
+	case s.Model.Removes && len(sp.Replicas) == 0 && (s.deploys() || !s.Model.Moves):
 		return nil, void{errors.New("the fault would take no replica: none runs on its nodes")}
 	}
-	return injection, nil
+	return sp, nil
 }
 
 // disturb injects the fault and undoes it, as often as it flaps. After a [void], no fault is in place.
-func (s *Session) disturb(ctx context.Context, run *record.Run, injection *fault.Injection) error {
+func (s *Session) disturb(ctx context.Context, run *record.Run, sp *spell) error {
 	for {
-		sp := &spell{Session: s, Injection: injection}
 		if err := sp.inject(ctx); err != nil {
 			return fmt.Errorf("cannot inject the fault: %w", err)
 		}
 		spoiled := sp.prove(ctx)
 		if spoiled == nil {
-			spoiled = s.hold(ctx, run, sp)
+			spoiled = sp.hold(ctx, run)
 		}
 		if spoiled != nil && !isVoid(spoiled) {
 			return spoiled
@@ -119,55 +138,36 @@ func (s *Session) disturb(ctx context.Context, run *record.Run, injection *fault
 		if undone != nil && !isVoid(undone) {
 			return undone
 		}
-		run.Spells = append(run.Spells, sp.Spell)
+		run.Spells = append(run.Spells, sp.marks)
 		first := run.Spells[0]
-		run.Marks.Inject, run.Marks.InPlace, run.Marks.Undo, run.Marks.Undone = first.Inject, first.InPlace, sp.Undo, sp.Undone
+		run.Marks.Inject, run.Marks.InPlace, run.Marks.Undo, run.Marks.Undone = first.Inject, first.InPlace, sp.marks.Undo, sp.marks.Undone
 		if err := cmp.Or(spoiled, undone); err != nil || len(run.Spells) >= s.Repeat {
 			return err
 		}
 		var err error
-		if injection, err = s.rearm(ctx, first.Inject.Add(time.Duration(len(run.Spells))*s.Every)); err != nil {
+		if sp, err = s.rearm(ctx, sp); err != nil {
 			return err
 		}
 	}
 }
 
 // rearm readies a flapping fault when it is due, or as soon after as its target is back.
-func (s *Session) rearm(ctx context.Context, due probe.Time) (injection *fault.Injection, err error) {
+func (s *Session) rearm(ctx context.Context, last *spell) (next *spell, err error) {
+	due := last.marks.Inject.Add(s.Every)
+	if rounds := s.Fault.Rounds; rounds != nil {
+		due = last.marks.Undone.Add(rounds.Pause + time.Duration(last.bench.random.Float64()*float64(rounds.Jitter)))
+	}
 	if err := wait.Sleep(ctx, due.Sub(s.live.now())); err != nil {
 		return nil, err
 	}
 	unmet, err := watch(ctx, s.healLimit(), func() (err error) {
-		injection, err = s.Fault.Arm(ctx, bench{s})
+		next, err = s.arm(ctx, last.bench)
 		return err
 	})
 	if unmet != nil {
 		return nil, void{fmt.Errorf("the fault could not be repeated: %w", unmet)}
 	}
-	return injection, err
-}
-
-// hold keeps the fault for its fixed time, or until it has done its harm and the clients have
-// recovered and stayed so.
-func (s *Session) hold(ctx context.Context, run *record.Run, sp *spell) error {
-	left := sp.InPlace.Add(s.holdLimit()).Sub(s.live.now())
-	if s.Hold > 0 {
-		return wait.Sleep(ctx, left)
-	}
-	unmet, err := watch(ctx, left, func() error {
-		switch mac, _ := s.live.announcement(); {
-		case s.live.now().Sub(sp.InPlace) < s.Model.Shortest:
-			return errors.New("it is too early to tell")
-		case s.Model.Moves && (mac == run.HolderMAC || s.lease().Holder == run.Holder):
-			return errors.New("the VIP has not moved")
-		case s.Model.Removes && slices.ContainsFunc(s.endpoints(), s.takes):
-			return errors.New("a lost replica is still an endpoint")
-		}
-		_, err := s.live.steady(sp.InPlace, run.Settle)
-		return err
-	})
-	run.CutShort = unmet != nil
-	return err
+	return next, err
 }
 
 // watch is a wait whose time may run out, and then unmet says what was missing. What that means is

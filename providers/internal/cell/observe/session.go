@@ -111,6 +111,15 @@ func (s *Session) open(ctx, lasting context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	if prepare := s.Fault.Prepare; prepare != nil {
+		s.doing("preparing the fault")
+		if err := prepare(ctx, bench{s: s, doing: s.doing}); err != nil {
+			return err
+		}
+	}
+	if err := s.watchRules(ctx); err != nil {
+		return err
+	}
 	return s.startLoad(ctx, clients, target)
 }
 

@@ -14,20 +14,30 @@ import (
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/fault"
 	"vlab/providers/internal/cell/record"
+	"vlab/providers/internal/wait"
 )
 
 // spell is one injection of the fault, from its undo's journal to its undo.
 type spell struct {
 	*Session
 	*fault.Injection
-	record.Spell
+	bench bench
+	marks record.Spell
 }
 
 // expiryGrace is how long a keeper waits for vlab's undo after the hold's limit.
 const expiryGrace = 5 * time.Second
 
+// limit is the longest that the fault stays in place.
+func (sp *spell) limit() time.Duration {
+	if sp.Work != nil {
+		return max(sp.holdLimit(), sp.Model.Longest)
+	}
+	return sp.holdLimit()
+}
+
 // expiry is how long after the injection the keepers end the fault by themselves.
-func (sp *spell) expiry() time.Duration { return sp.holdLimit() + expiryGrace }
+func (sp *spell) expiry() time.Duration { return sp.limit() + expiryGrace }
 
 func (sp *spell) inject(ctx context.Context) error {
 	if err := sp.journal(ctx); err != nil {
@@ -36,10 +46,10 @@ func (sp *spell) inject(ctx context.Context) error {
 	kept, err := sp.callKeepers(ctx, slices.Collect(maps.Keys(sp.Kept)), func(node string) probe.Call {
 		return probe.Call{Inject: &probe.Fault{Inject: sp.Kept[node].Inject, Undo: sp.Kept[node].Undo, Expiry: sp.expiry()}}
 	})
-	sp.Inject, sp.InPlace = kept.Began, kept.Ended
+	sp.marks.Inject, sp.marks.InPlace = kept.Began, kept.Ended
 	if err == nil && sp.Do != nil {
 		err = sp.Do(ctx)
-		sp.InPlace = max(sp.InPlace, sp.live.now())
+		sp.marks.InPlace = max(sp.marks.InPlace, sp.live.now())
 	}
 	return err
 }
@@ -56,7 +66,7 @@ func (sp *spell) journal(ctx context.Context) error {
 		}
 		// The undo is harmless now, and trying it keeps a node that lacks a tool from getting stuck.
 		for _, action := range kept.Undo {
-			if err := (bench{sp.Session}).Run(ctx, node, action); err != nil {
+			if err := sp.nodes[node].run(ctx, action); err != nil {
 				return fmt.Errorf("its undo would not work: %w", err)
 			}
 		}
@@ -71,34 +81,79 @@ func (sp *spell) journal(ctx context.Context) error {
 	return nil
 }
 
-// prove returns a [void] if the fault did not take. It also finds out whom the clients cannot reach.
+// prove returns a [void] if the fault did not take. It also notes the replicas that it hit, and
+// the nodes that clients cannot reach.
 func (sp *spell) prove(ctx context.Context) error {
-	if err := sp.Proof(ctx); err != nil {
-		return void{fmt.Errorf("the fault did not take: %w", err)}
+	if sp.Proof != nil {
+		if err := sp.Proof(ctx); err != nil {
+			return void{fmt.Errorf("the fault did not take: %w", err)}
+		}
+	}
+	for _, pod := range sp.Replicas {
+		sp.marks.Replicas = append(sp.marks.Replicas, pod.Status.PodIP)
 	}
 	if sp.VIP == nil {
 		return nil
 	}
 	for _, node := range sp.Fault.Takes {
-		reachable, err := bench{sp.Session}.Reachable(ctx, node)
+		reachable, err := fault.Reachable(ctx, sp.bench, node)
 		if err != nil {
 			return err
 		}
 		if !reachable {
-			sp.Unreachable = append(sp.Unreachable, node)
+			sp.marks.Unreachable = append(sp.marks.Unreachable, node)
 		}
 	}
 	return nil
+}
+
+// hold keeps the fault until its work is done, and then for its fixed time, or until it has done its
+// harm and the clients have recovered and stayed so.
+func (sp *spell) hold(ctx context.Context, run *record.Run) error {
+	left := func(limit time.Duration) time.Duration { return sp.marks.InPlace.Add(limit).Sub(sp.live.now()) }
+	settled := sp.marks.InPlace
+	if sp.Work != nil {
+		err := sp.Work(ctx, left(sp.limit()))
+		if _, run.CutShort = errors.AsType[*wait.Timeout](err); run.CutShort {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		settled = sp.live.now()
+	}
+	if sp.Hold > 0 {
+		return wait.Sleep(ctx, left(sp.Hold))
+	}
+	unmet, err := watch(ctx, left(sp.limit()), func() error {
+		hit := func(e endpoint) bool { return slices.Contains(sp.marks.Replicas, e.ip) }
+		switch mac, _ := sp.live.announcement(); {
+		case left(sp.Model.Shortest) > 0:
+			return errors.New("it is too early to tell")
+		case sp.Model.Moves && (mac == run.HolderMAC || sp.lease().Holder == run.Holder):
+			return errors.New("the VIP has not moved")
+		case sp.Model.Removes && slices.ContainsFunc(sp.readyEndpoints(), hit):
+			return errors.New("a lost replica is still an endpoint")
+		}
+		_, err := sp.live.steady(settled, run.Settle)
+		return err
+	})
+	run.CutShort = unmet != nil
+	return err
 }
 
 // undo ends the fault. The error is a [void] if it had expired before.
 func (sp *spell) undo(ctx context.Context) error {
 	resumed := slices.DeleteFunc(slices.Collect(maps.Keys(sp.Kept)), func(node string) bool { return slices.Contains(sp.PowerCycle, node) })
 	kept, err := sp.callKeepers(ctx, resumed, func(string) probe.Call { return probe.Call{Undo: true} })
-	sp.Undo, sp.Undone = kept.Began, kept.Ended
+	sp.marks.Undo, sp.marks.Undone = kept.Began, kept.Ended
+	kept.Expired = kept.Expired || kept.Began.Sub(sp.marks.Inject) > sp.expiry()
+	if err == nil && sp.Undo != nil {
+		err = sp.Undo(ctx)
+		sp.marks.Undone = max(sp.marks.Undone, sp.live.now())
+	}
 	if err == nil && len(sp.PowerCycle) > 0 {
-		kept.Expired = kept.Expired || sp.Undo.Sub(sp.Inject) > sp.expiry()
-		sp.Undone, err = sp.powerCycle(ctx, sp.PowerCycle)
+		sp.marks.Rebooted = sp.PowerCycle
+		sp.marks.Undone, err = sp.powerCycle(ctx, sp.PowerCycle)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot undo the fault: %w", err)

@@ -129,6 +129,10 @@ func (s *Session) awaitReplicas(ctx context.Context) error {
 	}
 	if !s.deploys() {
 		s.backend.replicas, s.backend.targetPort = len(s.readyEndpoints()), s.endpointPort()
+		s.backend.found = map[string]int{}
+		for _, pod := range s.replicas() {
+			s.backend.found[pod.Spec.NodeName]++
+		}
 	}
 	// Hints come with the endpoints or never, and each run would wait for them in vain.
 	return wait.Until(ctx, 15*time.Second, "topology-aware routing", s.hinted)

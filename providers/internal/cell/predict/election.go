@@ -55,7 +55,7 @@ func refused(t lab.Timers) span { return between(t.Renew, t.Renew+t.Retry) }
 // unanswered is when a holder gives up whose requests vanish. Its release must time out too.
 func unanswered(t lab.Timers) span {
 	release := min(t.Renew, apiTimeout)
-	return refused(t).plus(between(release, release))
+	return refused(t).plus(exactly(release))
 }
 
 // overlap is how long after the takeover the old holder still has the address.

@@ -41,17 +41,24 @@ func (m *Model) outage(s Situation, down span) {
 	switch {
 	case s.Replicas && !s.Local:
 		m.Unmodelled = "the fault takes replicas too"
+	case s.Pooled:
+		m.Unmodelled = "a pooled connection does not follow the VIP"
 	case !s.OutsideClients:
 		m.Unmodelled = "clients on nodes do not use the holder"
 	default:
-		if s.ClientTimeout > time.Second {
-			down.low -= s.ClientTimeout // TCP sends a lost SYN again after a second, within the same request
-		}
-		if s.ClientEvery > 100*time.Millisecond {
-			down.low, down.high = down.low-s.ClientEvery, down.high+s.ClientEvery // sparse requests blur both ends
-		}
-		m.time("outage", down)
+		m.time("outage", blurred(s, down))
 	}
+}
+
+// blurred is how clients see a time in which nobody answers.
+func blurred(s Situation, down span) span {
+	if s.ClientTimeout > time.Second {
+		down.low -= s.ClientTimeout // TCP sends a lost SYN again after a second, within the same request
+	}
+	if s.ClientEvery > 100*time.Millisecond {
+		down.low, down.high = down.low-s.ClientEvery, down.high+s.ClientEvery // sparse requests blur both ends
+	}
+	return down
 }
 
 // silence returns the model of nodes that neither send nor forward anything.
@@ -60,7 +67,7 @@ func silence(s Situation) (m Model, ok bool) {
 		// Clients keep the old MAC until the announcement.
 		m.outage(s, expiry(s).plus(announcement(*s.Timers)))
 	}
-	m.loseNodes(s)
+	m.loseNodes(s, false)
 	return m, ok
 }
 
@@ -104,7 +111,7 @@ func Partition(s Situation) Model {
 		}
 		m.forwarded(s)
 	}
-	m.loseNodes(s)
+	m.loseNodes(s, true)
 	return m
 }
 
@@ -126,9 +133,12 @@ func Release(s Situation) Model {
 // forwarded predicts what clients see of a move from a node that is sound. Its kube-proxy forwards
 // the VIP with or without the address, so only a request that the move cuts in two can fail.
 func (m *Model) forwarded(s Situation) {
-	if s.ForAPI {
+	switch {
+	case s.ForAPI:
 		m.Unmodelled = "no kube-proxy forwards the API server's VIP"
-		return
+	case s.Pooled:
+		m.Unmodelled = "a pooled connection does not follow the VIP"
+	default:
+		m.time("outage", between(0, s.ClientEvery))
 	}
-	m.time("outage", between(0, s.ClientEvery))
 }

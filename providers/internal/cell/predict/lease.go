@@ -17,15 +17,15 @@ func Deletion(s Situation) Model {
 func Theft(s Situation) Model {
 	s.Holder, s.Hold = true, 0 // no undo gives the Lease back
 	t := *s.Timers
-	takeover := span{t.Lease, t.Lease, t.Lease}.plus(twoPolls(t, s.Candidates))
+	takeover := exactly(t.Lease).plus(twoPolls(t, s.Candidates))
 	m, ok := moving(s, func(Situation) span { return takeover })
 	if !ok {
 		return m
 	}
-	// The old holder starts its own count when it has given up.
+	// The old holder starts its own count when it has given up, and can be in time for an unlucky candidate.
 	if refused(t).low+t.Lease < takeover.high {
-		m = unexplained(s, "the old holder may win the Lease back")
-		m.lastAtLeast(takeover.plus(announcement(t)).high)
+		m.Moves = false
+		m.lastAtLeast(m.Longest)
 	}
 	m.count("holder_changes", 0, 1)
 	m.time("double_claim", overlap(refused(t), takeover))

@@ -14,8 +14,8 @@ type Model struct {
 	// Bands has the prediction for each metric that has one, and Unmodelled says why others lack it.
 	Bands      map[string]record.Band
 	Unmodelled string
-	// Moves is set if the VIP should go to another node, and Removes if the replicas on the fault's
-	// nodes should stop being endpoints.
+	// Moves is set if the VIP should go to another node, and Removes if the replicas that the fault
+	// hits should stop being endpoints.
 	Moves, Removes bool
 	// Typical and Longest are the times until clients have recovered while the fault lasts.
 	Typical, Longest time.Duration
@@ -42,6 +42,12 @@ type Situation struct {
 	// OutsideClients can be stranded by a stale ARP entry. Clients on nodes cannot.
 	OutsideClients             bool
 	ClientEvery, ClientTimeout time.Duration
+	// How the clients connect.
+	ByName, Pooled, PlainHTTP bool
+	Workload Workload
+	// Spread is set if the fault's nodes, or any one, have only some of the replicas. Hinted is set
+	// if requests are routed by zone.
+	Spread, Hinted bool
 	// Hold is zero if the fault lasts until clients have recovered.
 	Hold time.Duration
 }
@@ -55,6 +61,8 @@ type span struct {
 }
 
 func between(low, high time.Duration) span { return span{low, -1, high} }
+
+func exactly(d time.Duration) span { return span{d, d, d} }
 
 func (s span) plus(other span) span {
 	sum := between(s.low+other.low, s.high+other.high)

@@ -40,7 +40,7 @@ func Freeze(s Situation, role Role) Model {
 		return Stall(s)
 	case role == Kubelet:
 		m := unexplained(s, "a kubelet has no part in the election")
-		m.loseNodes(s)
+		m.loseNodes(s, true)
 		return m
 	case role != Announcer:
 		return unexplained(s, "there is none for this process")

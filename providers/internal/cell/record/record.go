@@ -31,6 +31,8 @@ type Run struct {
 	Clients   []string `json:"clients"`
 	// Zones is set if the clients are on nodes and each answer names its node.
 	Zones *Zones `json:"zones,omitempty"`
+	// OfAPI is set if the clients ask the API server, so that there is no workload.
+	OfAPI bool `json:"of_api,omitempty"`
 	// ARPInterval is the pause between two of a holder's announcements.
 	ARPInterval time.Duration `json:"arp_interval,omitempty"`
 	// RestWait and QuietWait are how long the run waited for the lab's rest and for a quiet host.
@@ -38,6 +40,8 @@ type Run struct {
 	QuietWait time.Duration `json:"quiet_wait"`
 	// Delay is the random wait before the fault.
 	Delay time.Duration `json:"delay"`
+	// Seed decides what else chance does in the run, such as which replica is hit.
+	Seed uint64 `json:"seed"`
 	// Settle is how long successes must last to count as recovery.
 	Settle time.Duration `json:"settle"`
 	Marks  Marks         `json:"marks"`
@@ -85,12 +89,15 @@ type Spell struct {
 	Undone  probe.Time `json:"undone"`
 	// Unreachable has the nodes that took no connection from outside while it lasted.
 	Unreachable []string `json:"unreachable,omitempty"`
+	// Rebooted has the nodes that its undo power-cycled, and Replicas the addresses of those that it hit.
+	Rebooted []string `json:"rebooted,omitempty"`
+	Replicas []string `json:"replicas,omitempty"`
 }
 
 // Thief is the holder that lease_steal writes into the Lease. It is no node.
 const Thief = "vlab-nobody"
 
-// Event is one observation. Beside At and From, one field is set.
+// Event is one observation. Beside At and From, it has one subject.
 type Event struct {
 	At probe.Time `json:"at"`
 	// From is a client, a node, a pod or a Kubernetes object.
@@ -101,9 +108,17 @@ type Event struct {
 	Claim   *probe.Claim   `json:"claim,omitempty"`
 	// Lease is the holder after a write to the Lease, which may be "".
 	Lease *string `json:"lease,omitempty"`
-	// Endpoints has the node of each ready replica.
+	// Endpoints has the node of each ready replica, and comes with their Addresses.
 	Endpoints *[]string `json:"endpoints,omitempty"`
-	Restarts  int       `json:"restarts,omitempty"`
+	Addresses *[]string `json:"addresses,omitempty"`
+	// Rules has the addresses in a node's rules for the Service.
+	Rules *[]string `json:"rules,omitempty"`
+	// Restarts counts those of a pod, and comes with whether that is a Replica.
+	Restarts int  `json:"restarts,omitempty"`
+	Replica  bool `json:"replica,omitempty"`
+	// Ready is a node's condition after a change, and Heartbeat a renewal of its Lease.
+	Ready     *bool `json:"ready,omitempty"`
+	Heartbeat bool  `json:"heartbeat,omitempty"`
 	// Event is a Kubernetes event, and Log a line from kube-vip.
 	Event string `json:"event,omitempty"`
 	Log   string `json:"log,omitempty"`

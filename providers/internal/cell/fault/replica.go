@@ -1,0 +1,101 @@
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"vlab/providers/internal/cell/predict"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/wait"
+	"vlab/schema"
+)
+
+// replica is a pod behind the Service, as it was when a fault was armed.
+type replica struct {
+	*corev1.Pod
+	node string
+}
+
+// pick returns n ready replicas, at random.
+func pick(bench Bench, n int) ([]*corev1.Pod, error) {
+	ready := slices.DeleteFunc(bench.Replicas(), func(pod *corev1.Pod) bool { return !kube.PodReady(pod) })
+	if len(ready) < n {
+		return nil, fmt.Errorf("the fault takes %d replicas, and %d are ready", n, len(ready))
+	}
+	bench.Random().Shuffle(len(ready), func(i, j int) { ready[i], ready[j] = ready[j], ready[i] })
+	return ready[:n], nil
+}
+
+// onReplica aims a fault at one replica, which each injection picks anew.
+func onReplica(model func(predict.Situation) predict.Model, arm func(context.Context, Bench, replica) (*Injection, error)) aimer {
+	return func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		return Fault{Model: model, Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
+			pods, err := pick(bench, 1)
+			if err != nil {
+				return nil, err
+			}
+			injection, err := arm(ctx, bench, replica{pods[0], bench.Conn().Cluster.Node(pods[0].Spec.NodeName)})
+			if err != nil {
+				return nil, err
+			}
+			if injection.Replicas == nil {
+ injection.Replicas = pods
+}
+			return injection, nil
+		}}, in.needWorkload(args)
+	}
+}
+
+// now returns a pod as the watch has it, or nil if it is gone.
+func now(bench Bench, pod *corev1.Pod) *corev1.Pod {
+	if current := bench.Conn().View.Pods.Get(pod.Namespace, pod.Name); current != nil && current.UID == pod.UID {
+		return current
+	}
+	return nil
+}
+
+func isLeaving(bench Bench, pod *corev1.Pod) bool {
+	current := now(bench, pod)
+	return current == nil || current.DeletionTimestamp != nil
+}
+
+// allLeaving is a proof that pods have been told to stop.
+func allLeaving(bench Bench, pods []*corev1.Pod) func(context.Context) error {
+	return soon(func(context.Context) error {
+		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return !isLeaving(bench, pod) }); i >= 0 {
+			return fmt.Errorf("the replica %s stays", pods[i].Name)
+		}
+		return nil
+	})
+}
+
+// replaced returns nil if the old pods are gone, and that many replicas are ready.
+func replaced(bench Bench, old []*corev1.Pod, replicas int) error {
+	if i := slices.IndexFunc(old, func(pod *corev1.Pod) bool { return now(bench, pod) != nil }); i >= 0 {
+		return fmt.Errorf("the replica %s has not stopped", old[i].Name)
+	}
+	if ready := len(slices.DeleteFunc(bench.Replicas(), func(pod *corev1.Pod) bool { return !kube.PodReady(pod) })); ready < replicas {
+		return fmt.Errorf("%d of %d replicas are ready", ready, replicas)
+	}
+	return nil
+}
+
+// restarted is the work of a replica that has to start again.
+func (r replica) restarted(bench Bench) Work {
+	return until(func() error {
+		if current := now(bench, r.Pod); current != nil && (kube.Restarts(current) == kube.Restarts(r.Pod) || !kube.PodReady(current)) {
+			return errors.New("the replica has not restarted")
+		}
+		return nil
+	})
+}
+
+func until(done func() error) Work {
+	return func(ctx context.Context, limit time.Duration) error { return wait.Until(ctx, limit, "the fault to end", done) }
+}

@@ -1,0 +1,82 @@
+package judge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"vlab/internal/probe"
+	"vlab/providers/internal/cell/record"
+)
+
+func propagation() Metric {
+	return Metric{
+		Name: "propagation", Only: withWorkload(),
+		Doc:   "From a change in the ready endpoints until the last node's rules follow, for the slowest change while the fault lasts. Nodes that it cuts off do not count.",
+		gauge: func(run *record.Run) gauge { return &propagationGauge{run: run, rules: map[string][]listing{}} },
+	}
+}
+
+// listing is the replicas' addresses from a moment on.
+type listing struct {
+	at  probe.Time
+	ips []string
+}
+
+type propagationGauge struct {
+	run       *record.Run
+	endpoints []listing
+	rules     map[string][]listing
+}
+
+func (g *propagationGauge) see(e record.Event) {
+	switch {
+	case e.Addresses != nil:
+		g.endpoints = append(g.endpoints, listing{e.At, *e.Addresses})
+	case e.Rules != nil:
+		g.rules[e.From] = append(g.rules[e.From], listing{e.At, *e.Rules})
+	}
+}
+
+func (g *propagationGauge) value() Value {
+	slowest := time.Duration(-1)
+	for i := 1; i < len(g.endpoints); i++ {
+		before, change := g.endpoints[i-1], g.endpoints[i]
+		// With no ready endpoint, kube-proxy keeps those that are stopping.
+		if change.at < g.run.Marks.Inject || change.at > g.run.Marks.Undo || len(change.ips) == 0 {
+			continue
+		}
+		for _, ip := range slices.Concat(before.ips, change.ips) {
+			present := slices.Contains(change.ips, ip)
+			if present == slices.Contains(before.ips, ip) {
+				continue
+			}
+			reverted := reaches(g.endpoints, change.at, ip, !present)
+			for _, node := range slices.Sorted(maps.Keys(g.rules)) {
+				switch followed := reaches(g.rules[node], change.at, ip, present); {
+				case reverted != 0 && (followed == 0 || followed > reverted): // it was over before kube-proxy looked
+				case followed == 0:
+					return Value{Missing: fmt.Sprintf("the rules of %q did not follow", node)}
+				default:
+					slowest = max(slowest, followed.Sub(change.at))
+				}
+			}
+		}
+	}
+	if slowest < 0 {
+		return Value{Missing: "no rule had to change"}
+	}
+	return seconds(slowest)
+}
+
+// reaches returns the first time, from a moment on, at which an address is or is not listed. It is
+// zero if there is none.
+func reaches(history []listing, from probe.Time, ip string, present bool) probe.Time {
+	for i, l := range history {
+		if superseded := i+1 < len(history) && history[i+1].at <= from; !superseded && slices.Contains(l.ips, ip) == present {
+			return max(l.at, from)
+		}
+	}
+	return 0
+}

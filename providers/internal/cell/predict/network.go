@@ -1,0 +1,55 @@
+package predict
+
+import "time"
+
+// Delayed returns the model of a replica whose packets arrive late. A request waits for one of them,
+// and for one more if it opens a connection.
+func Delayed(s Situation, delay, jitter time.Duration) Model {
+	const work = 50 * time.Millisecond
+	m, ok := ofWorkload(s, 0)
+	late := between(delay-jitter, delay+jitter+work)
+	if !s.Pooled {
+		late = late.plus(between(delay-jitter, delay+jitter))
+	}
+	switch w := s.Workload; {
+	case !ok || !m.spared(s, 0):
+	case !s.PlainHTTP:
+		m.Unmodelled = "it is for HTTP/1.1"
+	case late.high >= min(s.ClientTimeout, w.Readiness.Timeout, w.Liveness.Timeout):
+		m.Unmodelled = "the delay makes requests or probes time out"
+	default:
+		m.count("failures", 0, 0)
+		// The delayed requests must be well over one in a hundred.
+		if w.Replicas <= 10 {
+			m.time("latency_p99", late)
+		}
+	}
+	return m
+}
+
+// SlowNode returns the model of a node whose packets leave late.
+func SlowNode(s Situation) Model { return unexplained(s, "there is none for a slow node") }
+
+// NoDNS returns the model of a cluster in which no name is resolved.
+func NoDNS(s Situation) Model {
+	m, _ := ofWorkload(s, 0)
+	switch {
+	case s.ByName && !s.Pooled:
+		// The undo itself takes a moment on each node.
+		m.time("outage", blurred(s, between(s.Hold, s.Hold+report)))
+	case s.Workload.Replicas > 0 && !s.ByName:
+		m.count("failures", 0, 0)
+	default:
+		m.Unmodelled = "it depends on who looks a name up"
+	}
+	return m
+}
+
+// Idle returns the model of connections that lie unused.
+func Idle(s Situation) Model {
+	m, ok := ofWorkload(s, 0)
+	if ok {
+		m.count("failures", 0, 0)
+	}
+	return m
+}

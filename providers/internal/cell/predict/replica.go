@@ -1,0 +1,181 @@
+package predict
+
+import "time"
+
+// Workload is what a plan knows of the replicas. Of a user's Service that is nothing.
+type Workload struct {
+	Replicas            int
+	Readiness, Liveness Probe
+	PreStop, Grace      time.Duration
+}
+
+// Probe is one of the kubelet's checks of a replica.
+type Probe struct {
+	Period, Timeout  time.Duration
+	FailureThreshold int
+}
+
+// report is the time for a change in a pod to reach its endpoints, through the API server and a controller.
+const report = 500 * time.Millisecond
+
+// failing is the time until enough probes in a row have failed.
+func (p Probe) failing(hangs bool) span {
+	step, first := p.Period, span{0, p.Period / 2, p.Period}
+	if hangs {
+		step, first = max(p.Period, p.Timeout), first.plus(exactly(p.Timeout))
+	}
+	return first.plus(exactly(time.Duration(p.FailureThreshold-1) * step))
+}
+
+// ofWorkload starts the model of a fault of the replicas. It is not ok for a user's Service.
+func ofWorkload(s Situation, typical time.Duration) (m Model, ok bool) {
+	w := s.Workload
+	m = Model{Typical: typical + w.PreStop, Longest: time.Minute + w.Grace, LongestHeal: 30*time.Second + w.Grace}
+	if w.Replicas == 0 {
+		m.Longest, m.LongestHeal, m.Unmodelled = 3*time.Minute, 2*time.Minute, "a plan does not know the probes and the grace period of your Service"
+		return m, false
+	}
+	m.Unmodelled = "the probes and the grace period do not decide it"
+	return m, true
+}
+
+// spared reports whether all clients turn to other replicas as soon as some are no endpoints any more.
+func (m *Model) spared(s Situation, lost int) bool {
+	switch {
+	case s.Pooled:
+		m.Unmodelled = "a pooled connection stays with its replica"
+	case s.Local || s.Hinted:
+		m.Unmodelled = "which replica a client gets depends on where it is"
+	case s.Workload.Replicas <= lost:
+		m.Unmodelled = "no replica is left"
+	default:
+		return true
+	}
+	return false
+}
+
+// pause predicts what clients see of replicas that are told to stop. They serve on for the pause,
+// and the nodes' rules drop them within a sync.
+func (m *Model) pause(s Situation) {
+	if s.Workload.PreStop >= report+sync {
+		m.count("failures", 0, 0)
+		m.time("outage", span{})
+	}
+}
+
+// Departure returns the model of some replicas that are told to stop.
+func Departure(s Situation, n int) Model {
+	m, ok := ofWorkload(s, 3*time.Second)
+	m.time("endpoint_removal", between(0, report))
+	m.time("propagation", between(0, sync))
+	if ok && m.spared(s, n) {
+		m.time("outage", between(0, report+sync))
+		m.pause(s)
+	}
+	return m
+}
+
+// Vanishing returns the model of a replica that stops at once, and says nothing.
+func Vanishing(s Situation) Model {
+	s.Workload.PreStop = 0
+	return Departure(s, 1)
+}
+
+// Rollout returns the model of replicas that stop one by one, each after its successor is ready.
+func Rollout(s Situation) Model {
+	m, ok := ofWorkload(s, 2*time.Second+time.Duration(s.Workload.Replicas)*2*time.Second)
+	m.Longest += time.Duration(s.Workload.Replicas) * (10*time.Second + s.Workload.Readiness.Period)
+	if ok && m.spared(s, 0) {
+		m.pause(s)
+	}
+	return m
+}
+
+// OtherRollout returns the model of a rollout that need not be the workload's.
+func OtherRollout(s Situation) Model {
+	s.Workload = Workload{}
+	return Rollout(s)
+}
+
+// Drain returns the model of a node whose replicas are evicted together.
+func Drain(s Situation) Model {
+	m, ok := ofWorkload(s, 5*time.Second)
+	m.Longest += 30 * time.Second // for other pods' grace
+	m.Removes = s.Replicas
+	// Replicas spread evenly, so one node has all only if there is one of either.
+	if ok && s.Spread && m.spared(s, 1) {
+		m.pause(s)
+	}
+	return m
+}
+
+// Crash returns the model of a replica whose process ends.
+func Crash(s Situation) Model {
+	m, ok := ofWorkload(s, restart)
+	if ok {
+		m.count("restarts", 1, 1)
+		// It is back after the restart, or else no endpoint by then.
+		if m.spared(s, 1) {
+			m.time("outage", between(0, restart+report+sync))
+		}
+	}
+	return m
+}
+
+// FailedLiveness returns the model of a replica that the kubelet restarts.
+func FailedLiveness(s Situation) Model {
+	failing := s.Workload.Liveness.failing(false)
+	m := Crash(s)
+	m.Typical, m.Longest = m.Typical+failing.median, m.Longest+failing.high
+	return m
+}
+
+// Unready returns the model of a replica that fails requests and its readiness probe.
+func Unready(s Situation) Model { return probed(s, s.Workload.Readiness.failing(false)) }
+
+// Refusing returns the model of a replica that fails requests and both probes at once.
+func Refusing(s Situation) Model { return bothProbed(s, false) }
+
+// Hung returns the model of a replica that answers neither requests nor probes.
+func Hung(s Situation) Model { return bothProbed(s, true) }
+
+func bothProbed(s Situation, hangs bool) Model {
+	unready, dead := s.Workload.Readiness.failing(hangs), s.Workload.Liveness.failing(hangs)
+	m := probed(s, unready)
+	if s.Workload.Replicas > 0 && dead.low < unready.high {
+		m.Bands, m.Unmodelled = nil, "the liveness probe may restart the replica first"
+	}
+	return m
+}
+
+func probed(s Situation, failing span) Model {
+	removal := failing.plus(span{0, 0, report})
+	m, ok := ofWorkload(s, removal.median)
+	if m.Removes = true; !ok {
+		m.Longest = time.Minute
+		return m
+	}
+	m.Longest = removal.high + sync + s.ClientTimeout
+	if s.Hold > 0 && s.Hold < removal.high+sync {
+		m.Unmodelled = "hold may end the fault before the probe has failed"
+		return m
+	}
+	m.time("endpoint_removal", removal)
+	if m.spared(s, 1) {
+		m.time("outage", shared(s, removal.plus(span{0, 0, sync})))
+	}
+	return m
+}
+
+// shared blurs an outage in which only the requests for some replicas fail.
+func shared(s Situation, down span) span {
+	down.low -= 10 * time.Duration(s.Workload.Replicas) * s.ClientEvery
+	return blurred(s, down)
+}
+
+// Starved returns the model of a replica that lacks CPU.
+func Starved(s Situation) Model {
+	m, _ := ofWorkload(s, 0)
+	m.Unmodelled = "it depends on how much work a request is"
+	return m
+}
