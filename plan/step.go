@@ -23,10 +23,10 @@ type Step struct {
 	// Finally lists steps that must be over first, whether they succeed, fail or are skipped.
 	Finally []*Step
 	// Lock, if set, names what the step needs for itself while it runs.
-	Lock     schema.Addr
+	Lock schema.Addr
 	// Spends is set if the step will leave that unfit for use. It then comes after the others that
 	// lock it, and calls [Task.Spend] before it does.
-	Spends bool
+	Spends   bool
 	Noise    Noise
 	Estimate time.Duration
 	Run      func(context.Context, *Task) error

@@ -16,29 +16,17 @@ const ControlPort = 8081
 const (
 	ReadinessPath = "/ready"
 	LivenessPath  = "/live"
-	// StatePath answers with a [ServerState] in JSON.
-	StatePath = "/state"
 )
 
 // What can be ordered on the control port with POST. Each order is answered with 200.
 const (
-	// CrashPath makes the server exit with an error as soon as it has answered.
-	CrashPath = "/crash"
 	// FailLivenessPath makes it fail its liveness probe for the rest of its life, and serve on.
 	FailLivenessPath = "/fail-liveness"
 	// RefusePath makes it fail its readiness probe and answer 503, or the like in its protocol. That
-	// lasts until ServePath, or as long as a query such as "?for=10s" says.
+	// lasts as long as a query such as "?for=10s" says, or until ServePath.
 	RefusePath = "/refuse"
 	ServePath  = "/serve"
 )
-
-// ServerState says which orders are in force.
-type ServerState struct {
-	// Started tells one process from the next.
-	Started       time.Time `json:"started"`
-	FailsLiveness bool      `json:"fails_liveness"`
-	Refuses       bool      `json:"refuses"`
-}
 
 // Fetch is one HTTP request without a body, on a connection of its own.
 type Fetch struct {

@@ -32,7 +32,7 @@ func startReplica(t *testing.T, protocol probe.Protocol) *replica {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &replica{Listener: listener, control: newControl(nil)}
+	r := &replica{Listener: listener, control: new(control)}
 	go func() { _ = (&server{node: "east", control: r.control}).serve(protocol, r) }()
 	t.Cleanup(func() {
 		_ = listener.Close()

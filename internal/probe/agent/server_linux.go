@@ -43,8 +43,8 @@ func listenAndServe(ctx context.Context, protocol probe.Protocol, node string) e
 	if err != nil {
 		return err
 	}
-	ended := make(chan error, 3)
-	s := &server{node: node, control: newControl(func(err error) { ended <- err })}
+	ended := make(chan error, 2)
+	s := &server{node: node, control: new(control)}
 	go func() { ended <- s.serve(protocol, clients) }()
 	go func() { ended <- serveHTTP(orders, s.control.handler()) }()
 	select {
@@ -85,13 +85,13 @@ func serveHTTP(listener net.Listener, handler http.Handler) error {
 
 func (s *server) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set(nodeHeader, s.node)
-	failIf(w, s.control.state().Refuses)
+	failIf(w, s.control.refuses())
 }
 
 // Check implements [health.HealthServer].
 func (s *server) Check(ctx context.Context, _ *health.HealthCheckRequest) (*health.HealthCheckResponse, error) {
 	reply := &health.HealthCheckResponse{Status: health.HealthCheckResponse_SERVING}
-	if s.control.state().Refuses {
+	if s.control.refuses() {
 		reply.Status = health.HealthCheckResponse_NOT_SERVING
 	}
 	return reply, grpc.SetHeader(ctx, metadata.Pairs(nodeHeader, s.node))
@@ -101,7 +101,7 @@ func (s *server) answerLines(conn net.Conn) {
 	defer conn.Close()
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
 		word := tcpServing
-		if s.control.state().Refuses {
+		if s.control.refuses() {
 			word = tcpRefusing
 		}
 		fmt.Fprintln(conn, word, s.node) // if this fails, so does the next read

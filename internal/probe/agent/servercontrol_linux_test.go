@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -11,8 +10,7 @@ import (
 )
 
 func TestControlPort(t *testing.T) {
-	exit := make(chan error)
-	server := httptest.NewServer(newControl(func(err error) { exit <- err }).handler())
+	server := httptest.NewServer(new(control).handler())
 	defer server.Close()
 	ask := func(method, path string) *probe.Fetched {
 		fetched, err := fetch(t.Context(), probe.Fetch{Method: method, URL: server.URL + path, Timeout: time.Minute})
@@ -27,7 +25,7 @@ func TestControlPort(t *testing.T) {
 		ready, live bool
 	}{
 		{probe.RefusePath + "?for=soon", http.StatusBadRequest, true, true},
-		{probe.RefusePath, http.StatusOK, false, true},
+		{probe.RefusePath + "?for=1m", http.StatusOK, false, true},
 		{probe.ServePath, http.StatusOK, true, true},
 		{probe.RefusePath + "?for=1h", http.StatusOK, false, true},
 		{probe.RefusePath + "?for=1ns", http.StatusOK, true, true},
@@ -36,16 +34,8 @@ func TestControlPort(t *testing.T) {
 	} {
 		status := ask(http.MethodPost, step.order).Status
 		ready, live := ask(http.MethodGet, probe.ReadinessPath).Status == http.StatusOK, ask(http.MethodGet, probe.LivenessPath).Status == http.StatusOK
-		var state probe.ServerState
-		if err := json.Unmarshal([]byte(ask(http.MethodGet, probe.StatePath).Body), &state); err != nil {
-			t.Fatal(err)
+		if status != step.status || ready != step.ready || live != step.live {
+			t.Errorf("%s: status %d, ready %v, live %v", step.order, status, ready, live)
 		}
-		if status != step.status || ready != step.ready || live != step.live || state.Refuses == ready || state.FailsLiveness == live {
-			t.Errorf("%s: status %d, ready %v, live %v, %+v", step.order, status, ready, live, state)
-		}
-	}
-	// The handler does not return before exit is read, just as a process that exits.
-	if status := ask(http.MethodPost, probe.CrashPath).Status; status != http.StatusOK || <-exit == nil {
-		t.Errorf("a crash is answered with %d, or ends without an error", status)
 	}
 }

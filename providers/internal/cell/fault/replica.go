@@ -45,8 +45,8 @@ func onReplica(model func(predict.Situation) predict.Model, arm func(context.Con
 				return nil, err
 			}
 			if injection.Replicas == nil {
- injection.Replicas = pods
-}
+				injection.Replicas = pods
+			}
 			return injection, nil
 		}}, in.needWorkload(args)
 	}
@@ -97,5 +97,7 @@ func (r replica) restarted(bench Bench) Work {
 }
 
 func until(done func() error) Work {
-	return func(ctx context.Context, limit time.Duration) error { return wait.Until(ctx, limit, "the fault to end", done) }
+	return func(ctx context.Context, limit time.Duration) error {
+		return wait.Until(ctx, limit, "the fault to end", done)
+	}
 }

@@ -63,7 +63,9 @@ func (b bench) Pause(ctx context.Context) error {
 	return b.s.tellClients(ctx, probe.Call{Pause: b.Expiry()})
 }
 
-func (b bench) Resume(ctx context.Context) error { return b.s.tellClients(ctx, probe.Call{Resume: true}) }
+func (b bench) Resume(ctx context.Context) error {
+	return b.s.tellClients(ctx, probe.Call{Resume: true})
+}
 
 func (b bench) Sending(ctx context.Context) (bool, error) {
 	since := b.s.live.now()

@@ -20,7 +20,7 @@ type live struct {
 	clock   clock
 	clients map[string]streak
 	claims  map[string]probe.Claim
-	rules map[string]*[]string
+	rules   map[string]*[]string
 	// announcer is the MAC in the last ARP frame, and announced is when it took over.
 	announcer string
 	announced probe.Time

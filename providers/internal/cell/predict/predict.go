@@ -44,7 +44,7 @@ type Situation struct {
 	ClientEvery, ClientTimeout time.Duration
 	// How the clients connect.
 	ByName, Pooled, PlainHTTP bool
-	Workload Workload
+	Workload                  Workload
 	// Spread is set if the fault's nodes, or any one, have only some of the replicas. Hinted is set
 	// if requests are routed by zone.
 	Spread, Hinted bool
