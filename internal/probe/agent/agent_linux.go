@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"sync"
 
 	"vlab/internal/probe"
 )
@@ -17,19 +16,11 @@ type agent struct {
 	keeper keeper
 	// orders reach the client, if there is one.
 	orders chan order
-
-	mu  sync.Mutex
-	out *json.Encoder
+	*outbox
 }
 
 func newAgent(out io.Writer, perform func(probe.Action) error) *agent {
-	return &agent{clock: newClock(), keeper: keeper{perform: perform}, out: json.NewEncoder(out)}
-}
-
-func (a *agent) send(m probe.Message) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	_ = a.out.Encode(m) // if vlab is gone, the input ends too
+	return &agent{clock: newClock(), keeper: keeper{perform: perform}, outbox: newOutbox(out)}
 }
 
 func (a *agent) obey(ctx context.Context, in io.Reader) error {

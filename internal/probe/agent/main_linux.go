@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"vlab/internal/probe"
@@ -22,6 +23,8 @@ func Main() {
 }
 
 func run(args []string) error {
+	// A probe mostly sleeps, and more threads would only wake each other.
+	runtime.GOMAXPROCS(1)
 	// Asking for SIGPIPE keeps a closed output from ending the process before its undo.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()

@@ -25,7 +25,7 @@ var (
 	workers       = schema.Int("workers", "How many workers, named `worker`, `worker2` and so on. Use this or `worker` blocks.", 0, mostWorkers)
 	controlPlanes = schema.Int("control_planes", "How many control planes. For more than one, kind pulls a load balancer.", 1, 9).
 			Default(1).Replaces()
-	nodeImage = lab.NodeImage.Check(images.CheckRef)
+	nodeImage    = lab.NodeImage.Check(images.CheckRef)
 	featureGates = schema.Map("feature_gates", "Feature gates for all Kubernetes components.", schema.Bool).Replaces()
 	patches      = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
 			Replaces().Secret().Check(checkPatches)

@@ -12,9 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -61,10 +59,6 @@ func (s *Store) Load(ctx context.Context, image Image, nodes []string) error {
 
 // export writes the image for Docker's architecture under one tag, and lends the archive to use.
 func (s *Store) export(ctx context.Context, image Image, tag string, use func(archive func() io.Reader) error) (err error) {
-	ref, err := name.NewTag(tag)
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(s.scratch, 0o700); err != nil {
 		return err
 	}
@@ -79,7 +73,7 @@ func (s *Store) export(ctx context.Context, image Image, tag string, use func(ar
 		return err
 	}
 	defer out.Close()
-	err = s.read(ctx, image, scratch, func(content v1.Image) error { return tarball.Write(ref, content, out) })
+	err = s.read(ctx, image, scratch, func(content v1.Image) error { return writeArchive(out, tag, content) })
 	if err != nil {
 		return fmt.Errorf("cannot use %s: %w", image.Source, err)
 	}
