@@ -97,14 +97,17 @@ func why(c providers.Cell) string {
 // advice says what to do about a cell's verdict, or is empty.
 func advice(c providers.Cell) string {
 	var tryRuns int
-	for _, e := range c.Expectations {
-		tryRuns = max(tryRuns, e.TryRuns)
+	var where string
+	for i, e := range c.Expectations {
+		if tryRuns = max(tryRuns, e.TryRuns); e.TryRuns > 0 && c.Series.Expectations[i].Baseline != nil {
+			where = " here and in its baseline,"
+		}
 	}
 	switch i := culprit(c); {
 	case c.RunsVerdict == providers.Inconclusive && c.Verdict == providers.Inconclusive:
 		return "To measure it afresh: vlab apply -replace=" + shellescape.Quote(c.Series.Address.String())
 	case c.Verdict == providers.Inconclusive && tryRuns > 0:
-		return fmt.Sprintf("To decide it: set runs = %d and apply again, which adds only the missing runs.", tryRuns)
+		return fmt.Sprintf("To decide it: set runs = %d%s and apply again. Only the missing runs are added.", tryRuns, where)
 	case c.Verdict == providers.Inconclusive && len(c.Disagreements) > 0:
 		return "To find out why they disagree: give each environment a cell with for_each, and use vlab compare."
 	case i >= 0:
