@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/pem"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/net/http2"
 
 	"vlab/internal/probe"
 )
@@ -166,6 +169,53 @@ func TestBrokenRequestIsNotSentAgain(t *testing.T) {
 		wantOutcome(t, p, probe.Reset)
 		r.wantConnections(t, 1)
 	}
+}
+
+// Clients of HTTP/2 commonly repeat a request whose stream the server refuses.
+func TestRefusedStreamIsNotSentAgain(t *testing.T) {
+	for _, protocol := range []probe.Protocol{probe.H2C, probe.GRPC} {
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+		check(t, err)
+		var streams atomic.Int32
+		go func() {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			defer conn.Close()
+			_, _ = io.CopyN(io.Discard, conn, int64(len(http2.ClientPreface)))
+			frames := http2.NewFramer(conn, conn)
+			_ = frames.WriteSettings()
+			for frame, err := frames.ReadFrame(); err == nil; frame, err = frames.ReadFrame() {
+				// Only a request that is whole has been sent.
+				if header := frame.Header(); header.StreamID != 0 && header.Flags.Has(http2.FlagDataEndStream) {
+					streams.Add(1)
+					_ = frames.WriteRSTStream(header.StreamID, http2.ErrCodeRefusedStream)
+				}
+			}
+		}()
+		wantOutcome(t, newPool(probe.Load{Protocol: protocol, Address: listener.Addr().String(), Timeout: time.Minute}), probe.OtherError)
+		if n := streams.Load(); n != 1 {
+			t.Errorf("%s: sent %d times", protocol, n)
+		}
+		check(t, listener.Close())
+	}
+}
+
+func TestH2CLeavesAConnectionWhoseStreamsAllTimedOut(t *testing.T) {
+	r := startReplica(t, probe.H2C)
+	p := newPool(r.load(probe.H2C, true))
+	wantOutcome(t, p, probe.OK)
+	first := p.kept[0]
+	r.deaf.Store(true)
+	for range 5000 {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		p.request(ctx)
+		if cancel(); !slices.Contains(p.kept, first) {
+			return
+		}
+	}
+	t.Error("it is still in use")
 }
 
 func TestPoolSkipsAConnectionThatTheServerClosed(t *testing.T) {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -95,8 +96,7 @@ func (p *pool) open(ctx context.Context) (connection, error) {
 func (p *pool) take() connection {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for last := len(p.kept) - 1; last >= 0; last-- {
-		c := p.kept[last]
+	for last, c := range slices.Backward(p.kept) {
 		usable := c.reserve()
 		if !usable || !p.shared {
 			p.kept = p.kept[:last]

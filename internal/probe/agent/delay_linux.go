@@ -97,7 +97,7 @@ func (l *delayLine) start(root string) error {
 
 	restore, err := divert(root, link.Name, match, device.Name)
 	if err == nil {
-		l.ends = append(l.ends, restore)
+		l.ends = append(l.ends, func() error { restore(); return nil })
 	}
 	return err
 }

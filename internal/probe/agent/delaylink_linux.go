@@ -68,7 +68,7 @@ func openTap(root string) (*os.File, *net.Interface, error) {
 
 // divert sends the frames that match from a link to a tap. The rule belongs to an nft that runs on
 // until its input ends, so the kernel removes it even if the probe is killed.
-func divert(root, link, match, tap string) (restore func() error, err error) {
+func divert(root, link, match, tap string) (restore func(), err error) {
 	nft := commandIn(root, "nft", "--interactive")
 	in, err := nft.StdinPipe()
 	if err != nil {
@@ -82,10 +82,9 @@ func divert(root, link, match, tap string) (restore func() error, err error) {
 	if err := nft.Start(); err != nil {
 		return nil, err
 	}
-	restore = func() error {
+	restore = func() {
 		_ = nft.Process.Kill() // if it has ended already, so has the rule
 		_ = nft.Wait()
-		return nil
 	}
 	giveUp := time.AfterFunc(10*time.Second, func() { _ = nft.Process.Kill() })
 	defer giveUp.Stop()
@@ -101,7 +100,8 @@ func divert(root, link, match, tap string) (restore func() error, err error) {
 			break
 		}
 	}
-	return nil, errors.Join(fmt.Errorf("a delay needs Linux 5.16 with nft_fwd_netdev, and nft 1.0.1 on the node. nft says: %s", said), restore())
+	restore()
+	return nil, fmt.Errorf("a delay needs Linux 5.16 with nft_fwd_netdev, and nft 1.0.1 on the node. nft says: %s", said)
 }
 
 // commandIn prepares one of the node's own programs.

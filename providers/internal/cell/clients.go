@@ -29,7 +29,7 @@ var (
 	connection = schema.Enum("connection", "Whether each request has a new connection, or connections are kept.", "new", pooled).Default("new")
 	by         = schema.Enum("by", "Whether clients know the Service's address, or look its name up for each new connection.", "address", byName).Default("address")
 	path       = schema.String("path", "The path of a GET, with its query. The default is `/`.").Check(checkPath)
-	headers    = schema.Map("headers", "Headers for each GET, or metadata for gRPC.", schema.String).Secret().Check(checkHeaders)
+	headers    = schema.Map("headers", "Headers for each GET, or metadata for gRPC. Each value is one line of ASCII.", schema.String).Secret().Check(checkHeaders)
 	status     = schema.Int("status", "The status of a GET that succeeds. The default is 200.", 200, 599)
 	clients    = &schema.Nested{Name: "clients", Body: schema.Block{
 		Doc:   "Open-loop clients. They send on schedule and never repeat a request.",
