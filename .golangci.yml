@@ -79,32 +79,38 @@ linters:
         # One rule for each block package: the other block packages may not import it.
         block-cell:
           files:
-            - "${base-path}/providers/internal/{cluster,image,kubevip}/**"
+            - "${base-path}/providers/internal/{cluster,image,kubevip,manifest}/**"
           list-mode: lax
           deny:
             - { pkg: vlab/providers/internal/cell$, desc: &blocks block packages never import each other }
             - { pkg: vlab/providers/internal/cell/, desc: *blocks }
         block-cluster:
           files:
-            - "${base-path}/providers/internal/{cell,image,kubevip}/**"
+            - "${base-path}/providers/internal/{cell,image,kubevip,manifest}/**"
           list-mode: lax
           deny:
             - { pkg: vlab/providers/internal/cluster$, desc: *blocks }
             - { pkg: vlab/providers/internal/cluster/, desc: *blocks }
         block-image:
           files:
-            - "${base-path}/providers/internal/{cell,cluster,kubevip}/**"
+            - "${base-path}/providers/internal/{cell,cluster,kubevip,manifest}/**"
           list-mode: lax
           deny:
             - { pkg: vlab/providers/internal/image$, desc: *blocks }
             - { pkg: vlab/providers/internal/image/, desc: *blocks }
         block-kubevip:
           files:
-            - "${base-path}/providers/internal/{cell,cluster,image}/**"
+            - "${base-path}/providers/internal/{cell,cluster,image,manifest}/**"
           list-mode: lax
           deny:
             - { pkg: vlab/providers/internal/kubevip$, desc: *blocks }
             - { pkg: vlab/providers/internal/kubevip/, desc: *blocks }
+        block-manifest:
+          files:
+            - "${base-path}/providers/internal/{cell,cluster,image,kubevip}/**"
+          list-mode: lax
+          deny:
+            - { pkg: vlab/providers/internal/manifest$, desc: *blocks }
 
         client-go:
           files: [$all, "!${base-path}/providers/internal/**", "!${base-path}/hack/standin/**"]

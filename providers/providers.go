@@ -20,6 +20,7 @@ import (
 	"vlab/providers/internal/image"
 	"vlab/providers/internal/kubevip"
 	"vlab/providers/internal/lab"
+	"vlab/providers/internal/manifest"
 	"vlab/schema"
 )
 
@@ -48,6 +49,7 @@ func Open(dir string, log hclog.Logger) (*Workspace, error) {
 		cluster.Provider{Host: host},
 		image.Provider{Host: host},
 		kubevip.Provider{Host: host},
+		manifest.Provider{Host: host},
 		cells,
 	)
 	return &Workspace{engine, engine.Store(host.Data()), host, cells}, nil

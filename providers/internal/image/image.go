@@ -26,7 +26,7 @@ func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name:     lab.ImageType,
 		Doc:      "A container image from exactly one source. It is loaded into the clusters of the blocks that use it.",
-		Args:     schema.Block{Attrs: []schema.Field{lab.ImageRef, lab.ImageArchive, lab.ImageBinary}},
+		Args:     schema.Block{Attrs: []schema.Field{lab.ImageRef, lab.ImageArchive, lab.ImageBinary, lab.ImageBuild, lab.Dockerfile}},
 		Computed: schema.Block{Attrs: []schema.Field{name, lab.Content}},
 	}
 }
@@ -34,13 +34,16 @@ func (Provider) Type() *schema.Type {
 // Check implements [plan.Provider].
 func (p Provider) Check(r *plan.Resource, _ *plan.Lab) hcl.Diagnostics {
 	var sources []schema.Field
-	for _, source := range []schema.Attr[string]{lab.ImageRef, lab.ImageArchive, lab.ImageBinary} {
+	for _, source := range []schema.Attr[string]{lab.ImageRef, lab.ImageArchive, lab.ImageBinary, lab.ImageBuild} {
 		if source.IsSet(r.Args) {
 			sources = append(sources, source)
 		}
 	}
 	if len(sources) != 1 {
-		return hcl.Diagnostics{r.Args.Errorf(nil, "An image needs one source", "Set exactly one of ref, archive and binary.")}
+		return hcl.Diagnostics{r.Args.Errorf(nil, "An image needs one source", "Set exactly one of ref, archive, binary and build.")}
+	}
+	if lab.Dockerfile.IsSet(r.Args) && !lab.ImageBuild.IsSet(r.Args) {
+		return hcl.Diagnostics{r.Args.Errorf(lab.Dockerfile, "A Dockerfile needs a folder", "Set build, or remove dockerfile.")}
 	}
 	if image := lab.ImageOf(r); image.Kind != images.Ref {
 		content, err := p.Host.Images.FileContent(image)
@@ -69,6 +72,10 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 			return err
 		}
 	}
+	// What was built must not outlast the state's knowledge of it.
+	if c.Prior != nil && lab.ImageBuild.IsSet(c.Prior.Args) != (image.Kind == images.Build) {
+		c.Replace("its kind of source changed")
+	}
 	lab.PlanContent(c, image)
 	if name.SetUnknown(c.Planned.Computed); image.Content != "" {
 		name.Set(c.Planned.Computed, image.Tag())
@@ -80,7 +87,11 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 	if c.New() {
 		step.Kind = plan.CreateStep
 	}
+	if image.Kind == images.Build {
+		step.Title, step.Noise, step.Estimate = "build "+c.Addr.String(), plan.Noisy, 30*time.Second
+	}
 	step.Run = func(ctx context.Context, task *plan.Task) error {
+		image.Owner = task.Resource.ID
 		resolved, err := p.Host.Images.Resolve(ctx, image)
 		if err != nil {
 			return err
@@ -94,4 +105,11 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 }
 
 // Delete implements [plan.Provider]. Loaded copies go with their clusters.
-func (Provider) Delete(*plan.Change) *plan.Step { return nil }
+func (p Provider) Delete(c *plan.Change) *plan.Step {
+	if !lab.ImageBuild.IsSet(c.Prior.Args) {
+		return nil
+	}
+	return &plan.Step{Estimate: time.Second, Run: func(ctx context.Context, task *plan.Task) error {
+		return p.Host.Images.RemoveBuilds(ctx, task.Resource.ID)
+	}}
+}

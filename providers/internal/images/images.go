@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/google/go-containerregistry/pkg/name"
 
@@ -22,11 +23,13 @@ import (
 // Kind says what an image is made from.
 type Kind string
 
-// The kinds of source. A Ref is a name that Docker has or can pull; the next two are files.
+// The kinds of source. A Ref is a name that Docker has or can pull; the next two are files, and
+// Build is a folder.
 const (
 	Ref     Kind = "ref"
 	Archive Kind = "archive"
 	Binary  Kind = "binary"
+	Build   Kind = "build"
 	probed  Kind = "probe"
 )
 
@@ -36,6 +39,8 @@ type Image struct {
 	Source string
 	// Content is a SHA-256 in hex, or empty if it is not known yet.
 	Content string
+	// Dockerfile and Owner, the ID of the block, are for a Build.
+	Dockerfile, Owner string
 }
 
 // registry is the made-up host in the names of loaded images. Nothing is ever pulled from it.
@@ -66,8 +71,9 @@ type Store struct {
 	// dir is where relative paths start.
 	dir string
 	// scratch is where temporary files go.
-	scratch string
-	probe   probeBuilder
+	scratch  string
+	probe    probeBuilder
+	building sync.Mutex
 }
 
 // NewStore returns a store for the lab in dir.
@@ -95,8 +101,12 @@ func (s *Store) Content(ctx context.Context, image Image) (string, error) {
 	return strings.TrimPrefix(id, "sha256:"), err
 }
 
-// FileContent is [Store.Content] for an archive or a binary, which it also checks.
+// FileContent is [Store.Content] for an archive, a binary or a folder, which it also checks.
 func (s *Store) FileContent(image Image) (string, error) {
+	if image.Kind == Build {
+		content, _, err := s.pack(image, io.Discard)
+		return content, err
+	}
 	file, err := os.Open(s.path(image))
 	if err != nil {
 		return "", fmt.Errorf("cannot read the file: %w", err)
@@ -117,9 +127,13 @@ func (s *Store) FileContent(image Image) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
-// Resolve returns the image with its content, pulling a ref that Docker lacks. If the image has a
-// content already, the source must still hold that.
+// Resolve returns the image with its content, pulling or building what Docker lacks. If the image
+// has a content already, the source must still hold that.
 func (s *Store) Resolve(ctx context.Context, image Image) (Image, error) {
+	if image.Kind == Build {
+		_, err := s.build(ctx, image)
+		return image, err
+	}
 	content, err := s.Content(ctx, image)
 	if err == nil && content == "" {
 		if err = s.docker.Pull(ctx, image.Source); err != nil {
@@ -133,8 +147,12 @@ func (s *Store) Resolve(ctx context.Context, image Image) (Image, error) {
 	case content == "":
 		return image, errors.New("the pull of " + image.Source + " left no image")
 	case image.Content != "" && image.Content != content:
-		return image, fmt.Errorf("the content of %s has changed since the plan was made: apply again", image.Source)
+		return image, errChanged(image)
 	}
 	image.Content = content
 	return image, nil
+}
+
+func errChanged(image Image) error {
+	return fmt.Errorf("the content of %s has changed since the plan was made: apply again", image.Source)
 }

@@ -103,7 +103,7 @@ func (s *Store) read(ctx context.Context, image Image, scratch string, use func(
 		if err == nil {
 			content, err = fromBinary(filepath.Base(image.Source), executable, arch)
 		}
-	case Ref, Archive:
+	case Ref, Archive, Build:
 		var archive *os.File
 		if archive, err = s.archive(ctx, image, arch, scratch); err == nil {
 			defer archive.Close()
@@ -121,11 +121,18 @@ func (s *Store) archive(ctx context.Context, image Image, arch, scratch string) 
 	if image.Kind == Archive {
 		return os.Open(s.path(image))
 	}
+	id := "sha256:" + image.Content
+	if image.Kind == Build {
+		var err error
+		if id, err = s.build(ctx, image); err != nil {
+			return nil, err
+		}
+	}
 	file, err := os.Create(filepath.Join(scratch, "saved.tar"))
 	if err != nil {
 		return nil, err
 	}
-	if err := s.docker.Save(ctx, "sha256:"+image.Content, arch, file); err != nil {
+	if err := s.docker.Save(ctx, id, arch, file); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

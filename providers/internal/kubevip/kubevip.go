@@ -5,17 +5,14 @@ package kubevip
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-
 	"vlab/plan"
 	"vlab/providers/internal/images"
 	"vlab/providers/internal/lab"
+	"vlab/schema"
 )
 
 // Provider implements [plan.Provider].
@@ -58,6 +55,9 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 		}
 		installed.After, installed.Lock, installed.Estimate, installed.Run = []*plan.Step{load}, in.Addr, 4*time.Second, p.step(p.install)
 		c.Add(installed)
+		if err := showOverrides(c, img); err != nil {
+			return err
+		}
 	}
 	c.Add(&plan.Step{
 		Kind: plan.MoveStep, Title: fmt.Sprintf("move %s to %q", c.Addr, vip.Holder()),
@@ -66,6 +66,33 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 			return conn.Mover(lab.KubeVIP{Resource: task.Resource}, lab.Name{}).Move(ctx)
 		}),
 	})
+	return nil
+}
+
+// showOverrides lists what the lab installs otherwise than from says.
+func showOverrides(c *plan.Change, img images.Image) error {
+	// The text is withheld, but a short digest tells one version from another.
+	for i := range c.Diffs {
+		for _, side := range []*schema.Setting{&c.Diffs[i].Old, &c.Diffs[i].New} {
+			if side.In(from.Name()) {
+				side.Text = "YAML " + images.Short(strings.TrimPrefix(side.Digest, "sha256:"))
+			}
+		}
+	}
+	if !from.IsSet(c.Planned.Args) {
+		return nil
+	}
+	in, err := fit(lab.KubeVIP{Resource: c.Planned}, img.Source, img.Tag())
+	if err != nil {
+		return err
+	}
+	for _, o := range in.overrides {
+		d := schema.Difference{Old: schema.Setting{Text: o.old}, New: schema.Setting{Path: "overrides " + o.what, Text: o.now}}
+		if c.Prior == nil { // of a new resource, a plan shows one side only
+			d.Old.Text, d.New.Text = "", o.old+" -> "+o.now
+		}
+		c.Diffs = append(c.Diffs, d)
+	}
 	return nil
 }
 
@@ -101,77 +128,6 @@ func (p Provider) step(run func(context.Context, *plan.Task, *lab.Conn) error) f
 		defer conn.Close()
 		return run(ctx, task, conn)
 	}
-}
-
-// install starts kube-vip on the holder alone, with no old pod left. The move adds the others.
-func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) (err error) {
-	vip, img := lab.KubeVIP{Resource: task.Resource}, imageOf(task.Resource, task.Lab)
-	if err := setAddress(vip.Resource, conn.Cluster); err != nil {
-		return err
-	}
-	if img.Content = cmp.Or(img.Content, lab.Content.Get(vip.Computed)); img.Content == "" {
-		if img, err = p.Host.Images.Resolve(ctx, img); err != nil {
-			return err
-		}
-	}
-	lab.Content.Set(vip.Computed, img.Content)
-
-	// Objects are always made anew, since an update would keep what others have added to them.
-	if err := p.uninstall(ctx, conn, lab.KubeVIP{Resource: task.Lab.Get(vip.Addr)}); err != nil {
-		return err
-	}
-	if err := p.create(ctx, conn, vip, img.Tag()); err != nil {
-		return err
-	}
-	task.Doing("waiting for kube-vip to start")
-	return conn.Mover(vip, lab.Name{}).Seat(ctx)
-}
-
-func (p Provider) create(ctx context.Context, conn *lab.Conn, vip lab.KubeVIP, image string) error {
-	if !vip.ControlPlane() {
-		staticPod.Set(vip.Computed, "")
-		return createObjects(ctx, conn.Client, vip, image)
-	}
-	text, err := template(pod(vip, image))
-	if err != nil {
-		return err
-	}
-	staticPod.Set(vip.Computed, digest(text))
-	return p.writeTemplate(ctx, conn.Cluster, text)
-}
-
-// uninstall removes whatever there is of kube-vip.
-func (p Provider) uninstall(ctx context.Context, conn *lab.Conn, vip lab.KubeVIP) error {
-	// The pods need their role to release the Lease, so they go first.
-	if err := conn.Mover(vip, lab.Name{}).Clear(ctx); err != nil {
-		return err
-	}
-	in := conn.Cluster
-	// A kube-vip that was killed has left its address behind.
-	if address := vip.Address(); address != "" {
-		if err := p.onEach(ctx, in, in.Nodes(), "ip", "address", "flush", "dev", "eth0", "to", address+"/32"); err != nil {
-			return err
-		}
-	}
-	if vip.ControlPlane() {
-		return errors.Join(p.removeTemplate(ctx, in), deleteLeases(ctx, conn))
-	}
-	return errors.Join(deleteObjects(ctx, conn.Client), deleteLeases(ctx, conn))
-}
-
-// deleteLeases removes those of all elections. The Lease of old pods would keep their lease
-// duration, and could pass for the new ones'.
-func deleteLeases(ctx context.Context, conn *lab.Conn) error {
-	err := errors.Join(
-		conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.ServicesLease),
-		conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.ControlPlaneLease),
-	)
-	for _, lease := range conn.View.Leases.Where(func(l *coordinationv1.Lease) bool {
-		return strings.HasPrefix(l.Name, "kubevip-") && l.Namespace != corev1.NamespaceNodeLease
-	}) {
-		err = errors.Join(err, conn.Client.DeleteLease(ctx, lease.Namespace, lease.Name))
-	}
-	return err
 }
 
 // Delete implements [plan.Provider].

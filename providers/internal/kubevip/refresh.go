@@ -2,13 +2,12 @@ package kubevip
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"vlab/internal/phrase"
 	"vlab/plan"
@@ -34,9 +33,12 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 	)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
+		if edit, err = findEdit(ctx, client, vip); edit != "" || err != nil {
+			return err
+		}
 		if vip.ControlPlane() {
 			edit, misplaced, err = p.inspectStatic(ctx, in, vip)
-		} else if edit, err = findEdit(ctx, client, img.Tag()); err == nil {
+		} else {
 			misplaced, err = mislabelled(ctx, client, in, vip)
 		}
 		return err
@@ -75,40 +77,18 @@ func mislabelled(ctx context.Context, client *kube.Client, in lab.Cluster, vip l
 }
 
 // findEdit names the first of kube-vip's objects that is not as vlab made it, and what happened.
-func findEdit(ctx context.Context, client *kube.Client, image string) (string, error) {
-	var get metav1.GetOptions
-	set, setErr := client.Apps.DaemonSets(lab.VIPNamespace).Get(ctx, lab.VIPName, get)
-	liveRole, roleErr := client.RBAC.ClusterRoles().Get(ctx, lab.VIPName, get)
-	liveBinding, bindingErr := client.RBAC.ClusterRoleBindings().Get(ctx, lab.VIPName, get)
-	_, accountErr := client.Core.ServiceAccounts(lab.VIPNamespace).Get(ctx, lab.VIPName, get)
-	for _, object := range []struct {
-		kind   string
-		err    error
-		intact func() bool
-	}{
-		// vlab never updates the DaemonSet, and every change to its spec counts its generation up.
-		{"DaemonSet", setErr, func() bool {
-			return set.Generation == 1 && kube.Applied(set) && set.Spec.Template.Spec.Containers[0].Image == image
-		}},
-		{"ClusterRole", roleErr, func() bool { return same(liveRole.Rules, role().Rules) }},
-		{"ClusterRoleBinding", bindingErr, func() bool { return same(liveBinding.Subjects, binding().Subjects) }},
-		{"ServiceAccount", accountErr, func() bool { return true }},
-	} {
-		switch {
-		case kube.Missing(object.err):
-			return object.kind + " was deleted", nil
-		case object.err != nil:
-			return "", object.err
-		case !object.intact():
-			return object.kind + " was edited", nil
+func findEdit(ctx context.Context, client *kube.Client, vip lab.KubeVIP) (string, error) {
+	stored := objects.Get(vip.Computed)
+	for _, path := range slices.Sorted(maps.Keys(stored)) {
+		kind, fingerprint, _ := strings.Cut(stored[path], " ")
+		switch live, err := client.Get(ctx, path); {
+		case kube.Missing(err):
+			return kind + " was deleted", nil
+		case err != nil:
+			return "", err
+		case images.Short(live.Fingerprint()) != fingerprint:
+			return kind + " was edited", nil
 		}
 	}
 	return "", nil
-}
-
-// same compares part of a live object with its apply configuration, which has the same JSON.
-func same[Live, Config any](live Live, config Config) bool {
-	var want Live
-	data, err := json.Marshal(config)
-	return err == nil && json.Unmarshal(data, &want) == nil && equality.Semantic.DeepEqual(live, want)
 }

@@ -14,6 +14,7 @@ import (
 	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/images"
+	"vlab/providers/internal/kube"
 	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
@@ -29,7 +30,10 @@ var (
 		Late().Check(checkAddress)
 	env = schema.Map("env", "More environment variables for kube-vip. Those that have an argument here are refused.", schema.String).
 		Late().Secret().Check(checkEnv)
+	from = schema.Withheld("from", "Your own manifest or rendered chart, as a path or as text. It replaces the defaults of "+
+		"`mode`, `election`, `image` and the timers, and is never shown or stored.", kube.Meaning)
 
+	objects   = schema.Map("objects", "The kind and a digest of each of its objects, by which an edit shows.", schema.String)
 	staticPod = schema.String("static_pod", "The SHA-256 of the static pod's file, by which an edit shows.")
 )
 
@@ -40,9 +44,9 @@ func (Provider) Type() *schema.Type {
 		Doc:  "kube-vip in ARP mode, for Services or for the API server. A change to `holder` or `nodes` is a move, and any other rolls its pods.",
 		Args: schema.Block{Attrs: []schema.Field{
 			cluster, lab.Mode, lab.Election, image, lab.VIPNodes, lab.Holder,
-			lab.LeaseDuration, lab.RenewDeadline, lab.RetryPeriod, lab.ARPInterval, address, env,
+			lab.LeaseDuration, lab.RenewDeadline, lab.RetryPeriod, lab.ARPInterval, address, env, from,
 		}},
-		Computed: schema.Block{Attrs: []schema.Field{lab.Address, lab.ImageSource, lab.Content, staticPod}},
+		Computed: schema.Block{Attrs: []schema.Field{lab.Address, lab.ImageSource, lab.Content, objects, staticPod}},
 	}
 }
 
@@ -73,7 +77,20 @@ func checkEnv(vars map[string]string) error {
 }
 
 // Check implements [plan.Provider].
-func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
+func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
+	// An error that pointed at YAML in the block would quote it.
+	var written schema.Field
+	if isPath(from.Get(r.Args)) {
+		written = from
+	}
+	unfit := func(err error) *hcl.Diagnostic {
+		return r.Args.Errorf(written, "Cannot install this kube-vip", "%s", phrase.Sentence(err))
+	}
+	if from.IsSet(r.Args) {
+		if err := p.readFrom(r.Args); err != nil {
+			return hcl.Diagnostics{unfit(err)}
+		}
+	}
 	home := lab.Cluster{Resource: planned.Get(cluster.Get(r.Args))}
 	diags := append(lab.CheckTimers(r.Args), checkNodes(r, home)...)
 	if (lab.KubeVIP{Resource: r}).ControlPlane() {
@@ -93,6 +110,11 @@ func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		image.Set(r.Args, schema.Choice{Text: ref})
 	}
 	lab.ImageSource.Set(r.Computed, imageOf(r, planned).Source)
+	if from.IsSet(r.Args) {
+		if _, err := fit(lab.KubeVIP{Resource: r}, "", ""); err != nil {
+			diags = append(diags, unfit(err))
+		}
+	}
 	return diags
 }
 

@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	core "k8s.io/client-go/applyconfigurations/core/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"vlab/providers/internal/lab"
 )
@@ -17,8 +18,9 @@ import (
 const nonceAnnotation = "vlab/nonce"
 
 // template returns the file from which the mover makes static pods.
-func template(pod *core.PodApplyConfiguration) ([]byte, error) {
-	text, err := json.Marshal(pod.WithAnnotations(map[string]string{nonceAnnotation: lab.StaticNonce}))
+func template(pod *corev1.Pod) ([]byte, error) {
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, nonceAnnotation, lab.StaticNonce)
+	text, err := json.Marshal(pod)
 	// Where the user's own text has the nonce, JSON can spell it another way.
 	disguised := fmt.Sprintf(`\u%04x%s`, lab.StaticNonce[0], lab.StaticNonce[1:])
 	annotation := func(value string) []byte { return []byte(`"` + nonceAnnotation + `":"` + value + `"`) }

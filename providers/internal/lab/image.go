@@ -17,7 +17,11 @@ var (
 	ImageRef     = schema.String("ref", "An image that Docker has, or else pulls.").Check(images.CheckRef)
 	ImageArchive = schema.String("archive", "A file from `docker save`, or an OCI layout in a tar file. It may be gzipped.")
 	ImageBinary  = schema.String("binary", "A static Linux executable, which becomes the entry point of an otherwise empty image.")
+	ImageBuild   = schema.String("build", "A folder for `docker build`. It is sent without `.vlab/`, `.git`, the lab's HCL and what `.dockerignore` lists.")
 )
+
+// Dockerfile goes with [ImageBuild].
+var Dockerfile = schema.String("dockerfile", "The Dockerfile, by its path from the folder of `build`. The default is `Dockerfile`.")
 
 // Content is computed for an image block, and for each block that runs an image.
 var Content = schema.String("content", "The SHA-256 that identifies the image's content.")
@@ -30,6 +34,9 @@ func ImageOf(r *plan.Resource) images.Image {
 	}
 	if path, ok := ImageBinary.Lookup(r.Args); ok {
 		image.Kind, image.Source = images.Binary, path
+	}
+	if path, ok := ImageBuild.Lookup(r.Args); ok {
+		image.Kind, image.Source, image.Dockerfile, image.Owner = images.Build, path, Dockerfile.Get(r.Args), r.ID
 	}
 	return image
 }
@@ -86,11 +93,18 @@ func (h *Host) PlanLoad(ctx context.Context, c *plan.Change, image images.Image,
 		}
 	}
 	name, _, _ := strings.Cut(image.Source, "@sha256:")
+	id := image.Source
+	if image.Kind == images.Build { // one folder may make several images
+		id, name = block.String(), block.String()
+	}
 	return c.Share(&plan.Step{
-		ID: "load " + image.Source + " into " + into.Addr.String(), Kind: plan.LoadStep, Addr: into.Addr,
+		ID: "load " + id + " into " + into.Addr.String(), Kind: plan.LoadStep, Addr: into.Addr,
 		Title: "load " + name + " into " + into.Addr.String(),
 		Noise: plan.Noisy, Estimate: 3 * time.Second,
 		Run: func(ctx context.Context, task *plan.Task) (err error) {
+			if image.Kind == images.Build {
+				image.Owner = task.Lab.Get(block).ID
+			}
 			if image.Content == "" {
 				if image, err = h.Images.Resolve(ctx, image); err != nil {
 					return err

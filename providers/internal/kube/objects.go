@@ -1,0 +1,191 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"vlab/providers/internal/wait"
+)
+
+// Live is an object of any kind as the cluster has it.
+type Live struct {
+	*unstructured.Unstructured
+	// Path is its place in the API.
+	Path string
+}
+
+// Fingerprint changes when the object is edited or made anew, but not with its status or metadata.
+func (l Live) Fingerprint() string {
+	content := l.DeepCopy().Object
+	delete(content, "status")
+	content["metadata"] = l.GetUID()
+	return Digest(content)
+}
+
+// Get returns the object at a path. See [Missing].
+func (c *Client) Get(ctx context.Context, path string) (Live, error) {
+	return answer(ctx, c.request(http.MethodGet, path), path)
+}
+
+func (c *Client) request(verb, path string) *rest.Request {
+	return c.Core.RESTClient().Verb(verb).AbsPath(path).SetHeader("Accept", "application/json")
+}
+
+func answer(ctx context.Context, request *rest.Request, path string) (Live, error) {
+	live, result := Live{&unstructured.Unstructured{}, path}, request.Do(ctx)
+	data, err := result.Raw()
+	if err != nil {
+		return live, result.Error() // with the server's own words
+	}
+	return live, live.UnmarshalJSON(data)
+}
+
+// kinds is what a cluster serves.
+type kinds map[schema.GroupVersionKind]metav1.APIResource
+
+func (c *Client) kinds(ctx context.Context) (kinds, error) {
+	_, lists, err := discovery.NewDiscoveryClient(c.Core.RESTClient()).ServerGroupsAndResourcesWithContext(ctx)
+	// An extension's API is down for as long as its pods are, and they may be among the objects.
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+		return nil, err
+	}
+	served := kinds{}
+	for _, list := range lists {
+		for _, resource := range list.APIResources {
+			if !strings.Contains(resource.Name, "/") {
+				served[schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)] = resource
+			}
+		}
+	}
+	return served, nil
+}
+
+// path returns the place of an object, or without a namespace and a name that of all of its kind.
+func (k kinds) path(kind schema.GroupVersionKind, namespace, name string) string {
+	root := "/apis"
+	if kind.Group == "" {
+		root = "/api"
+	}
+	scope := ""
+	if k[kind].Namespaced && namespace != "" {
+		scope = "namespaces/" + namespace
+	}
+	return path.Join(root, kind.Group, kind.Version, scope, k[kind].Name, name)
+}
+
+// Owned returns the objects that were applied for an owner. Asking the cluster, and not the state,
+// also finds those of an apply that was killed.
+func (c *Client) Owned(ctx context.Context, owner string) ([]Live, error) {
+	served, err := c.kinds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	owned := map[types.UID]Live{} // several versions may serve one object
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for kind, resource := range served {
+		if !slices.Contains(resource.Verbs, "list") || !slices.Contains(resource.Verbs, "patch") {
+			continue
+		}
+		group.Go(func() error {
+			list, err := answer(ctx, c.request(http.MethodGet, served.path(kind, "", "")).Param("labelSelector", ownerLabel+"="+owner), "")
+			if Missing(err) {
+				return nil
+			} else if err != nil {
+				return fmt.Errorf("cannot list %s: %w", resource.Name, err)
+			}
+			items, _ := list.Object["items"].([]any)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, item := range items {
+				fields, _ := item.(map[string]any)
+				// Controllers copy labels, as from a Service to its endpoints.
+				if object := (&unstructured.Unstructured{Object: fields}); Applied(object) {
+					object.SetGroupVersionKind(kind)
+					owned[object.GetUID()] = Live{object, served.path(kind, object.GetNamespace(), object.GetName())}
+				}
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	var all []Live
+	for _, live := range owned {
+		all = append(all, live)
+	}
+	return all, err
+}
+
+// Remove deletes objects in the reverse of the order in which they are applied, and waits until they
+// are gone. The cluster's own namespaces stay.
+func (c *Client) Remove(ctx context.Context, objects ...Live) error {
+	objects = slices.DeleteFunc(slices.Clone(objects), func(l Live) bool {
+		return l.GetKind() == "Namespace" && slices.Contains([]string{"default", "kube-system", "kube-public", "kube-node-lease"}, l.GetName())
+	})
+	slices.SortFunc(objects, func(a, b Live) int {
+		return cmp.Or(rank(b.Unstructured)-rank(a.Unstructured), cmp.Compare(a.Path, b.Path))
+	})
+	// A rank goes wholly before the next, so that a controller can still finalize its resources.
+	for len(objects) > 0 {
+		n := 0
+		for ; n < len(objects) && rank(objects[n].Unstructured) == rank(objects[0].Unstructured); n++ {
+			err := c.request(http.MethodDelete, objects[n].Path).Param("propagationPolicy", "Background").Do(ctx).Error()
+			if err != nil && !Missing(err) {
+				return fmt.Errorf("cannot delete %s %s: %w", objects[n].GetKind(), objects[n].GetName(), err)
+			}
+		}
+		for _, l := range objects[:n] {
+			if err := c.awaitGone(ctx, l); err != nil {
+				return err
+			}
+		}
+		objects = objects[n:]
+	}
+	return nil
+}
+
+func (c *Client) awaitGone(ctx context.Context, l Live) error {
+	return Poll(ctx, 3*time.Minute, l.GetKind()+" "+l.GetName()+" to go", func() error {
+		switch now, err := c.Get(ctx, l.Path); {
+		case Missing(err) || err == nil && now.GetUID() != l.GetUID():
+			return nil
+		case err != nil:
+			return err
+		case len(now.GetFinalizers()) > 0:
+			return errors.New("it is held by the finalizer " + now.GetFinalizers()[0])
+		default:
+			return errors.New("it is still terminating")
+		}
+	})
+}
+
+// Poll is [wait.Until] for a condition that costs requests, and so is asked less often.
+func Poll(ctx context.Context, limit time.Duration, what string, condition func() error) error {
+	const pause = 250 * time.Millisecond
+	var next time.Time
+	var unmet error
+	return wait.Until(ctx, limit, what, func() error {
+		if time.Now().After(next) {
+			unmet = condition()
+			next = time.Now().Add(pause)
+		}
+		return unmet
+	})
+}

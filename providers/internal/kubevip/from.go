@@ -1,0 +1,115 @@
+package kubevip
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+//go:embed builtin.yaml
+var builtin string
+
+const controlPlaneMode = "control_plane"
+
+// sourceOf returns what checked arguments install.
+func sourceOf(args *schema.Values) (*source, error) {
+	return parseSource(from.Name(), cmp.Or(from.Get(args), builtin), lab.Mode.Get(args))
+}
+
+// readFrom fills in the arguments that the block does not give. It puts a file's text in the place of
+// its path, and so the plan, the state and the cells' inputs all follow the content.
+func (p Provider) readFrom(args *schema.Values) (err error) {
+	name, text := from.Name(), from.Get(args)
+	if text == "" {
+		return errors.New("it is empty")
+	}
+	if isPath(text) {
+		name = text
+		if text, err = kube.ReadFile(p.Host.Dir, name); err != nil {
+			return err
+		}
+		from.Set(args, text)
+	}
+	mode := ""
+	if args.Given(lab.Mode) {
+		mode = lab.Mode.Get(args)
+	}
+	s, err := parseSource(name, text, mode)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(s.settings.checkSupported(), s.readMode(args), s.readTimers(args), s.readImage(args)); err != nil {
+		return s.doc.Errorf("%w", err)
+	}
+	return nil
+}
+
+func isPath(text string) bool { return !strings.ContainsAny(text, "\n{") }
+
+func (s *source) readMode(args *schema.Values) error {
+	if !args.Given(lab.Mode) {
+		switch api, services := s.settings.serves(controlPlaneMode), s.settings.serves("services"); {
+		case api && (!services || s.doc.Is("Pod")):
+			lab.Mode.Set(args, controlPlaneMode)
+		case !services:
+			return errors.New("neither svc_enable nor cp_enable is true, so it would do nothing")
+		}
+	}
+	if perService, _ := s.settings.enabled("svc_election"); perService && !args.Given(lab.Election) && lab.Mode.Get(args) != controlPlaneMode {
+		lab.Election.Set(args, "per_service")
+	}
+	return nil
+}
+
+// timer is an argument, and the variable that counts it in some unit.
+type timer struct {
+	argument schema.Attr[time.Duration]
+	variable string
+	unit     time.Duration
+}
+
+func timers() []timer {
+	return []timer{
+		{lab.LeaseDuration, "vip_leaseduration", time.Second}, {lab.RenewDeadline, "vip_renewdeadline", time.Second},
+		{lab.RetryPeriod, "vip_retryperiod", time.Second}, {lab.ARPInterval, "vip_arpRate", time.Millisecond},
+	}
+}
+
+func (s *source) readTimers(args *schema.Values) error {
+	for _, t := range timers() {
+		if args.Given(t.argument) {
+			continue
+		}
+		value := s.settings.effective[t.variable]
+		n, err := strconv.ParseInt(value.text, 10, 32)
+		d := time.Duration(n) * t.unit
+		if t.unit == time.Millisecond && d < 500*time.Millisecond {
+			d = 3 * time.Second // as kube-vip does
+		}
+		switch {
+		case value.secret || value.opaque:
+			return fmt.Errorf("%s is %s, and the plan must show it. Write %s in the block", t.variable, value, t.argument.Name())
+		case err != nil || d <= 0 || d > time.Hour:
+			return fmt.Errorf("%s is %s, and must be a whole number from 1 to %d, without a unit", t.variable, value, time.Hour/t.unit)
+		}
+		t.argument.Set(args, d)
+	}
+	return nil
+}
+
+func (s *source) readImage(args *schema.Values) error {
+	if image.IsSet(args) {
+		return nil
+	}
+	image.Set(args, schema.Choice{Text: s.container.Image})
+	return images.CheckRef(s.container.Image)
+}

@@ -1,0 +1,116 @@
+package kubevip
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"vlab/plan"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+)
+
+// install starts kube-vip on the holder alone, with no old pod left. The move adds the others.
+func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) (err error) {
+	vip, img := lab.KubeVIP{Resource: task.Resource}, imageOf(task.Resource, task.Lab)
+	if err := setAddress(vip.Resource, conn.Cluster); err != nil {
+		return err
+	}
+	if img.Content = cmp.Or(img.Content, lab.Content.Get(vip.Computed)); img.Content == "" {
+		if img, err = p.Host.Images.Resolve(ctx, img); err != nil {
+			return err
+		}
+	}
+	lab.Content.Set(vip.Computed, img.Content)
+	in, err := fit(vip, img.Source, img.Tag())
+	if err != nil {
+		return err
+	}
+	// Objects are always made anew, since an update would keep what others have added to them.
+	if err := p.uninstall(ctx, conn, lab.KubeVIP{Resource: task.Lab.Get(vip.Addr)}); err != nil {
+		return err
+	}
+	applied, err := conn.Client.ApplyAll(ctx, kube.Bundle{Documents: in.others, Owner: lab.VIPName, Namespace: lab.VIPNamespace})
+	if err != nil {
+		return err
+	}
+	if staticPod.Set(vip.Computed, ""); vip.ControlPlane() {
+		staticPod.Set(vip.Computed, digest(in.template))
+		if err := p.writeTemplate(ctx, conn.Cluster, in.template); err != nil {
+			return err
+		}
+	}
+	task.Doing("waiting for kube-vip to start")
+	if err := conn.Mover(vip, lab.Name{}).Seat(ctx); err != nil {
+		return in.others.Redact(err)
+	}
+	// Controllers have had their say by now, as on a role that aggregates others.
+	fingerprints := map[string]string{}
+	for _, object := range applied {
+		if object, err = conn.Client.Get(ctx, object.Path); err != nil {
+			return err
+		}
+		fingerprints[object.Path] = object.GetKind() + " " + images.Short(object.Fingerprint())
+	}
+	objects.Set(vip.Computed, fingerprints)
+	return nil
+}
+
+// uninstall removes whatever there is of kube-vip.
+func (p Provider) uninstall(ctx context.Context, conn *lab.Conn, vip lab.KubeVIP) error {
+	// The pods need their role to release the Lease, so they go first.
+	if err := conn.Mover(vip, lab.Name{}).Clear(ctx); err != nil {
+		return err
+	}
+	in := conn.Cluster
+	// A kube-vip that was killed has left its address behind.
+	if address := vip.Address(); address != "" {
+		if err := p.onEach(ctx, in, in.Nodes(), "ip", "address", "flush", "dev", "eth0", "to", address+"/32"); err != nil {
+			return err
+		}
+	}
+	if vip.ControlPlane() {
+		if err := p.removeTemplate(ctx, in); err != nil {
+			return err
+		}
+	}
+	return errors.Join(deleteObjects(ctx, conn.Client, vip), deleteLeases(ctx, conn))
+}
+
+// deleteObjects also removes what someone has put in the place of one of them.
+func deleteObjects(ctx context.Context, client *kube.Client, vip lab.KubeVIP) error {
+	all, err := client.Owned(ctx, lab.VIPName)
+	if err != nil {
+		return err
+	}
+	for _, path := range slices.Sorted(maps.Keys(objects.Get(vip.Computed))) {
+		if object, err := client.Get(ctx, path); err == nil {
+			all = append(all, object)
+		} else if !kube.Missing(err) {
+			return err
+		}
+	}
+	return client.Remove(ctx, all...)
+}
+
+// deleteLeases removes those of all elections. The Lease of old pods would keep their lease
+// duration, and could pass for the new ones'.
+func deleteLeases(ctx context.Context, conn *lab.Conn) error {
+	err := errors.Join(
+		conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.ServicesLease),
+		conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.ControlPlaneLease),
+	)
+	for _, lease := range conn.View.Leases.Where(func(l *coordinationv1.Lease) bool {
+		return strings.HasPrefix(l.Name, "kubevip-") && l.Namespace != corev1.NamespaceNodeLease
+	}) {
+		err = errors.Join(err, conn.Client.DeleteLease(ctx, lease.Namespace, lease.Name))
+	}
+	return err
+}

@@ -1,0 +1,179 @@
+// Package manifest is the manifest block: the user's own Kubernetes objects.
+package manifest
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"vlab/plan"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+// Provider implements [plan.Provider].
+type Provider struct {
+	Host *lab.Host
+}
+
+func home(r *plan.Resource, in *plan.Lab) lab.Cluster {
+	return lab.Cluster{Resource: in.Get(cluster.Get(r.Args))}
+}
+
+// render returns the objects as they are applied, or none while only apply can tell them. It sets
+// what is computed.
+func (p Provider) render(r *plan.Resource, in *plan.Lab) (kube.Bundle, error) {
+	lab.Content.SetUnknown(r.Computed)
+	if !r.Args.Known() {
+		objects.SetUnknown(r.Computed)
+		return kube.Bundle{}, nil
+	}
+	docs, err := p.read(r)
+	if err != nil {
+		return kube.Bundle{}, err
+	}
+	if known, err := useImages(docs, r, in); err != nil || !known {
+		return kube.Bundle{}, err
+	}
+	stamp(docs)
+	objects.Set(r.Computed, digests(docs))
+	lab.Content.Set(r.Computed, docs.Digest())
+	return kube.Bundle{Documents: docs, Owner: r.ID, Namespace: namespace}, nil
+}
+
+// Refresh implements [plan.Provider]. The state has no YAML to compare with, so Plan looks for drift.
+func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {
+	return plan.Drift{}, nil
+}
+
+// Plan implements [plan.Provider].
+func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
+	in := home(c.Planned, c.Lab)
+	bundle, err := p.render(c.Planned, c.Lab)
+	if err != nil {
+		return err
+	}
+	compare(c)
+	if c.Action == plan.Keep && !c.Supposed {
+		if err := p.findDrift(ctx, c, in, bundle); err != nil {
+			return err
+		}
+	}
+	var loads []*plan.Step
+	for _, block := range slices.Compact(slices.SortedFunc(maps.Values(blocks.Get(c.Planned.Args)), schema.Addr.Compare)) {
+		c.DependOn(block)
+		if c.Supposed && c.Action == plan.Keep {
+			continue
+		}
+		load, err := p.Host.PlanLoad(ctx, c, lab.ImageOf(c.Lab.Get(block)), block, in)
+		if err != nil {
+			return err
+		}
+		if load != nil {
+			c.Update(block.String() + " is missing on a node")
+			loads = append(loads, load)
+		}
+	}
+	if c.Action == plan.Keep {
+		return nil
+	}
+	step := &plan.Step{Kind: plan.UpdateStep, Title: "apply " + c.Addr.String(), After: loads, Lock: in.Addr, Estimate: 10 * time.Second, Run: p.apply}
+	if c.New() {
+		step.Kind = plan.CreateStep
+	}
+	c.Add(step)
+	return nil
+}
+
+// compare shows each object that differs, in place of the text.
+func compare(c *plan.Change) {
+	var before map[string]string
+	if !c.New() {
+		before = objects.Get(c.Prior.Computed)
+	}
+	after, known := objects.Lookup(c.Planned.Computed)
+	if known {
+		c.Diffs = slices.DeleteFunc(c.Diffs, func(d schema.Difference) bool { return d.Setting().In(text.Name()) })
+	}
+	if lab.Content.Get(c.Planned.Computed) == "" {
+		// The digests still lack an image's content.
+		for _, key := range slices.Sorted(maps.Keys(after)) {
+			c.Diffs = append(c.Diffs, schema.Difference{Old: schema.Setting{Text: before[key]}, New: schema.Setting{Path: key, Text: schema.UnknownText}})
+		}
+		c.Update("its content is known only after apply")
+		return
+	}
+	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		if before[key] != after[key] {
+			c.Update("its objects changed", schema.Difference{Old: schema.Setting{Path: key, Text: before[key]}, New: schema.Setting{Path: key, Text: after[key]}})
+		}
+	}
+}
+
+func (p Provider) findDrift(ctx context.Context, c *plan.Change, in lab.Cluster, bundle kube.Bundle) error {
+	client, err := kube.New(p.Host.Kubeconfig(in))
+	if err != nil {
+		return err
+	}
+	edit, err := client.FindEdit(ctx, bundle)
+	if edit != "" {
+		c.Update("its " + edit + " outside vlab")
+	}
+	return err
+}
+
+func (p Provider) apply(ctx context.Context, task *plan.Task) error {
+	r := task.Resource
+	planned := lab.Content.Get(r.Computed)
+	bundle, err := p.render(r, task.Lab)
+	if err != nil {
+		return err
+	}
+	if planned != "" && planned != lab.Content.Get(r.Computed) {
+		return errors.New("its files have changed since the plan was made: apply again")
+	}
+	conn, err := p.Host.Connect(ctx, home(r, task.Lab))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	applied, err := conn.Client.ApplyAll(ctx, bundle)
+	if err != nil {
+		return err
+	}
+	// What has left goes before the wait, for it may hold a port or a volume that its successor needs.
+	if err := prune(ctx, conn.Client, r.ID, applied); err != nil {
+		return err
+	}
+	task.Doing("waiting for its workloads")
+	return bundle.Redact(awaitRollout(ctx, conn, applied))
+}
+
+// prune removes the owner's objects, except those to keep and the namespaces that they are in.
+func prune(ctx context.Context, client *kube.Client, owner string, keep []kube.Live) error {
+	owned, err := client.Owned(ctx, owner)
+	if err != nil {
+		return err
+	}
+	return client.Remove(ctx, slices.DeleteFunc(owned, func(l kube.Live) bool {
+		return slices.ContainsFunc(keep, func(kept kube.Live) bool {
+			return kept.GetUID() == l.GetUID() || l.GetKind() == "Namespace" && l.GetName() == kept.GetNamespace()
+		})
+	})...)
+}
+
+// Delete implements [plan.Provider].
+func (p Provider) Delete(c *plan.Change) *plan.Step {
+	return &plan.Step{Lock: cluster.Get(c.Prior.Args), Estimate: 5 * time.Second, Run: func(ctx context.Context, task *plan.Task) error {
+		conn, err := p.Host.Connect(ctx, home(task.Resource, task.Lab))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return prune(ctx, conn.Client, task.Resource.ID, nil)
+	}}
+}

@@ -1,0 +1,129 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+)
+
+// namespace is for the objects that name none.
+const namespace = "default"
+
+// read returns the objects as the user wrote them.
+func (p Provider) read(r *plan.Resource) (kube.Documents, error) {
+	docs, err := kube.ParseYAML(text.Name(), text.Get(r.Args))
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range p.expand(files.Get(r.Args)) {
+		content, err := kube.ReadFile(p.Host.Dir, path)
+		if err != nil {
+			return nil, err
+		}
+		more, err := kube.ParseYAML(path, content)
+		if err != nil {
+			return nil, err
+		}
+		docs = append(docs, more...)
+	}
+	if len(docs) == 0 {
+		return nil, errors.New("it has no objects")
+	}
+	return docs, docs.Distinct(namespace)
+}
+
+// expand puts the files of a folder in its place.
+func (p Provider) expand(paths []string) (all []string) {
+	for _, path := range paths {
+		dir := path
+		if !filepath.IsAbs(path) {
+			dir = filepath.Join(p.Host.Dir, path)
+		}
+		entries, err := os.ReadDir(dir)
+		if err != nil { // reading it as a file will tell
+			all = append(all, path)
+		}
+		for _, entry := range entries {
+			if slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) && !strings.HasPrefix(entry.Name(), ".") {
+				all = append(all, filepath.Join(path, entry.Name()))
+			}
+		}
+	}
+	return all
+}
+
+// useImages has the containers start from the loaded copies, and reports whether it knows all their
+// contents yet.
+func useImages(docs kube.Documents, r *plan.Resource, in *plan.Lab) (known bool, err error) {
+	byName, used, seen := blocks.Get(r.Args), map[string]bool{}, []string{}
+	known = true
+	for _, d := range docs {
+		eachContainer(d.Object, func(container map[string]any) {
+			written, _ := container["image"].(string)
+			seen = append(seen, written)
+			for _, key := range []string{written, untagged(written)} {
+				if block, ok := byName[key]; ok {
+					image := lab.ImageOf(in.Get(block))
+					container["image"], container["imagePullPolicy"] = image.Tag(), "Never"
+					used[key], known = true, known && image.Content != ""
+					return
+				}
+			}
+		})
+	}
+	for _, key := range slices.Sorted(maps.Keys(byName)) {
+		if !used[key] {
+			return false, fmt.Errorf("no container has the image %q.%s", key, phrase.Suggest(key, slices.Compact(slices.Sorted(slices.Values(seen)))))
+		}
+	}
+	return known, nil
+}
+
+func untagged(ref string) string {
+	ref, _, _ = strings.Cut(ref, "@")
+	if colon := strings.LastIndex(ref, ":"); colon > strings.LastIndex(ref, "/") {
+		return ref[:colon]
+	}
+	return ref
+}
+
+// eachContainer looks at any depth, since custom resources have pod templates too.
+func eachContainer(value any, visit func(container map[string]any)) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			eachContainer(item, visit)
+		}
+	case map[string]any:
+		for key, field := range value {
+			list, _ := field.([]any)
+			if key != "containers" && key != "initContainers" {
+				eachContainer(field, visit)
+				continue
+			}
+			for _, item := range list {
+				if container, ok := item.(map[string]any); ok {
+					visit(container)
+				}
+			}
+		}
+	}
+}
+
+func digests(docs kube.Documents) map[string]string {
+	byKey := map[string]string{}
+	for _, d := range docs {
+		byKey[d.Key(namespace)] = images.Short(d.Digest())
+	}
+	return byKey
+}

@@ -1,0 +1,77 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/kube"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+const typeName = "manifest"
+
+var (
+	cluster = schema.Ref("cluster", "The cluster to apply to.", lab.ClusterType).Home()
+	text    = schema.Withheld("yaml", "The objects, as YAML or JSON. The text is never shown or stored.", kube.Meaning).Late()
+	files   = schema.Strings("files", "Files with the objects. A folder stands for its `*.yaml`, `*.yml` and `*.json`.")
+	blocks  = schema.AddrMap("images", "The image block for each image's name in the YAML. A name without a tag matches every tag.", lab.ImageType)
+
+	objects = schema.Map("objects", "A short digest of each object, as it is applied.", schema.String)
+)
+
+// Type implements [plan.Provider].
+func (Provider) Type() *schema.Type {
+	return &schema.Type{
+		Name: typeName,
+		Doc: "Kubernetes objects of your own, from `yaml` or `files`. They are applied server-side, workloads are awaited, " +
+			"and what has left the YAML is deleted.",
+		Args:     schema.Block{Attrs: []schema.Field{cluster, text, files, blocks}},
+		Computed: schema.Block{Attrs: []schema.Field{objects, lab.Content}},
+	}
+}
+
+// Check implements [plan.Provider].
+func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
+	if text.IsSet(r.Args) == files.IsSet(r.Args) {
+		return hcl.Diagnostics{r.Args.Errorf(nil, "A manifest needs one source", "Set exactly one of yaml and files.")}
+	}
+	if !r.Args.Known() {
+		return nil
+	}
+	for _, block := range blocks.Get(r.Args) {
+		if planned.Get(block) == nil {
+			return hcl.Diagnostics{r.Args.Errorf(blocks, "Invalid reference", "Refer to %s itself, not to a copy of its attributes.", block)}
+		}
+	}
+	// An error that pointed at yaml would quote it.
+	var source schema.Field
+	if files.IsSet(r.Args) {
+		source = files
+	}
+	docs, err := p.read(r)
+	if err != nil {
+		return hcl.Diagnostics{r.Args.Errorf(source, "Invalid manifest", "%s", phrase.Sentence(err))}
+	}
+	if _, err := useImages(docs, r, planned); err != nil {
+		return hcl.Diagnostics{r.Args.Errorf(blocks, "Unused image", "%s", phrase.Sentence(err))}
+	}
+	own := digests(docs)
+	for _, other := range planned.Residents(cluster.Get(r.Args)) {
+		if other.Addr.Type != typeName {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(objects.Get(other.Computed))) {
+			if own[key] != "" {
+				return hcl.Diagnostics{r.Args.Errorf(source, "Two manifests with one object",
+					"%s has %s too, and removing either would delete it. Keep it in one, and let the other depend on that.", other.Addr, key)}
+			}
+		}
+	}
+	objects.Set(r.Computed, own)
+	return nil
+}
