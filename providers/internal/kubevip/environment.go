@@ -51,8 +51,8 @@ func required(vip lab.KubeVIP, s settings) map[string]string {
 	return variables
 }
 
-// fitEnvironment writes out all of kube-vip's variables, since a static pod can take none from a
-// ConfigMap. In a DaemonSet the source's own stay as they are.
+// fitEnvironment sets the lab's variables and the block's. For a static pod it writes out all others
+// too, since that can take none from a ConfigMap.
 func (in *install) fitEnvironment(vip lab.KubeVIP) {
 	c, s := in.container, in.settings
 	put := func(v corev1.EnvVar) {
@@ -64,10 +64,10 @@ func (in *install) fitEnvironment(vip lab.KubeVIP) {
 		}
 	}
 	// Of two with one name the last counts, and server-side apply refuses the pair.
-	for i := len(c.Env) - 1; i >= 0; i-- {
-		if slices.ContainsFunc(c.Env[i+1:], func(later corev1.EnvVar) bool { return later.Name == c.Env[i].Name }) {
-			c.Env = slices.Delete(c.Env, i, i+1)
-		}
+	written := c.Env
+	c.Env = nil
+	for _, v := range written {
+		c.Env = append(slices.DeleteFunc(c.Env, func(earlier corev1.EnvVar) bool { return earlier.Name == v.Name }), v)
 	}
 	if vip.ControlPlane() {
 		c.EnvFrom, c.Env = nil, slices.DeleteFunc(c.Env, func(v corev1.EnvVar) bool { return v.ValueFrom != nil && !s.variables[v.Name].opaque })
