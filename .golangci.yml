@@ -127,7 +127,7 @@ linters:
           files:
             - $all
             - "!$test"
-            - "!${base-path}/{e2e,hack,internal/gittree,internal/probe}/**"
+            - "!${base-path}/{bench,e2e,hack,internal/gittree,internal/probe}/**"
             - "!${base-path}/providers/internal/{cluster,docker,images}/**"
           list-mode: lax
           deny:

@@ -10,7 +10,7 @@ BINDIR := $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v
 
-.PHONY: build install dist test browser lint e2e-build e2e kill demo
+.PHONY: build install dist test browser lint e2e-build e2e kill bench demo
 
 # The probe runs in containers, so it is a Linux program on every host.
 build:
@@ -51,6 +51,11 @@ e2e: e2e-build
 # SIGKILL at all 20 moments. SEED=n repeats an earlier choice of them.
 kill: e2e-build
 	$(E2E) -test.timeout=60m -test.run=TestKill -kills=20 -seed=$(or $(SEED),0)
+
+# The lines of docs/performance.md, each beside its peer. RUN=regexp picks some, and SHORT=1 shortens the examples.
+bench: build
+	go build -o bin/bench ./bench
+	bin/bench -run='$(value RUN)' $(if $(SHORT),-short)
 
 # Apply examples/quickstart, show the verdict and clean up.
 demo: build

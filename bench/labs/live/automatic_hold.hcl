@@ -1,0 +1,7 @@
+cell "automatic_hold" {
+  on      = kube_vip.lb
+  runs    = 6
+  warmups = 0
+
+  fault "zone_loss" {}
+}
