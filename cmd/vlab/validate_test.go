@@ -99,9 +99,13 @@ func TestExamplesAreValidAndFormatted(t *testing.T) {
 	if err != nil || len(labs) == 0 {
 		t.Fatalf("found %d examples: %v", len(labs), err)
 	}
+	// An example of a lab that fails may be told so beforehand.
+	foreseen := map[string][]string{"split-brain": {"Warning: The timers cannot meet this"}}
+	summary := regexp.MustCompile(`(?m)^(Error|Warning): .*`)
 	for dir := range labs {
-		if complaints := validateIn(t, dir); complaints != "" {
-			t.Errorf("%s:\n%s", dir, complaints)
+		complaints, want := validateIn(t, dir), foreseen[filepath.Base(dir)]
+		if !slices.Equal(summary.FindAllString(complaints, -1), want) {
+			t.Errorf("%s, want %q:\n%s", dir, want, complaints)
 		}
 	}
 }

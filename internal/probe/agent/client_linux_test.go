@@ -119,7 +119,7 @@ func TestOutcomesOnNewConnections(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol probe.Protocol, r *replica) {
 		p := newPool(r.load(protocol, false))
 		wantOutcome(t, p, probe.OK)
-		r.control.refuseFor(time.Hour)
+		r.control.refusesUntil.Store(new(time.Now().Add(time.Hour)))
 		wantOutcome(t, p, probe.BadStatus)
 		r.wantConnections(t, 2)
 		r.deaf.Store(true)
@@ -135,9 +135,9 @@ func TestPoolKeepsAConnectionThatAnswers(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol probe.Protocol, r *replica) {
 		p := newPool(r.load(protocol, true))
 		wantOutcome(t, p, probe.OK)
-		r.control.refuseFor(time.Hour)
+		r.control.refusesUntil.Store(new(time.Now().Add(time.Hour)))
 		wantOutcome(t, p, probe.BadStatus)
-		r.control.refuseFor(0)
+		r.control.refusesUntil.Store(nil)
 		wantOutcome(t, p, probe.OK)
 		r.wantConnections(t, 1)
 	})

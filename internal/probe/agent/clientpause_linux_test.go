@@ -1,9 +1,9 @@
 package agent
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,25 +11,10 @@ import (
 	"vlab/internal/probe"
 )
 
-// dueTimes notes when each reported request was due.
-type dueTimes struct {
-	mu  sync.Mutex
-	all []probe.Time
-}
-
-func (d *dueTimes) Write(line []byte) (int, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	var m probe.Message
-	err := json.Unmarshal(line, &m)
-	d.all = append(d.all, m.At.Add(-m.Request.Late))
-	return len(line), err
-}
-
 func TestPauseEndsOnAFreshSchedule(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var due dueTimes
-		a := newAgent(&due, nil)
+		var out bytes.Buffer
+		a := newAgent(&out, nil)
 		after := func(ms time.Duration, call probe.Call) (reply probe.Reply) {
 			time.Sleep(ms * time.Millisecond)
 			if err := a.answer(t.Context(), call, &reply, nil); err != nil {
@@ -48,9 +33,16 @@ func TestPauseEndsOnAFreshSchedule(t *testing.T) {
 			t.Error("the second pause had expired")
 		}
 		synctest.Wait()
+		a.flush()
+		var due []probe.Time
 		var got []int64
-		for _, at := range due.all {
-			got = append(got, at.Sub(due.all[0]).Milliseconds())
+		for line := range bytes.Lines(out.Bytes()) {
+			var m probe.Message
+			if err := json.Unmarshal(line, &m); err != nil {
+				t.Fatal(err)
+			}
+			due = append(due, m.At.Add(-m.Request.Late))
+			got = append(got, due[len(due)-1].Sub(due[0]).Milliseconds())
 		}
 		if want := []int64{0, 100, 1150, 1250, 2260, 2360}; !slices.Equal(got, want) {
 			t.Errorf("requests were due at %v ms, want %v", got, want)

@@ -41,6 +41,7 @@ func TestModels(t *testing.T) {
 		}
 		return all
 	}
+	noticed := with(with(moved, "node_not_ready", 39.6, 55.4), "endpoint_removal", 39.6, 55.4)
 	killed := func(x Situation) Model { return Kill(x, Announcer, false) }
 	for title, c := range map[string]struct {
 		model      func(Situation) Model
@@ -53,7 +54,7 @@ func TestModels(t *testing.T) {
 		"patient clients":  {LinkDown, func(x *Situation) { x.ClientTimeout = 5 * s }, with(down, "outage", 8, 27.3), ""},
 		"sparse clients":   {LinkDown, func(x *Situation) { x.ClientEvery = 5 * s }, with(down, "outage", 8, 32.3), ""},
 		"clients on nodes": {LinkDown, func(x *Situation) { x.OutsideClients = false }, moved, "clients on nodes"},
-		"replicas lost":    {LinkDown, func(x *Situation) { x.Replicas = true }, moved, "replicas"},
+		"replicas lost":    {LinkDown, func(x *Situation) { x.Replicas = true }, noticed, "replicas"},
 		"local replicas":   {LinkDown, func(x *Situation) { x.Replicas, x.Local = true, true }, down, ""},
 		"stranded":         {LinkDown, func(x *Situation) { x.Local, x.Stranded = true, true }, ends{}, "without a replica"},
 		"short hold":       {LinkDown, func(x *Situation) { x.Hold = 23 * s }, ends{}, "can take 23.8s"},
