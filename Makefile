@@ -10,7 +10,7 @@ BINDIR := $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v
 
-.PHONY: build install dist test browser lint e2e-build e2e kill bench demo
+.PHONY: build install dist test browser lint e2e-build e2e catalogue kill bench demo
 
 # The probe runs in containers, so it is a Linux program on every host.
 build:
@@ -45,8 +45,14 @@ e2e-build: build
 	go test -c -tags e2e -o bin/e2e.test ./e2e
 
 # RUN=regexp picks tests.
+e2e: export TESTBED_IMAGES := redis nginx
 e2e: e2e-build
-	$(E2E) -test.timeout=30m -test.run='$(value RUN)'
+	$(E2E) -test.timeout=60m -test.run='$(value RUN)' -seed=$(or $(SEED),0)
+
+# Every fault, with its effect and its undo. CELLS=regexp picks some.
+catalogue: export TESTBED_IMAGES := nginx older-node
+catalogue: e2e-build
+	$(E2E) -test.timeout=60m -test.run=TestCatalogue -share=0 -cells='$(value CELLS)'
 
 # SIGKILL at all 20 moments. SEED=n repeats an earlier choice of them.
 kill: e2e-build

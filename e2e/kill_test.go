@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,10 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var (
-	kills = flag.Int("kills", 3, "how many moments TestKill tries, of 20")
-	seed  = flag.Uint64("seed", 0, "the seed of TestKill's moments; 0 takes the day, so that CI goes round them")
-)
+var kills = flag.Int("kills", 3, "how many moments TestKill tries, of 20")
 
 // The smallest lab in which a VIP can move.
 const killLab = `
@@ -93,11 +89,7 @@ func moments() []moment {
 // TestKill sends SIGKILL to a real apply. The next apply must finish with every saved run kept and
 // none added twice, and destroy must leave Docker as it was.
 func TestKill(t *testing.T) {
-	if *seed == 0 {
-		*seed = uint64(time.Now().Unix() / (24 * 60 * 60))
-	}
-	t.Logf("-seed=%d", *seed)
-	random, all := rand.New(rand.NewPCG(*seed, 0)), moments()
+	random, all := seeded(t), moments()
 	rest := all[1:] // the kill in mid-fault is always among them
 	random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	for _, m := range all[:min(*kills, len(all))] {

@@ -1,0 +1,219 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"flag"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/go-hclog"
+
+	"vlab/providers"
+)
+
+var (
+	share     = flag.Int("share", 4, "how many cells TestCatalogue runs, all of one family; 0 is the whole catalogue")
+	cellsLike = flag.String("cells", "", "a pattern for the cells of the whole catalogue that TestCatalogue runs")
+)
+
+// The catalogue is the examples, one for each family of faults. Their expectations are the effects.
+const catalogueLab = `
+variable "nginx" { default = "nginx:1.29" }
+variable "older" { default = "kindest/node:v1.33.4" }
+variable "newer" { default = "kindest/node:v1.34.3" }
+
+module "holder" {
+  source   = "./holder-faults"
+  clusters = 1
+  runs     = 1
+}
+
+module "replica" {
+  source   = "./replica-faults"
+  clusters = 1
+  runs     = 1
+}
+
+module "network" {
+  source          = "./network-faults"
+  clusters        = 1
+  runs            = 1
+  kube_proxy_mode = "nftables"
+}
+
+module "node" {
+  source   = "./node-faults"
+  clusters = 1
+  runs     = 1
+}
+
+module "nginx" {
+  source = "./own-service"
+  image  = var.nginx
+  runs   = 1
+}
+
+module "upgrade" {
+  source = "./upgrade"
+  from   = var.older
+  to     = var.newer
+}
+`
+
+// upgradeFamily leaves its cluster changed, and takes too long for a share.
+const upgradeFamily = "upgrade"
+
+// TestCatalogue runs faults on real clusters. Each must have the effect that its example expects, and
+// leave the nodes as it found them.
+func TestCatalogue(t *testing.T) {
+	c := newCatalogue(t)
+	families := c.families(t)
+	if *share > 0 {
+		families = pickShare(families, seeded(t))
+	}
+	ran := map[string]bool{}
+	for _, family := range slices.Sorted(maps.Keys(families)) {
+		t.Run(family, func(t *testing.T) {
+			t.Cleanup(func() { destroyAll(c.dir) })
+			c.vlab(t, "apply", "-auto-approve", "-target=module."+family+".cluster.lab")
+			for _, cell := range families[family] {
+				t.Run(strings.TrimPrefix(cell, "module."+family+".cell."), func(t *testing.T) { ran[c.run(t, family, cell)] = true })
+			}
+		})
+	}
+	if *share == 0 && *cellsLike == "" {
+		for _, kind := range faultKinds(t) {
+			if !ran[kind] {
+				t.Errorf("no cell has run the fault %s", kind)
+			}
+		}
+	}
+}
+
+type catalogue struct{ dir string }
+
+func newCatalogue(t *testing.T) catalogue {
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS("../examples")))
+	check(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(catalogueLab), 0o644))
+	if older := os.Getenv("TESTBED_OLDER_NODE_IMAGE"); older != "" {
+		t.Setenv("VLAB_VAR_nginx", os.Getenv("TESTBED_NGINX_IMAGE"))
+		t.Setenv("VLAB_VAR_older", older)
+		t.Setenv("VLAB_VAR_newer", os.Getenv("VLAB_NODE_IMAGE"))
+	}
+	return catalogue{dir}
+}
+
+func (c catalogue) vlab(t *testing.T, args ...string) string {
+	t.Helper()
+	out, err := output("vlab", append([]string{"-chdir=" + c.dir}, args...)...)
+	check(t, err)
+	return out
+}
+
+// families returns the addresses of each module's cells.
+func (c catalogue) families(t *testing.T) map[string][]string {
+	var plan struct{ Cells []string }
+	check(t, json.Unmarshal([]byte(c.vlab(t, "plan", "-json")), &plan))
+	wanted, err := regexp.Compile(*cellsLike)
+	check(t, err)
+	families := map[string][]string{}
+	for _, cell := range plan.Cells {
+		if family := strings.Split(cell, ".")[1]; wanted.MatchString(cell) {
+			families[family] = append(families[family], cell)
+		}
+	}
+	return families
+}
+
+func pickShare(families map[string][]string, random *rand.Rand) map[string][]string {
+	delete(families, upgradeFamily)
+	// A family is as likely as it has cells.
+	all := slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(families))...)))
+	family := strings.Split(all[random.IntN(len(all))], ".")[1]
+	cells := families[family]
+	random.Shuffle(len(cells), func(i, j int) { cells[i], cells[j] = cells[j], cells[i] })
+	return map[string][]string{family: cells[:min(*share, len(cells))]}
+}
+
+// run returns the kind of the cell's fault.
+func (c catalogue) run(t *testing.T, family, cell string) string {
+	before := nodeStates(t)
+	log := c.vlab(t, "apply", "-auto-approve", "-target="+cell)
+	var report struct {
+		Cells []struct{ Verdict, Fault string }
+	}
+	check(t, json.Unmarshal([]byte(c.vlab(t, "report", "-json", cell)), &report))
+	if report.Cells[0].Verdict != "holds" {
+		t.Fatalf("the cell expects nothing of its fault:\n%s", log)
+	}
+	t.Log(strings.Join(regexp.MustCompile(`run \d+ of \d+: .*\d.*`).FindAllString(log, -1), "\n"))
+
+	if family == upgradeFamily {
+		if plan := c.vlab(t, "plan", "-target="+cell); !strings.Contains(plan, "tainted") {
+			t.Errorf("the upgraded cluster is not tainted:\n%s", plan)
+		}
+	} else {
+		// A kubelet takes a moment to remove the workload's pods.
+		diff := cmp.Diff(before, nodeStates(t))
+		for deadline := time.Now().Add(20 * time.Second); diff != "" && time.Now().Before(deadline); time.Sleep(time.Second) {
+			diff = cmp.Diff(before, nodeStates(t))
+		}
+		if diff != "" {
+			t.Errorf("the undo has left the nodes changed (-before +now):\n%s", diff)
+		}
+	}
+	return strings.Fields(report.Cells[0].Fault)[0]
+}
+
+// nodeState prints all that a fault may change, without asking vlab.
+const nodeState = `
+nft list tables | grep vlab
+ip -o link | grep -v veth | cut -d' ' -f2,3
+ip -4 route | grep -v veth
+ps -eo stat=,comm= | grep ^T
+systemctl is-active kubelet containerd
+ls /run | grep vlab
+grep -rs --include=cpu.cfs_quota_us --include=cpu.max -h ^1000 /sys/fs/cgroup/ | grep -v '^100000'
+if [ -e /etc/kubernetes/admin.conf ]; then
+  kubectl get nodes --no-headers | awk '{ print $1, $2 }'
+fi
+true`
+
+func nodeStates(t *testing.T) map[string]string {
+	nodes, err := output("docker", "ps", "--filter=label=io.x-k8s.kind.cluster", "--filter=name=^vlab-", "--format={{.Names}}")
+	check(t, err)
+	states := map[string]string{}
+	for node := range strings.FieldsSeq(nodes) {
+		states[node], err = output("docker", "exec", node, "sh", "-c", nodeState)
+		check(t, err)
+	}
+	if len(states) == 0 {
+		t.Fatal("there is no node to look at")
+	}
+	return states
+}
+
+func faultKinds(t *testing.T) []string {
+	workspace, err := providers.Open(".", hclog.NewNullLogger())
+	check(t, err)
+	for _, blockType := range workspace.Engine.Types() {
+		for _, nested := range blockType.Args.Blocks {
+			if nested.Name == "fault" {
+				return slices.Sorted(maps.Keys(nested.Variants))
+			}
+		}
+	}
+	t.Fatal("no block has a fault")
+	return nil
+}
