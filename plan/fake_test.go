@@ -31,6 +31,7 @@ var (
 	on      = schema.Refs("on", "", "host").Required()
 	repeats = schema.Int("repeats", "", 1, 9).Default(1)
 	rival   = schema.Peer("rival", "", "trial")
+	spends  = schema.Bool("spends", "").Default(false)
 	total   = schema.Int("total", "", 0, 99)
 )
 
@@ -219,7 +220,7 @@ func (p appProvider) Delete(c *Change) *Step {
 type trialProvider struct{ *world }
 
 func (trialProvider) Type() *schema.Type {
-	return fakeType("trial", []schema.Field{total}, on, repeats, rival)
+	return fakeType("trial", []schema.Field{total}, on, repeats, rival, spends)
 }
 
 func (trialProvider) Check(*Resource, *Lab) hcl.Diagnostics { return nil }
@@ -260,7 +261,7 @@ func (p trialProvider) Plan(_ context.Context, c *Change) error {
 			c.Update("runs are missing")
 			steps = append(steps, c.Add(&Step{
 				Kind: RunStep, ID: fmt.Sprint("run ", c.Addr, " on ", host), After: []*Step{p.planLoad(c, "probe", host)},
-				Lock: host, Noise: NeedsQuiet, Estimate: time.Duration(left) * time.Minute, Run: p.runs(i, left),
+				Lock: host, Spends: spends.Get(c.Planned.Args), Noise: NeedsQuiet, Estimate: time.Duration(left) * time.Minute, Run: p.runs(i, left),
 			}))
 		}
 	}
@@ -288,6 +289,9 @@ func (p trialProvider) runs(i, left int) run {
 	return func(_ context.Context, task *Task) (err error) {
 		r := task.Resource
 		host := task.Lab.Get(on.Get(r.Args)[i])
+		if spends.Get(r.Args) {
+			err = task.Spend()
+		}
 		for ; left > 0 && err == nil; left-- {
 			err = p.on(host.ID, fmt.Sprint("run ", r.Addr, " on ", host.Addr), func(m *machine) error {
 				var app string

@@ -1,7 +1,6 @@
 package providers
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -28,13 +27,15 @@ const (
 // Examine checks the host against the clusters that a plan creates, of which at most atOnce exist
 // together unless that is zero. Without a plan it checks the host as it is.
 func (w *Workspace) Examine(ctx context.Context, p *plan.Plan, atOnce int) []Finding {
-	return doctor.Examine(ctx, w.host, clusterPlans(p, atOnce))
+	plans := clusterPlans(p)
+	plans.AtOnce = atOnce
+	return doctor.Examine(ctx, w.host, plans)
 }
 
 // Builds reports whether a plan creates a cluster, and so makes new demands on the host.
-func Builds(p *plan.Plan) bool { return len(clusterPlans(p, 0).Coming) > 0 }
+func Builds(p *plan.Plan) bool { return len(clusterPlans(p).Coming) > 0 }
 
-func clusterPlans(p *plan.Plan, atOnce int) (plans doctor.Plans) {
+func clusterPlans(p *plan.Plan) (plans doctor.Plans) {
 	if p == nil {
 		return plans
 	}
@@ -48,10 +49,6 @@ func clusterPlans(p *plan.Plan, atOnce int) (plans doctor.Plans) {
 		if c.Prior != nil && (c.New() || c.Action == plan.Delete) {
 			plans.Going = append(plans.Going, lab.Cluster{Resource: c.Prior})
 		}
-	}
-	if atOnce > 0 && atOnce < len(plans.Coming) {
-		slices.SortFunc(plans.Coming, func(a, b lab.Cluster) int { return cmp.Compare(len(b.Nodes()), len(a.Nodes())) })
-		plans.Coming = plans.Coming[:atOnce]
 	}
 	return plans
 }

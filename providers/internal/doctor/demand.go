@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ func (f footprint) plus(g footprint) footprint {
 // demand is the footprint of the kind nodes that will stay, whoever made them, and of the new ones.
 type demand struct {
 	running, coming footprint
+	// proxyModes has those of the new clusters, sorted.
+	proxyModes []string
 }
 
 func demandOf(plans Plans, nodes []docker.Container) (d demand) {
@@ -37,10 +40,19 @@ func demandOf(plans Plans, nodes []docker.Container) (d demand) {
 			d.running = d.running.plus(footprintOf(strings.Contains(node.Name, "-"+lab.ControlPlane)))
 		}
 	}
-	for _, c := range plans.Coming {
+	largest := slices.SortedFunc(slices.Values(plans.Coming), func(a, b lab.Cluster) int { return cmp.Compare(len(b.Nodes()), len(a.Nodes())) })
+	if plans.AtOnce > 0 {
+		largest = largest[:min(plans.AtOnce, len(largest))]
+	}
+	for _, c := range largest {
 		for _, node := range c.Nodes() {
 			d.coming = d.coming.plus(footprintOf(lab.IsControlPlane(node)))
 		}
 	}
+	for _, c := range plans.Coming {
+		d.proxyModes = append(d.proxyModes, lab.ProxyMode.Get(c.Args))
+	}
+	slices.Sort(d.proxyModes)
+	d.proxyModes = slices.Compact(d.proxyModes)
 	return d
 }

@@ -36,6 +36,8 @@ type Finding struct {
 // Plans is what an apply will do to the set of clusters.
 type Plans struct {
 	Coming, Going []lab.Cluster
+	// AtOnce is how many of those that come exist together. Zero is all.
+	AtOnce int
 }
 
 // Examine checks the host against the clusters that will run on it.
@@ -55,6 +57,8 @@ func Examine(ctx context.Context, host *lab.Host, plans Plans) []Finding {
 type machine struct {
 	docker.Info
 	inotifyInstances, inotifyWatches, freeDisk int64
+	// proxySupport lacks the kube-proxy modes of which nothing is known.
+	proxySupport map[string]bool
 }
 
 func survey(info docker.Info) machine {
@@ -69,6 +73,7 @@ func survey(info docker.Info) machine {
 	}
 	m.inotifyInstances, _ = strconv.ParseInt(read("fs/inotify/max_user_instances"), 10, 64)
 	m.inotifyWatches, _ = strconv.ParseInt(read("fs/inotify/max_user_watches"), 10, 64)
+	m.proxySupport = proxySupport(os.DirFS("/"), info.KernelVersion)
 	var fs syscall.Statfs_t
 	if syscall.Statfs(info.DockerRootDir, &fs) == nil {
 		m.freeDisk = max(int64(fs.Bavail)*int64(fs.Bsize), 1) //nolint:unconvert // the types differ on macOS
@@ -85,6 +90,7 @@ func check(m machine, d demand) []Finding {
 	return []Finding{
 		engine(m.Info),
 		cgroups(m.Info),
+		proxy(m.proxySupport, d.proxyModes),
 		capacity("inotify instances", all.instances, m.inotifyInstances, count, sysctl("max_user_instances", max(512, 2*all.instances))),
 		capacity("inotify watches", all.watches, m.inotifyWatches, count, sysctl("max_user_watches", max(524288, 2*all.watches))),
 		capacity("memory", all.memory, m.MemTotal, gibibytes,

@@ -27,28 +27,25 @@ func stock() Situation {
 
 func quick(x *Situation) { x.Timers = &lab.Timers{Lease: 5 * s, Renew: 3 * s, Retry: s, ARP: s} }
 
+func asIs(*Situation) {}
+
+func with(e ends, metric string, low, high float64) ends {
+	all := ends{metric: {low, high}}
+	for name, band := range e {
+		if name != metric {
+			all[name] = band
+		}
+	}
+	return all
+}
+
 func TestModels(t *testing.T) {
-	asIs := func(*Situation) {}
 	takeover, announced := [2]float64{13, 23.8}, [2]float64{13, 27.3}
 	moved, down := ends{"takeover": takeover, "arp_move": announced}, ends{"takeover": takeover, "arp_move": announced, "outage": announced}
 	unmoved := ends{"holder_changes": {}, "double_claim": {}, "outage": {}}
-	with := func(e ends, metric string, low, high float64) ends {
-		all := ends{metric: {low, high}}
-		for name, band := range e {
-			if name != metric {
-				all[name] = band
-			}
-		}
-		return all
-	}
 	noticed := with(with(moved, "node_not_ready", 39.6, 55.4), "endpoint_removal", 39.6, 55.4)
 	killed := func(x Situation) Model { return Kill(x, Announcer, false) }
-	for title, c := range map[string]struct {
-		model      func(Situation) Model
-		edit       func(*Situation)
-		want       ends
-		unmodelled string
-	}{
+	checkModels(t, stock, map[string]modelCase{
 		"link down":        {LinkDown, asIs, down, ""},
 		"short timers":     {LinkDown, quick, ends{"takeover": {4, 9.4}, "arp_move": {4, 10.9}, "outage": {4, 10.9}}, ""},
 		"patient clients":  {LinkDown, func(x *Situation) { x.ClientTimeout = 5 * s }, with(down, "outage", 8, 27.3), ""},
@@ -81,9 +78,21 @@ func TestModels(t *testing.T) {
 		"slow restart": {killed, func(x *Situation) { x.Timers.Lease, x.Timers.Renew, x.Timers.Retry = 3*s, 2*s, s }, ends{}, "before kube-vip has restarted"},
 		"frozen":       {func(x Situation) Model { return Freeze(x, Announcer) }, asIs, moved, ""},
 		"flapping":     {func(x Situation) Model { return ZoneLoss(x).Flapping() }, asIs, ends{}, "flap"},
-	} {
+	})
+}
+
+type modelCase struct {
+	model func(Situation) Model
+	edit  func(*Situation)
+	want  ends
+	// unmodelled is a part of the reason why other metrics have no band.
+	unmodelled string
+}
+
+func checkModels(t *testing.T, base func() Situation, cases map[string]modelCase) {
+	for title, c := range cases {
 		t.Run(title, func(t *testing.T) {
-			situation := stock()
+			situation := base()
 			c.edit(&situation)
 			m, got := c.model(situation), ends{}
 			for metric, band := range m.Bands {
@@ -101,7 +110,7 @@ func TestModels(t *testing.T) {
 			if !strings.Contains(m.Unmodelled, c.unmodelled) {
 				t.Errorf("reason %q, want %q", m.Unmodelled, c.unmodelled)
 			}
-			if !m.Moves && !m.Removes && m.Shortest < situation.Timers.Renew {
+			if situation.Timers != nil && !m.Moves && !m.Removes && m.Shortest < situation.Timers.Renew {
 				t.Errorf("the fault could end after %s, before any timer has run out", m.Shortest)
 			}
 		})

@@ -1,0 +1,100 @@
+package predict
+
+import (
+	"testing"
+	"time"
+)
+
+// served is a cell on a cluster, with vlab's own server at its defaults.
+func served() Situation {
+	return Situation{
+		Quorum: true, ClientEvery: 20 * time.Millisecond, ClientTimeout: s, PlainHTTP: true, Replicas: true, Spread: true,
+		Workload: Workload{Replicas: 2, Readiness: Probe{s, s, 3}, Liveness: Probe{5 * s, s, 3}, Grace: 30 * s},
+	}
+}
+
+func pooled(x *Situation)     { x.Pooled = true }
+func paused(x *Situation)     { x.Workload.PreStop = 2 * s }
+func ownService(x *Situation) { x.Workload = Workload{} }
+
+func TestReplicaModels(t *testing.T) {
+	leaving := func(n int) func(Situation) Model { return func(x Situation) Model { return Departure(x, n) } }
+	removed, unharmed := ends{"endpoint_removal": {0, 0.5}, "propagation": {0, 1}}, ends{"failures": {}, "outage": {}}
+	restarted := ends{"restarts": {1, 1}, "outage": {0, 4.5}}
+	// The third failed probe comes after 2 to 3 s, and a second later if each has to time out.
+	unready, hung := ends{"endpoint_removal": {2, 3.5}, "outage": {1.6, 4.5}}, ends{"endpoint_removal": {3, 4.5}, "outage": {2.6, 5.5}}
+	eagerLiveness := func(x *Situation) { x.Workload.Liveness = Probe{s, s, 2} }
+	checkModels(t, served, map[string]modelCase{
+		"one leaves":          {leaving(1), asIs, with(removed, "outage", 0, 1.5), ""},
+		"after a pause":       {leaving(1), paused, with(with(removed, "outage", 0, 0), "failures", 0, 0), ""},
+		"too short a pause":   {leaving(1), func(x *Situation) { x.Workload.PreStop = s }, with(removed, "outage", 0, 1.5), ""},
+		"all leave":           {leaving(2), paused, removed, "no replica is left"},
+		"pooled clients":      {leaving(1), pooled, removed, "pooled"},
+		"routed by zone":      {leaving(1), func(x *Situation) { x.Hinted = true }, removed, "where it is"},
+		"the policy Local":    {leaving(1), func(x *Situation) { x.Local = true }, removed, "where it is"},
+		"the user's replicas": {leaving(1), ownService, removed, "your Service"},
+		"one vanishes":        {Vanishing, paused, with(removed, "outage", 0, 1.5), ""},
+
+		"a rollout":            {Rollout, asIs, ends{}, "do not decide"},
+		"a paused rollout":     {Rollout, func(x *Situation) { paused(x); x.Workload.Replicas = 1 }, unharmed, ""},
+		"another's rollout":    {OtherRollout, paused, ends{}, "does not know"},
+		"a paused drain":       {Drain, paused, unharmed, ""},
+		"all on the one node":  {Drain, func(x *Situation) { paused(x); x.Spread = false }, ends{}, "do not decide"},
+		"a crash":              {Crash, asIs, restarted, ""},
+		"the only one crashes": {Crash, func(x *Situation) { x.Workload.Replicas = 1 }, ends{"restarts": {1, 1}}, "no replica is left"},
+		"the user's crashes":   {Crash, ownService, ends{}, "your Service"},
+		"liveness fails":       {FailedLiveness, asIs, restarted, ""},
+		"starved":              {Starved, asIs, ends{}, "how much work"},
+
+		"unready":               {Unready, eagerLiveness, unready, ""},
+		"refusing":              {Refusing, asIs, unready, ""},
+		"hung":                  {Hung, asIs, hung, ""},
+		"patient probes":        {Hung, func(x *Situation) { x.Workload.Readiness.Timeout = 2 * s }, ends{"endpoint_removal": {6, 7.5}, "outage": {5.6, 8.5}}, ""},
+		"one of many":           {Unready, func(x *Situation) { x.Workload.Replicas = 20 }, with(unready, "outage", 0, 4.5), ""},
+		"unready, and pooled":   {Unready, pooled, ends{"endpoint_removal": {2, 3.5}}, "pooled"},
+		"restarted first":       {Refusing, eagerLiveness, ends{}, "liveness"},
+		"too short a hold":      {Unready, func(x *Situation) { x.Hold = 4 * s }, ends{}, "hold"},
+		"a hold that is enough": {Unready, func(x *Situation) { x.Hold = 5 * s }, unready, ""},
+		"the user's hangs":      {Hung, ownService, ends{}, "your Service"},
+	})
+}
+
+func TestNetworkModels(t *testing.T) {
+	delayed := func(x Situation) Model { return Delayed(x, 100*time.Millisecond, 20*time.Millisecond) }
+	unharmed := ends{"failures": {}}
+	checkModels(t, served, map[string]modelCase{
+		"two late packets":    {delayed, asIs, with(unharmed, "latency_p99", 0.16, 0.29), ""},
+		"one of many":         {delayed, func(x *Situation) { x.Workload.Replicas = 11 }, unharmed, ""},
+		"impatient clients":   {delayed, func(x *Situation) { x.ClientTimeout = s / 4 }, ends{}, "time out"},
+		"an impatient probe":  {delayed, func(x *Situation) { x.Workload.Liveness.Timeout = s / 4 }, ends{}, "time out"},
+		"another protocol":    {delayed, func(x *Situation) { x.PlainHTTP = false }, ends{}, "HTTP/1.1"},
+		"pooled clients":      {delayed, pooled, ends{}, "pooled"},
+		"a slow node":         {SlowNode, asIs, ends{}, "slow node"},
+		"no DNS, by name":     {NoDNS, func(x *Situation) { x.ByName, x.Hold = true, 6*s }, ends{"outage": {6, 6.5}}, ""},
+		"no DNS, by address":  {NoDNS, asIs, unharmed, ""},
+		"no DNS, pooled":      {NoDNS, func(x *Situation) { x.ByName, x.Pooled = true, true }, ends{}, "looks a name up"},
+		"no DNS for the user": {NoDNS, ownService, ends{}, "looks a name up"},
+		"idle":                {Idle, pooled, unharmed, ""},
+		"the user's is idle":  {Idle, ownService, ends{}, "your Service"},
+	})
+}
+
+func TestNodeModels(t *testing.T) {
+	noticed := ends{"node_not_ready": {39.6, 55.4}}
+	removed := with(noticed, "endpoint_removal", 39.6, 55.4)
+	checkModels(t, served, map[string]modelCase{
+		"a lost replica":        {LinkDown, asIs, with(removed, "outage", 39.2, 56.4), ""},
+		"a lost zone":           {ZoneLoss, asIs, with(removed, "outage", 39.2, 56.4), ""},
+		"every replica is lost": {LinkDown, func(x *Situation) { x.Spread = false }, removed, ""},
+		"pooled clients":        {LinkDown, pooled, removed, "pooled"},
+		"an empty node":         {LinkDown, func(x *Situation) { x.Replicas = false }, noticed, ""},
+		"a frozen kubelet":      {func(x Situation) Model { return Freeze(x, Kubelet) }, asIs, removed, ""},
+		"a partition":           {Partition, asIs, removed, ""},
+		"too short a hold":      {LinkDown, func(x *Situation) { x.Hold = 56 * s }, ends{}, "55.4s"},
+		"a control plane":       {LinkDown, func(x *Situation) { x.ControlPlane = true }, ends{}, "control plane"},
+		"random reboots":        {Killer, asIs, ends{}, "chance"},
+		"an upgrade":            {func(x Situation) Model { return Upgrade(x, 3) }, asIs, ends{}, "upgrade"},
+		"a script":              {Unknown, asIs, ends{}, "script"},
+		"nothing":               {Nothing, asIs, ends{"failures": {}, "outage": {}}, ""},
+	})
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"vlab/internal/phrase"
+	"vlab/schema"
+)
+
+// blocksPage describes every block type and function.
+func blocksPage(types []*schema.Type) string {
+	var p page
+	var contents []string
+	for _, t := range types {
+		contents = append(contents, fmt.Sprintf("[`%s`](#%[1]s)", t.Name))
+	}
+	p.paragraph("# Reference")
+	p.paragraph(strings.Join(append(contents, "[Functions](#functions)"), " · "))
+	p.paragraph("Every resource also takes `count`, `for_each` and `depends_on`. A reference can read a block's arguments, its computed\n" +
+		"attributes, its `id`, which changes only when it is made anew, and its address as `resource`.\n" +
+		"[The language](language.md) has the rest.")
+	for _, t := range types {
+		p.blockType(t)
+	}
+	p.functions()
+	return p.String()
+}
+
+func (p *page) blockType(t *schema.Type) {
+	p.paragraph("## " + t.Name)
+	p.paragraph(t.Doc)
+	p.arguments(describe(t.Args.Attrs))
+	var rows [][]string
+	for _, d := range describe(t.Computed.Attrs) {
+		rows = append(rows, []string{code(d.Name), d.Type, d.Doc})
+	}
+	p.table([]string{"Computed", "Type", "Meaning"}, rows)
+	p.nested(t.Name, t.Args)
+}
+
+func (p *page) nested(parent string, b schema.Block) {
+	for _, n := range b.Blocks {
+		title := parent + ": " + n.Name
+		p.paragraph("### " + title)
+		header := n.Name
+		if n.Label != "" {
+			header += ` "` + strings.ToUpper(n.Label) + `"`
+		}
+		p.paragraph(strings.TrimSpace(code(header+" { }") + " " + occurrence(n) + " " + n.Body.Doc))
+		p.arguments(describe(n.Body.Attrs))
+		p.nested(title, n.Body)
+		p.variants(n)
+	}
+}
+
+// variants gives the arguments of a block whose label picks a fault or a metric. What a label means,
+// and the arguments that only some have, are on the page of faults.
+func (p *page) variants(n *schema.Nested) {
+	labels := slices.Sorted(maps.Keys(n.Variants))
+	if len(labels) == 0 {
+		return
+	}
+	// An argument can have a type for each label, as a bound has that of its metric's unit.
+	var shared []schema.Description
+	for _, field := range n.Variants[labels[0]].Attrs {
+		var types []string
+		everywhere := true
+		for _, label := range labels {
+			attrs := n.Variants[label].Attrs
+			if i := slices.IndexFunc(attrs, func(f schema.Field) bool { return f.Name() == field.Name() }); i < 0 {
+				everywhere = false
+			} else if t := schema.Describe(attrs[i]).Type; !slices.Contains(types, t) {
+				types = append(types, t)
+			}
+		}
+		if d := schema.Describe(field); everywhere {
+			d.Type = phrase.Or(types)
+			shared = append(shared, d)
+		}
+	}
+	p.paragraph(fmt.Sprintf("%s is one of [the %ss](faults.md#%[2]ss). Each takes these arguments:", strings.ToUpper(n.Label), n.Label))
+	p.arguments(shared)
+}
+
+func occurrence(n *schema.Nested) string {
+	switch n.Occurs {
+	case schema.Once:
+		return "is required, once."
+	case schema.Distinct:
+		return "may be repeated, each with another " + n.Label + "."
+	case schema.Many:
+		return "may be repeated."
+	default:
+		return "is optional."
+	}
+}
+
+func (p *page) functions() {
+	p.paragraph("## Functions")
+	p.paragraph("They behave like Terraform's functions of the same names, apart from [these differences](language.md#functions).")
+	var rows [][]string
+	for _, group := range schema.Functions() {
+		rows = append(rows, []string{group.Title, code(strings.Join(group.Signatures, "`, `"))})
+	}
+	p.table([]string{"Subject", "Functions"}, rows)
+}

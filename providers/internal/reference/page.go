@@ -1,0 +1,69 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"vlab/schema"
+)
+
+// page is a Markdown file in the making.
+type page struct{ strings.Builder }
+
+func (p *page) paragraph(text string) {
+	if text != "" {
+		p.WriteString("\n" + text + "\n")
+	}
+}
+
+func (p *page) table(head []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	p.WriteString("\n")
+	for _, row := range slices.Concat([][]string{head, slices.Repeat([]string{"---"}, len(head))}, rows) {
+		for _, cell := range row {
+			p.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
+		}
+		p.WriteString("|\n")
+	}
+}
+
+func describe(fields []schema.Field) (all []schema.Description) {
+	for _, field := range fields {
+		all = append(all, schema.Describe(field))
+	}
+	return all
+}
+
+func (p *page) arguments(all []schema.Description) {
+	var rows [][]string
+	for _, d := range all {
+		fallback := code(d.Default)
+		if d.Required {
+			fallback = "required"
+		}
+		rows = append(rows, []string{code(d.Name), d.Type, fallback, d.Doc + notes(d)})
+	}
+	p.table([]string{"Argument", "Type", "Default", "Meaning"}, rows)
+}
+
+func notes(d schema.Description) (text string) {
+	if d.Replaces {
+		text += " A change replaces the resource."
+	}
+	if d.Late {
+		text += " It may be unknown until apply."
+	}
+	if d.Secret {
+		text += " It may be sensitive."
+	}
+	return text
+}
+
+func code(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "`" + text + "`"
+}
