@@ -72,6 +72,9 @@ type job struct {
 	selection
 	state *plan.State
 	plan  *plan.Plan
+	// fresh is the plan for an empty state, with its warnings, if the selection has made that anyway.
+	fresh    *plan.Plan
+	warnings hcl.Diagnostics
 	// unlock is nil until the state is locked.
 	unlock func()
 }
@@ -90,6 +93,10 @@ func (s *session) preview(ctx context.Context, command string, f *planFlags) (*j
 	req, comparison, err := s.request(ctx, &j, f)
 	if err != nil {
 		return nil, view.Plan{}, err
+	}
+	if j.fresh != nil && !s.Store.Exists() {
+		j.plan = j.fresh
+		return &j, s.describe(&j, f.engineFlags), s.diagnose(req.Config, j.warnings)
 	}
 	if comparison == nil {
 		if err := s.plan(ctx, command, &j, req, f.engineFlags, s.Engine.Plan); err != nil {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"vlab/cmd/vlab/internal/view"
 	"vlab/plan"
 	"vlab/providers"
@@ -33,7 +35,7 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 		return req, nil, err
 	}
 	req.Partial, req.Targets = len(j.Targets) > 0, j.Targets
-	fresh, err := s.draft(ctx, req, plan.NewState())
+	fresh, warnings, err := s.draft(ctx, req, plan.NewState())
 	if err != nil {
 		return req, nil, err
 	}
@@ -45,7 +47,7 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 			return req, nil, err
 		}
 		req.Replace = *f.replace // which selects a cell that has not changed
-		if comparison, err = s.draft(ctx, req, base); err != nil {
+		if comparison, _, err = s.draft(ctx, req, base); err != nil {
 			return req, nil, err
 		}
 		j.All = fresh.WithPeers(touched(j.All, comparison))
@@ -57,24 +59,27 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 		req.Partial, req.Targets = true, j.Cells
 	}
 	if j.Base != "" && j.Shards > 0 {
-		if comparison, err = s.draft(ctx, req, base); err != nil {
+		if comparison, _, err = s.draft(ctx, req, base); err != nil {
 			return req, nil, err
 		}
 	}
 	if req.Replace = *f.replace; f.thenDestroy {
 		req.Teardown = providers.Teardown(int(f.maxClusters))
 	}
+	if j.Base == "" && j.Shards == 0 && len(req.Replace) == 0 && req.Teardown == nil {
+		j.fresh, j.warnings = fresh, warnings
+	}
 	return req, comparison, nil
 }
 
-// draft makes a plan that is only looked at. It keeps quiet about warnings, which the final plan repeats.
-func (s *session) draft(ctx context.Context, req plan.Request, state *plan.State) (*plan.Plan, error) {
+// draft makes a plan without a lock. It does not show the warnings, which the final plan repeats.
+func (s *session) draft(ctx context.Context, req plan.Request, state *plan.State) (*plan.Plan, hcl.Diagnostics, error) {
 	req.State = state
 	p, diags := s.Engine.Plan(ctx, req)
 	if diags.HasErrors() {
-		return nil, s.diagnose(req.Config, diags)
+		return nil, nil, s.diagnose(req.Config, diags)
 	}
-	return p, nil
+	return p, diags, nil
 }
 
 func touched(cells []schema.Addr, by *plan.Plan) []schema.Addr {
