@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -26,13 +27,13 @@ func TestScripts(t *testing.T) {
 	}
 	commands := scripttest.Commands()
 	maps.Copy(commands, map[string]func(*testscript.TestScript, bool, []string){
-		"capture": plain(1, capture), "kubectl": kubectl, "within": plain(2, within),
+		"capture": plain(1, capture), "kubectl": kubectl, "within": plain(2, within), "defer": plain(1, atEnd),
 		"start": plain(2, start), "await": plain(2, await), "signal": plain(2, signal), "ends": plain(2, ends),
 		"docker-is-as-it-was": plain(0, dockerIsAsItWas), "no-credentials": plain(0, noCredentials), "repackage": plain(1, repackage),
 	})
 	var turn sync.Mutex
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: commands, RequireExplicitExec: true,
+		Dir: "testdata", Cmds: commands, RequireExplicitExec: true, Condition: condition,
 		Setup: func(env *testscript.Env) (err error) {
 			turn.Lock()
 			env.Defer(turn.Unlock)
@@ -50,6 +51,14 @@ type (
 	processesKey struct{}
 	dockerKey    struct{}
 )
+
+// condition adds [testbed], under which the network is the test bed's own.
+func condition(name string) (bool, error) {
+	if name != "testbed" {
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	return os.Getenv("TESTBED_NGINX_IMAGE") != "", nil
+}
 
 // inheritEnvironment lets a script reach the same Docker, from a home folder of its own.
 func inheritEnvironment(env *testscript.Env) {
@@ -91,6 +100,11 @@ func capture(ts *testscript.TestScript, args []string) {
 		ts.Fatalf("there is no output to capture")
 	}
 	ts.Setenv(args[0], value)
+}
+
+// defer PROGRAM ARG... runs when the script ends, however it does.
+func atEnd(ts *testscript.TestScript, args []string) {
+	ts.Defer(func() { _ = ts.Exec(args[0], args[1:]...) })
 }
 
 // kubectl ARG... uses the one on the node $CONTROL_PLANE, so the host needs none.

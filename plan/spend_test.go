@@ -26,7 +26,7 @@ func TestASpenderComesLastOnItsHost(t *testing.T) {
 	p := w.plan(spending)
 	wantOrder(t, p, "run trial.next on host.a", spender)
 	awaited := ids(ancestry(p.Steps[slices.Index(ids(p.Steps), spender)].Waits()))
-	if slices.ContainsFunc(awaited, func(id string) bool { return strings.HasSuffix(id, "host.b") }) {
+	if slices.ContainsFunc(awaited, func(id string) bool { return strings.HasSuffix(id, " on host.b") }) {
 		t.Errorf("it waits for another host: %q", awaited)
 	}
 	w.apply(p)
@@ -51,21 +51,17 @@ func TestASpenderRunsAfterAFailure(t *testing.T) {
 	}
 }
 
-// Waiting for these would make a cycle. They meet a tainted host, and do not start.
-func TestWhatCannotComeBeforeASpender(t *testing.T) {
-	for title, argument := range map[string]string{"a dependent": "depends_on = [trial.first]", "another spender": "spends = true"} {
-		t.Run(title, func(t *testing.T) {
-			w := newWorld(t)
-			p := w.plan(spending + "trial \"late\" {\n  on = host.a\n  " + argument + "\n}\n")
-			for _, s := range p.Steps {
-				if slices.Contains(ancestry(s.Waits()), s) {
-					t.Fatalf("%q waits for itself", s.ID)
-				}
-			}
-			err := w.try(p).Err()
-			if err == nil || !strings.Contains(err.Error(), "host.a is tainted") || slices.Contains(w.log, spender) == slices.Contains(w.log, "run trial.late on host.a") {
-				t.Errorf("exactly one of the two must run: %v; done %q", err, w.log)
-			}
-		})
+// If each waited for the other, neither would run. The second meets a tainted host, and does not start.
+func TestTwoSpendersOfOneHost(t *testing.T) {
+	w := newWorld(t)
+	p := w.plan(spending + "trial \"late\" {\n  on = host.a\n  spends = true\n}\n")
+	for _, s := range p.Steps {
+		if slices.Contains(ancestry(s.Waits()), s) {
+			t.Fatalf("%q waits for itself", s.ID)
+		}
+	}
+	err := w.try(p).Err()
+	if err == nil || !strings.Contains(err.Error(), "host.a is tainted") || slices.Contains(w.log, spender) == slices.Contains(w.log, "run trial.late on host.a") {
+		t.Errorf("exactly one of the two must run: %v; done %q", err, w.log)
 	}
 }

@@ -155,8 +155,16 @@ func (v *Values) Warnf(f Field, summary, format string, args ...any) *hcl.Diagno
 	return d
 }
 
-// Written reports whether the HCL spells out the argument.
-func (v *Values) Written(f Field) bool { return v.sources[f.declaration().name] != nil }
+// Given reports whether the HCL gives the argument a value. One that is written as null has its
+// default, and is not given.
+func (v *Values) Given(f Field) bool {
+	source := v.sources[f.declaration().name]
+	if source == nil {
+		return false
+	}
+	value, diags := source.Expr.Value(v.scope)
+	return diags.HasErrors() || !value.IsNull()
+}
 
 func idValue(id string) cty.Value {
 	if id == "" {

@@ -103,7 +103,7 @@ func TestReadingValues(t *testing.T) {
 	equal(t, app.Home(), b)
 	equal(t, appImage.Get(app), Choice{Ref: b})
 	equal(t, trialOn.Get(o.args(t, "trial.t"))[1], b)
-	equal(t, app.Written(appLease), false)
+	equal(t, app.Given(appLease), false)
 
 	_, known := appAddress.Lookup(app)
 	equal(t, [...]bool{known, appAddress.IsSet(app), app.Known()}, [...]bool{false, true, false})

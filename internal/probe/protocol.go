@@ -145,7 +145,7 @@ type Survey struct {
 	// Load is the one-minute load average of the kernel, which has CPUs processors.
 	Load float64 `json:"load"`
 	CPUs int     `json:"cpus"`
-	// Busy and Idle count the processors' time since boot, in ticks. Niced work gives way, so it is idle.
+	// Busy and Idle count the processors' time since boot, in ticks.
 	Busy uint64 `json:"busy"`
 	Idle uint64 `json:"idle"`
 

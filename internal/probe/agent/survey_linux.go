@@ -55,7 +55,7 @@ func cpuTime() (busy, idle uint64, err error) {
 	if _, err := fmt.Sscanf(string(stat), "cpu %d %d %d %d %d %d %d %d", &user, &nice, &system, &unused, &waiting, &irq, &softIRQ, &stolen); err != nil {
 		return 0, 0, fmt.Errorf("read the processors' time: %w", err)
 	}
-	return user + system + irq + softIRQ + stolen, nice + unused + waiting, nil
+	return user + nice + system + irq + softIRQ + stolen, unused + waiting, nil
 }
 
 var containerID = regexp.MustCompile(`[0-9a-f]{64}`)

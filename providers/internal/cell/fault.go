@@ -84,10 +84,10 @@ func scheduleRounds(e *observe.Experiment, block *schema.Values) hcl.Diagnostics
 // checkSpending holds a cell whose fault uses a cluster up to one run on each, and fills in the defaults.
 func checkSpending(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	envs, kind := on.Get(r.Args), faultBlock.One(r.Args).Label()
-	if !r.Args.Written(runs) {
+	if !r.Args.Given(runs) {
 		runs.Set(r.Args, len(envs))
 	}
-	if !r.Args.Written(warmups) {
+	if !r.Args.Given(warmups) {
 		warmups.Set(r.Args, 0)
 	}
 	switch {

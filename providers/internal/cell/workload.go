@@ -138,7 +138,7 @@ type argument interface {
 func refuseInWorkload(block *schema.Values, except, summary, advice string) hcl.Diagnostics {
 	for _, v := range []*schema.Values{block, readiness.One(block), liveness.One(block)} {
 		for _, f := range slices.Concat(workload.Body.Attrs, readiness.Body.Attrs) {
-			if a := f.(argument); v.Written(a) && a.IsSet(v) && a.Name() != except {
+			if a := f.(argument); v.Given(a) && a.Name() != except {
 				return hcl.Diagnostics{v.Errorf(a, summary, "%s", advice)}
 			}
 		}

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -54,6 +55,7 @@ func Daemon(set *appsv1.DaemonSet, node *corev1.Node, pods []*corev1.Pod) error 
 	})
 	template := &corev1.Pod{Spec: set.Spec.Template.Spec}
 	selected, _ := nodeaffinity.GetRequiredNodeAffinity(template).Match(node) // what cannot be parsed selects nothing
+	selected = selected && cmp.Or(template.Spec.NodeName, node.Name) == node.Name
 	barred := func(effect corev1.TaintEffect) bool {
 		return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 			// The controller lets every daemon tolerate Kubernetes' own taints.
@@ -70,10 +72,13 @@ func Daemon(set *appsv1.DaemonSet, node *corev1.Node, pods []*corev1.Pod) error 
 		return fmt.Errorf("has %d pods", len(own))
 	case !PodReady(own[0]):
 		return errors.New("has no ready pod")
-	case !slices.EqualFunc(own[0].Spec.Containers, template.Spec.Containers, sameImage):
+	case slices.ContainsFunc(template.Spec.Containers, func(c corev1.Container) bool { return !runs(own[0], c) }):
 		return errors.New("has a pod of another image")
 	}
 	return nil
 }
 
-func sameImage(a, b corev1.Container) bool { return a.Image == b.Image }
+// runs ignores a pod's other containers, which a webhook may have added.
+func runs(pod *corev1.Pod, wanted corev1.Container) bool {
+	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == wanted.Name && c.Image == wanted.Image })
+}

@@ -54,10 +54,11 @@ func (m *Mover) Move(ctx context.Context) error {
 				return err
 			}
 		}
+		seated := m.conn.Lease(m.lease)
 		if err := m.runOn(ctx, m.vip.Nodes()); err != nil {
 			return err
 		}
-		if holder, err := m.awaitRenewal(ctx); err != nil || holder == m.vip.Holder() {
+		if holder, err := m.awaitRenewal(ctx, seated); err != nil || holder == m.vip.Holder() {
 			return err
 		}
 	}
@@ -67,19 +68,7 @@ func (m *Mover) Move(ctx context.Context) error {
 // Seat returns when kube-vip runs on the holder alone, and that has the Lease.
 func (m *Mover) Seat(ctx context.Context) error {
 	holder := m.vip.Holder()
-	// The holder's pod comes first, so that a VIP in use is handed over and not dropped.
-	if err := m.Place(ctx, holder, true); err != nil {
-		return err
-	}
-	err := m.Await(ctx, podTime, "kube-vip to start", func() error {
-		if !m.running(holder) {
-			return fmt.Errorf("it has no ready pod on %q", holder)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
+	// The others stop while the holder's pod starts, which then finds the Lease free at its first look.
 	if err := m.runOn(ctx, []string{holder}); err != nil || m.lease == (Name{}) {
 		return err
 	}
@@ -105,9 +94,8 @@ func (m *Mover) electionTime() time.Duration {
 	return t.Lease + 2*t.Poll() + 30*time.Second
 }
 
-// awaitRenewal returns who next writes the Lease, for a name in it proves no living process.
-func (m *Mover) awaitRenewal(ctx context.Context) (holder string, err error) {
-	before := m.conn.Lease(m.lease)
+// awaitRenewal returns who has written the Lease since before, for a name in it proves no living process.
+func (m *Mover) awaitRenewal(ctx context.Context, before Lease) (holder string, err error) {
 	err = m.Await(ctx, m.electionTime(), "the Lease to be renewed", func() error {
 		now := m.conn.Lease(m.lease)
 		if holder = now.Holder; now == before || holder == "" {

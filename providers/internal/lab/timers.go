@@ -54,7 +54,7 @@ func (t Timers) Poll() time.Duration { return t.Retry * 22 / 10 }
 func CheckTimers(args *schema.Values) (diags hcl.Diagnostics) {
 	// Of the two timers that clash, point at one that is written.
 	clash := func(a, b schema.Field, format string, x, y time.Duration) {
-		if !args.Written(a) {
+		if !args.Given(a) {
 			a = b
 		}
 		diags = append(diags, args.Errorf(a, "Invalid timers",

@@ -70,7 +70,7 @@ func (p *page) variants(n *schema.Nested) {
 		everywhere := true
 		for _, label := range labels {
 			attrs := n.Variants[label].Attrs
-			if i := slices.IndexFunc(attrs, func(f schema.Field) bool { return f.Name() == field.Name() }); i < 0 {
+			if i := slices.IndexFunc(attrs, func(f schema.Field) bool { return schema.Describe(f).Name == schema.Describe(field).Name }); i < 0 {
 				everywhere = false
 			} else if t := schema.Describe(attrs[i]).Type; !slices.Contains(types, t) {
 				types = append(types, t)
