@@ -157,7 +157,7 @@ func (c catalogue) run(t *testing.T, family, cell string) string {
 	if report.Cells[0].Verdict != "holds" {
 		t.Fatalf("the cell expects nothing of its fault:\n%s", log)
 	}
-	t.Log(strings.Join(regexp.MustCompile(`run \d+ of \d+: .*\d.*`).FindAllString(log, -1), "\n"))
+	t.Log(strings.Join(regexp.MustCompile(`run \d+ of \d+: (void|\w+ \d).*`).FindAllString(log, -1), "\n"))
 
 	if family == upgradeFamily {
 		if plan := c.vlab(t, "plan", "-target="+cell); !strings.Contains(plan, "tainted") {
@@ -179,7 +179,7 @@ func (c catalogue) run(t *testing.T, family, cell string) string {
 // nodeState prints all that a fault may change, without asking vlab.
 const nodeState = `
 nft list tables | grep vlab
-ip -o link | grep -v veth | cut -d' ' -f2,3
+ip -o link | grep -v veth | cut -d' ' -f2,3 | sed 's/@if[0-9]*//'
 ip -4 route | grep -v veth
 ps -eo stat=,comm= | grep ^T
 systemctl is-active kubelet containerd

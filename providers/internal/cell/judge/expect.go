@@ -134,7 +134,8 @@ func runsToClear(runs, estimate float64, interval stats.Interval, bound float64)
 	if bound < estimate {
 		end = interval.Low
 	}
-	factor := math.Pow((end-estimate)/(bound-estimate), 2)
+	widths := (end - estimate) / (bound - estimate)
+	factor := widths * widths
 	if math.IsInf(end, 1) || math.IsNaN(factor) {
 		factor = unknown
 	}

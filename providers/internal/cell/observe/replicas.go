@@ -119,16 +119,6 @@ func (s *Session) endpointsOf(service lab.Name) (all []endpoint) {
 	return slices.CompactFunc(all, func(a, b endpoint) bool { return a.pod == b.pod })
 }
 
-// endpoints returns the node of each ready replica, sorted.
-func (s *Session) endpoints() []string {
-	nodes := []string{}
-	for _, e := range s.readyEndpoints() {
-		nodes = append(nodes, e.node)
-	}
-	slices.Sort(nodes)
-	return nodes
-}
-
 // serving returns nil if the workload is at rest.
 func (s *Session) serving() error {
 	if s.ofAPIServer() {
