@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -20,25 +21,42 @@ func (b *bench) firstAnswer(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	summaries, err := records(b.live.dir, a.cell, runSuffix)
-	if err != nil {
-		return nil, err
+	if a.answered.IsZero() {
+		return nil, skipped("this host has no route to the VIP, as when Docker runs in a virtual machine")
 	}
-	run, err := readJSON[struct {
-		Started  time.Time
-		RestWait time.Duration `json:"rest_wait"`
-		Marks    struct{ Start int64 }
-	}](summaries[0])
-	if err != nil {
-		return nil, err
+	return []row{judge("", secondsOf(a.answered.Sub(a.began)), peer, atMost(1.3))}, nil
+}
+
+// awaitAnswer asks the VIP of the lab in a folder until that answers or ctx ends, as a script would.
+// It does not take vlab's word, and returns the zero time if there was no answer.
+func awaitAnswer(ctx context.Context, lab string) time.Time {
+	const patience = 50 * time.Millisecond
+	client := http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}} // and no proxy
+	for tick := time.Tick(patience); ctx.Err() == nil; <-tick {
+		vip := addressIn(lab)
+		if vip == "" {
+			continue
+		}
+		if answer, err := client.Get("http://" + vip); err == nil { //nolint:noctx // the timeout is short
+			if _ = answer.Body.Close(); answer.StatusCode == http.StatusOK {
+				return time.Now()
+			}
+		}
 	}
-	if run.Marks.Start == 0 {
-		return nil, errors.New("the first run never came to rest, so its record has no time for the first answer")
+	return time.Time{}
+}
+
+// addressIn returns the VIP once the state has it.
+func addressIn(lab string) string {
+	state, _ := readJSON[struct {
+		Resources []struct{ Computed struct{ Address string } }
+	}](filepath.Join(lab, ".vlab", "state.json"))
+	for _, r := range state.Resources {
+		if r.Computed.Address != "" {
+			return r.Computed.Address
+		}
 	}
-	// A record starts when the lab is at rest, and by then all requests have succeeded for this long.
-	const clientTimeout = time.Second
-	answered := run.Started.Add(run.RestWait - clientTimeout)
-	return []row{judge("", secondsOf(answered.Sub(a.began)), peer, atMost(1.3))}, nil
+	return ""
 }
 
 const threeNodes = `kind: Cluster

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
+	"time"
 )
 
 // liveLab is the one cluster that all lines but the examples share, with the cells of labs/live.
@@ -19,7 +21,9 @@ type addition struct {
 	applied
 	cell   cell
 	probes *probeMeter
-	err    error
+	// answered is when the VIP first answered, for the first cell.
+	answered time.Time
+	err      error
 }
 
 // firstCell comes with the cluster and the install.
@@ -78,6 +82,13 @@ func (l *liveLab) apply(ctx context.Context, name string, a *addition) error {
 	if name == defaultCell {
 		a.probes = &probeMeter{}
 		see = a.probes.watch(ctx, l.dir)
+	}
+	if name == firstCell {
+		var asking sync.WaitGroup
+		defer asking.Wait()
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		asking.Go(func() { a.answered = awaitAnswer(ctx, l.dir) })
 	}
 	if a.applied, err = apply(ctx, l.dir, nil, see); err != nil {
 		// The next cell's apply would try this one again.

@@ -79,6 +79,7 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 		Note:  func(text string) { a.opts.Observer.Note(s, text) },
 		Spend: func() error { return a.taint(s.Lock) },
 	}
+	task.Meanwhile = func(ctx context.Context) { a.runAhead(ctx, s, task.Resource) }
 	if r := a.state.Lab.Get(s.Lock); r != nil && r.Status == Tainted && (s.change == nil || s.change.Addr != s.Lock) {
 		return fmt.Errorf("not started, because %s is tainted", s.Lock)
 	}
@@ -99,6 +100,16 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 		a.conclude(s)
 		return nil
 	})
+}
+
+func (a *applier) runAhead(ctx context.Context, current *Step, in *Resource) {
+	var group sync.WaitGroup
+	for _, s := range a.Steps {
+		if s.Ahead != nil && slices.Contains(s.After, current) {
+			group.Go(func() { _ = s.Ahead(ctx, in) })
+		}
+	}
+	group.Wait()
 }
 
 func (a *applier) write(edit func() error) error {

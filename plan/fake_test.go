@@ -90,6 +90,7 @@ func (p hostProvider) create(ctx context.Context, task *Task) error {
 		return err
 	}
 	network.Set(r.Computed, "net-"+r.ID)
+	task.Meanwhile(ctx)
 	return p.settle(ctx, task)
 }
 
@@ -142,7 +143,13 @@ func (w *world) planLoad(c *Change, name string, into schema.Addr, needs ...sche
 		return nil
 	}
 	id := "load " + name + " into " + into.String()
-	return c.Share(&Step{ID: id, Kind: LoadStep, Addr: into, Noise: Noisy, Estimate: 3 * time.Second, Run: func(_ context.Context, task *Task) error {
+	var ahead func(context.Context, *Resource) error
+	if w.eager {
+		ahead = func(_ context.Context, in *Resource) error {
+			return w.do("fetch "+name+" for "+in.Addr.String(), func() error { return nil })
+		}
+	}
+	return c.Share(&Step{ID: id, Kind: LoadStep, Addr: into, Noise: Noisy, Estimate: 3 * time.Second, Ahead: ahead, Run: func(_ context.Context, task *Task) error {
 		return w.on(task.Lab.Get(into).ID, id, func(m *machine) error {
 			m.images += name + " "
 			return nil

@@ -30,6 +30,9 @@ type Step struct {
 	Noise    Noise
 	Estimate time.Duration
 	Run      func(context.Context, *Task) error
+	// Ahead, if set, does some of Run's work early, in the resource of a step that this one waits for,
+	// if that calls [Task.Meanwhile]. Run must not rely on it, and meets any error again.
+	Ahead func(ctx context.Context, in *Resource) error
 
 	// change is nil for a shared step.
 	change *Change
@@ -78,6 +81,8 @@ type Task struct {
 	Doing, Note func(text string)
 	// Spend marks what the step locks as [Tainted].
 	Spend func() error
+	// Meanwhile runs the [Step.Ahead] of the steps that wait for this one. They read Resource.
+	Meanwhile func(context.Context)
 }
 
 // Spoiled is a step's error that leaves a resource unfit for use. The engine marks it [Tainted],

@@ -27,6 +27,8 @@ type world struct {
 
 	// log has the side effects so far.
 	log []string
+	// eager has loads do something ahead.
+	eager bool
 	// most, if set, is how many machines may exist when one is made.
 	most int
 	// fail, if set, may refuse a side effect.

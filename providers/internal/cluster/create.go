@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
@@ -46,7 +47,7 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	lab.Subnet.Set(c.Computed, subnet.String())
 	lab.Containers.Set(c.Computed, containers(c))
 
-	if err := p.createInChild(ctx, request{p.kindConfig(c), path}, c.Network(), task.Doing); err != nil {
+	if err := p.boot(ctx, c, task); err != nil {
 		return err
 	}
 	if err := p.noteAddresses(ctx, c); err != nil {
@@ -55,6 +56,26 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	task.Doing("waiting for the nodes")
 	return p.settle(ctx, c)
 }
+
+// boot has kind create the cluster. That mostly waits, so the nodes take their images meanwhile.
+func (p Provider) boot(ctx context.Context, c lab.Cluster, task *plan.Task) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var ahead sync.WaitGroup
+	defer ahead.Wait()
+	err := p.createInChild(ctx, request{p.kindConfig(c), p.Host.Kubeconfig(c)}, c.Network(), func(phase string) {
+		if task.Doing(phase); phase == nodesAreUp {
+			ahead.Go(func() { task.Meanwhile(ctx) })
+		}
+	})
+	if err != nil {
+		cancel()
+	}
+	return err
+}
+
+// nodesAreUp is the first of kind's phases in which the nodes' runtimes are configured.
+const nodesAreUp = "starting control-plane"
 
 // containers maps short names to those that kind gives, which count each role in order.
 func containers(c lab.Cluster) map[string]string {

@@ -97,21 +97,30 @@ func (h *Host) PlanLoad(ctx context.Context, c *plan.Change, image images.Image,
 	if image.Kind == images.Build { // one folder may make several images
 		id, name = block.String(), block.String()
 	}
-	return c.Share(&plan.Step{
+	load := func(ctx context.Context, image images.Image, in Cluster) (err error) {
+		if image.Content == "" {
+			if image, err = h.Images.Resolve(ctx, image); err != nil {
+				return err
+			}
+		}
+		return h.Images.Load(ctx, image, in.Containers(in.Nodes()))
+	}
+	step := &plan.Step{
 		ID: "load " + id + " into " + into.Addr.String(), Kind: plan.LoadStep, Addr: into.Addr,
 		Title: "load " + name + " into " + into.Addr.String(),
 		Noise: plan.Noisy, Estimate: 3 * time.Second,
-		Run: func(ctx context.Context, task *plan.Task) (err error) {
+		Run: func(ctx context.Context, task *plan.Task) error {
+			image := image
 			if image.Kind == images.Build {
 				image.Owner = task.Lab.Get(block).ID
 			}
-			if image.Content == "" {
-				if image, err = h.Images.Resolve(ctx, image); err != nil {
-					return err
-				}
-			}
-			cluster := Cluster{task.Lab.Get(into.Addr)}
-			return h.Images.Load(ctx, image, cluster.Containers(cluster.Nodes()))
+			return load(ctx, image, Cluster{task.Lab.Get(into.Addr)})
 		},
-	}, into.Addr, block), nil
+	}
+	// A new cluster takes images while it boots, except those that are still to be built.
+	if into.ID == "" && image.Kind != images.Build {
+		step.Estimate = time.Second
+		step.Ahead = func(ctx context.Context, in *plan.Resource) error { return load(ctx, image, Cluster{in}) }
+	}
+	return c.Share(step, into.Addr, block), nil
 }
