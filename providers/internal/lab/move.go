@@ -72,11 +72,21 @@ func (m *Mover) Seat(ctx context.Context) error {
 	if err := m.runOn(ctx, []string{holder}); err != nil || m.lease == (Name{}) {
 		return err
 	}
+	last, written := m.conn.Lease(m.lease), time.Now()
 	return m.Await(ctx, m.electionTime(), "the Lease to move", func() error {
-		if got := m.conn.Lease(m.lease).Holder; got != holder {
-			return fmt.Errorf("its holder is %q, not %q", got, holder)
+		if now := m.conn.Lease(m.lease); now != last {
+			last, written = now, time.Now()
 		}
-		return nil
+		if last.Holder == holder {
+			return nil
+		}
+		// kube-vip 1.2.3 can hang when it loses the Lease. Its pod stays ready, and never competes again.
+		if time.Since(written) > m.takeoverTime(last)+time.Second {
+			if err := m.replaceInherited(ctx, func(*corev1.Pod) bool { return true }); err != nil {
+				return wait.Hopeless(err)
+			}
+		}
+		return fmt.Errorf("its holder is %q, not %q", last.Holder, holder)
 	})
 }
 
@@ -88,10 +98,19 @@ func (m *Mover) Clear(ctx context.Context) error {
 	return m.runOn(ctx, nil)
 }
 
-// electionTime is ample for a Lease to expire and be taken.
+// takeoverTime is the longest that a candidate leaves a Lease alone which nobody writes.
+func (m *Mover) takeoverTime(lease Lease) time.Duration {
+	t := m.vip.Timers()
+	if lease.Holder == "" {
+		return t.Poll()
+	}
+	return t.Lease + 2*t.Poll()
+}
+
+// electionTime is ample for a Lease to expire and be taken, also by a second pod.
 func (m *Mover) electionTime() time.Duration {
 	t := m.vip.Timers()
-	return t.Lease + 2*t.Poll() + 30*time.Second
+	return 2*(t.Lease+2*t.Poll()) + 30*time.Second
 }
 
 // awaitRenewal returns who has written the Lease since before, for a name in it proves no living process.
@@ -138,9 +157,14 @@ func (m *Mover) running(node string) bool {
 // replaceWorn replaces the inherited pods that have restarted or are about to. That clears the
 // kubelet's back-off, which would make each run differ from the last.
 func (m *Mover) replaceWorn(ctx context.Context) error {
+	return m.replaceInherited(ctx, func(pod *corev1.Pod) bool {
+		return kube.Restarts(pod) > 0 || kube.Broken(pod) || pod.Status.Phase != corev1.PodPending && !kube.PodReady(pod)
+	})
+}
+
+func (m *Mover) replaceInherited(ctx context.Context, unfit func(*corev1.Pod) bool) error {
 	for _, pod := range m.conn.VIPPods() {
-		worn := kube.Restarts(pod) > 0 || kube.Broken(pod) || pod.Status.Phase != corev1.PodPending && !kube.PodReady(pod)
-		if worn && m.inherited[pod.UID] && !m.deleted[pod.UID] {
+		if unfit(pod) && m.inherited[pod.UID] && !m.deleted[pod.UID] {
 			if err := m.replace(ctx, pod); err != nil {
 				return err
 			}
