@@ -21,9 +21,11 @@ func estimateOf(example string) func(*bench, context.Context) ([]row, error) {
 		plan := vlab(dir, "plan")
 		plan.env = env
 		if _, err := plan.run(ctx); err != nil {
-			_, diagnostics, _ := strings.Cut(err.Error(), "\n")
-			first, _, _ := strings.Cut(diagnostics, "\n")
-			return nil, skipped("it cannot be planned as it is: " + first)
+			if _, unset, ok := strings.Cut(err.Error(), "No value for "); ok {
+				unset, _, _ = strings.Cut(unset, "\n")
+				return nil, skipped("it needs a value for " + unset)
+			}
+			return nil, err
 		}
 		if err := b.dropLive(ctx); err != nil {
 			return nil, err

@@ -38,6 +38,11 @@ module "holder" {
   runs     = 1
 }
 
+module "api" {
+  source = "./control-plane"
+  runs   = 1
+}
+
 module "replica" {
   source   = "./replica-faults"
   clusters = 1

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -49,6 +50,9 @@ func Save[Notes any](path string, p *Plan, notes Notes) error {
 	data, err := json.MarshalIndent(Saved[Notes]{
 		savedFormat, p.state.Lineage, p.state.Serial, p.config.Snapshot(), vars, p.options, p.digests(), notes,
 	}, "", "  ")
+	if closed := os.Chmod(path, 0o600); !errors.Is(closed, fs.ErrNotExist) {
+		err = errors.Join(err, closed)
+	}
 	if err == nil {
 		err = atomicfile.Write(path, append(data, '\n'), 0o600)
 	}

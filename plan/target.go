@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"vlab/internal/phrase"
 	"vlab/schema"
@@ -43,7 +44,8 @@ func narrow(all []*Change, targets []schema.Addr) ([]*Change, error) {
 		}
 	}
 	for _, target := range targets {
-		if _, exact := pulls[target]; exact {
+		// A block's address may be that of a resource too, if it has just gained or lost its instances.
+		if _, exact := pulls[target]; exact && strings.HasSuffix(target.String(), "]") {
 			want(target)
 			continue
 		}

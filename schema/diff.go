@@ -121,7 +121,7 @@ func Format(v cty.Value) string {
 			return strconv.FormatInt(n, 10)
 		}
 		f, _ := v.AsBigFloat().Float64()
-		return strconv.FormatFloat(f, 'g', -1, 64)
+		return strconv.FormatFloat(f, 'f', -1, 64)
 	case ty.IsMapType() || ty.IsObjectType():
 		var items []string
 		for key, element := range v.Elements() {

@@ -133,7 +133,7 @@ func Number(name, doc string) Attr[float64] {
 func plain(name string, ty cty.Type) kind {
 	return kind{name: name, ty: ty, parse: func(v cty.Value) (cty.Value, error) {
 		v, err := convert.Convert(v, ty)
-		if err == nil && ty.IsListType() && slices.ContainsFunc(v.AsValueSlice(), cty.Value.IsNull) {
+		if err == nil && v.IsKnown() && ty.IsListType() && slices.ContainsFunc(v.AsValueSlice(), cty.Value.IsNull) {
 			return v, errors.New("the list must not contain null")
 		}
 		return v, err

@@ -31,17 +31,29 @@ func Ref(name, doc string, types ...string) Attr[Addr] {
 // Peer declares an argument by which a [Type.Last] resource names another, whose results it reads.
 // That is no dependency: it keeps only the address, and either resource may outlive the other.
 func Peer(name, doc string, types ...string) Attr[Addr] {
-	put := func(addr Addr) cty.Value { return refValue(addr, cty.StringVal("")) }
-	k := kind{name: phrase.Or(types), ty: refType(), refs: true, peer: true}
-	k.parse = func(v cty.Value) (cty.Value, error) {
+	k := bareKind(types...)
+	k.refs, k.peer = true, true
+	return declare(name, doc, k, refAddr, bareRef)
+}
+
+// AddrMap declares a map whose values name resources of one type. Unlike a [Ref] it keeps no ID, so
+// it does not change when one of them is created anew.
+func AddrMap(name, doc, typeName string) Attr[map[string]Addr] {
+	return Map(name, doc, func(name, doc string) Attr[Addr] { return declare(name, doc, bareKind(typeName), refAddr, bareRef) })
+}
+
+// bareKind is that of a reference without an ID.
+func bareKind(types ...string) kind {
+	return kind{name: phrase.Or(types), ty: refType(), parse: func(v cty.Value) (cty.Value, error) {
 		v, err := parseRef(v, types)
 		if err != nil || !v.IsKnown() {
 			return v, err
 		}
-		return put(refAddr(v)), nil
-	}
-	return declare(name, doc, k, refAddr, put)
+		return bareRef(refAddr(v)), nil
+	}}
 }
+
+func bareRef(addr Addr) cty.Value { return refValue(addr, cty.StringVal("")) }
 
 // Refs declares an argument that names one resource, or a list or map of them.
 func Refs(name, doc string, types ...string) Attr[[]Addr] {

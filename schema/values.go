@@ -31,8 +31,8 @@ func (b Block) Defaults() *Values {
 	return v
 }
 
-// Unknown returns values of which none is known yet.
-func (b Block) Unknown() *Values {
+// unknown returns values of which none is known yet.
+func (b Block) unknown() *Values {
 	v := b.Defaults()
 	for _, field := range b.Attrs {
 		a := field.declaration()
@@ -73,8 +73,8 @@ func (v *Values) each(visit func(owner *Values, a attr)) {
 	}
 }
 
-// Refs returns the resources that the values name, other than their peers.
-func (v *Values) Refs() []Addr { return v.named(inRef) }
+// refs returns the resources that the values name, other than their peers.
+func (v *Values) refs() []Addr { return v.named(inRef) }
 
 // Peers returns the resources that arguments declared with [Peer] name.
 func (v *Values) Peers() []Addr { return v.named(inPeer) }

@@ -16,7 +16,7 @@ type Instance struct {
 	DependsOn []Addr
 
 	// The visitor sets ID and Computed, which references to the instance then see.
-	// Both start as unknown: an empty ID, and [Block.Unknown].
+	// Both start as unknown: an empty ID, and values of which none is known.
 	ID       string
 	Computed *Values
 }
@@ -240,7 +240,7 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 	if !w.accept(f, d.diags, d.unknowns) || !w.accept(f, w.checkRefs(args), nil) {
 		return failed()
 	}
-	deps := dependencies{addrs: args.Refs(), whole: map[*result]bool{}}
+	deps := dependencies{addrs: args.refs(), whole: map[*result]bool{}}
 	deps.add(p.after)
 	deps.add(f.sources(inDependsOn, d.scope))
 	deps.add(f.sources(inValue, d.scope))
@@ -250,7 +250,7 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 	} else {
 		deps.addOrder(expansion)
 	}
-	inst := &Instance{Addr: rep.addr, Args: args, DependsOn: deps.sorted(), Computed: n.typ.Computed.Unknown()}
+	inst := &Instance{Addr: rep.addr, Args: args, DependsOn: deps.sorted(), Computed: n.typ.Computed.unknown()}
 	if !w.accept(f, w.visit(inst), nil) {
 		return failed()
 	}
@@ -260,7 +260,7 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 
 // checkRefs refuses objects that only look like a resource.
 func (w *walker) checkRefs(args *Values) (diags hcl.Diagnostics) {
-	for _, addr := range append(args.Refs(), args.Peers()...) {
+	for _, addr := range append(args.refs(), args.Peers()...) {
 		if !w.visited[addr] {
 			diags = append(diags, args.Errorf(nil, "Invalid reference", "Refer to %s itself, not to a copy of its attributes.", addr))
 		}

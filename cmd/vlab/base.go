@@ -19,6 +19,11 @@ import (
 // supposeBase returns the state that another version of the lab would leave: the one in a folder,
 // or else at a git ref. What cannot be evaluated there counts as new, so that no cell is missed.
 func (s *session) supposeBase(ctx context.Context, base string, inputs []schema.Input) (*plan.State, error) {
+	for _, in := range inputs {
+		if info, err := os.Stat(in.File); err == nil && !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("-base reads %s twice, so it cannot be a pipe: save it to a file", in.File)
+		}
+	}
 	root, dir := base, base
 	if info, err := os.Stat(base); err != nil || !info.IsDir() {
 		scratch, err := os.MkdirTemp("", "vlab-base-")

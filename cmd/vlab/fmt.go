@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -111,9 +110,5 @@ func rewrite(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, content, info.Mode()&fs.ModePerm)
+	return atomicfile.Write(path, content, 0o644)
 }

@@ -109,6 +109,7 @@ func (s *session) preview(ctx context.Context, command string, f *planFlags) (*j
 	if err := s.diagnose(req.Config, diags); err != nil {
 		return nil, view.Plan{}, err
 	}
+	comparison.Afterwards = fresh.Afterwards
 	forecasts := s.Forecasts(comparison)
 	maps.DeleteFunc(forecasts, func(addr schema.Addr, _ []providers.Forecast) bool {
 		_, chosen := slices.BinarySearchFunc(j.Cells, addr, schema.Addr.Compare)

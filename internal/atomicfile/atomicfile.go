@@ -11,7 +11,7 @@ import (
 )
 
 // Write replaces the file at path, making its folder if need be. When it returns, the content and
-// the name are both on disk.
+// the name are both on disk. A file that exists keeps its mode.
 func Write(path string, data []byte, perm os.FileMode) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {

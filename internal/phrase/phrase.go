@@ -95,7 +95,8 @@ func Sentence(err error) string {
 	if !strings.HasSuffix(s, ".") && !strings.HasSuffix(s, "?") {
 		s += "."
 	}
-	if c := s[0]; 'a' <= c && c <= 'z' {
+	// A file's name or an address must stay as it is.
+	if word, _, _ := strings.Cut(err.Error(), " "); 'a' <= s[0] && s[0] <= 'z' && !strings.ContainsAny(word, "./_[") {
 		s = strings.ToUpper(s[:1]) + s[1:]
 	}
 	return s

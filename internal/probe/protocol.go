@@ -29,7 +29,7 @@ type Call struct {
 	Load *Load `json:"load,omitempty"`
 	// Pause stops the client's requests for at most this long, and leaves its connections open.
 	Pause time.Duration `json:"pause,omitempty"`
-	// Resume ends a pause, with a schedule that starts now. See [Reply.Expired].
+	// Resume ends a pause, with a schedule that starts now.
 	Resume bool `json:"resume,omitempty"`
 	// Reconnect has the client's next requests start with an empty pool.
 	Reconnect bool `json:"reconnect,omitempty"`
@@ -129,7 +129,7 @@ type Reply struct {
 	Error string `json:"error,omitempty"`
 	// Outcome answers a Dial.
 	Outcome Outcome `json:"outcome,omitempty"`
-	// Expired answers an Undo or a Resume that came too late: the fault or the pause had ended by itself.
+	// Expired answers an Undo that came too late: the fault had ended by itself.
 	Expired bool     `json:"expired,omitempty"`
 	Survey  *Survey  `json:"survey,omitempty"`
 	Fetched *Fetched `json:"fetched,omitempty"`
@@ -174,3 +174,6 @@ type Claim struct {
 	// MAC is that of eth0.
 	MAC string `json:"mac,omitempty"`
 }
+
+// ActionLimit is how long an [Action] may take.
+const ActionLimit = 30 * time.Second

@@ -32,12 +32,9 @@ func onNode(action probe.Action) error {
 
 // output runs an action's command in the node's file system.
 func output(action probe.Action) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), probe.ActionLimit)
 	defer cancel()
-	// env searches the PATH after the change of root.
-	cmd := exec.CommandContext(ctx, "/usr/bin/env", action.Command...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: nodeRoot}
-	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "KUBECONFIG=/etc/kubernetes/admin.conf"}
+	cmd := commandIn(ctx, nodeRoot, action.Command...)
 	// What a command leaves in the background may keep its output open.
 	cmd.Stdin, cmd.WaitDelay = strings.NewReader(action.Stdin), 100*time.Millisecond
 	out, err := cmd.CombinedOutput()
@@ -45,6 +42,15 @@ func output(action probe.Action) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w: %s", action.Command[0], err, bytes.TrimSpace(out))
 	}
 	return out, nil
+}
+
+// commandIn prepares one of the node's own programs.
+func commandIn(ctx context.Context, root string, args ...string) *exec.Cmd {
+	// env searches the PATH after the change of root.
+	cmd := exec.CommandContext(ctx, "/usr/bin/env", args...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: root}
+	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/nonexistent", "KUBECONFIG=/etc/kubernetes/admin.conf"}
+	return cmd
 }
 
 func signalTo(pids []int, name probe.Signal) (err error) {

@@ -15,7 +15,7 @@ type agent struct {
 	clock  clock
 	keeper keeper
 	// orders reach the client, if there is one.
-	orders chan order
+	orders chan probe.Call
 	*outbox
 }
 
@@ -58,10 +58,10 @@ func (a *agent) answer(ctx context.Context, call probe.Call, reply *probe.Reply,
 	case call.Rules != nil:
 		return a.watchRules(ctx, *call.Rules, fail)
 	case call.Load != nil:
-		a.orders = make(chan order)
+		a.orders = make(chan probe.Call)
 		go a.load(ctx, *call.Load, a.orders)
 	case call.Pause > 0, call.Resume, call.Reconnect:
-		reply.Expired, err = a.tellClient(ctx, call)
+		return a.tellClient(ctx, call)
 	case call.Fetch != nil:
 		reply.Fetched, err = fetch(ctx, *call.Fetch)
 	case call.Sniff != "":

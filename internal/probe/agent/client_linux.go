@@ -12,29 +12,21 @@ import (
 	"vlab/internal/probe"
 )
 
-// order is a call that concerns a running client.
-type order struct {
-	probe.Call
-	// expired gets the answer: whether a pause has ended by itself since the last order.
-	expired chan<- bool
-}
-
-func (a *agent) tellClient(ctx context.Context, call probe.Call) (expired bool, err error) {
+func (a *agent) tellClient(ctx context.Context, order probe.Call) error {
 	if a.orders == nil {
-		return false, errors.New("no client runs here")
+		return errors.New("no client runs here")
 	}
-	answer := make(chan bool)
 	select {
-	case a.orders <- order{call, answer}:
-		return <-answer, nil
+	case a.orders <- order:
+		return nil
 	case <-ctx.Done():
-		return false, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 }
 
 // load sends requests on schedule and reports them in the order in which they were due, so that
 // a reader has seen all that came before.
-func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan order) {
+func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan probe.Call) {
 	// Room for all requests in flight, and for an output that stalls for a while.
 	const stall = 10 * time.Second
 	pending := make(chan chan probe.Message, (load.Timeout+stall)/load.Every+1)
@@ -47,7 +39,7 @@ func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan order) 
 		}
 	}()
 
-	var paused, expired bool
+	var paused bool
 	connections := newPool(load)
 	for due, timer := time.Now(), time.NewTimer(0); ; timer.Reset(time.Until(due)) {
 		select {
@@ -64,10 +56,8 @@ func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan order) 
 			case paused:
 				paused, due = false, time.Now()
 			}
-			o.expired <- expired
-			expired = false
 		case <-timer.C:
-			paused, expired = false, expired || paused
+			paused = false
 			result := make(chan probe.Message, 1)
 			pending <- result
 			go a.measure(ctx, connections, due, result)

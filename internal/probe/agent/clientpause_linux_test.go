@@ -15,23 +15,18 @@ func TestPauseEndsOnAFreshSchedule(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out bytes.Buffer
 		a := newAgent(&out, nil)
-		after := func(ms time.Duration, call probe.Call) (reply probe.Reply) {
+		after := func(ms time.Duration, call probe.Call) {
 			time.Sleep(ms * time.Millisecond)
-			if err := a.answer(t.Context(), call, &reply, nil); err != nil {
+			if err := a.answer(t.Context(), call, &probe.Reply{}, nil); err != nil {
 				t.Fatal(err)
 			}
-			return reply
 		}
 		// Without a protocol, each request fails before it needs a network.
 		after(0, probe.Call{Load: &probe.Load{Every: 100 * time.Millisecond, Timeout: time.Second}})
 		after(150, probe.Call{Pause: time.Hour})
-		if after(1000, probe.Call{Resume: true}).Expired {
-			t.Error("the first pause had not expired")
-		}
+		after(1000, probe.Call{Resume: true})
 		after(110, probe.Call{Pause: time.Second})
-		if !after(1150, probe.Call{Resume: true}).Expired {
-			t.Error("the second pause had expired")
-		}
+		after(1150, probe.Call{Resume: true})
 		synctest.Wait()
 		a.flush()
 		var due []probe.Time

@@ -23,7 +23,7 @@ func inOwnNetwork(t *testing.T) bool {
 	if os.Getenv(variable) != "" {
 		return true
 	}
-	if _, err := os.Stat("/dev/net/tun"); err != nil || os.Geteuid() != 0 || commandIn("/", "nft", "--version").Run() != nil {
+	if _, err := os.Stat("/dev/net/tun"); err != nil || os.Geteuid() != 0 || commandIn(t.Context(), "/", "nft", "--version").Run() != nil {
 		t.Skip("this needs root, nft and /dev/net/tun")
 	}
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -45,7 +45,7 @@ func check(t *testing.T, err error) {
 
 // cable makes an eth0 with two neighbours. It returns how to send a letter to one, and the next to arrive.
 func cable(t *testing.T) (send func(ip, letter string), next func() string) {
-	setUp := commandIn("/", "ip", "-batch", "-")
+	setUp := commandIn(t.Context(), "/", "ip", "-batch", "-")
 	setUp.Stdin = strings.NewReader(`link add eth0 type veth peer name far
 		link set far up
 		link set eth0 up
@@ -110,7 +110,7 @@ func TestDelay(t *testing.T) {
 	}
 	check(t, perform(probe.Action{EndDelays: true}))
 
-	rules, err := commandIn("/", "nft", "list", "ruleset").Output()
+	rules, err := commandIn(t.Context(), "/", "nft", "list", "ruleset").Output()
 	check(t, err)
 	if _, err := net.InterfaceByName("vlabdelay0"); err == nil || len(rules) > 0 {
 		t.Errorf("a device or rules are left: %s", rules)

@@ -9,9 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -29,7 +27,7 @@ func linkTo(root, address string) (link *net.Interface, match string, err error)
 		return nil, "", err
 	}
 	var routes []struct{ Dev string }
-	out, err := commandIn(root, "ip", "-json", "route", "get", ip.String()).Output()
+	out, err := commandIn(context.Background(), root, "ip", "-json", "route", "get", ip.String()).Output()
 	if err != nil || json.Unmarshal(out, &routes) != nil || len(routes) == 0 {
 		return nil, "", errors.Join(fmt.Errorf("cannot find the route to %s", ip), err)
 	}
@@ -58,7 +56,7 @@ func openTap(root string) (*os.File, *net.Interface, error) {
 	// An address that is set keeps systemd from choosing another.
 	device, err := net.InterfaceByName(request.Name())
 	if err == nil {
-		err = commandIn(root, "ip", "link", "set", device.Name, "address", device.HardwareAddr.String(), "up").Run()
+		err = commandIn(context.Background(), root, "ip", "link", "set", device.Name, "address", device.HardwareAddr.String(), "up").Run()
 	}
 	if err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("bring %s up: %w", request.Name(), err), tap.Close())
@@ -69,7 +67,7 @@ func openTap(root string) (*os.File, *net.Interface, error) {
 // divert sends the frames that match from a link to a tap. The rule belongs to an nft that runs on
 // until its input ends, so the kernel removes it even if the probe is killed.
 func divert(root, link, match, tap string) (restore func(), err error) {
-	nft := commandIn(root, "nft", "--interactive")
+	nft := commandIn(context.Background(), root, "nft", "--interactive")
 	in, err := nft.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -102,13 +100,4 @@ func divert(root, link, match, tap string) (restore func(), err error) {
 	}
 	restore()
 	return nil, fmt.Errorf("a delay needs Linux 5.16 with nft_fwd_netdev, and nft 1.0.1 on the node. nft says: %s", said)
-}
-
-// commandIn prepares one of the node's own programs.
-func commandIn(root string, args ...string) *exec.Cmd {
-	// env searches the PATH after the change of root.
-	cmd := exec.CommandContext(context.Background(), "/usr/bin/env", args...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: root}
-	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/nonexistent"}
-	return cmd
 }

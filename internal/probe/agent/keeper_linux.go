@@ -26,11 +26,14 @@ func (k *keeper) inject(fault probe.Fault) error {
 		return errors.New("cannot take another fault")
 	}
 	k.pending = fault.Undo
-	k.expiry = time.AfterFunc(fault.Expiry, func() {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		_ = k.revert() // what fails stays pending, and undo reports it
-	})
+	// The time counts from when the fault is in place, or as much of it as could be.
+	defer func() {
+		k.expiry = time.AfterFunc(fault.Expiry, func() {
+			k.mu.Lock()
+			defer k.mu.Unlock()
+			_ = k.revert() // what fails stays pending, and undo reports it
+		})
+	}()
 	for _, action := range fault.Inject {
 		if err := k.perform(action); err != nil {
 			return err

@@ -22,9 +22,10 @@ type Provider struct {
 	Host *lab.Host
 }
 
-func (p Provider) root() string { return p.Host.Data("runs") }
+// Records returns the folder that has a folder for each series.
+func (p Provider) Records() string { return p.Host.Data("runs") }
 
-func (p Provider) dir(r *plan.Resource) record.Dir { return record.DirOf(p.root(), r.Addr, r.ID) }
+func (p Provider) dir(r *plan.Resource) record.Dir { return record.DirOf(p.Records(), r.Addr, r.ID) }
 
 // Refresh implements [plan.Provider]. Plan reads the records anyway, and notices what is missing.
 func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {

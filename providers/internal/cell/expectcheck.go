@@ -41,7 +41,7 @@ type expectBlock struct {
 
 // outline returns as much of a run's record as a [judge.Scope] reads.
 func outline(e observe.Experiment) *record.Run {
-	run := &record.Run{Zones: e.Zones(), OfAPI: e.VIP != nil && e.VIP.ControlPlane()}
+	run := &record.Run{Zones: e.Zones(), OfAPI: e.OfAPI()}
 	if e.VIP != nil {
 		run.Holder = e.VIP.Holder()
 	}

@@ -83,9 +83,6 @@ func (r reader) measure(dir record.Dir) (judge.Cell, error) {
 	return r.measured[dir], nil
 }
 
-// Records returns the folder that has a folder for each series.
-func (p Provider) Records() string { return p.root() }
-
 // Report judges series from their records alone. It looks for baselines among all, and then beside each series.
 func Report(series, all record.History) ([]judge.Cell, error) {
 	dirs := make([]record.Dir, len(series))

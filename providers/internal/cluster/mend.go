@@ -51,8 +51,11 @@ func (p Provider) revive(ctx context.Context, c lab.Cluster, doing func(string))
 	if err != nil {
 		return err
 	}
-	if err := p.Host.Tidy(ctx, c); err != nil {
-		return err
+	// An undo may need the API server. One that is only booting cannot be what the fault has stopped.
+	if !slices.Contains(started, c.Container(lab.ControlPlane)) {
+		if err := p.Host.Tidy(ctx, c); err != nil {
+			return err
+		}
 	}
 	client, err := p.client(c)
 	if err != nil {

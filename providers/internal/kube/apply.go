@@ -56,7 +56,7 @@ func (c *Client) ApplyAll(ctx context.Context, b Bundle) ([]Live, error) {
 	var applied []Live
 	for _, d := range slices.SortedStableFunc(slices.Values(b.Documents), func(a, b Document) int { return rank(a.Unstructured) - rank(b.Unstructured) }) {
 		var live Live
-		err := Poll(ctx, time.Minute, "the cluster to take it", func() (err error) {
+		err := wait.Poll(ctx, time.Minute, "the cluster to take it", func() (err error) {
 			if _, ok := served[d.GroupVersionKind()]; !ok {
 				if served, err = c.kinds(ctx); err != nil {
 					return wait.Hopeless(err)

@@ -40,13 +40,9 @@ func New(kubeconfig string) (*Client, error) { return NewAt(kubeconfig, "") }
 
 // NewAt is like [New], for the API server at an address other than the kubeconfig's.
 func NewAt(kubeconfig, address string) (*Client, error) {
-	file, err := clientcmd.LoadFromFile(kubeconfig)
+	config, err := restConfig(kubeconfig)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the cluster's kubeconfig: %w", err)
-	}
-	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
-	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w", kubeconfig, err)
+		return nil, err
 	}
 	if address != "" {
 		config.Host = "https://" + address
@@ -65,6 +61,36 @@ func NewAt(kubeconfig, address string) (*Client, error) {
 	c.coordination, errs[3] = coordination.NewForConfigAndClient(config, shared)
 	c.discovery, errs[4] = discovery.NewForConfigAndClient(config, shared)
 	return &c, errors.Join(errs[:]...)
+}
+
+func restConfig(kubeconfig string) (*rest.Config, error) {
+	file, err := clientcmd.LoadFromFile(kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the cluster's kubeconfig: %w", err)
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", kubeconfig, err)
+	}
+	return config, nil
+}
+
+// CA returns the certificate, in PEM, that a kubeconfig trusts for its API server. It is no secret.
+func CA(kubeconfig string) (string, error) {
+	config, err := restConfig(kubeconfig)
+	if err != nil {
+		return "", err
+	}
+	return string(config.CAData), nil
+}
+
+// ClusterDNS returns the address of its Service.
+func (c *Client) ClusterDNS(ctx context.Context) (string, error) {
+	dns, err := c.Core.Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
+	if err != nil {
+		return "", fmt.Errorf("cannot find cluster DNS: %w", err)
+	}
+	return dns.Spec.ClusterIP, nil
 }
 
 // withDeadline bounds the wait for an answer's first byte, which suits watches too.

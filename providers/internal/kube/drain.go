@@ -32,18 +32,18 @@ func (c *Client) setUnschedulable(ctx context.Context, node string, value bool) 
 	return err
 }
 
-// Drain cordons a node, evicts its pods and returns them once they are gone. An eviction that a
+// Drain cordons a node, evicts its pods and returns once they are gone. An eviction that a
 // disruption budget forbids is tried again until the limit; the error is then a [wait.Timeout].
 // It takes the pods that kubectl would with --ignore-daemonsets, --delete-emptydir-data and --force.
-func (c *Client) Drain(ctx context.Context, node string, limit time.Duration) ([]corev1.Pod, error) {
+func (c *Client) Drain(ctx context.Context, node string, limit time.Duration) error {
 	if err := c.Cordon(ctx, node); err != nil {
-		return nil, err
+		return err
 	}
 	doomed, err := c.evictable(ctx, node)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return doomed, wait.Poll(ctx, limit, "the pods to leave "+node, func() error {
+	return wait.Poll(ctx, limit, "the pods to leave "+node, func() error {
 		pods, unmet := c.evictable(ctx, node)
 		for _, pod := range pods {
 			// A replacement that is bound to this node would otherwise be chased for ever.

@@ -21,3 +21,12 @@ func (c *Client) GiveLease(ctx context.Context, namespace, name, holder string) 
 	_, err := c.coordination.Leases(namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }
+
+// LastRenewal asks the API server when a Lease was last renewed, by its holder's clock.
+func (c *Client) LastRenewal(ctx context.Context, namespace, name string) (time.Time, error) {
+	lease, err := c.coordination.Leases(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil || lease.Spec.RenewTime == nil {
+		return time.Time{}, err
+	}
+	return lease.Spec.RenewTime.Time, nil
+}

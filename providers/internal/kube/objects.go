@@ -162,7 +162,7 @@ func (c *Client) Remove(ctx context.Context, objects ...Live) error {
 }
 
 func (c *Client) awaitGone(ctx context.Context, l Live) error {
-	return Poll(ctx, 3*time.Minute, l.GetKind()+" "+l.GetName()+" to go", func() error {
+	return wait.Poll(ctx, 3*time.Minute, l.GetKind()+" "+l.GetName()+" to go", func() error {
 		switch now, err := c.Get(ctx, l.Path); {
 		case Missing(err) || err == nil && now.GetUID() != l.GetUID():
 			return nil
@@ -173,19 +173,5 @@ func (c *Client) awaitGone(ctx context.Context, l Live) error {
 		default:
 			return errors.New("it is still terminating")
 		}
-	})
-}
-
-// Poll is [wait.Until] for a condition that costs requests, and so is asked less often.
-func Poll(ctx context.Context, limit time.Duration, what string, condition func() error) error {
-	const pause = 250 * time.Millisecond
-	var next time.Time
-	var unmet error
-	return wait.Until(ctx, limit, what, func() error {
-		if time.Now().After(next) {
-			unmet = condition()
-			next = time.Now().Add(pause)
-		}
-		return unmet
 	})
 }

@@ -13,11 +13,8 @@ import (
 	"vlab/schema"
 )
 
-const (
-	// nodeNameVariable sets the identity that a pod writes into the Lease.
-	nodeNameVariable  = "vip_nodename"
-	loadBalancerClass = "kube-vip.io/kube-vip-class"
-)
+// nodeNameVariable sets the identity that a pod writes into the Lease.
+const nodeNameVariable = "vip_nodename"
 
 // required returns the variables that the lab relies on. They win over flags. An empty one is unset.
 func required(vip lab.KubeVIP, s settings) map[string]string {
@@ -43,7 +40,7 @@ func required(vip lab.KubeVIP, s settings) map[string]string {
 			variables[name] = value
 		}
 	}
-	for name, value := range map[string]string{"vip_ddns": "false", "cp_namespace": lab.VIPNamespace, "lb_class_name": loadBalancerClass} {
+	for name, value := range map[string]string{"vip_ddns": "false", "cp_namespace": lab.VIPNamespace, "lb_class_name": lab.LoadBalancerClass} {
 		if s.effective[name].text != value || s.variables[name] != (setting{}) {
 			variables[name] = value
 		}

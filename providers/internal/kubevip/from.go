@@ -18,8 +18,6 @@ import (
 //go:embed builtin.yaml
 var builtin string
 
-const controlPlaneMode = "control_plane"
-
 // sourceOf returns what checked arguments install.
 func sourceOf(args *schema.Values) (*source, error) {
 	return parseSource(from.Name(), cmp.Or(from.Get(args), builtin), lab.Mode.Get(args))
@@ -57,15 +55,15 @@ func isPath(text string) bool { return !strings.ContainsAny(text, "\n{") }
 
 func (s *source) readMode(args *schema.Values) error {
 	if !args.Given(lab.Mode) {
-		switch api, services := s.settings.serves(controlPlaneMode), s.settings.serves("services"); {
+		switch api, services := s.settings.serves(lab.ControlPlaneMode), s.settings.serves("services"); {
 		case api && (!services || s.doc.Is("Pod")):
-			lab.Mode.Set(args, controlPlaneMode)
+			lab.Mode.Set(args, lab.ControlPlaneMode)
 		case !services:
 			return errors.New("neither svc_enable nor cp_enable is true, so it would do nothing")
 		}
 	}
-	if perService, _ := s.settings.enabled("svc_election"); perService && !args.Given(lab.Election) && lab.Mode.Get(args) != controlPlaneMode {
-		lab.Election.Set(args, "per_service")
+	if perService, _ := s.settings.enabled("svc_election"); perService && !args.Given(lab.Election) && lab.Mode.Get(args) != lab.ControlPlaneMode {
+		lab.Election.Set(args, lab.PerServiceElection)
 	}
 	return nil
 }

@@ -60,7 +60,7 @@ func options() []option {
 		{"vip_leasename", "leaseName", lab.ControlPlaneLease}, {"svc_leasename", "servicesLeaseName", lab.ServicesLease},
 		{"vip_interface", "interface", ""}, {"vip_servicesinterface", "serviceInterface", ""},
 		{"address", "address", ""}, {"vip_address", "vip", ""}, {"vip_subnet", "vipSubnet", ""}, {"vip_ddns", "ddns", "false"}, {"port", "port", "6443"},
-		{"cp_namespace", "namespace", lab.VIPNamespace}, {"lb_class_name", "lbClassName", loadBalancerClass},
+		{"cp_namespace", "namespace", lab.VIPNamespace}, {"lb_class_name", "lbClassName", lab.LoadBalancerClass},
 		{nodeNameVariable, "nodeName", ""}, {electionType, "leaderElectionType", "kubernetes"}, {configFile, "config-file", ""},
 	}
 }
@@ -191,7 +191,7 @@ func (s settings) enabled(name string) (bool, error) {
 // serves reports whether kube-vip is switched on for a mode.
 func (s settings) serves(mode string) bool {
 	name := "svc_enable"
-	if mode == controlPlaneMode {
+	if mode == lab.ControlPlaneMode {
 		name = "cp_enable"
 	}
 	on, _ := s.enabled(name) // checkSupported refuses what cannot be read

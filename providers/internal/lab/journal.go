@@ -81,7 +81,9 @@ func (h *Host) replay(ctx context.Context, j journal) (failed error) {
 			if action.Signal != "" {
 				command = []string{"sh", "-c", `kill -s "$1" -- -1`, "sh", string(action.Signal)}
 			}
-			_, err := h.Docker.Exec(ctx, container, strings.NewReader(action.Stdin), command...)
+			limited, cancel := context.WithTimeoutCause(ctx, probe.ActionLimit, fmt.Errorf("%s did not end in %s", command[0], probe.ActionLimit))
+			_, err := h.Docker.Exec(limited, container, strings.NewReader(action.Stdin), command...)
+			cancel()
 			failed = errors.Join(failed, err)
 		}
 	}

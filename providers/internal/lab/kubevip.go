@@ -12,24 +12,26 @@ import (
 
 // What others read of a kube_vip.
 var (
-	Mode = schema.Enum("mode", "What the VIP is for: Services, from a DaemonSet, or the API server, from static pods.", "services", controlPlaneMode).
+	Mode = schema.Enum("mode", "What the VIP is for: Services, from a DaemonSet, or the API server, from static pods.", "services", ControlPlaneMode).
 		Default("services").Replaces()
-	Election    = schema.Enum("election", "Whether all Services share one Lease, or each has its own.", "global", perService).Default("global")
+	Election    = schema.Enum("election", "Whether all Services share one Lease, or each has its own.", "global", PerServiceElection).Default("global")
 	VIPNodes    = schema.Strings("nodes", "The nodes that run kube-vip. The default is all workers, or for the API server all control planes.")
 	Holder      = schema.String("holder", "The node that has the VIP when a run starts. The default is the last of `nodes`.")
 	Address     = schema.String("address", "The VIP.")
 	ImageSource = schema.String("image_source", "The ref or the file that the image comes from.")
 )
 
+// Values of [Mode] and [Election].
 const (
-	controlPlaneMode = "control_plane"
-	perService       = "per_service"
+	ControlPlaneMode   = "control_plane"
+	PerServiceElection = "per_service"
 )
 
 // How kube-vip appears in a cluster.
 const (
-	VIPNamespace = "kube-system"
-	VIPName      = "kube-vip"
+	LoadBalancerClass = "kube-vip.io/kube-vip-class"
+	VIPNamespace      = "kube-system"
+	VIPName           = "kube-vip"
 	// ServicesLease and ControlPlaneLease are those of the global elections.
 	ServicesLease     = "plndr-svcs-lock"
 	ControlPlaneLease = "plndr-cp-lock"
@@ -51,10 +53,10 @@ func (k KubeVIP) Nodes() []string { return VIPNodes.Get(k.Args) }
 func (k KubeVIP) Holder() string { return Holder.Get(k.Args) }
 
 // ControlPlane reports whether the VIP is the API server's.
-func (k KubeVIP) ControlPlane() bool { return Mode.Get(k.Args) == controlPlaneMode }
+func (k KubeVIP) ControlPlane() bool { return Mode.Get(k.Args) == ControlPlaneMode }
 
 // PerService reports whether each Service has an election of its own.
-func (k KubeVIP) PerService() bool { return Election.Get(k.Args) == perService }
+func (k KubeVIP) PerService() bool { return Election.Get(k.Args) == PerServiceElection }
 
 // Name names an object in a namespace.
 type Name = types.NamespacedName

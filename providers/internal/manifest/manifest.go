@@ -26,7 +26,7 @@ func home(r *plan.Resource, in *plan.Lab) lab.Cluster {
 // render returns the objects as they are applied, or none while only apply can tell them. It sets
 // what is computed.
 func (p Provider) render(r *plan.Resource, in *plan.Lab) (kube.Bundle, error) {
-	lab.Content.SetUnknown(r.Computed)
+	content.SetUnknown(r.Computed)
 	if !r.Args.Known() {
 		objects.SetUnknown(r.Computed)
 		return kube.Bundle{}, nil
@@ -40,7 +40,7 @@ func (p Provider) render(r *plan.Resource, in *plan.Lab) (kube.Bundle, error) {
 	}
 	stamp(docs)
 	objects.Set(r.Computed, digests(docs))
-	lab.Content.Set(r.Computed, docs.Digest())
+	content.Set(r.Computed, docs.Digest())
 	return kube.Bundle{Documents: docs, Owner: r.ID, Namespace: namespace}, nil
 }
 
@@ -98,7 +98,7 @@ func compare(c *plan.Change) {
 	if known {
 		c.Diffs = slices.DeleteFunc(c.Diffs, func(d schema.Difference) bool { return d.Setting().In(text.Name()) })
 	}
-	if lab.Content.Get(c.Planned.Computed) == "" {
+	if content.Get(c.Planned.Computed) == "" {
 		// The digests still lack an image's content.
 		for _, key := range slices.Sorted(maps.Keys(after)) {
 			c.Diffs = append(c.Diffs, schema.Difference{Old: schema.Setting{Text: before[key]}, New: schema.Setting{Path: key, Text: schema.UnknownText}})
@@ -128,12 +128,12 @@ func (p Provider) findDrift(ctx context.Context, c *plan.Change, in lab.Cluster,
 
 func (p Provider) apply(ctx context.Context, task *plan.Task) error {
 	r := task.Resource
-	planned := lab.Content.Get(r.Computed)
+	planned := content.Get(r.Computed)
 	bundle, err := p.render(r, task.Lab)
 	if err != nil {
 		return err
 	}
-	if planned != "" && planned != lab.Content.Get(r.Computed) {
+	if planned != "" && planned != content.Get(r.Computed) {
 		return errors.New("its files have changed since the plan was made: apply again")
 	}
 	conn, err := p.Host.Connect(ctx, home(r, task.Lab))

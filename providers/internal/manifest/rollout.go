@@ -35,7 +35,7 @@ func awaitRollout(ctx context.Context, conn *lab.Conn, applied []kube.Live) erro
 		return nil
 	}
 	lastUnmet := time.Now()
-	err := kube.Poll(ctx, rolloutLimit, "its workloads", func() error {
+	err := wait.Poll(ctx, rolloutLimit, "its workloads", func() error {
 		if err := r.look(ctx); err != nil {
 			lastUnmet = time.Now()
 			return err

@@ -21,6 +21,7 @@ var (
 	files   = schema.Strings("files", "Files with the objects. A folder stands for its `*.yaml`, `*.yml` and `*.json`.")
 	blocks  = schema.AddrMap("images", "The image block for each image's name in the YAML. A name without a tag matches every tag.", lab.ImageType)
 
+	content = schema.String("content", "The SHA-256 of the objects, whatever their layout.")
 	objects = schema.Map("objects", "A short digest of each object, as it is applied.", schema.String)
 )
 
@@ -31,7 +32,7 @@ func (Provider) Type() *schema.Type {
 		Doc: "Kubernetes objects of your own, from `yaml` or `files`. They are applied server-side, workloads are awaited, " +
 			"and what has left the YAML is deleted.",
 		Args:     schema.Block{Attrs: []schema.Field{cluster, text, files, blocks}},
-		Computed: schema.Block{Attrs: []schema.Field{objects, lab.Content}},
+		Computed: schema.Block{Attrs: []schema.Field{objects, content}},
 	}
 }
 

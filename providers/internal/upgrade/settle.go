@@ -39,7 +39,7 @@ func (u *Upgrade) settle(ctx context.Context, node string) error {
 	if err != nil {
 		return err
 	}
-	if err := u.awaitLeader(ctx, "kube-controller-manager"); err != nil {
+	if err := u.awaitLeader(ctx, kube.ControllerManager); err != nil {
 		return err
 	}
 	return u.awaitLeader(ctx, "kube-scheduler")
@@ -75,5 +75,5 @@ func (u *Upgrade) awaitLeader(ctx context.Context, component string) error {
 
 // components names the static pods of a control plane, and their images.
 func components() []string {
-	return []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+	return []string{"etcd", "kube-apiserver", kube.ControllerManager, "kube-scheduler"}
 }

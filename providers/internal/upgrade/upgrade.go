@@ -23,8 +23,8 @@ const (
 
 // Upgrade is an upgrade whose programs and images are on the nodes.
 type Upgrade struct {
-	// From and To are versions of Kubernetes, such as "v1.34.3".
-	From, To string
+	// To is a version of Kubernetes, such as "v1.34.3".
+	To string
 
 	docker  *docker.Client
 	client  *kube.Client
@@ -139,8 +139,7 @@ func (u *Upgrade) kubelet(ctx context.Context, node string) error {
 }
 
 func (u *Upgrade) drain(ctx context.Context, node string) error {
-	_, err := u.client.Drain(ctx, u.cluster.Container(node), drainLimit)
-	return err
+	return u.client.Drain(ctx, u.cluster.Container(node), drainLimit)
 }
 
 func (u *Upgrade) uncordon(ctx context.Context, node string) error {

@@ -59,9 +59,10 @@ func (u *Upgrade) kubeletsUpgraded(ctx context.Context, nodes ...string) error {
 	return unmet
 }
 
-// checkVersions sets From, and refuses what kubeadm would refuse only once the measurement has begun.
-func (u *Upgrade) checkVersions(ctx context.Context) (err error) {
-	if u.From, err = u.serverVersion(ctx, u.cluster.ControlPlanes()[0]); err != nil {
+// checkVersions refuses what kubeadm would refuse only once the measurement has begun.
+func (u *Upgrade) checkVersions(ctx context.Context) error {
+	from, err := u.serverVersion(ctx, u.cluster.ControlPlanes()[0])
+	if err != nil {
 		return err
 	}
 	objects, err := u.client.Nodes(ctx)
@@ -73,7 +74,7 @@ func (u *Upgrade) checkVersions(ctx context.Context) (err error) {
 		kubelets = append(kubelets, object.Status.NodeInfo.KubeletVersion)
 	}
 	slices.Sort(kubelets)
-	return checkSkew(u.From, u.To, kubelets)
+	return checkSkew(from, u.To, kubelets)
 }
 
 func checkSkew(from, to string, kubelets []string) error {

@@ -53,6 +53,20 @@ func Until(ctx context.Context, limit time.Duration, what string, condition func
 	}
 }
 
+// Poll is [Until] for a condition that costs requests, and so is asked less often.
+func Poll(ctx context.Context, limit time.Duration, what string, condition func() error) error {
+	const pause = 250 * time.Millisecond
+	var next time.Time
+	var unmet error
+	return Until(ctx, limit, what, func() error {
+		if time.Now().After(next) {
+			unmet = condition()
+			next = time.Now().Add(pause)
+		}
+		return unmet
+	})
+}
+
 // Sleep lets time pass where the time itself is the point, as in a fault's hold.
 func Sleep(ctx context.Context, d time.Duration) error {
 	select {

@@ -82,7 +82,7 @@ func (u *UI) ReportHTML(r providers.Report) {
 	}
 	out := bufio.NewWriter(u.out)
 	if err := cmp.Or(template.Must(template.New("").Parse(pageTemplate)).Execute(out, page), out.Flush()); err != nil {
-		u.out.failure = err
+		u.out.fail(err)
 	}
 }
 

@@ -161,3 +161,9 @@ func (p Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Outputs) == 0 }
 
 // PlanJSON prints a plan as JSON.
 func (u *UI) PlanJSON(p Plan) { printJSON(u, p) }
+
+type predictionJSON struct {
+	Address schema.Addr `json:"address"`
+	Metric  string      `json:"metric"`
+	planBand
+}

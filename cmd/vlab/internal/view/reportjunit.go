@@ -67,7 +67,7 @@ func (u *UI) ReportJUnit(r providers.Report) {
 	}
 	text, err := xml.MarshalIndent(all, "", "  ")
 	if err != nil {
-		u.out.failure = err
+		u.out.fail(err)
 		return
 	}
 	u.out.print(xml.Header + string(text) + "\n")

@@ -96,3 +96,14 @@ func expectationOf(c providers.Cell, m providers.Metric) (all providers.Expectat
 	}
 	return all
 }
+
+// bandText words a prediction. The median is empty if the model gives none.
+func bandText(m providers.Metric, band providers.Band) (span, median string) {
+	if band.Median != nil {
+		median = m.Unit.Format(*band.Median)
+	}
+	if band.Low == band.High {
+		return m.Unit.Exact(band.Low), median
+	}
+	return m.Unit.Exact(band.Low) + " to " + m.Unit.Exact(band.High), median
+}

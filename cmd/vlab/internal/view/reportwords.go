@@ -147,13 +147,16 @@ func remarks(c providers.Cell, run providers.Run) string {
 	if run.Warmup {
 		notes = append(notes, "warm-up")
 	}
-	if run.Record != nil && run.Record.HostBusy > busyHost {
+	if run.Record.HostBusy > busyHost {
 		notes = append(notes, fmt.Sprintf("the host stayed %.0f%% busy", 100*run.Record.HostBusy))
 	}
 	if run.Void != "" {
 		return strings.Join(append(notes, "void: "+run.Void), "; ")
 	}
-	if run.Record != nil && run.Record.Unsettled != "" && run.Unrecovered == "" {
+	if run.Record.CutShort {
+		notes = append(notes, "vlab gave up waiting for recovery and ended the fault")
+	}
+	if run.Record.Unsettled != "" && run.Unrecovered == "" {
 		notes = append(notes, "after the heal, "+run.Record.Unsettled)
 	}
 	return strings.Join(append(notes, missingReasons(run, c.Notable())...), "; ")

@@ -17,8 +17,6 @@ import (
 	"golang.org/x/term"
 
 	"vlab/internal/phrase"
-	"vlab/providers"
-	"vlab/schema"
 )
 
 // formatVersion is that of the JSON views. Keys may be added within a version.
@@ -213,18 +211,4 @@ func orNull(s string) *string {
 		return nil
 	}
 	return &s
-}
-
-// bandText words a prediction. The median is empty if the model gives none.
-func bandText(m providers.Metric, band providers.Band) (span, median string) {
-	if band.Median != nil {
-		median = m.Unit.Format(*band.Median)
-	}
-	return m.Unit.Exact(band.Low) + " to " + m.Unit.Exact(band.High), median
-}
-
-type predictionJSON struct {
-	Address schema.Addr `json:"address"`
-	Metric  string      `json:"metric"`
-	planBand
 }

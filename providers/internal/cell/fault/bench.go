@@ -66,7 +66,8 @@ const patience = 300 * time.Millisecond
 
 const kubeletPort = 10250
 
-// Reachable reports whether a node accepts a connection from outside the cluster.
-func Reachable(ctx context.Context, bench Bench, node string) (bool, error) {
-	return connects(ctx, bench, Outside, bench.Address(node), kubeletPort)
+// Silent reports whether a node gives no answer at all outside the cluster, not even a refusal.
+func Silent(ctx context.Context, bench Bench, node string, patience time.Duration) (bool, error) {
+	dialled, err := bench.Dial(ctx, Outside, bench.Address(node), kubeletPort, patience)
+	return dialled.Outcome == probe.Timeout || dialled.Outcome == probe.Unreachable, err
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/predict"
@@ -33,13 +32,13 @@ func dnsBlackhole() Kind {
 func armDNS(ctx context.Context, bench Bench) (*Injection, error) {
 	const port = 53
 	conn := bench.Conn()
-	dns, err := conn.Client.Core.Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
+	dns, err := conn.Client.ClusterDNS(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot find cluster DNS: %w", err)
+		return nil, err
 	}
 	check := func(ctx context.Context, answers bool) error {
 		return onAll(conn.Cluster.Nodes(), func(node string) error {
-			switch got, err := connects(ctx, bench, node, dns.Spec.ClusterIP, port); {
+			switch got, err := connects(ctx, bench, node, dns, port); {
 			case err != nil || got == answers:
 				return err
 			case got:

@@ -80,7 +80,7 @@ type Injection struct {
 	Undo func(context.Context) error
 	// PowerCycle has the nodes that are killed and started in place of their undo.
 	PowerCycle []string
-	// Replicas has the pods that are hit, by the end of Proof. Without any, it is those on the fault's nodes.
+	// Replicas has the pods that are hit, by the end of Proof. If it is nil, it is those on the fault's nodes.
 	Replicas []*corev1.Pod
 }
 

@@ -14,7 +14,7 @@ import (
 func idle() Kind {
 	return Kind{
 		Name:  "idle",
-		Doc:   "The clients pause, and then use their pooled connections again. What breaks shows in `failures` and `heal_outage`. The default `hold` is 30s.",
+		Doc:   "The clients pause, and then use their connections again, if `connection` is `pooled`. What breaks shows in `failures` and `heal_outage`. The default `hold` is 30s.",
 		Proof: "No client sends a request.",
 		Undo:  "The clients go on.",
 		Model: "With vlab's own server, nothing fails.",

@@ -3,12 +3,10 @@ package fault
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
-	corev1 "k8s.io/api/core/v1"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/predict"
@@ -21,7 +19,7 @@ func nodeDrain() Kind {
 	return Kind{
 		Name:  "node_drain",
 		Doc:   "The node is cordoned and its pods are evicted, honouring disruption budgets. DaemonSets stay, and with them kube-vip.",
-		Proof: "The watch shows the cordon. If a budget never lets a pod go, the fault is cut short.",
+		Proof: "The watch shows the cordon. If a budget never lets a pod go, the run is void.",
 		Undo:  "The node is uncordoned.",
 		Model: "Replicas that leave.",
 		Args:  []schema.Field{schema.String(node.Name(), "The node. The default is the holder, or without a VIP the node of a replica.")},
@@ -45,7 +43,7 @@ func armDrain(bench Bench, node string) (*Injection, error) {
 	if cordoned() {
 		return nil, fmt.Errorf("the node %q is cordoned", node)
 	}
-	evicted := slices.DeleteFunc(bench.Replicas(), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != container })
+	evicted := replicasOn(bench, node)
 	return &Injection{
 		Kept:     map[string]Kept{lab.ControlPlane: {Undo: []probe.Action{lab.Kubectl("uncordon", container)}}},
 		Replicas: evicted,
@@ -58,7 +56,7 @@ func armDrain(bench Bench, node string) (*Injection, error) {
 		}),
 		Work: func(ctx context.Context, limit time.Duration) error {
 			began := time.Now()
-			if _, err := conn.Client.Drain(ctx, container, limit); err != nil {
+			if err := conn.Client.Drain(ctx, container, limit); err != nil {
 				return err
 			}
 			return wait.Until(ctx, limit-time.Since(began), "the replicas", func() error { return replaced(bench, evicted, whole) })

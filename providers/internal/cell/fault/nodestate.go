@@ -17,7 +17,7 @@ type nodeState struct {
 // check returns nil if all the nodes are in this state.
 func (want nodeState) check(ctx context.Context, bench Bench, nodes ...string) error {
 	return onAll(nodes, func(node string) error {
-		reachable, err := Reachable(ctx, bench, node)
+		reachable, err := connects(ctx, bench, Outside, bench.Address(node), kubeletPort)
 		if err != nil {
 			return err
 		}

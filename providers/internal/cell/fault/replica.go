@@ -24,7 +24,7 @@ type replica struct {
 
 // pick returns n ready replicas, at random.
 func pick(bench Bench, n int) ([]*corev1.Pod, error) {
-	ready := slices.DeleteFunc(bench.Replicas(), func(pod *corev1.Pod) bool { return !kube.PodReady(pod) })
+	ready := replicasWhere(bench, kube.PodReady)
 	if len(ready) < n {
 		return nil, fmt.Errorf("the fault takes %d replicas, and %d are ready", n, len(ready))
 	}
@@ -80,7 +80,7 @@ func replaced(bench Bench, old []*corev1.Pod, replicas int) error {
 	if i := slices.IndexFunc(old, func(pod *corev1.Pod) bool { return now(bench, pod) != nil }); i >= 0 {
 		return fmt.Errorf("the replica %s has not stopped", old[i].Name)
 	}
-	if ready := len(slices.DeleteFunc(bench.Replicas(), func(pod *corev1.Pod) bool { return !kube.PodReady(pod) })); ready < replicas {
+	if ready := len(replicasWhere(bench, kube.PodReady)); ready < replicas {
 		return fmt.Errorf("%d of %d replicas are ready", ready, replicas)
 	}
 	return nil
@@ -100,4 +100,15 @@ func until(done func() error) Work {
 	return func(ctx context.Context, limit time.Duration) error {
 		return wait.Until(ctx, limit, "the fault to end", done)
 	}
+}
+
+// replicasWhere returns the replicas that match, and never nil.
+func replicasWhere(bench Bench, match func(*corev1.Pod) bool) []*corev1.Pod {
+	return append([]*corev1.Pod{}, slices.DeleteFunc(bench.Replicas(), func(pod *corev1.Pod) bool { return !match(pod) })...)
+}
+
+func replicasOn(bench Bench, nodes ...string) []*corev1.Pod {
+	return replicasWhere(bench, func(pod *corev1.Pod) bool {
+		return slices.Contains(nodes, bench.Conn().Cluster.Node(pod.Spec.NodeName))
+	})
 }

@@ -68,17 +68,16 @@ func armRollout(bench Bench, chosen string) (_ *Injection, err error) {
 	if err != nil {
 		return nil, err
 	}
-	pods := func() []*corev1.Pod {
-		return conn.View.Pods.Where(func(pod *corev1.Pod) bool {
-			return pod.Namespace == name.Namespace && pod.Status.Phase != corev1.PodFailed && selector.Matches(labels.Set(pod.Labels))
-		})
+	owned := func(pod *corev1.Pod) bool {
+		return pod.Namespace == name.Namespace && pod.Status.Phase != corev1.PodFailed && selector.Matches(labels.Set(pod.Labels))
 	}
+	pods := func() []*corev1.Pod { return conn.View.Pods.Where(owned) }
 	old := pods()
 	if len(old) == 0 || slices.ContainsFunc(old, func(pod *corev1.Pod) bool { return !kube.PodReady(pod) }) {
 		return nil, fmt.Errorf("the Deployment %s is not rolled out", name)
 	}
 	return &Injection{
-		Replicas: old,
+		Replicas: replicasWhere(bench, owned),
 		Do:       func(ctx context.Context) error { return conn.Client.Revise(ctx, name.Namespace, name.Name) },
 		Proof: soon(func(context.Context) error {
 			if len(pods()) == len(old) && !slices.ContainsFunc(old, func(pod *corev1.Pod) bool { return isLeaving(bench, pod) }) {

@@ -31,6 +31,10 @@ func armScaleIn(bench Bench, n int) (*Injection, error) {
 		return nil, err
 	}
 	before := bench.Replicas()
+	// Right after an undo, the watch may not have its new pod yet.
+	if owner := bench.Conn().View.Deployments.Get(name.Namespace, name.Name); owner == nil || int(*owner.Spec.Replicas) != len(before) {
+		return nil, fmt.Errorf("the Deployment %s is being scaled", name)
+	}
 	if _, err := pick(bench, max(len(before), n)); err != nil {
 		return nil, err
 	}

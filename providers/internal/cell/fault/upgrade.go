@@ -59,7 +59,7 @@ func aimUpgrade(args *schema.Values, in Scene) (_ Fault, diags hcl.Diagnostics) 
 				ctx, cancel := context.WithTimeout(ctx, limit)
 				defer cancel()
 				if err := staged.Run(ctx, bench.Doing); err != nil {
-					// Half an upgrade is no measurement, so a time-out must not pass for a fault cut short.
+					// Half an upgrade is no measurement, so a time-out must not pass for a void run.
 					return errors.New("the upgrade failed: " + err.Error())
 				}
 				return staged.Proof(ctx)

@@ -137,7 +137,12 @@ func (c *Claims) owner(mac string, at probe.Time) string {
 func (c *Claims) cutOffs() (edges []edge) {
 	for _, s := range c.run.Spells {
 		for _, node := range s.Unreachable {
-			edges = append(edges, edge{at: s.Inject, who: node, cutOffs: 1}, edge{at: cmp.Or(s.Undone, c.run.Marks.End), who: node, cutOffs: -1})
+			// The node is back at some time during the undo, and the start hides no double claim.
+			back := s.Undo
+			if slices.Contains(s.Rebooted, node) {
+				back = s.Undone
+			}
+			edges = append(edges, edge{at: s.Inject, who: node, cutOffs: 1}, edge{at: cmp.Or(back, c.run.Marks.End), who: node, cutOffs: -1})
 		}
 	}
 	return edges

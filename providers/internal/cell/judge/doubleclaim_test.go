@@ -25,6 +25,10 @@ func cutOff(from, to float64, nodes ...string) record.Spell {
 
 func TestDoubleClaim(t *testing.T) {
 	type spells = []record.Spell
+	slowUndo := cutOff(0, 20, "west")
+	slowUndo.Undo = at(19)
+	powerCut := slowUndo
+	powerCut.Rebooted = []string{"west"}
 	for name, test := range map[string]struct {
 		spells spells
 		events listed
@@ -38,6 +42,8 @@ func TestDoubleClaim(t *testing.T) {
 		"three count once":          {nil, listed{claim(5, "east", true), claim(6, "north", true), claim(7, "west", false), claim(9, "north", false)}, 4},
 		"a report that repeats":     {nil, listed{claim(1, "west", true), claim(2, "west", false), claim(3, "east", true)}, 0},
 		"only after the thaw":       {spells{cutOff(0, 20, "west")}, listed{arp(4, "w"), claim(5, "east", true), arp(6, "w"), claim(23, "west", false)}, 3},
+		"during a slow undo":        {spells{slowUndo}, listed{claim(5, "east", true), claim(23, "west", false)}, 4},
+		"a power cut":               {spells{powerCut}, listed{claim(5, "east", true), claim(20, "west", false)}, 0},
 		"between two spells":        {spells{cutOff(0, 8, "west"), cutOff(10, 20, "west")}, listed{claim(5, "east", true), claim(21, "west", false)}, 3},
 		"frames without an address": {nil, listed{arp(5, "e"), arp(8, "e"), arp(11.1, "e")}, 6.1},
 		"frames too far apart":      {nil, listed{arp(5, "e"), arp(8.2, "e")}, 0},

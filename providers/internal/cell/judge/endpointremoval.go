@@ -6,10 +6,6 @@ import (
 	"vlab/providers/internal/cell/record"
 )
 
-func withWorkload() *Scope {
-	return &Scope{"a cell with a workload", func(run *record.Run) bool { return !run.OfAPI }}
-}
-
 func endpointRemoval() Metric {
 	return Metric{
 		Name: "endpoint_removal", Doc: "From the fault until the last replica that it hit is no longer a ready endpoint.",
@@ -31,9 +27,3 @@ func endpointRemoval() Metric {
 		},
 	}
 }
-
-// absent is the gauge of a metric that a run cannot have, for this reason.
-type absent string
-
-func (absent) see(record.Event) {}
-func (a absent) value() Value   { return Value{Missing: string(a)} }

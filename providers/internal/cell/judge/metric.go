@@ -36,6 +36,10 @@ func withVIP() *Scope {
 	return &Scope{"a cell on a kube_vip", func(run *record.Run) bool { return run.Holder != "" }}
 }
 
+func withWorkload() *Scope {
+	return &Scope{"a cell with a workload", func(run *record.Run) bool { return !run.OfAPI }}
+}
+
 // In reports whether a run has the metric.
 func (m Metric) In(run *record.Run) bool { return m.Only == nil || m.Only.has(run) }
 
@@ -109,3 +113,9 @@ func (f *first) value() Value {
 	}
 	return seconds(max(f.at.Sub(f.run.Marks.InPlace), 0))
 }
+
+// absent is the gauge of a metric that a run cannot have, for this reason.
+type absent string
+
+func (absent) see(record.Event) {}
+func (a absent) value() Value   { return Value{Missing: string(a)} }

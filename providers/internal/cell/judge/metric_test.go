@@ -19,7 +19,9 @@ func TestHolderChanges(t *testing.T) {
 		"renewals":            {listed{lease(-1, "west"), lease(1, "west")}, 0},
 		"there and back":      {listed{lease(5, "east"), lease(6, "east"), lease(22, "west")}, 2},
 		"by way of nobody":    {listed{lease(1, ""), lease(2, "east")}, 1},
-		"released, retaken":   {listed{lease(1, ""), lease(2, "west")}, 0},
+		"blanked, rewritten":  {listed{lease(1, ""), lease(2, "west")}, 0},
+		"given up, won again": {listed{lease(1, ""), lease(2, "west"), claim(1, "west", false), claim(2.1, "west", true)}, 1},
+		"another node's drop": {listed{lease(1, "east"), claim(3, "west", false), lease(3, ""), lease(4, "east")}, 1},
 		"back from the thief": {listed{lease(0, record.Thief), lease(6, "west")}, 0},
 		"before the fault":    {listed{lease(-2, "east"), lease(-1, "west")}, 0},
 	} {

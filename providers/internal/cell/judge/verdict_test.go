@@ -118,9 +118,9 @@ func TestMedian(t *testing.T) {
 func TestFormat1(t *testing.T) {
 	dir := record.Dir("testdata/format1")
 	want := []map[string]float64{
-		{"takeover": 5.370994, "arp_move": 7.646939, "outage": 7.659872, "failures": 1149, "double_claim": 3.006132, "latency_p50": 1.000707},
-		{"takeover": 4.769740, "arp_move": 5.868790, "outage": 5.880605, "failures": 882, "double_claim": 3.014069, "latency_p50": 0.006555},
-		{"takeover": 6.202665, "arp_move": 7.430718, "outage": 7.440693, "failures": 1115, "double_claim": 3.008693, "latency_p50": 1.000665},
+		{"takeover": 5.370994, "arp_move": 7.646939, "outage": 7.659872, "failures": 1149, "double_claim": 3.039012, "latency_p50": 1.000707},
+		{"takeover": 4.769740, "arp_move": 5.868790, "outage": 5.880605, "failures": 882, "double_claim": 3.041821, "latency_p50": 0.006555},
+		{"takeover": 6.202665, "arp_move": 7.430718, "outage": 7.440693, "failures": 1115, "double_claim": 3.032913, "latency_p50": 1.000665},
 	}
 	series, err := dir.Series()
 	if err != nil {

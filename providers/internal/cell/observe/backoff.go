@@ -24,7 +24,7 @@ func (s *Session) clearBackOff(ctx context.Context) error {
 		case owner == nil || pod.Labels[lab.NameLabel] == lab.VIPName:
 		case owner.Kind == "Node": // a static pod cannot be replaced from outside
 			kubelets[s.Cluster.Node(pod.Spec.NodeName)] = true
-		case owner.Name == "kube-proxy" || slices.Contains(replicas, pod):
+		case owner.Name == "kube-proxy" || slices.ContainsFunc(replicas, func(other *corev1.Pod) bool { return other.UID == pod.UID }):
 			if err := s.replace(ctx, pod); err != nil {
 				return err
 			}
@@ -38,13 +38,18 @@ func (s *Session) clearBackOff(ctx context.Context) error {
 	return nil
 }
 
-func (s *Session) replace(ctx context.Context, pod *corev1.Pod) error {
-	if err := kube.Delete(ctx, s.conn.Client.Core.Pods(pod.Namespace), pod.Name); err != nil {
-		return err
+// replace deletes pods, and waits until they are gone.
+func (s *Session) replace(ctx context.Context, pods ...*corev1.Pod) error {
+	for _, pod := range pods {
+		if err := kube.Delete(ctx, s.conn.Client.Core.Pods(pod.Namespace), pod.Name); err != nil {
+			return err
+		}
 	}
-	return wait.Until(ctx, restLimit, "rest", func() error {
-		if now := s.conn.View.Pods.Get(pod.Namespace, pod.Name); now != nil && now.UID == pod.UID {
-			return errors.New("the pod " + pod.Name + " has not stopped")
+	return wait.Until(ctx, restLimit+s.Workload.PreStop, "rest", func() error {
+		for _, pod := range pods {
+			if now := s.conn.View.Pods.Get(pod.Namespace, pod.Name); now != nil && now.UID == pod.UID {
+				return errors.New("the pod " + pod.Name + " has not stopped")
+			}
 		}
 		return nil
 	})

@@ -69,6 +69,7 @@ func (b bench) Resume(ctx context.Context) error {
 
 func (b bench) Sending(ctx context.Context) (bool, error) {
 	since := b.s.live.now()
-	err := wait.Sleep(ctx, b.s.Clients.Every+b.s.Clients.Timeout/4)
+	const batch = 250 * time.Millisecond // reports of requests travel together
+	err := wait.Sleep(ctx, b.s.Clients.Every+batch)
 	return b.s.live.lastSent() > since, err
 }

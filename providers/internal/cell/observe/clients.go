@@ -3,19 +3,16 @@ package observe
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"strconv"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/docker"
 	"vlab/providers/internal/kube"
-	"vlab/providers/internal/wait"
+	"vlab/providers/internal/lab"
 )
 
 // Clients is the load.
@@ -73,19 +70,19 @@ func (s *Session) launchClients(launch launcher) ([]*agent, error) {
 func (s *Session) startLoad(ctx context.Context, clients []*agent, target string) error {
 	load, port := s.Clients.Load, strconv.Itoa(s.backend.port)
 	switch {
-	case s.ofAPIServer():
+	case s.OfAPI():
 		ca, err := kube.CA(s.host.Kubeconfig(s.Cluster))
 		if err != nil {
 			return err
 		}
-		port, load.Path, load.TLS = "6443", cmp.Or(load.Path, "/readyz"), &probe.TLS{CA: ca, ServerName: "kubernetes"}
+		port, load.Path, load.TLS = strconv.Itoa(lab.APIPort), cmp.Or(load.Path, "/readyz"), &probe.TLS{CA: ca, ServerName: "kubernetes"}
 	case s.Clients.ByName:
-		dns, err := s.conn.Client.Core.Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
+		dns, err := s.conn.Client.ClusterDNS(ctx)
 		if err != nil {
-			return fmt.Errorf("cannot find cluster DNS: %w", err)
+			return err
 		}
 		name := s.serviceName()
-		target, load.DNS = name.Name+"."+name.Namespace+".svc.cluster.local", net.JoinHostPort(dns.Spec.ClusterIP, "53")
+		target, load.DNS = name.Name+"."+name.Namespace+".svc.cluster.local", net.JoinHostPort(dns, "53")
 	}
 	s.clients, load.Address = clients, net.JoinHostPort(target, port)
 	return s.tellClients(ctx, probe.Call{Load: &load})
@@ -98,24 +95,4 @@ func (s *Session) tellClients(ctx context.Context, call probe.Call) error {
 		}
 	}
 	return nil
-}
-
-// restAfresh is rest, with nothing left of the last run in the workload or in the clients' pools.
-func (s *Session) restAfresh(ctx context.Context) error {
-	if err := s.reseat(ctx); err != nil {
-		return err
-	}
-	// A connection to a replica that vanished would keep the lab from rest.
-	if err := s.tellClients(ctx, probe.Call{Reconnect: true}); err != nil {
-		return err
-	}
-	if err := s.rest(ctx); err != nil || !s.Clients.Pooled && !s.Workload.wantsHints() {
-		return err
-	}
-	// Connections that were made before every node knew of every replica would shun the newest.
-	const proxySync = time.Second
-	if err := wait.Sleep(ctx, proxySync); err != nil {
-		return err
-	}
-	return s.tellClients(ctx, probe.Call{Reconnect: true})
 }

@@ -36,7 +36,8 @@ type Experiment struct {
 // not cut off at the very edge of its band.
 const margin = 10 * time.Second
 
-func (e Experiment) takes(node string) bool { return slices.Contains(e.Fault.Takes, node) }
+// Takes reports whether the fault acts on a node.
+func (e Experiment) Takes(node string) bool { return slices.Contains(e.Fault.Takes, node) }
 
 // settle is how long successes must last to count as recovery.
 func (e Experiment) settle() time.Duration {

@@ -11,11 +11,12 @@ import (
 	"vlab/providers/internal/kube"
 )
 
-func (w Workload) wantsHints() bool { return w.AutoTopology || w.Distribution != "" }
+// WantsHints reports whether requests are to be routed by zone.
+func (w Workload) WantsHints() bool { return w.AutoTopology || w.Distribution != "" }
 
 // hinted returns nil if the workload asks for no hints, or each endpoint is hinted for its own zone.
 func (s *Session) hinted() error {
-	if !s.Workload.wantsHints() {
+	if !s.Workload.WantsHints() {
 		return nil
 	}
 	endpoints := s.readyEndpoints()

@@ -75,7 +75,7 @@ func (s *Session) noteEndpoints() {
 
 // watchRules has the nodes that the fault does not cut off report their rules for the Service.
 func (s *Session) watchRules(ctx context.Context) error {
-	if s.ofAPIServer() {
+	if s.OfAPI() {
 		return nil
 	}
 	name := s.serviceName()
@@ -85,7 +85,7 @@ func (s *Session) watchRules(ctx context.Context) error {
 	}
 	rules := &probe.Rules{Mode: lab.ProxyMode.Get(s.Cluster.Args), Service: name.String(), ClusterIP: service.Spec.ClusterIP}
 	for node, on := range s.nodes {
-		if s.Fault.Cuts && s.takes(node) {
+		if s.Fault.Cuts && s.Takes(node) {
 			continue
 		}
 		if _, err := on.call(ctx, probe.Call{Rules: rules}); err != nil {

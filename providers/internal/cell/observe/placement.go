@@ -11,13 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"vlab/providers/internal/kube"
 	"vlab/providers/internal/wait"
 )
 
 // taints returns those that reserve a node, and Kubernetes' own, which come and go with its health.
 func (s *Session) taints(name string) (reserving, passing []corev1.Taint) {
-	for _, taint := range valueOf(s.conn.View.Nodes.Get("", s.Cluster.Container(name))).Spec.Taints {
+	for _, taint := range valueOf(s.conn.Node(name)).Spec.Taints {
 		if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
 			passing = append(passing, taint)
 		} else {
@@ -39,7 +38,7 @@ func (s *Session) placement() []string {
 	}
 	// With few replicas, the fault should take one and spare one.
 	for _, taken := range []bool{false, true} {
-		if i := slices.IndexFunc(nodes, func(node string) bool { return s.takes(node) == taken }); i >= 0 {
+		if i := slices.IndexFunc(nodes, func(node string) bool { return s.Takes(node) == taken }); i >= 0 {
 			nodes = slices.Concat(nodes[i:i+1], nodes[:i], nodes[i+1:])
 		}
 	}
@@ -47,9 +46,9 @@ func (s *Session) placement() []string {
 	case s.Workload.Local:
 		// Only a node with a replica and kube-vip can have the VIP.
 		candidates := slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !slices.Contains(s.VIP.Nodes(), node) })
-		spared := slices.DeleteFunc(slices.Clone(candidates), s.takes)
+		spared := slices.DeleteFunc(slices.Clone(candidates), s.Takes)
 		return distinct(slices.Concat([]string{s.VIP.Holder()}, spared, candidates, nodes))
-	case s.Workload.wantsHints():
+	case s.Workload.WantsHints():
 		return zonesInTurn(nodes, s.Cluster.Zone)
 	default:
 		return nodes
@@ -92,20 +91,10 @@ func (s *Session) reseat(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	unseated := s.unseated()
-	for _, pod := range unseated {
-		if err := kube.Delete(ctx, s.conn.Client.Core.Pods(pod.Namespace), pod.Name); err != nil {
-			return err
-		}
+	if err := s.replace(ctx, s.unseated()...); err != nil {
+		return err
 	}
-	return wait.Until(ctx, restLimit+s.Workload.PreStop, "rest", func() error {
-		for _, pod := range unseated {
-			if now := s.conn.View.Pods.Get(pod.Namespace, pod.Name); now != nil && now.UID == pod.UID {
-				return fmt.Errorf("the replica %s has not stopped", pod.Name)
-			}
-		}
-		return s.whole()
-	})
+	return wait.Until(ctx, restLimit, "rest", s.whole)
 }
 
 // seats returns how many replicas belong on each node. A user's belong where the session found them.

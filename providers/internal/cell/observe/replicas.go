@@ -52,7 +52,7 @@ func (s *Session) serviceName() lab.Name {
 
 // replicas returns the pods behind the Service by name, also those that are starting or stopping.
 func (s *Session) replicas() []*corev1.Pod {
-	if s.ofAPIServer() {
+	if s.OfAPI() {
 		return nil
 	}
 	return s.podsOf(s.serviceName().Namespace, s.backend.selector)
@@ -121,7 +121,7 @@ func (s *Session) endpointsOf(service lab.Name) (all []endpoint) {
 
 // serving returns nil if the workload is at rest.
 func (s *Session) serving() error {
-	if s.ofAPIServer() {
+	if s.OfAPI() {
 		return nil
 	}
 	return cmp.Or(s.whole(), s.hinted())

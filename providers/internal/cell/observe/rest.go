@@ -17,6 +17,26 @@ import (
 // some heartbeats to be Ready again.
 const restLimit = time.Minute
 
+// restAfresh is rest, with nothing left of the last run in the workload or in the clients' pools.
+func (s *Session) restAfresh(ctx context.Context) error {
+	if err := s.reseat(ctx); err != nil {
+		return err
+	}
+	// A connection to a replica that vanished would keep the lab from rest.
+	if err := s.tellClients(ctx, probe.Call{Reconnect: true}); err != nil {
+		return err
+	}
+	if err := s.rest(ctx); err != nil || !s.Clients.Pooled && !s.Workload.WantsHints() {
+		return err
+	}
+	// Connections that were made before every node knew of every replica would shun the newest.
+	const proxySync = time.Second
+	if err := wait.Sleep(ctx, proxySync); err != nil {
+		return err
+	}
+	return s.tellClients(ctx, probe.Call{Reconnect: true})
+}
+
 // rest moves the VIP to its holder and waits until the lab is at rest. If it does not get there in
 // time, the error is a [wait.Timeout] that says what is amiss.
 func (s *Session) rest(ctx context.Context) error {

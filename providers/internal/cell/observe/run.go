@@ -27,7 +27,7 @@ func isVoid(err error) bool {
 // A run that does not count is no error: its summary says why.
 func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doing func(string)) error {
 	run.Environment, run.Started, run.Clients, run.Settle = s.Environment, time.Now(), s.clientNames(), s.settle()
-	run.Zones, run.OfAPI = s.Zones(), s.ofAPIServer()
+	run.Zones, run.OfAPI = s.Zones(), s.OfAPI()
 	if s.VIP != nil {
 		run.Holder, run.HolderMAC, run.ARPInterval = s.VIP.Holder(), s.nodes[s.VIP.Holder()].mac, s.VIP.Timers().ARP
 	}
@@ -98,7 +98,7 @@ func (s *Session) arm(ctx context.Context, b bench) (*spell, error) {
 		return nil, err
 	}
 	if injection.Replicas == nil {
-		injection.Replicas = slices.DeleteFunc(s.replicas(), func(pod *corev1.Pod) bool { return !s.takes(s.Cluster.Node(pod.Spec.NodeName)) })
+		injection.Replicas = slices.DeleteFunc(s.replicas(), func(pod *corev1.Pod) bool { return !s.Takes(s.Cluster.Node(pod.Spec.NodeName)) })
 	}
 	return &spell{Session: s, Injection: injection, bench: b}, nil
 }

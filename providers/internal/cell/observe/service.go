@@ -55,7 +55,7 @@ func (s *Session) service(target intstr.IntOrString, local bool) *core.ServiceAp
 		WithPorts(core.ServicePort().WithName(s.backend.portName).WithPort(int32(s.backend.port)).WithTargetPort(target))
 	service := core.Service(name.Name, name.Namespace).WithLabels(map[string]string{serviceLabel: "true"}).WithSpec(spec)
 	if s.VIP != nil {
-		spec.WithType(corev1.ServiceTypeLoadBalancer).WithLoadBalancerClass("kube-vip.io/kube-vip-class")
+		spec.WithType(corev1.ServiceTypeLoadBalancer).WithLoadBalancerClass(lab.LoadBalancerClass)
 		if local {
 			spec.WithExternalTrafficPolicy(corev1.ServiceExternalTrafficPolicyLocal)
 		}

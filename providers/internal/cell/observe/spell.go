@@ -92,16 +92,19 @@ func (sp *spell) prove(ctx context.Context) error {
 	for _, pod := range sp.Replicas {
 		sp.marks.Replicas = append(sp.marks.Replicas, pod.Status.PodIP)
 	}
-	if sp.VIP == nil {
-		return nil
-	}
-	for _, node := range sp.Fault.Takes {
-		reachable, err := fault.Reachable(ctx, sp.bench, node)
-		if err != nil {
-			return err
-		}
-		if !reachable {
-			sp.marks.Unreachable = append(sp.marks.Unreachable, node)
+	switch {
+	case sp.VIP == nil:
+	case sp.Fault.Cuts && sp.Fault.Rounds == nil: // as its proof has shown
+		sp.marks.Unreachable = sp.Fault.Takes
+	default:
+		for _, node := range sp.Fault.Takes {
+			silent, err := fault.Silent(ctx, sp.bench, node, min(sp.Clients.Timeout, time.Second))
+			if err != nil {
+				return err
+			}
+			if silent {
+				sp.marks.Unreachable = append(sp.marks.Unreachable, node)
+			}
 		}
 	}
 	return nil
@@ -114,8 +117,9 @@ func (sp *spell) hold(ctx context.Context, run *record.Run) error {
 	settled := sp.marks.InPlace
 	if sp.Work != nil {
 		err := sp.Work(ctx, left(sp.limit()))
-		if _, run.CutShort = errors.AsType[*wait.Timeout](err); run.CutShort {
-			return nil
+		if timeout, ok := errors.AsType[*wait.Timeout](err); ok {
+			// Quiet clients prove nothing of a drain that never took place.
+			return void{fmt.Errorf("the fault did not finish: %w", timeout)}
 		} else if err != nil {
 			return err
 		}
@@ -137,7 +141,7 @@ func (sp *spell) hold(ctx context.Context, run *record.Run) error {
 		_, err := sp.live.steady(settled, run.Settle)
 		return err
 	})
-	run.CutShort = unmet != nil
+	run.CutShort = run.CutShort || unmet != nil
 	return err
 }
 
@@ -146,7 +150,7 @@ func (sp *spell) undo(ctx context.Context) error {
 	resumed := slices.DeleteFunc(slices.Collect(maps.Keys(sp.Kept)), func(node string) bool { return slices.Contains(sp.PowerCycle, node) })
 	kept, err := sp.callKeepers(ctx, resumed, func(string) probe.Call { return probe.Call{Undo: true} })
 	sp.marks.Undo, sp.marks.Undone = kept.Began, kept.Ended
-	kept.Expired = kept.Expired || kept.Began.Sub(sp.marks.Inject) > sp.expiry()
+	kept.Expired = sp.hasUndo() && (kept.Expired || kept.Began.Sub(sp.marks.InPlace) > sp.expiry())
 	if err == nil && sp.Undo != nil {
 		err = sp.Undo(ctx)
 		sp.marks.Undone = max(sp.marks.Undone, sp.live.now())
@@ -162,6 +166,11 @@ func (sp *spell) undo(ctx context.Context) error {
 		return err
 	}
 	return void{errors.New("the fault expired before vlab ended it: the host stalled or slept")}
+}
+
+// hasUndo is false for a fault that happens once, and so cannot expire.
+func (sp *spell) hasUndo() bool {
+	return sp.Undo != nil || slices.ContainsFunc(slices.Collect(maps.Values(sp.Kept)), func(kept fault.Kept) bool { return len(kept.Undo) > 0 })
 }
 
 // callKeepers calls the probes on some nodes at once, and merges their replies. Without nodes, the

@@ -53,11 +53,11 @@ type Probe struct {
 	FailureThreshold int
 }
 
-// ofAPIServer reports whether the clients ask the API server, so that there is no workload.
-func (e Experiment) ofAPIServer() bool { return e.VIP != nil && e.VIP.ControlPlane() }
+// OfAPI reports whether the clients ask the API server, so that there is no workload.
+func (e Experiment) OfAPI() bool { return e.VIP != nil && e.VIP.ControlPlane() }
 
 // deploys reports whether the replicas are the session's to start and to place.
-func (e Experiment) deploys() bool { return !e.ofAPIServer() && e.Workload.Service == nil }
+func (e Experiment) deploys() bool { return !e.OfAPI() && e.Workload.Service == nil }
 
 // OwnServer reports whether the replicas are vlab's own server, which names its node in each
 // answer and has a control port.
@@ -73,7 +73,7 @@ func (e Experiment) Image() (image images.Image, needed bool) {
 
 // deploy starts the workload afresh, and returns the IP address that clients should use.
 func (s *Session) deploy(ctx context.Context) (address string, err error) {
-	if s.ofAPIServer() {
+	if s.OfAPI() {
 		return s.VIP.Address(), nil
 	}
 	if err := s.undeploy(ctx); err != nil {
@@ -140,7 +140,7 @@ func (s *Session) awaitReplicas(ctx context.Context) error {
 
 // undeploy removes what this session made, or an earlier one that was killed.
 func (s *Session) undeploy(ctx context.Context) error {
-	if s.ofAPIServer() {
+	if s.OfAPI() {
 		return nil
 	}
 	client := s.conn.Client

@@ -12,7 +12,7 @@ func moving(s Situation, takeover func(Situation) span) (m Model, ok bool) {
 	switch {
 	case s.Timers == nil:
 		return unexplained(s, "the cell has no VIP"), false
-	case s.ControlPlane && !s.ForAPI:
+	case s.ControlPlane && !s.OfAPI:
 		return unexplained(s, "the fault takes a control plane"), false
 	case s.ControlPlane && !s.Quorum:
 		return unexplained(s, "the fault takes etcd's majority"), false
@@ -123,7 +123,7 @@ func Release(s Situation) Model {
 	m, ok := moving(s, takeover)
 	if m.TypicalHeal = 2 * time.Second; ok {
 		m.count("holder_changes", 1, 1)
-		if m.forwarded(s); s.ForAPI {
+		if m.forwarded(s); s.OfAPI {
 			m.outage(s, takeover(s).plus(announcement(*s.Timers)))
 		}
 	}
@@ -134,7 +134,7 @@ func Release(s Situation) Model {
 // the VIP with or without the address, so only a request that the move cuts in two can fail.
 func (m *Model) forwarded(s Situation) {
 	switch {
-	case s.ForAPI:
+	case s.OfAPI:
 		m.Unmodelled = "no kube-proxy forwards the API server's VIP"
 	case s.Pooled:
 		m.Unmodelled = "a pooled connection does not follow the VIP"

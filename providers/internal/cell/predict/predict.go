@@ -29,8 +29,8 @@ type Model struct {
 type Situation struct {
 	// Timers is nil without a VIP.
 	Timers *lab.Timers
-	// ForAPI is set if the VIP is the API server's, so that no kube-proxy forwards it.
-	ForAPI bool
+	// OfAPI is set if the VIP is the API server's, so that no kube-proxy forwards it.
+	OfAPI bool
 	// Local is set under that traffic policy, and Stranded if a node without a replica can then win.
 	Local, Stranded bool
 	// What the fault takes.

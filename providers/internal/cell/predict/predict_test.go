@@ -59,10 +59,10 @@ func TestModels(t *testing.T) {
 		"no candidate":     {LinkDown, func(x *Situation) { x.Candidates = 0 }, ends{}, "every node"},
 		"control plane":    {LinkDown, func(x *Situation) { x.ControlPlane = true }, ends{}, "control plane"},
 		"API's VIP": {
-			LinkDown, func(x *Situation) { x.ControlPlane, x.ForAPI = true, true },
+			LinkDown, func(x *Situation) { x.ControlPlane, x.OfAPI = true, true },
 			ends{"takeover": {13, 26.8}, "arp_move": {13, 30.3}, "outage": {13, 30.3}}, "",
 		},
-		"no majority":   {LinkDown, func(x *Situation) { x.ControlPlane, x.ForAPI, x.Quorum = true, true, false }, ends{}, "majority"},
+		"no majority":   {LinkDown, func(x *Situation) { x.ControlPlane, x.OfAPI, x.Quorum = true, true, false }, ends{}, "majority"},
 		"zone loss":     {ZoneLoss, asIs, with(down, "double_claim", 10, 22), ""},
 		"power cut":     {PowerCut, asIs, with(down, "double_claim", 0, 0), ""},
 		"partition":     {Partition, asIs, with(with(moved, "double_claim", 0, 9), "outage", 0, 0.02), ""},

@@ -27,7 +27,7 @@ func Stall(s Situation) Model {
 	}
 	m.count("holder_changes", 0, 0)
 	m.time("double_claim", span{})
-	if m.Unmodelled = "the timers ride the stall out"; !s.ForAPI {
+	if m.Unmodelled = "the timers ride the stall out"; !s.OfAPI {
 		m.time("outage", span{})
 	}
 	return m
@@ -70,7 +70,7 @@ func Kill(s Situation, role Role, gracefully bool) Model {
 	m := unexplained(s, "a kube-vip that restarts in time resumes its own Lease")
 	m.count("holder_changes", 0, 0)
 	m.time("double_claim", span{})
-	if !s.ForAPI {
+	if !s.OfAPI {
 		m.time("outage", span{})
 	}
 	return m

@@ -158,7 +158,7 @@ func TestSpellsAndDoubleClaims(t *testing.T) {
 		record.Event{At: at(-2), From: "west", Claim: &probe.Claim{Present: true, MAC: "w"}},
 		record.Event{At: at(2), From: "east", Claim: &probe.Claim{Present: true, MAC: "e"}})
 	if got := fmt.Sprint(timeline.Faults, timeline.Doubles); got !=
-		"[{0s 3s  false false} {7s 10s  false false}] [{4s 6s east and west true false} {11s 15s east and west true false}]" {
+		"[{0s 3s  false false} {7s 10s  false false}] [{3s 6s east and west true false} {10s 15s east and west true false}]" {
 		t.Errorf("got %s", got)
 	}
 	if !slices.Contains(timeline.Entries, Entry{7 * time.Second, Mark, "", "the fault is in place (2 of 2)"}) {
