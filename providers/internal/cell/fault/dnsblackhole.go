@@ -15,7 +15,7 @@ import (
 func dnsBlackhole() Kind {
 	return Kind{
 		Name:  "dns_blackhole",
-		Doc:   "Cluster DNS stops answering: every node drops what it would send to port 53. The default `hold` is 10s.",
+		Doc:   "Cluster DNS stops answering: every node drops what comes from port 53. The default `hold` is 10s.",
 		Proof: "Each node got a connection to cluster DNS, and does not now.",
 		Undo:  "The rules are removed.",
 		Model: "No name is resolved.",
@@ -48,7 +48,8 @@ func armDNS(ctx context.Context, bench Bench) (*Injection, error) {
 			}
 		})
 	}
-	rules := filter(leaving("meta l4proto { tcp, udp } th dport 53 drop"))
+	// If a node dropped its own question, the sender would get an error at once.
+	rules := filter(arriving("meta l4proto { tcp, udp } th sport 53 drop"))
 	return &Injection{
 		Kept:  onEach(conn.Cluster.Nodes(), []probe.Action{rules}, []probe.Action{unfilter()}),
 		Proof: func(ctx context.Context) error { return check(ctx, false) },

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"vlab/internal/phrase"
 	"vlab/internal/probe"
 	"vlab/providers/internal/lab"
@@ -17,9 +19,12 @@ import (
 // some heartbeats to be Ready again.
 const restLimit = time.Minute
 
-// restAfresh is rest, with nothing left of the last run in the workload or in the clients' pools.
+// restAfresh is rest, with nothing left of the last run in the workload, the nodes' NAT or the clients' pools.
 func (s *Session) restAfresh(ctx context.Context) error {
 	if err := s.reseat(ctx); err != nil {
+		return err
+	}
+	if err := s.forgetUnanswered(ctx); err != nil {
 		return err
 	}
 	// A connection to a replica that vanished would keep the lab from rest.
@@ -35,6 +40,20 @@ func (s *Session) restAfresh(ctx context.Context) error {
 		return err
 	}
 	return s.tellClients(ctx, probe.Call{Reconnect: true})
+}
+
+// forgetUnanswered has the nodes drop the connections that never got an answer. They keep each for
+// two minutes, and a client that comes round to the same port would be sent to the same lost replica.
+func (s *Session) forgetUnanswered(ctx context.Context) error {
+	forget := probe.Action{Command: []string{"conntrack", "--delete", "--proto", "tcp", "--state", "SYN_SENT"}}
+	var group errgroup.Group
+	for _, node := range s.nodes {
+		group.Go(func() error {
+			_, err := node.try(ctx, probe.Call{Run: &forget}) // it also fails if there is none
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // rest moves the VIP to its holder and waits until the lab is at rest. If it does not get there in

@@ -35,6 +35,7 @@ func (m *Model) loseNodes(s Situation, serveOn bool) {
 		return
 	}
 	m.time("node_not_ready", lost)
+	m.TypicalHeal = max(m.TypicalHeal, 15*time.Second) // until its kubelet reports again
 	if !s.Replicas {
 		return
 	}

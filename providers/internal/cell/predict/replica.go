@@ -67,7 +67,8 @@ func (m *Model) pause(s Situation) {
 func Departure(s Situation, n int) Model {
 	m, ok := ofWorkload(s, 3*time.Second)
 	m.time("endpoint_removal", between(0, report))
-	m.time("propagation", between(0, sync))
+	// The period counts from the end of the last sync, and a sync takes time itself.
+	m.time("propagation", between(0, sync+report))
 	if ok && m.spared(s, n) {
 		m.time("outage", between(0, report+sync))
 		m.pause(s)

@@ -19,7 +19,7 @@ func ownService(x *Situation) { x.Workload = Workload{} }
 
 func TestReplicaModels(t *testing.T) {
 	leaving := func(n int) func(Situation) Model { return func(x Situation) Model { return Departure(x, n) } }
-	removed, unharmed := ends{"endpoint_removal": {0, 0.5}, "propagation": {0, 1}}, ends{"failures": {}, "outage": {}}
+	removed, unharmed := ends{"endpoint_removal": {0, 0.5}, "propagation": {0, 1.5}}, ends{"failures": {}, "outage": {}}
 	restarted := ends{"restarts": {1, 1}, "outage": {0, 4.5}}
 	// The third failed probe comes after 2 to 3 s, and a second later if each has to time out.
 	unready, hung := ends{"endpoint_removal": {2, 3.5}, "outage": {1.6, 4.5}}, ends{"endpoint_removal": {3, 4.5}, "outage": {2.6, 5.5}}
