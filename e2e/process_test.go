@@ -101,7 +101,10 @@ func start(ts *testscript.TestScript, args []string) {
 	env := append(os.Environ(), "HOME="+ts.Getenv("HOME"), "DOCKER_CONFIG="+ts.Getenv("DOCKER_CONFIG"), "VLAB_LOG="+ts.Getenv("VLAB_LOG"))
 	p, err := startProcess(ts.MkAbs("."), env, args[1], args[2:]...)
 	ts.Check(err)
-	ts.Defer(func() { _ = p.cmd.Process.Kill() })
+	ts.Defer(func() {
+		_ = p.cmd.Process.Kill()
+		ts.Logf("%s printed:\n%s", strings.Join(args[1:], " "), p)
+	})
 	processes(ts)[args[0]] = p
 }
 
