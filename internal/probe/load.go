@@ -1,6 +1,9 @@
 package probe
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // Load is an open-loop client: it sends on schedule, whatever became of earlier requests, and it
 // never sends a request twice.
@@ -10,6 +13,8 @@ type Load struct {
 	// host at each new connection.
 	Address string `json:"address"`
 	DNS     string `json:"dns,omitempty"`
+	// Ports may be nil, and then the kernel picks them.
+	Ports *Ports `json:"ports,omitempty"`
 	// Pooled keeps connections for later requests.
 	Pooled  bool          `json:"pooled,omitempty"`
 	Every   time.Duration `json:"every"`
@@ -22,6 +27,25 @@ type Load struct {
 	Status int    `json:"status,omitempty"`
 	TLS    *TLS   `json:"tls,omitempty"`
 }
+
+// Ports is a range of source ports that a client uses in turn. The kernel would come back to a port
+// within seconds, while a node's NAT may still send it to the replica that has failed on it.
+type Ports struct {
+	First int `json:"first"`
+	Count int `json:"count"`
+
+	used atomic.Int64
+}
+
+// SharePorts returns the i-th of n equal ranges, between the ports of Kubernetes' programs and the NodePorts.
+func SharePorts(i, n int) *Ports {
+	const first, end = 11000, 30000
+	count := (end - first) / n
+	return &Ports{First: first + i*count, Count: count}
+}
+
+// Next returns the port that has been unused for longest.
+func (p *Ports) Next() int { return p.First + int((p.used.Add(1)-1)%int64(p.Count)) }
 
 // Protocol says what a request is.
 type Protocol string

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"sync/atomic"
+	"syscall"
 
 	"vlab/internal/probe"
 )
@@ -23,7 +24,14 @@ func dial(ctx context.Context, load probe.Load) (*net.TCPConn, error) {
 			return new(net.Dialer).DialContext(ctx, network, load.DNS)
 		}}
 	}
+	if load.Ports != nil {
+		dialer.LocalAddr = &net.TCPAddr{Port: load.Ports.Next()}
+	}
 	conn, err := dialer.DialContext(ctx, "tcp4", address)
+	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, syscall.EADDRNOTAVAIL) { // nothing has been sent
+		dialer.LocalAddr = nil
+		conn, err = dialer.DialContext(ctx, "tcp4", address)
+	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsTimeout {
 		return nil, context.DeadlineExceeded
 	} else if err != nil {

@@ -85,7 +85,17 @@ func (s *Session) startLoad(ctx context.Context, clients []*agent, target string
 		target, load.DNS = name.Name+"."+name.Namespace+".svc.cluster.local", net.JoinHostPort(dns, "53")
 	}
 	s.clients, load.Address = clients, net.JoinHostPort(target, port)
-	return s.tellClients(ctx, probe.Call{Load: &load})
+	for i, client := range clients {
+		// Clients on one node share its ports.
+		if load.Ports = probe.SharePorts(0, 1); len(s.Clients.Nodes) > 0 {
+			nodes := len(s.Clients.Nodes)
+			load.Ports = probe.SharePorts(i/nodes, (len(clients)+nodes-1)/nodes)
+		}
+		if _, err := client.call(ctx, probe.Call{Load: &load}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Session) tellClients(ctx context.Context, call probe.Call) error {

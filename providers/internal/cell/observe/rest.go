@@ -24,7 +24,7 @@ func (s *Session) restAfresh(ctx context.Context) error {
 	if err := s.reseat(ctx); err != nil {
 		return err
 	}
-	if err := s.forgetUnanswered(ctx); err != nil {
+	if err := s.forget(ctx, "--state", "SYN_SENT"); err != nil {
 		return err
 	}
 	// A connection to a replica that vanished would keep the lab from rest.
@@ -42,10 +42,10 @@ func (s *Session) restAfresh(ctx context.Context) error {
 	return s.tellClients(ctx, probe.Call{Reconnect: true})
 }
 
-// forgetUnanswered has the nodes drop the connections that never got an answer. They keep each for
-// two minutes, and a client that comes round to the same port would be sent to the same lost replica.
-func (s *Session) forgetUnanswered(ctx context.Context) error {
-	forget := probe.Action{Command: []string{"conntrack", "--delete", "--proto", "tcp", "--state", "SYN_SENT"}}
+// forget has the nodes drop what their NAT remembers of some connections. That outlasts one which got
+// no answer by minutes, and would send a new one from the same port to the same lost replica.
+func (s *Session) forget(ctx context.Context, filter ...string) error {
+	forget := probe.Action{Command: append([]string{"conntrack", "--delete", "--proto", "tcp"}, filter...)}
 	var group errgroup.Group
 	for _, node := range s.nodes {
 		group.Go(func() error {

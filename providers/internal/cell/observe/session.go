@@ -120,6 +120,9 @@ func (s *Session) open(ctx, lasting context.Context) error {
 	if err := s.watchRules(ctx); err != nil {
 		return err
 	}
+	if err := s.forget(ctx, "--orig-dst", target); err != nil { // an earlier cell's clients had the same ports
+		return err
+	}
 	return s.startLoad(ctx, clients, target)
 }
 
