@@ -196,7 +196,7 @@ fi
 true`
 
 func nodeStates(t *testing.T) map[string]string {
-	nodes, err := output("docker", "ps", "--filter=label=io.x-k8s.kind.cluster", "--filter=name=^vlab-", "--format={{.Names}}")
+	nodes, err := output("docker", "ps", "--filter=label=io.x-k8s.kind.cluster", "--filter=name=^vlab-.*-(control-plane|worker)", "--format={{.Names}}")
 	check(t, err)
 	states := map[string]string{}
 	for node := range strings.FieldsSeq(nodes) {
