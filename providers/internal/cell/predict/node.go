@@ -55,7 +55,7 @@ func Killer(s Situation) Model {
 // Upgrade returns the model of a cluster whose nodes are upgraded in turn.
 func Upgrade(s Situation, nodes int) Model {
 	m := unexplained(s, "there is none for an upgrade")
-	m.Typical = 2*time.Minute + time.Duration(nodes)*20*time.Second
+	m.Typical = 4*time.Minute + time.Duration(nodes)*25*time.Second
 	m.Longest, m.LongestHeal = time.Duration(nodes+1)*10*time.Minute, m.LongestHeal+2*time.Minute
 	return m
 }
