@@ -84,7 +84,7 @@ func Vanishing(s Situation) Model {
 
 // Rollout returns the model of replicas that stop one by one, each after its successor is ready.
 func Rollout(s Situation) Model {
-	m, ok := ofWorkload(s, 2*time.Second+time.Duration(s.Workload.Replicas)*2*time.Second)
+	m, ok := ofWorkload(s, time.Duration(1+s.Workload.Replicas)*time.Second)
 	m.Longest += time.Duration(s.Workload.Replicas) * (10*time.Second + s.Workload.Readiness.Period)
 	if ok && m.spared(s, 0) {
 		m.pause(s)
