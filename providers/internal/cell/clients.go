@@ -124,7 +124,7 @@ func checkClients(args *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
 }
 
 // checkRequests refuses what the protocol cannot say, or the server cannot answer.
-func checkRequests(args *schema.Values, OfAPI bool) (diags hcl.Diagnostics) {
+func checkRequests(args *schema.Values, ofAPI bool) (diags hcl.Diagnostics) {
 	block, p := clients.One(args), protocolOf(args)
 	isGet := p == probe.HTTP || p == probe.H2C
 	for _, a := range []argument{path, headers, status} {
@@ -133,12 +133,12 @@ func checkRequests(args *schema.Values, OfAPI bool) (diags hcl.Diagnostics) {
 		}
 	}
 	switch {
-	case OfAPI && p != probe.HTTP:
+	case ofAPI && p != probe.HTTP:
 		return append(diags, block.Errorf(protocol, "The API server is asked over HTTPS", "Remove protocol."))
 	case p == probe.Connect && connection.Get(block) == pooled:
 		return append(diags, block.Errorf(connection, "Nothing to send on a kept connection",
 			`With your Service, a request in tcp is the handshake alone. Set connection = "new", or another protocol.`))
-	case isGet && !OfAPI && !service.IsSet(workload.One(args)) && cmp.Or(status.Get(block), http.StatusOK) != http.StatusOK:
+	case isGet && !ofAPI && !service.IsSet(workload.One(args)) && cmp.Or(status.Get(block), http.StatusOK) != http.StatusOK:
 		return append(diags, block.Errorf(status, "No request could succeed", "vlab's own server answers with 200. Remove status, or set service in workload."))
 	}
 	return diags
