@@ -97,6 +97,15 @@ func (s *Set[T]) Get(namespace, name string) T {
 	return object
 }
 
+// Current returns an object as it is now, or nil if it is gone. Another of the same name is not it.
+func (s *Set[T]) Current(object T) (current T) {
+	item, _, _ := s.store.Get(object)
+	if found, ok := item.(T); ok && found.GetUID() == object.GetUID() {
+		current = found
+	}
+	return current
+}
+
 // All returns the objects, by name.
 func (s *Set[T]) All() []T { return s.Where(func(T) bool { return true }) }
 

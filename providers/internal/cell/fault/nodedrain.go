@@ -43,7 +43,7 @@ func armDrain(bench Bench, node string) (*Injection, error) {
 	if cordoned() {
 		return nil, fmt.Errorf("the node %q is cordoned", node)
 	}
-	evicted := replicasOn(bench, node)
+	evicted := ReplicasOn(bench, node)
 	return &Injection{
 		Kept:     map[string]Kept{lab.ControlPlane: {Undo: []probe.Action{lab.Kubectl("uncordon", container)}}},
 		Replicas: evicted,

@@ -89,7 +89,7 @@ func armKiller(ctx context.Context, bench Bench, nodes []string) (*Injection, er
 		return []probe.Action{{Command: []string{"systemctl", verb, kubelet, containerd}}}
 	}
 	return &Injection{
-		Kept: onEach(nodes, systemctl("stop"), systemctl("start")), PowerCycle: nodes, Replicas: replicasOn(bench, nodes...),
+		Kept: onEach(nodes, systemctl("stop"), systemctl("start")), PowerCycle: nodes, Replicas: ReplicasOn(bench, nodes...),
 		Proof: func(ctx context.Context) error { return check(ctx, 0) },
 	}, check(ctx, 2)
 }

@@ -52,16 +52,8 @@ func onReplica(model func(predict.Situation) predict.Model, arm func(context.Con
 	}
 }
 
-// now returns a pod as the watch has it, or nil if it is gone.
-func now(bench Bench, pod *corev1.Pod) *corev1.Pod {
-	if current := bench.Conn().View.Pods.Get(pod.Namespace, pod.Name); current != nil && current.UID == pod.UID {
-		return current
-	}
-	return nil
-}
-
 func isLeaving(bench Bench, pod *corev1.Pod) bool {
-	current := now(bench, pod)
+	current := bench.Conn().View.Pods.Current(pod)
 	return current == nil || current.DeletionTimestamp != nil
 }
 
@@ -77,7 +69,7 @@ func allLeaving(bench Bench, pods []*corev1.Pod) func(context.Context) error {
 
 // replaced returns nil if the old pods are gone, and that many replicas are ready.
 func replaced(bench Bench, old []*corev1.Pod, replicas int) error {
-	if i := slices.IndexFunc(old, func(pod *corev1.Pod) bool { return now(bench, pod) != nil }); i >= 0 {
+	if i := slices.IndexFunc(old, func(pod *corev1.Pod) bool { return bench.Conn().View.Pods.Current(pod) != nil }); i >= 0 {
 		return fmt.Errorf("the replica %s has not stopped", old[i].Name)
 	}
 	if ready := len(replicasWhere(bench, kube.PodReady)); ready < replicas {
@@ -89,7 +81,7 @@ func replaced(bench Bench, old []*corev1.Pod, replicas int) error {
 // restarted is the work of a replica that has to start again.
 func (r replica) restarted(bench Bench) Work {
 	return until(func() error {
-		if current := now(bench, r.Pod); current != nil && (kube.Restarts(current) == kube.Restarts(r.Pod) || !kube.PodReady(current)) {
+		if current := bench.Conn().View.Pods.Current(r.Pod); current != nil && (kube.Restarts(current) == kube.Restarts(r.Pod) || !kube.PodReady(current)) {
 			return errors.New("the replica has not restarted")
 		}
 		return nil
@@ -107,7 +99,8 @@ func replicasWhere(bench Bench, match func(*corev1.Pod) bool) []*corev1.Pod {
 	return append([]*corev1.Pod{}, slices.DeleteFunc(bench.Replicas(), func(pod *corev1.Pod) bool { return !match(pod) })...)
 }
 
-func replicasOn(bench Bench, nodes ...string) []*corev1.Pod {
+// ReplicasOn returns the replicas on some nodes, and never nil.
+func ReplicasOn(bench Bench, nodes ...string) []*corev1.Pod {
 	return replicasWhere(bench, func(pod *corev1.Pod) bool {
 		return slices.Contains(nodes, bench.Conn().Cluster.Node(pod.Spec.NodeName))
 	})

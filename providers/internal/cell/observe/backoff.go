@@ -3,7 +3,6 @@ package observe
 import (
 	"context"
 	"errors"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,14 +16,14 @@ import (
 // clearBackOff makes the kubelets forget which containers have ended. They wait ever longer to start
 // those again, which would make each run differ from the last. kube-vip's pods are the mover's.
 func (s *Session) clearBackOff(ctx context.Context) error {
-	replicas, kubelets := s.replicas(), map[string]bool{}
+	kubelets := map[string]bool{}
 	for _, pod := range s.conn.View.Pods.Where(func(pod *corev1.Pod) bool { return kube.Restarts(pod) > s.forgiven[pod.UID] }) {
 		s.forgiven[pod.UID] = kube.Restarts(pod)
 		switch owner := metav1.GetControllerOf(pod); {
 		case owner == nil || pod.Labels[lab.NameLabel] == lab.VIPName:
 		case owner.Kind == "Node": // a static pod cannot be replaced from outside
 			kubelets[s.Cluster.Node(pod.Spec.NodeName)] = true
-		case owner.Name == "kube-proxy" || slices.ContainsFunc(replicas, func(other *corev1.Pod) bool { return other.UID == pod.UID }):
+		case owner.Name == "kube-proxy" || s.isReplica(pod):
 			if err := s.replace(ctx, pod); err != nil {
 				return err
 			}
@@ -47,7 +46,7 @@ func (s *Session) replace(ctx context.Context, pods ...*corev1.Pod) error {
 	}
 	return wait.Until(ctx, restLimit+s.Workload.PreStop, "rest", func() error {
 		for _, pod := range pods {
-			if now := s.conn.View.Pods.Get(pod.Namespace, pod.Name); now != nil && now.UID == pod.UID {
+			if s.conn.View.Pods.Current(pod) != nil {
 				return errors.New("the pod " + pod.Name + " has not stopped")
 			}
 		}

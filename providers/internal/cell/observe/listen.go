@@ -44,8 +44,7 @@ func (s *Session) listen() {
 			return
 		}
 		for n := kube.Restarts(old) + 1; n <= kube.Restarts(pod); n++ {
-			replica := slices.ContainsFunc(s.replicas(), func(other *corev1.Pod) bool { return other.UID == pod.UID })
-			s.live.note(record.Event{From: pod.Namespace + "/" + pod.Name, Restarts: n, Replica: replica})
+			s.live.note(record.Event{From: pod.Namespace + "/" + pod.Name, Restarts: n, Replica: s.isReplica(pod)})
 		}
 	})
 	view.Events.Listen(func(_, e *corev1.Event) {

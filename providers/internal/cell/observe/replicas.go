@@ -58,6 +58,10 @@ func (s *Session) replicas() []*corev1.Pod {
 	return s.podsOf(s.serviceName().Namespace, s.backend.selector)
 }
 
+func (s *Session) isReplica(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(s.replicas(), func(other *corev1.Pod) bool { return other.UID == pod.UID })
+}
+
 func (s *Session) podsOf(namespace string, selector labels.Set) []*corev1.Pod {
 	selected := selector.AsSelector()
 	return s.conn.View.Pods.Where(func(pod *corev1.Pod) bool {

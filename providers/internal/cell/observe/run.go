@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"vlab/providers/internal/cell/fault"
 	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/wait"
 )
@@ -98,7 +96,7 @@ func (s *Session) arm(ctx context.Context, b bench) (*spell, error) {
 		return nil, err
 	}
 	if injection.Replicas == nil {
-		injection.Replicas = slices.DeleteFunc(s.replicas(), func(pod *corev1.Pod) bool { return !s.Takes(s.Cluster.Node(pod.Spec.NodeName)) })
+		injection.Replicas = fault.ReplicasOn(b, s.Fault.Takes...)
 	}
 	return &spell{Session: s, Injection: injection, bench: b}, nil
 }
