@@ -34,7 +34,7 @@ func (v *Values) Settings() []Setting {
 	if v == nil {
 		return nil
 	}
-	return v.appendSettings(nil, "", "")
+	return v.appendSettings(make([]Setting, 0, 2*len(v.schema.Attrs)+4*len(v.schema.Blocks)), "", "")
 }
 
 func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
@@ -46,7 +46,9 @@ func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
 	}
 	for _, f := range v.schema.Attrs {
 		a := f.declaration()
-		all = a.appendSettings(all, Setting{Path: prefix + a.name, field: top(a.name), replaces: a.replaces}, v.attr(a))
+		if value := v.attr(a); !value.IsNull() {
+			all = a.appendSettings(all, Setting{Path: prefix + a.name, field: top(a.name), replaces: a.replaces}, value)
+		}
 	}
 	for _, n := range v.schema.Blocks {
 		seen := map[string]int{}
@@ -159,8 +161,12 @@ func Diff(before, after *Values) []Difference {
 	for _, s := range olds {
 		byPath[s.Path] = s
 	}
+	news := after.Settings()
 	var diffs []Difference
-	for _, s := range after.Settings() {
+	if before == nil {
+		diffs = make([]Difference, 0, len(news))
+	}
+	for _, s := range news {
 		if old := byPath[s.Path]; old != s || s.Unknown {
 			diffs = append(diffs, Difference{Old: old, New: s})
 		}

@@ -63,7 +63,7 @@ func (p *place) frame(n *node, outer *hcl.EvalContext) *frame {
 		if ref.use == implied {
 			continue
 		}
-		visible := ref.use != inDependsOn && n.role != doneRole
+		visible := n.reads(ref)
 		r := p.result(ref.to)
 		if ref.to.role == callRole {
 			r = p.instances(ref.to, ref.inner)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -39,7 +40,7 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 	if err != nil {
 		return req, nil, err
 	}
-	j.All, j.Lab = providers.Cells(fresh.Planned), digest(fresh.Planned)
+	j.All, j.Lab = providers.Cells(fresh.Planned), digest(fresh)
 
 	var base *plan.State
 	if j.Base != "" {
@@ -90,11 +91,13 @@ func touched(cells []schema.Addr, by *plan.Plan) []schema.Addr {
 	return slices.DeleteFunc(cells, func(addr schema.Addr) bool { return !changed[addr] })
 }
 
-func digest(lab *plan.Lab) string {
+// digest takes a plan from an empty state, whose differences are all of the lab's settings.
+func digest(fresh *plan.Plan) string {
 	sum := sha256.New()
-	for _, r := range lab.All() {
-		for _, s := range r.Args.Settings() {
-			fmt.Fprintf(sum, "%s %q %q\n", r.Addr, s.Path, s.Text)
+	for _, c := range fresh.Changes {
+		fmt.Fprintln(sum, c.Addr)
+		for _, d := range c.Diffs {
+			_, _ = io.WriteString(sum, d.New.Path+" "+d.New.Text+"\n") // a hash takes anything
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 //go:embed *.go agent/*.go probe.mod probe.sum
@@ -30,13 +31,15 @@ func Source() map[string][]byte {
 }
 
 // Version is the SHA-256 of the source.
-func Version() string {
+func Version() string { return version() }
+
+var version = sync.OnceValue(func() string {
 	files, hash := Source(), sha256.New()
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		fmt.Fprintf(hash, "%s %d\n%s", path, len(files[path]), files[path])
 	}
 	return hex.EncodeToString(hash.Sum(nil))
-}
+})
 
 // Matches reports whether an executable is a probe built from this very source. Every probe embeds
 // its source, so this needs no way to run it.

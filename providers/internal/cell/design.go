@@ -26,22 +26,23 @@ func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experim
 	faultArgs := faultBlock.One(args)
 	e := observe.Experiment{Environment: env, Workload: workloadOf(args)}
 	e.Cluster, e.VIP = environment(env, in)
-	e.Clients = clientsOf(args, preferWorkers(e.Cluster.Nodes()))
+	nodes := e.Cluster.Nodes()
+	e.Clients = clientsOf(args, preferWorkers(nodes))
 	diags := aim(&e, faultArgs)
 	if diags.HasErrors() {
 		return e, diags
 	}
-	spared := preferWorkers(without(e.Cluster.Nodes(), e.Fault.Takes))
+	spared := preferWorkers(without(nodes, e.Fault.Takes))
 	switch {
 	case e.Fault.Cuts && len(spared) == 0:
 		return e, append(diags, faultArgs.Errorf(nil, "The fault takes every node", "Nothing of %s would be left to measure. Give it a worker.", e.Cluster.Addr))
 	case e.Fault.Cuts:
 		e.Clients = clientsOf(args, spared)
 	case len(spared) == 0:
-		spared = e.Cluster.Nodes()
+		spared = nodes
 	}
 	if e.Workload.Nodes = spared; onFaultedNodes.Get(workload.One(args)) {
-		e.Workload.Nodes = preferWorkers(e.Cluster.Nodes())
+		e.Workload.Nodes = preferWorkers(nodes)
 	}
 	if e.VIP != nil && e.Fault.Cuts && e.Fault.Rounds == nil && len(without(e.VIP.Nodes(), e.Fault.Takes)) == 0 {
 		diags = append(diags, faultArgs.Warnf(nil, "No node can take the VIP over",

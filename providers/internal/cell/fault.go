@@ -20,21 +20,21 @@ var (
 		"or if it flaps, half of `every`.").Check(between(time.Second, time.Hour))
 	repeat     = schema.Int("repeat", "How many times in one run the fault is injected and undone.", 1, 1000)
 	flapEvery  = schema.Duration("every", "The time from one injection to the next.").Check(between(2*time.Second, time.Hour))
+	faultKinds = fault.Kinds()
 	faultBlock = &schema.Nested{Name: "fault", Label: "fault", Occurs: schema.Once, Variants: faultVariants()}
 )
 
 func faultVariants() map[string]schema.Block {
 	variants := map[string]schema.Block{}
-	for _, kind := range fault.Kinds() {
-		variants[kind.Name] = schema.Block{Doc: kind.Doc, Attrs: append(kind.Args, hold, repeat, flapEvery)}
+	for _, kind := range faultKinds {
+		variants[kind.Name] = schema.Block{Doc: kind.Doc, Attrs: slices.Concat(kind.Args, []schema.Field{hold, repeat, flapEvery})}
 	}
 	return variants
 }
 
 // aim gives an experiment the fault of a block, and its schedule.
 func aim(e *observe.Experiment, block *schema.Values) (diags hcl.Diagnostics) {
-	kinds := fault.Kinds()
-	kind := kinds[slices.IndexFunc(kinds, func(k fault.Kind) bool { return k.Name == block.Label() })]
+	kind := faultKinds[slices.IndexFunc(faultKinds, func(k fault.Kind) bool { return k.Name == block.Label() })]
 	e.Fault, diags = kind.Aim(block, fault.Scene{
 		Cluster: e.Cluster, VIP: e.VIP, Replicas: e.Workload.Replicas, OwnServer: e.OwnServer(), ByName: e.Clients.ByName, Pooled: e.Clients.Pooled,
 	})

@@ -1,8 +1,6 @@
 package cell
 
 import (
-	"slices"
-
 	"vlab/plan"
 	"vlab/providers/internal/cell/judge"
 	"vlab/providers/internal/cell/record"
@@ -35,21 +33,24 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []Forecast {
 		}
 	}
 	var forecasts []Forecast
+	expected := expectations(cell.Args)
 	for _, m := range judge.Metrics() {
 		f := Forecast{Metric: m, Before: lookup(before, m.Name), Band: lookup(bands, m.Name), Measured: lookup(measured, m.Name)}
-		for _, e := range expectations(cell.Args) {
+		for _, e := range expected {
 			if e.Metric == m.Name {
 				f.Expected = append(f.Expected, judge.Describe(e, nil))
 			}
 		}
-		forecasts = append(forecasts, f)
+		if f.Band != nil || f.Before != nil || f.Expected != nil {
+			forecasts = append(forecasts, f)
+		}
 	}
-	return slices.DeleteFunc(forecasts, func(f Forecast) bool { return f.Band == nil && f.Before == nil && f.Expected == nil })
+	return forecasts
 }
 
 func lookup[T any](m map[string]T, key string) *T {
 	if value, ok := m[key]; ok {
-		return &value
+		return new(value)
 	}
 	return nil
 }

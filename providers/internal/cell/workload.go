@@ -85,7 +85,10 @@ func workloadOf(args *schema.Values) observe.Workload {
 		v := n.One(block)
 		return observe.Probe{Period: probePeriod.Get(v), Timeout: probeTimeout.Get(v), FailureThreshold: probeThreshold.Get(v)}
 	}
-	users, _ := parseService(service.Get(block)) // nil if it is not set
+	var users *observe.ServicePort
+	if name, ok := service.Lookup(block); ok {
+		users, _ = parseService(name) // its check has seen it
+	}
 	return observe.Workload{
 		Service: users, Redis: redisImage.Get(block), Replicas: replicas.Get(block), Local: trafficPolicy.Get(block) == local,
 		Readiness: probeOf(readiness), Liveness: probeOf(liveness), PreStop: preStop.Get(block), Grace: grace.Get(block),

@@ -172,31 +172,6 @@ func printable(text string) string {
 	}, text)
 }
 
-// table lines rows up in columns. Cells may be painted.
-func table(indent string, rows [][]string) string {
-	var widths []int
-	for _, row := range rows {
-		// A row's last cell is free text, and widens no column.
-		for i, cell := range row[:len(row)-1] {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], ansi.StringWidth(cell))
-		}
-	}
-	var b strings.Builder
-	for _, row := range rows {
-		line := []string{indent}
-		for i, cell := range row[:len(row)-1] {
-			if widths[i] > 0 {
-				line = append(line, cell, strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
-			}
-		}
-		b.WriteString(strings.TrimRight(strings.Join(line, "")+row[len(row)-1], " ") + "\n")
-	}
-	return b.String()
-}
-
 // each maps a slice. The result is never nil, so JSON has [] and not null.
 func each[A, B any](in []A, f func(A) B) []B {
 	out := make([]B, len(in))

@@ -10,6 +10,7 @@ import (
 	"vlab/internal/phrase"
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/predict"
+	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 
@@ -33,10 +34,11 @@ func aimZoneLoss(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 		return Fault{}, hcl.Diagnostics{args.Errorf(zone, "Missing zone",
 			"Without a VIP there is no holder whose zone could be the default.%s", phrase.Suggest("", in.Cluster.Zones()))}
 	}
+	zones := lab.Zones.Get(in.Cluster.Computed)
 	if !chosen {
-		name = in.Cluster.Zone(in.VIP.Holder())
+		name = zones[in.VIP.Holder()]
 	}
-	nodes := slices.DeleteFunc(in.Cluster.Nodes(), func(node string) bool { return in.Cluster.Zone(node) != name })
+	nodes := slices.DeleteFunc(in.Cluster.Nodes(), func(node string) bool { return zones[node] != name })
 	if len(nodes) == 0 {
 		return Fault{}, hcl.Diagnostics{args.Errorf(zone, "Unknown zone",
 			"No node of %s is in the zone %q.%s", in.Cluster.Addr, name, phrase.Suggest(name, in.Cluster.Zones()))}

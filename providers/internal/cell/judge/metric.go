@@ -43,26 +43,25 @@ func withWorkload() *Scope {
 // In reports whether a run has the metric.
 func (m Metric) In(run *record.Run) bool { return m.Only == nil || m.Only.has(run) }
 
-// Metrics returns all metrics, in the order of reports.
-func Metrics() []Metric {
-	return []Metric{
-		takeover(), arpMove(), outage(), healOutage(), doubleClaim(), holderChanges(),
-		failures(),
-		failuresBy(probe.Timeout, "got no answer in time"),
-		failuresBy(probe.Refused, "had their connection refused"),
-		failuresBy(probe.Reset, "had their connection reset"),
-		failuresBy(probe.Unreachable, "found no route to the address"),
-		failuresBy(probe.BadStatus, "got an answer with the wrong status"),
-		latency(50), latency(99),
-		endpointRemoval(), propagation(), restarts(), nodeNotReady(), nodeReturn(), crossZone(),
-	}
+var metrics = []Metric{
+	takeover(), arpMove(), outage(), healOutage(), doubleClaim(), holderChanges(),
+	failures(),
+	failuresBy(probe.Timeout, "got no answer in time"),
+	failuresBy(probe.Refused, "had their connection refused"),
+	failuresBy(probe.Reset, "had their connection reset"),
+	failuresBy(probe.Unreachable, "found no route to the address"),
+	failuresBy(probe.BadStatus, "got an answer with the wrong status"),
+	latency(50), latency(99),
+	endpointRemoval(), propagation(), restarts(), nodeNotReady(), nodeReturn(), crossZone(),
 }
+
+// Metrics returns all metrics, in the order of reports.
+func Metrics() []Metric { return slices.Clone(metrics) }
 
 // Lookup returns the metric of that name.
 func Lookup(name string) (Metric, bool) {
-	all := Metrics()
-	if i := slices.IndexFunc(all, func(m Metric) bool { return m.Name == name }); i >= 0 {
-		return all[i], true
+	if i := slices.IndexFunc(metrics, func(m Metric) bool { return m.Name == name }); i >= 0 {
+		return metrics[i], true
 	}
 	return Metric{}, false
 }
