@@ -50,11 +50,11 @@ func (p Provider) look(ctx context.Context, c lab.Cluster) (s sighting, err erro
 		s.containers, err = p.Host.Containers(ctx, c)
 		return err
 	})
-	group.Go(func() (err error) {
-		s.addresses, err = p.Host.Docker.Addresses(ctx, c.Network())
+	group.Go(func() error {
+		network, err := p.Host.OwnNetwork(ctx, c)
+		s.addresses = network.Addresses
 		return err
 	})
-	group.Go(func() error { return p.Host.CheckOwner(ctx, c) })
 	err = group.Wait()
 	return s, err
 }

@@ -2,6 +2,7 @@ package docker
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -42,21 +43,38 @@ func (c *Client) RemoveNetwork(ctx context.Context, name string) error {
 	return err
 }
 
-// Addresses returns the IPv4 address of each running container on a network, by name. The map is nil
-// if there is no such network.
-func (c *Client) Addresses(ctx context.Context, network string) (map[string]netip.Addr, error) {
-	out, err := c.output(ctx, "network", "inspect", network, "--format", "{{range .Containers}}{{.Name}}={{.IPv4Address}} {{end}}")
-	if noNetwork(err, network) {
-		return nil, nil
+// Network is what Docker knows of a network. The zero Network is one that does not exist.
+type Network struct {
+	// Addresses has the IPv4 address of each running container on it, by name.
+	Addresses map[string]netip.Addr
+	Labels    map[string]string
+}
+
+// Exists reports whether there is such a network.
+func (n Network) Exists() bool { return n.Addresses != nil }
+
+// Network looks a network up by its name.
+func (c *Client) Network(ctx context.Context, name string) (Network, error) {
+	out, err := c.output(ctx, "network", "inspect", name, "--format", "{{json .}}")
+	if noNetwork(err, name) {
+		return Network{}, nil
+	} else if err != nil {
+		return Network{}, err
 	}
-	addresses := map[string]netip.Addr{}
-	for pair := range strings.FieldsSeq(out) {
-		name, address, _ := strings.Cut(pair, "=")
-		if prefix, err := netip.ParsePrefix(address); err == nil {
-			addresses[name] = prefix.Addr()
+	var inspected struct {
+		Containers map[string]struct{ Name, IPv4Address string }
+		Labels     map[string]string
+	}
+	if err := json.Unmarshal([]byte(out), &inspected); err != nil {
+		return Network{}, fmt.Errorf("cannot read what Docker says of the network %s: %w", name, err)
+	}
+	network := Network{map[string]netip.Addr{}, inspected.Labels}
+	for _, container := range inspected.Containers {
+		if prefix, err := netip.ParsePrefix(container.IPv4Address); err == nil {
+			network.Addresses[container.Name] = prefix.Addr()
 		}
 	}
-	return addresses, err
+	return network, nil
 }
 
 // NetworkLabels returns the value of a label for each network that has it, by the network's name.

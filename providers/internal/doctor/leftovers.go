@@ -59,7 +59,7 @@ func Leftovers(ctx context.Context, host *lab.Host, stateIn func(dir string) (*p
 				continue
 			}
 			leftover.Dir = owner.Path
-		} else if addresses, err := host.Docker.Addresses(ctx, network); err != nil || addresses != nil {
+		} else if left, err := host.Docker.Network(ctx, network); err != nil || left.Exists() {
 			continue // a network of that name exists, but vlab did not make it
 		}
 		slices.Sort(leftover.Containers)

@@ -97,13 +97,19 @@ func (h *Host) PlanLoad(ctx context.Context, c *plan.Change, image images.Image,
 	if image.Kind == images.Build { // one folder may make several images
 		id, name = block.String(), block.String()
 	}
+	var loaded bool // the step starts only after its work ahead has ended
 	load := func(ctx context.Context, image images.Image, in Cluster) (err error) {
+		if loaded {
+			return nil
+		}
 		if image.Content == "" {
 			if image, err = h.Images.Resolve(ctx, image); err != nil {
 				return err
 			}
 		}
-		return h.Images.Load(ctx, image, in.Containers(in.Nodes()))
+		err = h.Images.Load(ctx, image, in.Containers(in.Nodes()))
+		loaded = err == nil
+		return err
 	}
 	step := &plan.Step{
 		ID: "load " + id + " into " + into.Addr.String(), Kind: plan.LoadStep, Addr: into.Addr,

@@ -39,22 +39,22 @@ func (h *Host) Containers(ctx context.Context, c Cluster) ([]docker.Container, e
 	return slices.DeleteFunc(all, func(container docker.Container) bool { return container.Network != c.Network() }), err
 }
 
-// CheckOwner refuses a cluster that the state in another folder has too. This lab is then a copy,
-// and its lock does not keep it out of the original's way.
-func (h *Host) CheckOwner(ctx context.Context, c Cluster) error {
-	owners, err := h.Docker.NetworkLabels(ctx, OwnerKey)
-	owner, parseErr := url.Parse(owners[c.Network()])
+// OwnNetwork returns a cluster's network. It refuses a cluster that the state in another folder has too.
+// This lab is then a copy, and its lock does not keep it out of the original's way.
+func (h *Host) OwnNetwork(ctx context.Context, c Cluster) (docker.Network, error) {
+	network, err := h.Docker.Network(ctx, c.Network())
+	owner, parseErr := url.Parse(network.Labels[OwnerKey])
 	if err != nil || parseErr != nil || owner.Path == "" || owner.Path == h.Dir {
-		return err
+		return network, err
 	}
 	original := NewHost(owner.Path, h.Log).Data()
 	theirs, _ := os.Stat(original)
 	ours, _ := os.Stat(h.Data())
 	// If the state cannot be read there, the lab has been moved.
 	if state, _ := os.ReadFile(filepath.Join(original, "state.json")); !bytes.Contains(state, []byte(`"`+c.ID+`"`)) || os.SameFile(theirs, ours) {
-		return nil
+		return network, nil
 	}
-	return fmt.Errorf("it belongs to the lab in %s, whose state was copied here. To make this a lab of its own, delete %s", owner.Path, h.Data())
+	return network, fmt.Errorf("it belongs to the lab in %s, whose state was copied here. To make this a lab of its own, delete %s", owner.Path, h.Data())
 }
 
 // Remove deletes whatever exists of a cluster, of which it needs only the ID.
@@ -81,7 +81,7 @@ func (h *Host) Remove(ctx context.Context, c Cluster) error {
 // RemoveProbes removes the probe containers that belong to a cluster.
 // Every change to a cluster starts with this, so it is also where a copied lab is stopped.
 func (h *Host) RemoveProbes(ctx context.Context, c Cluster) error {
-	if err := h.CheckOwner(ctx, c); err != nil {
+	if _, err := h.OwnNetwork(ctx, c); err != nil {
 		return err
 	}
 	probes, err := h.Docker.Containers(ctx, c.Label())
