@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 func estimateOf(example string) func(*bench, context.Context) ([]row, error) {
@@ -16,15 +15,6 @@ func estimateOf(example string) func(*bench, context.Context) ([]row, error) {
 		}
 		env, err := b.variablesOf(ctx, filepath.Base(example))
 		if err != nil {
-			return nil, err
-		}
-		plan := vlab(dir, "plan")
-		plan.env = env
-		if _, err := plan.run(ctx); err != nil {
-			if _, unset, ok := strings.Cut(err.Error(), "No value for "); ok {
-				unset, _, _ = strings.Cut(unset, "\n")
-				return nil, skipped("it needs a value for " + unset)
-			}
 			return nil, err
 		}
 		if err := b.dropLive(ctx); err != nil {
@@ -43,12 +33,33 @@ func (b *bench) variablesOf(ctx context.Context, example string) (env []string, 
 	if b.short {
 		env = []string{"VLAB_VAR_runs=1", "VLAB_VAR_clusters=1"}
 	}
-	if example != "upgrade" {
-		return env, nil
+	switch example {
+	case "own-service":
+		if image := os.Getenv("TESTBED_NGINX_IMAGE"); image != "" {
+			env = append(env, "VLAB_VAR_image="+image)
+		}
+	case "two-builds":
+		checkout, err := b.checkout(ctx)
+		return append(env, "VLAB_VAR_checkout="+checkout), err
+	case "upgrade":
+		from, to := os.Getenv("TESTBED_OLDER_NODE_IMAGE"), os.Getenv("VLAB_NODE_IMAGE")
+		if _, err := program("docker", "image", "inspect", from, to).run(ctx); err != nil {
+			return nil, skipped("it needs two node images, in TESTBED_OLDER_NODE_IMAGE and VLAB_NODE_IMAGE")
+		}
+		env = append(env, "VLAB_VAR_from="+from, "VLAB_VAR_to="+to)
 	}
-	from, to := os.Getenv("TESTBED_OLDER_NODE_IMAGE"), os.Getenv("VLAB_NODE_IMAGE")
-	if _, err := program("docker", "image", "inspect", from, to).run(ctx); err != nil {
-		return nil, skipped("Docker lacks TESTBED_OLDER_NODE_IMAGE or VLAB_NODE_IMAGE; on the test bed, set TESTBED_IMAGES=older-node")
+	return env, nil
+}
+
+// checkout returns a folder that stands for a branch of kube-vip. Its build adds a file to the release.
+func (b *bench) checkout(ctx context.Context) (string, error) {
+	release := os.Getenv("VLAB_KUBE_VIP_IMAGE")
+	if _, err := program("docker", "image", "inspect", release).run(ctx); err != nil {
+		return "", skipped("it needs a kube-vip image to build on, in VLAB_KUBE_VIP_IMAGE")
 	}
-	return append(env, "VLAB_VAR_from="+from, "VLAB_VAR_to="+to), nil
+	dir, err := b.folder("checkout")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.WriteFile(filepath.Join(dir, "Dockerfile"), []byte("FROM "+release+"\nCOPY Dockerfile /\n"), 0o600)
 }
