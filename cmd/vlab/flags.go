@@ -22,12 +22,8 @@ func variableFlags(flags *flag.FlagSet) *[]schema.Input {
 		inputs = append(inputs, schema.Input{Name: strings.TrimSpace(name), Text: text})
 		return nil
 	})
-	flags.Func("var-file", "Set variables from a `file`. May be repeated", func(path string) error {
-		if path == "" {
-			return errors.New("name a file")
-		}
+	onPath(flags, "var-file", "Set variables from a `file`. May be repeated", func(path string) {
 		inputs = append(inputs, schema.Input{File: path})
-		return nil
 	})
 	return &inputs
 }
@@ -114,15 +110,20 @@ func addressFlag(flags *flag.FlagSet, name, usage string) *[]schema.Addr {
 	return &addrs
 }
 
-// pathFlag refuses an empty value, as from an unset variable in a script.
-func pathFlag(flags *flag.FlagSet, name, usage string) *string {
-	var path string
+// onPath declares a flag that refuses an empty value, as from an unset variable in a script.
+func onPath(flags *flag.FlagSet, name, usage string, take func(string)) {
 	flags.Func(name, usage, func(s string) error {
-		if path = s; s == "" {
+		if s == "" {
 			return errors.New("it is empty")
 		}
+		take(s)
 		return nil
 	})
+}
+
+func pathFlag(flags *flag.FlagSet, name, usage string) *string {
+	var path string
+	onPath(flags, name, usage, func(s string) { path = s })
 	return &path
 }
 

@@ -84,12 +84,8 @@ func reportCommand(flags *flag.FlagSet) action {
 
 func fromFlag(flags *flag.FlagSet) *[]string {
 	var dirs []string
-	flags.Func("from", "Read a `folder` of artifacts, a folder of those, or another lab. May be repeated", func(dir string) error {
-		if dir == "" {
-			return errors.New("name a folder")
-		}
+	onPath(flags, "from", "Read a `folder` of artifacts, a folder of those, or another lab. May be repeated", func(dir string) {
 		dirs = append(dirs, dir)
-		return nil
 	})
 	return &dirs
 }

@@ -80,10 +80,14 @@ type planStep struct {
 	Estimate float64  `json:"estimate"`
 }
 
-type planPrediction struct {
+type predictionJSON struct {
 	Address schema.Addr `json:"address"`
 	Metric  string      `json:"metric"`
 	planBand
+}
+
+type planPrediction struct {
+	predictionJSON
 	Before *planBand `json:"before"`
 }
 
@@ -121,7 +125,7 @@ func NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]provid
 	for _, addr := range slices.SortedFunc(maps.Keys(forecasts), schema.Addr.Compare) {
 		for _, f := range forecasts[addr] {
 			if f.Band != nil {
-				p.Predictions = append(p.Predictions, planPrediction{addr, f.Metric.Name, planBand(*f.Band), bandBefore(f)})
+				p.Predictions = append(p.Predictions, planPrediction{predictionJSON{addr, f.Metric.Name, planBand(*f.Band)}, bandBefore(f)})
 			}
 		}
 	}
@@ -161,9 +165,3 @@ func (p Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Outputs) == 0 }
 
 // PlanJSON prints a plan as JSON.
 func (u *UI) PlanJSON(p Plan) { printJSON(u, p) }
-
-type predictionJSON struct {
-	Address schema.Addr `json:"address"`
-	Metric  string      `json:"metric"`
-	planBand
-}
