@@ -32,6 +32,7 @@ func run(args []string) error {
 	case "[serve]":
 		return listenAndServe(ctx, probe.Protocol(os.Getenv(probe.ProtocolVariable)), os.Getenv(probe.NodeVariable))
 	case "[agent]":
+		restartWithSlack()
 		return newAgent(os.Stdout, withDelays(nodeRoot, onNode)).obey(ctx, os.Stdin)
 	case "[version]":
 		fmt.Println(probe.Version())

@@ -15,22 +15,31 @@ import (
 type outbox struct {
 	mu     sync.Mutex
 	buffer *bufio.Writer
+	// oldest is when the batch began. A later request usually ends it, which spares the timer a wake-up.
+	oldest time.Time
+	timer  *time.Timer
 }
 
 const batchTime = 100 * time.Millisecond
 
-func newOutbox(w io.Writer) *outbox { return &outbox{buffer: bufio.NewWriterSize(w, 1<<15)} }
+func newOutbox(w io.Writer) *outbox {
+	o := &outbox{buffer: bufio.NewWriterSize(w, 1<<15)}
+	o.timer = time.AfterFunc(batchTime, o.flush)
+	return o
+}
 
 // send ignores errors: if vlab is gone, the input ends too.
 func (o *outbox) send(m probe.Message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	first := o.buffer.Buffered() == 0
+	if o.buffer.Buffered() == 0 {
+		o.oldest = time.Now()
+		o.timer.Reset(batchTime * 3 / 2)
+	}
 	_ = json.NewEncoder(o.buffer).Encode(m)
-	if m.Request == nil {
+	if m.Request == nil || time.Since(o.oldest) >= batchTime {
+		o.timer.Stop()
 		_ = o.buffer.Flush()
-	} else if first {
-		time.AfterFunc(batchTime, o.flush)
 	}
 }
 
