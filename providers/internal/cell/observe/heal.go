@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"vlab/internal/probe"
 	"vlab/providers/internal/cell/record"
 )
 
@@ -18,12 +19,22 @@ func (s *Session) heal(ctx context.Context, run *record.Run) error {
 		controlled = s.conn.Controlled()
 		held       = s.holding()
 		down       error
+		well       probe.Time // when all was seen to be well
 	)
 	unmet, err := watch(ctx, s.healLimit(), func() (failing error) {
-		run.Marks.End, failing = s.live.steady(run.Marks.Undone, run.Settle)
-		abandoned, shared := held()
-		down = cmp.Or(abandoned, s.conn.NodesAlive())
-		return cmp.Or(failing, down, shared, controlled(), s.booted(), s.conn.Healthy(), s.serving())
+		if run.Marks.End, failing = s.live.steady(run.Marks.Undone, run.Settle); failing != nil || well == 0 {
+			abandoned, shared := held()
+			down, well = cmp.Or(abandoned, s.conn.NodesAlive()), 0
+			if err := cmp.Or(failing, down, shared, controlled(), s.booted(), s.conn.Healthy(), s.serving()); err != nil {
+				return err
+			}
+			well = s.live.now()
+		}
+		// Clients report in batches. A run that ended with their last one would cut a double claim short.
+		if run.Marks.End < well {
+			return errors.New("the clients have not reported")
+		}
+		return nil
 	})
 	if unmet != nil {
 		run.Unsettled, run.Abandoned = cmp.Or(down, unmet).Error(), down != nil
