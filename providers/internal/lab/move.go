@@ -90,6 +90,25 @@ func (m *Mover) Seat(ctx context.Context) error {
 	})
 }
 
+// ReplaceDeposed replaces a pod that had the Lease and has lost it. Under a global election kube-vip
+// then exits or hangs, and its kubelet takes a second or two to report the first.
+func (m *Mover) ReplaceDeposed(ctx context.Context, leader types.UID) error {
+	holder := m.conn.Lease(m.lease).Holder
+	return m.replaceInherited(ctx, func(pod *corev1.Pod) bool {
+		return pod.UID == leader && !m.vip.PerService() && holder != m.conn.Cluster.Node(pod.Spec.NodeName)
+	})
+}
+
+// Leader returns the pod on the node that has the Lease, or nothing.
+func (m *Mover) Leader() types.UID {
+	for _, pod := range m.conn.VIPPods() {
+		if m.conn.Cluster.Node(pod.Spec.NodeName) == m.conn.Lease(m.lease).Holder {
+			return pod.UID
+		}
+	}
+	return ""
+}
+
 // Clear stops all pods, so that the next ones start from the DaemonSet as it is then.
 func (m *Mover) Clear(ctx context.Context) error {
 	for _, pod := range m.conn.VIPPods() {

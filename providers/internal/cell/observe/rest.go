@@ -68,11 +68,15 @@ func (s *Session) rest(ctx context.Context) error {
 	if s.VIP == nil {
 		return wait.Until(ctx, restLimit, "rest", func() error { return s.atRest(0) })
 	}
+	mover := s.conn.Mover(*s.VIP, s.serviceName())
+	if err := mover.ReplaceDeposed(ctx, s.leader); err != nil {
+		return err
+	}
 	// What the last fault did to the holder may show only after the move.
 	const tries = 3
-	mover := s.conn.Mover(*s.VIP, s.serviceName())
 	for range tries {
 		if err := s.seat(ctx, mover); !errors.Is(err, errUnseated) {
+			s.leader = mover.Leader()
 			return err
 		}
 	}

@@ -41,6 +41,8 @@ type Session struct {
 	rebooted map[string]lastLife
 	// forgiven has the restarts of each pod that no longer count towards a back-off.
 	forgiven map[types.UID]int
+	// leader is the pod of kube-vip that had the Lease when the last run began.
+	leader types.UID
 
 	mu     sync.Mutex // guards agents and nodes while they start
 	agents []*agent
