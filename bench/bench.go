@@ -38,6 +38,7 @@ func (b *bench) measure(ctx context.Context, chosen []line) (all []row, failures
 			return all, errors.Join(failures, context.Cause(ctx))
 		}
 		log.Print(l.name)
+		before := readTicks()
 		rows, err := l.measure(b, ctx)
 		if reason, ok := errors.AsType[skipped](err); ok {
 			rows = []row{{verdict: "skipped", note: string(reason)}}
@@ -46,7 +47,7 @@ func (b *bench) measure(ctx context.Context, chosen []line) (all []row, failures
 			rows, failures = append(rows, row{verdict: "failed"}), errors.Join(failures, fmt.Errorf("%s: %w", l.name, err))
 		}
 		for _, r := range rows {
-			r.name = strings.TrimSpace(l.name + " " + r.name)
+			r.name, r.stolen = strings.TrimSpace(l.name+" "+r.name), stolenSince(before)
 			log.Print(strings.Join(r.cells(), " | "))
 			all = append(all, r)
 		}

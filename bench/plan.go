@@ -9,7 +9,7 @@ import (
 )
 
 // Short commands vary more, and cost less to repeat.
-const fewRounds, manyRounds = 3, 15
+const fewRounds, manyRounds = 5, 15
 
 // instancesPerCluster is as in labs/many.
 const instancesPerCluster = 10

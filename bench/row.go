@@ -14,6 +14,8 @@ type row struct {
 	// name tells the rows of one line apart.
 	name                               string
 	ours, peer, ratio, target, verdict string
+	// stolen is how much of the CPU time that the line wanted went to other virtual machines.
+	stolen string
 	// note stands below the table.
 	note string
 }
@@ -69,11 +71,13 @@ type megabytes float64
 
 func (m megabytes) String() string { return fmt.Sprintf("%.0f MB", float64(m)) }
 
-func (r row) cells() []string { return []string{r.name, r.ours, r.peer, r.ratio, r.target, r.verdict} }
+func (r row) cells() []string {
+	return []string{r.name, r.ours, r.peer, r.ratio, r.target, r.verdict, r.stolen}
+}
 
 func printTable(w io.Writer, rows []row) error {
 	out := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(out, "line\tours\tpeer\tratio\ttarget\tverdict")
+	fmt.Fprintln(out, "line\tours\tpeer\tratio\ttarget\tverdict\tCPU stolen")
 	for _, r := range rows {
 		fmt.Fprintln(out, strings.Join(r.cells(), "\t"))
 	}

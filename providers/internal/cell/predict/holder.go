@@ -87,6 +87,9 @@ func ZoneLoss(s Situation) Model {
 // LinkDown returns the model of a silent node whose processes run on.
 func LinkDown(s Situation) Model {
 	m, _ := silence(s)
+	if s.Timers != nil && s.Holder {
+		m.TypicalHeal = max(m.TypicalHeal, 10*time.Second) // kube-vip has ended twice, and the kubelet backs off
+	}
 	return m
 }
 
