@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -40,7 +41,7 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 	if err != nil {
 		return req, nil, err
 	}
-	j.All, j.Lab = providers.Cells(fresh.Planned), digest(fresh)
+	j.All, j.Lab = providers.Cells(fresh.Planned), digest(fresh.Planned)
 
 	var base *plan.State
 	if j.Base != "" {
@@ -91,13 +92,13 @@ func touched(cells []schema.Addr, by *plan.Plan) []schema.Addr {
 	return slices.DeleteFunc(cells, func(addr schema.Addr) bool { return !changed[addr] })
 }
 
-// digest takes a plan from an empty state, whose differences are all of the lab's settings.
-func digest(fresh *plan.Plan) string {
+// digest leaves the images' contents out, for each shard may build its own.
+func digest(lab *plan.Lab) string {
 	sum := sha256.New()
-	for _, c := range fresh.Changes {
-		fmt.Fprintln(sum, c.Addr)
-		for _, d := range c.Diffs {
-			_, _ = io.WriteString(sum, d.New.Path+" "+d.New.Text+"\n") // a hash takes anything
+	for _, r := range lab.All() {
+		fmt.Fprintln(sum, r.Addr)
+		for _, s := range r.Args.Settings() {
+			_, _ = io.WriteString(sum, s.Path+" "+cmp.Or(s.Digest, s.Text)+"\n") // a hash takes anything
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
