@@ -57,6 +57,7 @@ func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan probe.C
 				paused, due = false, time.Now()
 			}
 		case <-timer.C:
+			bePunctual()
 			paused = false
 			result := make(chan probe.Message, 1)
 			pending <- result
@@ -69,6 +70,7 @@ func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan probe.C
 func (a *agent) measure(ctx context.Context, connections *pool, due time.Time, result chan<- probe.Message) {
 	sent := time.Now()
 	outcome, node := connections.request(ctx)
+	bePunctual()
 	result <- probe.Message{
 		At:      a.clock.at(sent),
 		Request: &probe.Request{Late: sent.Sub(due), Took: time.Since(sent), Outcome: outcome, Node: node},

@@ -31,13 +31,15 @@ func run(args []string) error {
 	switch fmt.Sprint(args) {
 	case "[serve]":
 		return listenAndServe(ctx, probe.Protocol(os.Getenv(probe.ProtocolVariable)), os.Getenv(probe.NodeVariable))
+	case "[client agent]":
+		calmMonitor()
+		fallthrough
 	case "[agent]":
-		restartWithSlack()
 		return newAgent(os.Stdout, withDelays(nodeRoot, onNode)).obey(ctx, os.Stdin)
 	case "[version]":
 		fmt.Println(probe.Version())
 		return nil
 	default:
-		return errors.New("vlab runs this program in containers, with one of: serve, agent, version")
+		return errors.New("vlab runs this program in containers, with one of: serve, agent, client agent, version")
 	}
 }

@@ -7,24 +7,32 @@ import (
 	"time"
 )
 
-// slack is how late the kernel may end a sleep. While a goroutine runs, the Go runtime's monitor
-// sleeps for 20 µs at a time, and in a virtual machine that is a quarter of what a request costs.
-const slack = uintptr(500 * time.Microsecond)
+// A thread's slack is how late the kernel may end its sleeps. While a goroutine runs, the Go runtime's
+// monitor sleeps for 20 µs at a time, and in a virtual machine that is a quarter of what a request costs.
+const monitorSlack, usualSlack = 500 * time.Microsecond, 50 * time.Microsecond
 
-// restartWithSlack starts the program anew, because the monitor's thread only inherits its slack. It
-// returns if the slack is set already or cannot be, which only costs CPU time.
-func restartWithSlack() {
+// calmMonitor starts the program anew, because the monitor's thread can only inherit its slack. It
+// returns if that is set already or cannot be, which only costs CPU time.
+func calmMonitor() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	prctl := func(option, value uintptr) uintptr {
-		result, _, _ := syscall.RawSyscall(syscall.SYS_PRCTL, option, value, 0)
-		return result
-	}
-	if prctl(syscall.PR_GET_TIMERSLACK, 0) == slack {
+	if slack() == monitorSlack {
 		return
 	}
 	self, err := os.Executable()
-	if prctl(syscall.PR_SET_TIMERSLACK, slack); err == nil && prctl(syscall.PR_GET_TIMERSLACK, 0) == slack {
+	if setSlack(monitorSlack); err == nil && slack() == monitorSlack {
 		_ = syscall.Exec(self, os.Args, os.Environ())
 	}
+}
+
+// bePunctual undoes calmMonitor for the calling thread, which may be the next to wait for a timer.
+func bePunctual() { setSlack(usualSlack) }
+
+func slack() time.Duration {
+	d, _, _ := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_GET_TIMERSLACK, 0, 0)
+	return time.Duration(d)
+}
+
+func setSlack(d time.Duration) {
+	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, uintptr(d), 0)
 }

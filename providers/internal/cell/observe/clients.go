@@ -58,6 +58,7 @@ func (s *Session) launchClients(launch launcher) ([]*agent, error) {
 		if nodes := s.Clients.Nodes; len(nodes) > 0 {
 			spec = docker.Spec{Beside: s.Cluster.Container(nodes[i%len(nodes)])}
 		}
+		spec.Args = []string{"client"}
 		group.Go(func() (err error) {
 			clients[i], err = launch(name, spec)
 			return err

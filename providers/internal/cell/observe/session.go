@@ -136,7 +136,7 @@ func (s *Session) launch(ctx, lasting context.Context, name, image string, spec 
 	if spec.Control {
 		role = "node"
 	}
-	spec.Name, spec.Image, spec.Label, spec.Args = s.Cluster.Network()+"-"+role+"-"+name, image, s.Cluster.Label(), []string{"agent"}
+	spec.Name, spec.Image, spec.Label, spec.Args = s.Cluster.Network()+"-"+role+"-"+name, image, s.Cluster.Label(), append(spec.Args, "agent")
 	container, err := s.host.Docker.Attach(lasting, spec)
 	if err != nil {
 		return nil, err
