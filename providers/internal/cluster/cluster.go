@@ -75,10 +75,9 @@ func (p Provider) Plan(_ context.Context, c *plan.Change) error {
 		c.Replace("its nodes changed")
 	}
 	if c.New() {
-		c.Add(&plan.Step{
-			Kind: plan.CreateStep, Lock: c.Addr, Noise: plan.Noisy, Run: p.create,
-			Estimate: 20*time.Second + time.Duration(len(planned.Nodes()))*3*time.Second,
-		})
+		// Workers join all at once, and control planes one after the other.
+		seconds := 20 + 3*len(planned.Nodes()) + 30*(controlPlanes.Get(planned.Args)-1)
+		c.Add(&plan.Step{Kind: plan.CreateStep, Lock: c.Addr, Noise: plan.Noisy, Run: p.create, Estimate: time.Duration(seconds) * time.Second})
 		return nil
 	}
 	kubeconfig.Set(c.Planned.Computed, p.Host.Kubeconfig(planned)) // the lab's folder may have moved

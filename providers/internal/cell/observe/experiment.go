@@ -74,13 +74,14 @@ func (e Experiment) Period() time.Duration {
 
 // Estimate returns about how long it takes to set up and perform that many runs.
 func (e Experiment) Estimate(runs int) time.Duration {
-	const setUp, move = 5 * time.Second, 3 * time.Second
+	const setUp = 5 * time.Second
 	hold, rest := e.Model.Typical+e.settle(), e.Clients.Timeout
 	if e.Hold > 0 {
 		hold = e.Hold + time.Duration(e.Repeat-1)*e.Every
 	}
+	var moveBack time.Duration // between two runs
 	if e.VIP != nil {
-		rest += move + e.VIP.Timers().Retry + e.VIP.Timers().ARP/2
+		rest, moveBack = rest+e.VIP.Timers().ARP/2, 3*time.Second+e.VIP.Timers().Retry
 	}
-	return setUp + time.Duration(runs)*(rest+e.Period()/2+hold+max(e.Model.TypicalHeal, e.settle()))
+	return setUp - moveBack + time.Duration(runs)*(moveBack+rest+e.Period()/2+hold+max(e.Model.TypicalHeal, e.settle()))
 }
