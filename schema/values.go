@@ -22,7 +22,7 @@ type Values struct {
 
 // Defaults returns the values of an empty block.
 func (b Block) Defaults() *Values {
-	v := &Values{schema: b, attrs: make(map[string]cty.Value, len(b.Attrs)), blocks: map[string][]*Values{}}
+	v := &Values{schema: b, attrs: map[string]cty.Value{}, blocks: map[string][]*Values{}}
 	for _, n := range b.Blocks {
 		if n.Occurs == Defaulted {
 			v.blocks[n.Name] = []*Values{n.Body.Defaults()}

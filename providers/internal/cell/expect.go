@@ -23,8 +23,8 @@ var (
 func expectVariants() map[string]schema.Block {
 	variants := map[string]schema.Block{}
 	for _, metric := range judge.Metrics() {
-		least, most, worseBy := bounds(metric.Unit)
-		variants[metric.Name] = schema.Block{Doc: metric.Doc, Attrs: []schema.Field{least.field, most.field, asPredicted, of, baseline, worseBy.field}}
+		b := boundsIn[metric.Unit]
+		variants[metric.Name] = schema.Block{Doc: metric.Doc, Attrs: []schema.Field{b.least.field, b.most.field, asPredicted, of, baseline, b.worseBy.field}}
 	}
 	return variants
 }
@@ -36,19 +36,24 @@ type bound struct {
 	get func(*schema.Values) *float64
 }
 
-func bounds(unit judge.Unit) (least, most, worseBy bound) {
-	one := func(name, doc string) bound {
-		switch unit {
-		case judge.Count:
-			return boundOf(schema.Int(name, doc, 0, math.MaxInt), func(n int) float64 { return float64(n) })
-		case judge.Share:
-			return boundOf(schema.Number(name, doc).Check(isShare), func(x float64) float64 { return x })
-		default:
-			return boundOf(schema.Duration(name, doc), time.Duration.Seconds)
-		}
+// bounds are those that an expect block takes.
+type bounds struct{ least, most, worseBy bound }
+
+var boundsIn = map[judge.Unit]bounds{
+	judge.Seconds: boundsOf(func(name, doc string) bound { return boundOf(schema.Duration(name, doc), time.Duration.Seconds) }),
+	judge.Count: boundsOf(func(name, doc string) bound {
+		return boundOf(schema.Int(name, doc, 0, math.MaxInt), func(n int) float64 { return float64(n) })
+	}),
+	judge.Share: boundsOf(func(name, doc string) bound {
+		return boundOf(schema.Number(name, doc).Check(isShare), func(x float64) float64 { return x })
+	}),
+}
+
+func boundsOf(declare func(name, doc string) bound) bounds {
+	return bounds{
+		declare("at_least", "The least that it may be."), declare("at_most", "The most that it may be."),
+		declare("worse_by", "How much higher than the baseline's the median may be. Without it, not at all."),
 	}
-	return one("at_least", "The least that it may be."), one("at_most", "The most that it may be."),
-		one("worse_by", "How much higher than the baseline's the median may be. Without it, not at all.")
 }
 
 func isShare(x float64) error {
@@ -77,13 +82,13 @@ func expectations(args *schema.Values) []record.Expectation {
 
 func expectationOf(block *schema.Values) record.Expectation {
 	metric, _ := judge.Lookup(block.Label())
-	least, most, worseBy := bounds(metric.Unit)
+	b := boundsIn[metric.Unit]
 	e := record.Expectation{
-		Metric: metric.Name, AtLeast: least.get(block), AtMost: most.get(block), AsPredicted: asPredicted.Get(block), OfMedian: of.Get(block) == ofMedian,
+		Metric: metric.Name, AtLeast: b.least.get(block), AtMost: b.most.get(block), AsPredicted: asPredicted.Get(block), OfMedian: of.Get(block) == ofMedian,
 	}
 	if addr, ok := baseline.Lookup(block); ok {
 		e.Baseline = &record.Baseline{Address: addr}
-		if margin := worseBy.get(block); margin != nil {
+		if margin := b.worseBy.get(block); margin != nil {
 			e.Baseline.WorseBy = *margin
 		}
 	}

@@ -50,7 +50,7 @@ func outline(e observe.Experiment) *record.Run {
 
 func (x expectBlock) checkSense(e observe.Experiment) *hcl.Diagnostic {
 	_, predicted := e.Model.Bands[x.Metric]
-	_, _, worseBy := bounds(x.metric.Unit)
+	worseBy := boundsIn[x.metric.Unit].worseBy
 	switch {
 	case !x.metric.In(outline(e)):
 		return x.Errorf(nil, "Nothing to measure", "%s exists only for %s.", x.Metric, x.metric.Only.Words)
@@ -72,13 +72,13 @@ func (x expectBlock) checkSense(e observe.Experiment) *hcl.Diagnostic {
 // checkBand says nothing of a band that a bound only cuts: its ends are worst cases, which few runs reach.
 func (x expectBlock) checkBand(e observe.Experiment) *hcl.Diagnostic {
 	band, predicted := e.Model.Bands[x.Metric]
-	least, most, _ := bounds(x.metric.Unit)
+	b := boundsIn[x.metric.Unit]
 	missed := func(low, high float64) schema.Field {
 		switch {
 		case x.AtMost != nil && low > *x.AtMost:
-			return most.field
+			return b.most.field
 		case x.AtLeast != nil && high < *x.AtLeast:
-			return least.field
+			return b.least.field
 		}
 		return nil
 	}

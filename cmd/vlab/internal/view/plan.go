@@ -1,6 +1,7 @@
 package view
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"slices"
@@ -21,23 +22,24 @@ func (u *UI) Plan(p Plan) {
 		u.out.print(u.out.paint(green, "No changes.") + " " + oneLine(p.whyEmpty()) + "\n")
 		return
 	}
-	var b strings.Builder
+	out := bufio.NewWriterSize(u.out, 1<<15)
 	for _, c := range p.Changes {
 		if !c.Teardown {
-			b.WriteString(u.change(c) + "\n")
+			fmt.Fprintln(out, u.change(c))
 		}
 	}
 	for _, o := range p.Outputs {
-		b.WriteString(u.symbol(o.action()) + " " + u.out.paint(bold, "output."+o.Name) + "   " + o.String() + "\n")
+		fmt.Fprintln(out, u.symbol(o.action()), u.out.paint(bold, "output."+o.Name), " ", o)
 	}
 	if len(p.Outputs) > 0 {
-		b.WriteString("\n")
+		fmt.Fprintln(out)
 	}
-	b.WriteString(u.steps(p))
+	fmt.Fprint(out, u.steps(p))
 	if limits := p.limits(); limits != "" {
-		b.WriteString(oneLine(limits) + "\n")
+		fmt.Fprintln(out, oneLine(limits))
 	}
-	u.out.print(b.String() + u.out.paint(bold, "Plan: ") + p.summary() + "\n")
+	fmt.Fprintln(out, u.out.paint(bold, "Plan: ")+p.summary())
+	_ = out.Flush() // the stream keeps the error
 }
 
 // PlanSaved says how to apply a saved plan.

@@ -9,7 +9,11 @@ import (
 
 // table lines rows up in columns. Cells may be painted.
 func table(indent string, rows [][]string) string {
-	var widths []int
+	const gap = 2
+	var (
+		widths []int
+		size   int
+	)
 	for _, row := range rows {
 		// A row's last cell is free text, and widens no column.
 		for i, cell := range row[:len(row)-1] {
@@ -18,13 +22,17 @@ func table(indent string, rows [][]string) string {
 			}
 			widths[i] = max(widths[i], widthOf(cell))
 		}
+		size += len(indent) + len(row[len(row)-1]) + 1
 	}
-	var text []byte
+	for _, width := range widths {
+		size += len(rows) * (width + gap)
+	}
+	text := make([]byte, 0, size)
 	for _, row := range rows {
 		text = append(text, indent...)
 		for i, cell := range row[:len(row)-1] {
 			if widths[i] > 0 {
-				text = append(append(text, cell...), strings.Repeat(" ", widths[i]-widthOf(cell)+2)...)
+				text = append(append(text, cell...), strings.Repeat(" ", widths[i]-widthOf(cell)+gap)...)
 			}
 		}
 		text = append(bytes.TrimRight(append(text, row[len(row)-1]...), " "), '\n')
