@@ -31,7 +31,7 @@ type Step struct {
 	Estimate time.Duration
 	Run      func(context.Context, *Task) error
 	// Ahead, if set, does some of Run's work early, in the resource of a step that this one waits for,
-	// if that calls [Task.Meanwhile]. Run must not rely on it, and meets any error again.
+	// if that calls [Task.Meanwhile]. Run does what is left, which may be all, and meets any error again.
 	Ahead func(ctx context.Context, in *Resource) error
 
 	// change is nil for a shared step.

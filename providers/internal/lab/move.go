@@ -102,7 +102,7 @@ func (m *Mover) ReplaceDeposed(ctx context.Context, leader types.UID) error {
 // Leader returns the pod on the node that has the Lease, or nothing.
 func (m *Mover) Leader() types.UID {
 	for _, pod := range m.conn.VIPPods() {
-		if m.conn.Cluster.Node(pod.Spec.NodeName) == m.conn.Lease(m.lease).Holder {
+		if node := pod.Spec.NodeName; node != "" && m.conn.Cluster.Node(node) == m.conn.Lease(m.lease).Holder {
 			return pod.UID
 		}
 	}

@@ -31,6 +31,7 @@ func (s *Session) heal(ctx context.Context, run *record.Run) error {
 			well = s.live.now()
 		}
 		// Clients report in batches. A run that ended with their last one would cut a double claim short.
+		// What the cluster does meanwhile, as when a deposed kube-vip restarts, is for the next rest.
 		if run.Marks.End < well {
 			return errors.New("the clients have not reported")
 		}
