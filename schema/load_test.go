@@ -78,22 +78,22 @@ func TestLoadPicksFiles(t *testing.T) {
 func TestSnapshot(t *testing.T) {
 	top := writeFiles(t, t.TempDir(), filesOf(`
 -- lab/main.hcl --
-		module "m" { source = "../shared" }
+		module "m" { source = "../common" }
 		output "o" { value = [module.m.o, file("data"), fileexists("seen"), fileexists("gone")] }
 -- lab/data --
 first
 -- lab/seen --
 large
 -- lab/unused --
--- shared/main.hcl --
+-- common/main.hcl --
 		output "o" { value = templatefile("${path.module}/t", { m = path.module }) }
--- shared/t --
+-- common/t --
 in ${m}`))
-	const want = `["in ../shared\n", "first\n", true, false]`
+	const want = `["in ../common\n", "first\n", true, false]`
 	o := runConfig(Load(filepath.Join(top, "lab"), testTypes)).valid(t)
 	equal(t, Format(o.outputs["o"]), want)
 	files := o.config.Snapshot()
-	equal(t, strings.Join(slices.Sorted(maps.Keys(files)), " "), "../shared/main.hcl ../shared/t data main.hcl seen")
+	equal(t, strings.Join(slices.Sorted(maps.Keys(files)), " "), "../common/main.hcl ../common/t data main.hcl seen")
 
 	if err := os.RemoveAll(top); err != nil {
 		t.Fatal(err)
