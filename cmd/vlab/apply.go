@@ -31,6 +31,9 @@ func applyCommand(flags *flag.FlagSet) action {
 				return err
 			}
 			req, _, err := s.request(ctx, j, f)
+			if j.evaluated != nil {
+				j.Lab = digest(j.evaluated)
+			}
 			if e.atOnce = int(f.maxClusters); err != nil {
 				return err
 			}

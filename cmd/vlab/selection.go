@@ -41,7 +41,7 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 	if err != nil {
 		return req, nil, err
 	}
-	j.All, j.Lab = providers.Cells(fresh.Planned), digest(fresh.Planned)
+	j.All, j.evaluated = providers.Cells(fresh.Planned), fresh.Planned
 
 	var base *plan.State
 	if j.Base != "" {
