@@ -43,6 +43,7 @@ cell "loss" {
   on      = kube_vip.lb
   runs    = 2
   warmups = 0
+  workload { on_faulted_nodes = false }
   clients { count = 1 }
   fault "zone_loss" {}
 }

@@ -29,6 +29,9 @@ cell "zone_loss" {
   on   = kube_vip.lb
   runs = 3
 
+  # The failover of the VIP alone. A replica in the lost zone would take about 50 s to leave the Service.
+  workload { on_faulted_nodes = false }
+
   fault "zone_loss" { zone = "west" }
 
   expect "takeover" { as_predicted = true }

@@ -17,6 +17,8 @@ cell "thaw" {
   runs    = 3
   warmups = 0
 
+  workload { on_faulted_nodes = false }
+
   fault "zone_loss" {}
 
   expect "double_claim" { at_most = "0s" }
@@ -26,6 +28,8 @@ cell "thaw" {
 cell "partition" {
   on      = kube_vip.lb
   warmups = 0
+
+  workload { on_faulted_nodes = false }
 
   fault "api_partition" {}
 

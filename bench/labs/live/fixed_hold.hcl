@@ -3,5 +3,7 @@ cell "fixed_hold" {
   runs    = 6
   warmups = 0
 
+  workload { on_faulted_nodes = false }
+
   fault "zone_loss" { hold = "35s" }
 }

@@ -29,8 +29,8 @@ var (
 	service = schema.String("service", "Your own Service, as `namespace/name:port` with the port's number or name. It rules out all other arguments here.").
 		Check(func(s string) error { _, err := parseService(s); return err })
 	replicas       = schema.Int("replicas", "How many replicas serve. The default is 2.", 1, 100)
-	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas may run on the nodes that the fault takes. "+
-		"The default is false with a VIP, which isolates its failover, and true without one or under the policy `Local`.")
+	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas run on the nodes that the fault takes. "+
+		"The default is true. Set it to false to measure the failover of a VIP alone.")
 	trafficPolicy = schema.Enum("traffic_policy", "The Service's `externalTrafficPolicy`. The default is `Cluster`.", "Cluster", local)
 	topology      = schema.Enum("topology", "Turns topology-aware routing on, with the annotation `service.kubernetes.io/topology-mode`.", "auto")
 	distribution  = schema.Enum("traffic_distribution", "The Service's `trafficDistribution`.", "PreferClose", "PreferSameZone", "PreferSameNode")
@@ -109,7 +109,7 @@ func checkWorkload(args *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
 	}
 	fill(replicas, block, 2)
 	fill(trafficPolicy, block, "Cluster")
-	fill(onFaultedNodes, block, vip == nil || trafficPolicy.Get(block) == local)
+	fill(onFaultedNodes, block, true)
 	fill(grace, block, 30*time.Second)
 	for n, period := range map[*schema.Nested]time.Duration{readiness: time.Second, liveness: 2 * time.Second} {
 		fill(probePeriod, n.One(block), period)

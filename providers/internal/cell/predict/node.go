@@ -31,7 +31,9 @@ func (m *Model) loseNodes(s Situation, serveOn bool) {
 		m.Unmodelled = "the fault takes a control plane"
 		return
 	case s.Hold > 0 && s.Hold < lost.high+sync:
-		m.Unmodelled = "Kubernetes may wait 55.4s for a silent node, and hold ends the fault before that"
+		if s.Timers == nil || m.Bands != nil { // or else the VIP's model has given its reason
+			m.Unmodelled = "Kubernetes may wait 55.4s for a silent node, and hold ends the fault before that"
+		}
 		return
 	}
 	m.time("node_not_ready", lost)
