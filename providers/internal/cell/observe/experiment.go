@@ -39,8 +39,8 @@ const margin = 10 * time.Second
 // Takes reports whether the fault acts on a node.
 func (e Experiment) Takes(node string) bool { return slices.Contains(e.Fault.Takes, node) }
 
-// settle is how long successes must last to count as recovery.
-func (e Experiment) settle() time.Duration {
+// Settle is how long successes must last to count as recovery.
+func (e Experiment) Settle() time.Duration {
 	return max(2*time.Second, 2*e.Clients.Timeout, 5*e.Clients.Every)
 }
 
@@ -49,11 +49,11 @@ func (e Experiment) holdLimit() time.Duration {
 	if e.Hold > 0 {
 		return e.Hold
 	}
-	return e.Model.Longest + e.settle() + margin
+	return e.Model.Longest + e.Settle() + margin
 }
 
 // healLimit is the longest wait for recovery after the undo.
-func (e Experiment) healLimit() time.Duration { return e.Model.LongestHeal + e.settle() + 2*margin }
+func (e Experiment) healLimit() time.Duration { return e.Model.LongestHeal + e.Settle() + 2*margin }
 
 // Period is the span that a run's random delay is drawn from: a whole number of both the retry
 // period and the ARP interval if that is short, so that the fault meets each at an even chance of
@@ -75,7 +75,7 @@ func (e Experiment) Period() time.Duration {
 // Estimate returns about how long it takes to set up and perform that many runs.
 func (e Experiment) Estimate(runs int) time.Duration {
 	const setUp = 5 * time.Second
-	hold, rest := e.Model.Typical+e.settle(), e.Clients.Timeout
+	hold, rest := e.Model.Typical+e.Settle(), e.Clients.Timeout
 	if e.Hold > 0 {
 		hold = e.Hold + time.Duration(e.Repeat-1)*e.Every
 	}
@@ -83,5 +83,5 @@ func (e Experiment) Estimate(runs int) time.Duration {
 	if e.VIP != nil {
 		rest, moveBack = rest+e.VIP.Timers().ARP/2, 3*time.Second+e.VIP.Timers().Retry
 	}
-	return setUp - moveBack + time.Duration(runs)*(moveBack+rest+e.Period()/2+hold+max(e.Model.TypicalHeal, e.settle()))
+	return setUp - moveBack + time.Duration(runs)*(moveBack+rest+e.Period()/2+hold+max(e.Model.TypicalHeal, e.Settle()))
 }

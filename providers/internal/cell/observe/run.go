@@ -24,7 +24,7 @@ func isVoid(err error) bool {
 // Run performs one run and writes its events. It completes the summary, which the caller saves.
 // A run that does not count is no error: its summary says why.
 func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doing func(string)) error {
-	run.Environment, run.Started, run.Clients, run.Settle = s.Environment, time.Now(), s.clientNames(), s.settle()
+	run.Environment, run.Started, run.Clients, run.Settle = s.Environment, time.Now(), s.clientNames(), s.Settle()
 	run.Zones, run.OfAPI = s.Zones(), s.OfAPI()
 	if s.VIP != nil {
 		run.Holder, run.HolderMAC, run.ARPInterval = s.VIP.Holder(), s.nodes[s.VIP.Holder()].mac, s.VIP.Timers().ARP
