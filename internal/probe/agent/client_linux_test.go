@@ -63,6 +63,16 @@ func (r *replica) hangUp() {
 	}
 }
 
+// reset hangs up with an RST in place of a FIN.
+func (r *replica) reset() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, conn := range r.conns {
+		_ = conn.(*net.TCPConn).SetLinger(0)
+		_ = conn.Close()
+	}
+}
+
 func (r *replica) wantConnections(t *testing.T, want int) {
 	t.Helper()
 	r.mu.Lock()

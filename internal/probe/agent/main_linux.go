@@ -16,26 +16,36 @@ import (
 
 // Main runs the program and exits.
 func Main() {
-	if err := run(os.Args[1:]); err != nil {
+	if err := run(os.Args[1:], host{listenTCP, onNode}); err != nil {
 		fmt.Fprintln(os.Stderr, "vlab-probe:", err)
 		os.Exit(1)
 	}
 }
 
-func run(args []string) error {
+// host is what a probe needs of the container that it runs in.
+type host struct {
+	listen  listenFunc
+	perform func(probe.Action) error
+}
+
+func run(args []string, on host) error {
 	// A probe mostly sleeps, and more threads would only wake each other.
 	runtime.GOMAXPROCS(1)
-	// Asking for SIGPIPE keeps a closed output from ending the process before its undo.
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+	// SIGPIPE is no stop, for any connection that was reset raises it. Unless it is caught, a closed output
+	// would end the process before its undo. signal.Ignore would pass on to the commands of faults.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	switch fmt.Sprint(args) {
 	case "[serve]":
-		return listenAndServe(ctx, probe.Protocol(os.Getenv(probe.ProtocolVariable)), os.Getenv(probe.NodeVariable))
+		return listenAndServe(ctx, on.listen, probe.Protocol(os.Getenv(probe.ProtocolVariable)), os.Getenv(probe.NodeVariable))
 	case "[client agent]":
 		calmMonitor()
 		fallthrough
 	case "[agent]":
-		return newAgent(os.Stdout, withDelays(nodeRoot, onNode)).obey(ctx, os.Stdin)
+		ctx, end := context.WithCancel(ctx)
+		defer end()
+		return newAgent(watchedWriter{os.Stdout, end}, withDelays(nodeRoot, on.perform)).obey(ctx, os.Stdin)
 	case "[version]":
 		fmt.Println(probe.Version())
 		return nil

@@ -28,7 +28,7 @@ func newOutbox(w io.Writer) *outbox {
 	return o
 }
 
-// send ignores errors: if vlab is gone, the input ends too.
+// send ignores errors: the agent ends with the first, through [watchedWriter].
 func (o *outbox) send(m probe.Message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -47,4 +47,18 @@ func (o *outbox) flush() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	_ = o.buffer.Flush()
+}
+
+// watchedWriter calls failed when a write does. An agent that vlab cannot hear must not keep a fault in place.
+type watchedWriter struct {
+	io.Writer
+	failed func()
+}
+
+func (w watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.failed()
+	}
+	return n, err
 }

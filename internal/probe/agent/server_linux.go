@@ -31,15 +31,21 @@ type server struct {
 	control *control
 }
 
-// listenAndServe returns as soon as ctx is done, and like a naive application waits for no request.
-func listenAndServe(ctx context.Context, protocol probe.Protocol, node string) error {
+type listenFunc func(ctx context.Context, port int) (net.Listener, error)
+
+func listenTCP(ctx context.Context, port int) (net.Listener, error) {
 	// Keep-alives would keep an idle connection from being idle.
 	config := net.ListenConfig{KeepAlive: -1}
-	clients, err := config.Listen(ctx, "tcp", fmt.Sprintf(":%d", probe.ServerPort))
+	return config.Listen(ctx, "tcp", fmt.Sprintf(":%d", port))
+}
+
+// listenAndServe returns as soon as ctx is done, and like a naive application waits for no request.
+func listenAndServe(ctx context.Context, listen listenFunc, protocol probe.Protocol, node string) error {
+	clients, err := listen(ctx, probe.ServerPort)
 	if err != nil {
 		return err
 	}
-	orders, err := config.Listen(ctx, "tcp", fmt.Sprintf(":%d", probe.ControlPort))
+	orders, err := listen(ctx, probe.ControlPort)
 	if err != nil {
 		return err
 	}
