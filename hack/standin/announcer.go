@@ -21,11 +21,12 @@ type link interface {
 // announcer keeps the addresses of its terms on a link, and announces them. It removes only what a term has held:
 // as with kube-vip, a Service's address that a killed predecessor left stays on a follower's interface.
 type announcer struct {
-	link link
+	link     link
+	sabotage sabotage
 
 	mu    sync.Mutex
 	terms []*term
-	held  []netip.Addr
+	held  []*holding
 	sent  int
 }
 
@@ -33,6 +34,14 @@ type announcer struct {
 type term struct {
 	announcer *announcer
 	addresses []netip.Addr
+	successor bool // the Lease had an earlier holder
+}
+
+// A holding is an address from when a term adds it until none wants it.
+type holding struct {
+	address   netip.Addr
+	successor bool // as of the term that added it
+	muted     bool // it is neither announced nor put back
 }
 
 func (a *announcer) newTerm() *term {
@@ -52,36 +61,57 @@ func (t *term) hold(addresses []netip.Addr) {
 	a.reconcile()
 }
 
+// takeOver notes that the Lease had an earlier holder. Addresses that are already held stay as they are.
+func (t *term) takeOver() {
+	a := t.announcer
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t.successor = true
+}
+
 // end removes the term's addresses for good, whatever call to hold is still under way.
 func (t *term) end() {
 	a := t.announcer
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.terms = slices.DeleteFunc(a.terms, func(other *term) bool { return other == t })
+	if a.sabotage == neverRelease {
+		a.held = slices.DeleteFunc(a.held, a.unwanted)
+	}
 	a.reconcile()
 }
 
+// unwanted asks all terms, for Services can share an address.
+func (a *announcer) unwanted(h *holding) bool {
+	return !slices.ContainsFunc(a.terms, func(t *term) bool { return slices.Contains(t.addresses, h.address) })
+}
+
 func (a *announcer) reconcile() {
-	var addresses []netip.Addr
+	for _, h := range a.held {
+		if a.unwanted(h) {
+			a.remove(h)
+		}
+	}
+	a.held = slices.DeleteFunc(a.held, a.unwanted)
 	for _, t := range a.terms {
-		addresses = append(addresses, t.addresses...)
-	}
-	// Services can share an address.
-	slices.SortFunc(addresses, netip.Addr.Compare)
-	addresses = slices.Compact(addresses)
-	for _, address := range a.held {
-		if !slices.Contains(addresses, address) {
-			slog.Info("removing", "address", address)
-			logFailure("remove", address, a.link.remove(address))
+		for _, address := range t.addresses {
+			if !slices.ContainsFunc(a.held, func(h *holding) bool { return h.address == address }) {
+				a.add(&holding{address: address, successor: t.successor})
+			}
 		}
 	}
-	for _, address := range addresses {
-		if !slices.Contains(a.held, address) {
-			slog.Info("adding", "address", address)
-			logFailure("add", address, a.link.add(address))
-		}
-	}
-	a.held = addresses
+}
+
+func (a *announcer) add(h *holding) {
+	slog.Info("adding", "address", h.address)
+	logFailure("add", h.address, a.link.add(h.address))
+	a.held = append(a.held, h)
+	a.sabotageAdded(h)
+}
+
+func (a *announcer) remove(h *holding) {
+	slog.Info("removing", "address", h.address)
+	logFailure("remove", h.address, a.link.remove(h.address))
 }
 
 func (a *announcer) announceEvery(ctx context.Context, interval time.Duration) {
@@ -101,15 +131,22 @@ func (a *announcer) announceEvery(ctx context.Context, interval time.Duration) {
 func (a *announcer) announce() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, address := range a.held {
-		operation := arpReply
-		if a.sent%2 == 1 {
-			operation = arpRequest
+	for _, h := range a.held {
+		if !h.muted {
+			a.send(h)
 		}
-		a.sent++
-		logFailure("add", address, a.link.add(address))
-		logFailure("announce", address, a.link.announce(address, operation))
 	}
+}
+
+func (a *announcer) send(h *holding) {
+	operation := arpReply
+	if a.sent%2 == 1 {
+		operation = arpRequest
+	}
+	a.sent++
+	logFailure("add", h.address, a.link.add(h.address))
+	logFailure("announce", h.address, a.link.announce(h.address, operation))
+	a.sabotageAnnounced(h)
 }
 
 // logFailure is all the handling that a link's errors get: a fault may take it down, and the next tick tries again.

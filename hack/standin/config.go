@@ -36,6 +36,8 @@ type config struct {
 	renewDeadline time.Duration
 	retryPeriod   time.Duration
 	arpInterval   time.Duration
+
+	sabotage sabotage
 }
 
 // surroundings are where kube-vip looks for what its environment leaves out.
@@ -63,6 +65,7 @@ func parseConfig(getenv func(string) string, pod surroundings) (config, error) {
 		renewDeadline:     env.duration("vip_renewdeadline", time.Second, 10*time.Second),
 		retryPeriod:       env.duration("vip_retryperiod", time.Second, 2*time.Second),
 		arpInterval:       env.duration("vip_arpRate", time.Millisecond, defaultARPInterval),
+		sabotage:          env.sabotage("standin_sabotage"),
 	}
 	if cfg.arpInterval < minARPInterval {
 		cfg.arpInterval = defaultARPInterval

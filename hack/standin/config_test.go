@@ -51,6 +51,7 @@ func TestParseConfig(t *testing.T) {
 			change: func(c *config) { c.leaseDuration, c.renewDeadline, c.retryPeriod, c.arpInterval = 5*s, 3*s, s, s/2 },
 		},
 		"an election for each Service": {env: variables{"svc_election": "true"}, change: func(c *config) { c.perService = true }},
+		"sabotage":                     {env: variables{"standin_sabotage": "drop_address"}, change: func(c *config) { c.sabotage = dropAddress }},
 		"the control plane": {
 			env:    variables{"svc_enable": "", "cp_enable": "true", "address": vip, "vip_subnet": "32"},
 			change: func(c *config) { c.services, c.controlPlane = false, addrs(vip)[0] },
@@ -81,6 +82,7 @@ func TestParseConfigNamesEveryProblem(t *testing.T) {
 	for _, bad := range []variables{
 		{"svc_election": "perhaps", "bgp_enable": "true", "vip_arp": "", "svc_enable": "false", "vip_leaseduration": "15s"},
 		{"cp_enable": "true", "address": "api.test", "svc_leasename": "plndr-cp-lock", "vip_subnet": "24", "debounce_time": "1s"},
+		{"standin_sabotage": "never"},
 	} {
 		_, err := parseWith(bad, surroundings{})
 		if err == nil {

@@ -26,11 +26,11 @@ func (m *manager) campaign(ctx context.Context, lease types.NamespacedName, lead
 	defer context.AfterFunc(ctx, office.end)()
 
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: releaseOnce{&resourcelock.LeaseLock{
+		Lock: releaseOnce{successionLock{&resourcelock.LeaseLock{
 			Client:     m.api.leases,
 			LeaseMeta:  metav1.ObjectMeta{Namespace: lease.Namespace, Name: lease.Name},
 			LockConfig: resourcelock.ResourceLockConfig{Identity: m.cfg.node},
-		}},
+		}, office}},
 		LeaseDuration:   m.cfg.leaseDuration,
 		RenewDeadline:   m.cfg.renewDeadline,
 		RetryPeriod:     m.cfg.retryPeriod,
@@ -49,6 +49,10 @@ func (m *manager) campaign(ctx context.Context, lease types.NamespacedName, lead
 		return fmt.Errorf("timers %s/%s/%s: %w", m.cfg.leaseDuration, m.cfg.renewDeadline, m.cfg.retryPeriod, err)
 	}
 	elector.Run(ctx)
+	if m.cfg.sabotage == hangAfterLoss && ctx.Err() == nil {
+		office.end()
+		<-m.killed
+	}
 	return nil
 }
 

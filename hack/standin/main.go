@@ -46,5 +46,5 @@ func run(args []string) error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
-	return (&manager{cfg: cfg, api: api, vips: &announcer{link: nic}}).run(ctx)
+	return newManager(cfg, api, nic).run(ctx)
 }

@@ -14,6 +14,12 @@ type manager struct {
 	cfg  config
 	api  clients
 	vips *announcer
+	// killed ends a hang in tests. In the program it is nil, and only SIGKILL does.
+	killed <-chan struct{}
+}
+
+func newManager(cfg config, api clients, nic link) *manager {
+	return &manager{cfg: cfg, api: api, vips: &announcer{link: nic, sabotage: cfg.sabotage}}
 }
 
 // run returns when ctx ends or a global Lease is lost, with every Lease released and every address removed.
@@ -46,7 +52,9 @@ func (m *manager) run(ctx context.Context) error {
 // electForControlPlane first removes the address that a killed predecessor may have left, which no other mode does.
 func (m *manager) electForControlPlane(ctx context.Context) error {
 	address := m.cfg.controlPlane
-	logFailure("remove", address, m.vips.link.remove(address))
+	if m.cfg.sabotage != neverRelease {
+		logFailure("remove", address, m.vips.link.remove(address))
+	}
 	return m.campaign(ctx, m.cfg.controlPlaneLease, func(_ context.Context, office *term) {
 		office.hold([]netip.Addr{address})
 	})

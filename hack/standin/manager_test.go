@@ -102,10 +102,12 @@ type bench struct {
 	nic    *fakeLink
 }
 
-func newBench(t *testing.T) bench {
+func newBench(t *testing.T, defect sabotage) bench {
 	t.Helper()
+	cfg := defaults()
+	cfg.sabotage = defect
 	server, nic := &fakeAPI{service: newFixture().service}, &fakeLink{start: time.Now()}
-	return bench{&manager{defaults(), clients{leases: server, services: server}, &announcer{link: nic}}, t, server, nic}
+	return bench{newManager(cfg, clients{leases: server, services: server}, nic), t, server, nic}
 }
 
 // after lets time pass, and checks the Lease, as namespace/name=holder, and the addresses on the link.
@@ -142,7 +144,7 @@ func (b bench) runControlPlane(ctx context.Context) <-chan struct{} {
 func TestControlPlaneFromStartToLoss(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const lease = "kube-system/plndr-cp-lock="
-		b := newBench(t)
+		b := newBench(t, sound)
 		b.nic.addresses = addrs(vip)
 		b.server.lease = &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "plndr-cp-lock"},
@@ -173,7 +175,7 @@ func TestGracefulStop(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				b := newBench(t)
+				b := newBench(t, sound)
 				ctx, stop := context.WithCancel(t.Context())
 				exited := b.runControlPlane(ctx)
 				b.after(time.Second, "leading", "kube-system/plndr-cp-lock=west", vip)
@@ -189,7 +191,7 @@ func TestGracefulStop(t *testing.T) {
 func TestElectionPerService(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const lease, moved = "lab/kubevip-web=", "192.0.2.2"
-		b := newBench(t)
+		b := newBench(t, sound)
 		web := b.server.service
 		races := candidacies{manager: b.manager, group: &errgroup.Group{}}
 		races.update(t.Context(), nil)
