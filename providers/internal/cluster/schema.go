@@ -27,13 +27,12 @@ var (
 			Default(1).Replaces()
 	nodeImage    = lab.NodeImage.Check(images.CheckRef)
 	featureGates = schema.Map("feature_gates", "Feature gates for all Kubernetes components.", schema.Bool).Replaces()
-	patches      = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
-			Replaces().Secret().Check(checkPatches)
+	patches      = lab.KubeadmPatches.Check(checkPatches)
 
 	zone   = schema.String("zone", "The node's zone. Without one, the node is a zone of its own, named like the node.").Check(checkZone)
 	labels = schema.Map("labels", "Labels for the node.", schema.String).Check(checkLabels)
-	taints = schema.Strings("taints", "Taints for the node, each as `key=value:Effect` or `key:Effect`.").Check(checkTaints)
-	worker = &schema.Nested{Name: "worker", Label: "name", Occurs: schema.Distinct, Body: schema.Block{
+	taints = lab.Taints.Check(checkTaints)
+	worker = &schema.Nested{Name: lab.WorkerBlock, Label: "name", Occurs: schema.Distinct, Body: schema.Block{
 		Doc: "One worker. Its zone, labels and taints change in place.", Attrs: []schema.Field{zone, labels, taints},
 	}}
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"vlab/plan"
 	"vlab/providers/internal/docker"
 	"vlab/providers/internal/kube"
@@ -19,11 +21,17 @@ var (
 		"The image of the nodes, which sets the Kubernetes version. The default is `VLAB_NODE_IMAGE`, or else kind's.").Replaces()
 	ProxyMode = schema.Enum("kube_proxy_mode", "How kube-proxy forwards Services.", "iptables", "nftables", "ipvs").
 			Default("iptables").Replaces()
+	KubeadmPatches = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
+			Replaces().Secret()
+	Taints     = schema.Strings("taints", "Taints for the node, each as `key=value:Effect` or `key:Effect`.")
 	Nodes      = schema.Strings("nodes", "The short names of the nodes: control planes, then workers as written.")
 	Zones      = schema.Map("zones", "The zone of each node.", schema.String)
 	Containers = schema.Map("containers", "The name of each node in Docker and in Kubernetes.", schema.String)
 	Subnet     = schema.String("subnet", "The subnet of the cluster's own Docker network.")
 )
+
+// WorkerBlock names the nested block that has a worker's [Taints].
+const WorkerBlock = "worker"
 
 // ControlPlane is the short name of the first control plane, and the start of the others'.
 const ControlPlane = "control-plane"
@@ -46,6 +54,19 @@ func (c Cluster) ControlPlanes() []string {
 
 // IsControlPlane reports whether a short name is that of a control plane.
 func IsControlPlane(node string) bool { return strings.HasPrefix(node, ControlPlane) }
+
+// Reserved returns the workers with a taint that keeps ordinary pods off them.
+func (c Cluster) Reserved() (workers []string) {
+	repels := func(taint string) bool {
+		return !strings.HasSuffix(taint, ":"+string(corev1.TaintEffectPreferNoSchedule))
+	}
+	for _, worker := range (&schema.Nested{Name: WorkerBlock}).All(c.Args) {
+		if slices.ContainsFunc(Taints.Get(worker), repels) {
+			workers = append(workers, worker.Label())
+		}
+	}
+	return workers
+}
 
 // Zone returns a node's zone.
 func (c Cluster) Zone(node string) string { return Zones.Get(c.Computed)[node] }
