@@ -44,7 +44,7 @@ lint:
 e2e-build: build
 	go test -c -tags e2e -o bin/e2e.test ./e2e
 
-# RUN=regexp picks tests.
+# RUN=regexp picks tests. The commit picks the share of the catalogue and of the kills, unless SEED=n does.
 e2e: export TESTBED_IMAGES := redis nginx
 e2e: e2e-build
 	$(E2E) -test.timeout=60m -test.run='$(value RUN)' -seed=$(or $(SEED),0)

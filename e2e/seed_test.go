@@ -4,17 +4,63 @@ package e2e
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
-	"time"
 )
 
-var seed = flag.Uint64("seed", 0, "picks the share of a test that is too long to run whole; 0 takes the day, so that CI goes round it")
+var seed = flag.Uint64("seed", 0, "picks the share of a test that is too long to run whole; 0 takes it from the commit")
 
+// seeded makes the same choices whenever one commit is tested, so a failure cannot pass by waiting a day.
 func seeded(t *testing.T) *rand.Rand {
-	if *seed == 0 {
-		*seed = uint64(time.Now().Unix() / (24 * 60 * 60))
+	chosen := *seed
+	if chosen == 0 {
+		var err error
+		chosen, err = commitSeed(t, ".")
+		check(t, err)
 	}
-	t.Logf("-seed=%d", *seed)
-	return rand.New(rand.NewPCG(*seed, 0))
+	t.Logf("SEED=%d repeats this choice", chosen)
+	return rand.New(rand.NewPCG(chosen, 0))
+}
+
+// commitSeed is the start of the hash of the commit that dir is a checkout of.
+func commitSeed(t *testing.T, dir string) (uint64, error) {
+	const digits = 12
+	var complaint strings.Builder
+	git := exec.CommandContext(t.Context(), "git", "-C", dir, "rev-parse", "--verify", "HEAD")
+	git.Stderr = &complaint
+	hash, err := git.Output()
+	if err != nil {
+		return 0, fmt.Errorf("the commit picks this test's share, and git cannot name it: %w\n%s"+
+			"Outside a git checkout, pick a share with any number above 0, as in: make e2e SEED=1", err, &complaint)
+	}
+	return strconv.ParseUint(string(hash[:digits]), 16, 64)
+}
+
+func TestSeedFollowsTheCommit(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(dir))
+	if _, err := commitSeed(t, dir); err == nil || !strings.Contains(err.Error(), "SEED=") {
+		t.Errorf("outside a checkout, got the error %v", err)
+	}
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip(err)
+	}
+	after := func(args ...string) uint64 {
+		_, err := output("git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}, args...)...)
+		check(t, err)
+		n, err := commitSeed(t, dir)
+		check(t, err)
+		return n
+	}
+	_, err := output("git", "init", dir)
+	check(t, err)
+	first, second := after("commit", "--allow-empty", "-m", "first"), after("commit", "--allow-empty", "-m", "second")
+	if again := after("checkout", "--detach", "HEAD~"); first == second || first != again {
+		t.Errorf("two commits give %d and %d, and the first again gives %d", first, second, again)
+	}
 }
