@@ -47,6 +47,19 @@ func (s *State) Forget(addr schema.Addr) (forgotten []schema.Addr) {
 	return forgotten
 }
 
+// Redacted returns a copy for showing, with each text passed through redact.
+func (s *State) Redacted(redact func(string) string) *State {
+	clone := NewState()
+	clone.Lineage, clone.Serial = s.Lineage, s.Serial
+	for _, r := range s.Lab.All() {
+		clone.Lab.put(&Resource{r.Addr, r.ID, r.Status, r.Args.Redacted(redact), r.Computed.Redacted(redact), r.DependsOn})
+	}
+	for name, value := range s.Outputs {
+		clone.Outputs[name] = schema.Redact(value, redact)
+	}
+	return clone
+}
+
 type stateJSON struct {
 	FormatVersion int                   `json:"format_version"`
 	Lineage       string                `json:"lineage"`

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/phrase"
+	"vlab/internal/redact"
 	"vlab/plan"
 	"vlab/providers/internal/cell"
 	"vlab/providers/internal/cluster"
@@ -32,6 +33,8 @@ func RunChild() { cluster.RunChild() }
 type Workspace struct {
 	Engine *plan.Engine
 	Store  *plan.Store
+	// Redactor knows the Secrets that planning has read. Give it to the lab's [schema.Config] too.
+	Redactor *redact.Redactor
 
 	host  *lab.Host
 	cells cell.Provider
@@ -52,7 +55,7 @@ func Open(dir string, log hclog.Logger) (*Workspace, error) {
 		manifest.Provider{Host: host},
 		cells,
 	)
-	return &Workspace{engine, engine.Store(host.Data()), host, cells}, nil
+	return &Workspace{engine, engine.Store(host.Data()), host.Redactor, host, cells}, nil
 }
 
 // Forecast is what a plan can say about one metric of a cell.

@@ -19,9 +19,15 @@ func functionGroups(f *folder, scope *hcl.EvalContext) []funcs.Group {
 	files := funcs.Files(f.read, f.exists, plainText)
 	files.Functions["templatefile"] = templateFunc(f, scope)
 	return append(funcs.Pure(maxCost, maxText), files, funcs.Group{Title: "Sensitive values", Functions: funcs.Table{
-		"sensitive":    markFunc(cty.DynamicPseudoType, MarkSensitive),
-		"issensitive":  markFunc(cty.Bool, func(v cty.Value) cty.Value { return cty.BoolVal(IsSensitive(v)) }),
-		"nonsensitive": markFunc(cty.DynamicPseudoType, unmarked),
+		"sensitive": markFunc(cty.DynamicPseudoType, func(v cty.Value) cty.Value {
+			meterOf(scope).secrets.declared(v)
+			return MarkSensitive(v)
+		}),
+		"issensitive": markFunc(cty.Bool, func(v cty.Value) cty.Value { return cty.BoolVal(IsSensitive(v)) }),
+		"nonsensitive": markFunc(cty.DynamicPseudoType, func(v cty.Value) cty.Value {
+			meterOf(scope).secrets.revealed(v)
+			return unmarked(v)
+		}),
 	}})
 }
 
@@ -85,7 +91,7 @@ func templateFunc(f *folder, outer *hcl.EvalContext) function.Function {
 		return template, nil
 	}
 	return function.New(&function.Spec{
-		Params: []function.Parameter{{Name: "path", Type: cty.String}, {Name: "vars", Type: cty.DynamicPseudoType}},
+		Params: []function.Parameter{{Name: "path", Type: cty.String}, {Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true}},
 		Type:   function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			if ty := args[1].Type(); !ty.IsMapType() && !ty.IsObjectType() {
@@ -96,9 +102,14 @@ func templateFunc(f *folder, outer *hcl.EvalContext) function.Function {
 				return cty.NilVal, err
 			}
 			scope := outer.NewChild()
-			scope.Variables = args[1].AsValueMap()
+			// The variables keep their marks, so that the redactor hears what the template computes from them.
+			vars, marks := args[1].Unmark()
+			scope.Variables = mapValues(vars.AsValueMap(), func(v cty.Value) cty.Value { return v.WithMarks(marks) })
 			delete(scope.Variables, meterName)
 			value, diags := template.Value(scope)
+			if IsSensitive(args[1]) {
+				value = MarkSensitive(value)
+			}
 			return value, funcs.Clause(diags)
 		},
 	})

@@ -156,5 +156,6 @@ func (w wrapper) pay(scope *hcl.EvalContext, charge func(*meter, cty.Value) bool
 	if !charge(m, value) {
 		return cty.DynamicVal, nil
 	}
+	m.secrets.computed(value)
 	return value, diags
 }

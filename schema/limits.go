@@ -39,6 +39,8 @@ type meter struct {
 	left int
 	// running is set during an expression, so that a template in it draws on the same budget.
 	running bool
+	// secrets travels along, for the meter sees every value that is built.
+	secrets informer
 }
 
 // meterName is no identifier, so HCL cannot refer to it.

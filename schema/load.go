@@ -22,6 +22,7 @@ type Config struct {
 	order  []*node // each after those that it refers to
 	// unreadable is set after an error that leaves nothing to bind or walk.
 	unreadable bool
+	redactor   Redactor
 }
 
 // module is the lab's own folder, or what one module block loads. A folder that two blocks load is

@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"vlab/internal/redact"
 )
 
 // SensitiveText stands for a value that is not shown.
-const SensitiveText = "(sensitive)"
+const SensitiveText = redact.Mark
 
 // sensitiveMark is on each value that must not be shown or stored. cty passes it on to all that is
 // computed from such a value.

@@ -67,6 +67,7 @@ func (c *Config) walk(order []*node, vars Variables, visit func(*Instance) hcl.D
 		visit: visit, vars: vars, scope: newScope(), visited: map[Addr]bool{},
 		places: map[*module][]*place{c.root: {newPlace(repetition{})}},
 	}
+	meterOf(w.scope).secrets.redactor = c.redactor
 	w.scope.Functions = functions(c.folder, w.scope)
 	for _, n := range order {
 		w.failures = 0
@@ -134,6 +135,9 @@ func (w *walker) output(f *frame, p *place) *result {
 	case p.addr.IsZero() && !w.accept(f, checkFinite(r.value, n.header), nil):
 		return failed()
 	case n.sensitive:
+		if !IsSensitive(r.value) {
+			meterOf(w.scope).secrets.declared(r.value)
+		}
 		r.value = MarkSensitive(unmarked(r.value))
 	case p.addr.IsZero() && IsSensitive(r.value):
 		w.diags = append(w.diags, errorf(n.header, "Sensitive value in an output",
@@ -178,6 +182,9 @@ func (w *walker) argument(f *frame, p, child *place) *result {
 }
 
 func (w *walker) validate(f *frame, p *place) *result {
+	if v := f.node.variable; v.sensitive {
+		meterOf(w.scope).secrets.declared(p.result(v.input).value)
+	}
 	var diags hcl.Diagnostics
 	for _, rule := range f.node.variable.rules {
 		diags = append(diags, rule.check(f.node.addr.in(p.addr).String(), f.scope)...)

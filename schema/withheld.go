@@ -19,3 +19,14 @@ func Withheld(name, doc string, meaning func(text string) string) Attr[string] {
 	}
 	return declare(name, doc, k, cty.Value.AsString, put).Secret()
 }
+
+// Sensitive reports whether the HCL gives the argument a sensitive value. A [Withheld] text is hidden
+// either way, but only of such a one must the parts be hidden too.
+func (v *Values) Sensitive(f Field) bool {
+	source := v.sources[f.declaration().name]
+	if source == nil {
+		return false
+	}
+	value, diags := source.Expr.Value(v.scope)
+	return diags.HasErrors() || IsSensitive(value)
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"vlab/internal/redact"
 	"vlab/providers/internal/docker"
 	"vlab/providers/internal/images"
 	"vlab/providers/internal/wait"
@@ -31,12 +32,14 @@ type Host struct {
 	Log    hclog.Logger
 	Docker *docker.Client
 	Images *images.Store
+	// Redactor is told each secret of the lab as it is read.
+	Redactor *redact.Redactor
 }
 
 // NewHost returns the host for the lab in dir, which is absolute. It touches nothing.
 func NewHost(dir string, log hclog.Logger) *Host {
 	client := docker.New(log)
-	h := &Host{Dir: dir, Log: log, Docker: client}
+	h := &Host{Dir: dir, Log: log, Docker: client, Redactor: &redact.Redactor{}}
 	h.Images = images.NewStore(client, dir, h.Data("tmp"))
 	return h
 }
