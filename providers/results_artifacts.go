@@ -28,7 +28,7 @@ type Artifacts struct {
 // SaveArtifacts saves in dir all that is needed to explain the verdicts of an apply, also of one
 // that failed. It replaces earlier artifacts there, and refuses to replace any other file.
 func (w *Workspace) SaveArtifacts(dir string, a Artifacts) error {
-	m := artifact.Manifest{Shard: a.Shard, Shards: a.Shards, Configuration: a.Configuration, Cells: a.Cells, All: a.All, Error: a.Error}
+	m := artifact.Manifest{Shard: a.Shard, Shards: a.Shards, Configuration: a.Configuration, Cells: a.Cells, All: a.All, Error: w.Redactor.Text(a.Error)}
 	if err := artifact.Save(dir, w.cells.Records(), m, a.Files); err != nil {
 		return fmt.Errorf("cannot save the artifacts in %s: %w", dir, err)
 	}

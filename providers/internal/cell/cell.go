@@ -147,7 +147,7 @@ func (p Provider) saveSeries(task *plan.Task) error {
 		return err
 	}
 	series.Runs, series.Expectations, series.Retired = runs.Get(r.Args), expectations(r.Args), false
-	return p.dir(r).SaveSeries(series)
+	return p.dir(r).SaveSeries(series, p.Host.Redactor)
 }
 
 func imagesOf(e observe.Experiment) []record.Image {
@@ -190,7 +190,7 @@ func (p Provider) Retire(declared func(schema.Addr) bool) error {
 	for _, s := range history.Newest() {
 		if retired := !declared(s.Address); retired != s.Retired {
 			s.Retired = retired
-			err = errors.Join(err, s.Dir.SaveSeries(s.Series))
+			err = errors.Join(err, s.Dir.SaveSeries(s.Series, p.Host.Redactor))
 		}
 	}
 	return err

@@ -52,7 +52,7 @@ func cause(self schema.Addr, before, after record.Inputs) string {
 	var causes []string
 	for _, addr := range slices.Compact(addrs) {
 		switch old, current := before[addr], after[addr]; {
-		case maps.Equal(old, current):
+		case maps.EqualFunc(old, current, record.SameInput):
 		case addr == self.String():
 			causes = append(causes, "its arguments changed")
 		case current == nil:

@@ -49,7 +49,7 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 				return err
 			}
 			run.Void, run.Unrecovered = measured.Void, measured.Unrecovered != ""
-			if err := dir.SaveRun(run); err != nil {
+			if err := dir.SaveRun(run, p.Host.Redactor); err != nil {
 				return err
 			}
 			done = append(done, run)

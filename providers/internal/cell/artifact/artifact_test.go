@@ -54,7 +54,7 @@ func lab(t *testing.T) (root string) {
 	t.Chdir(t.TempDir())
 	root = "lab/.vlab/runs"
 	for _, s := range []Series{series("a"), series("b"), series("c")} {
-		must(t, s.dir(root).SaveSeries(&record.Series{Address: s.Address, ID: s.ID}))
+		must(t, s.dir(root).SaveSeries(&record.Series{Address: s.Address, ID: s.ID}, nil))
 		write(t, filepath.Join(string(s.dir(root)), "e1-001.events.jsonl.gz"), "of an unfinished run")
 	}
 	return root

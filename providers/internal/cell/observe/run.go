@@ -29,7 +29,7 @@ func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doin
 	if s.VIP != nil {
 		run.Holder, run.HolderMAC, run.ARPInterval = s.VIP.Holder(), s.nodes[s.VIP.Holder()].mac, s.VIP.Timers().ARP
 	}
-	events, err := dir.NewWriter(run)
+	events, err := dir.NewWriter(run, s.host.Redactor)
 	if err != nil {
 		return err
 	}

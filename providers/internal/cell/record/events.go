@@ -8,6 +8,8 @@ import (
 	"errors"
 	"io"
 	"os"
+
+	"vlab/internal/redact"
 )
 
 // Writer streams a run's events to disk, so memory does not grow with the run.
@@ -17,22 +19,24 @@ type Writer struct {
 	zip  *gzip.Writer
 	out  *json.Encoder
 	err  error
+
+	redactor *redact.Redactor
 }
 
 // NewWriter starts the events of a run, over those of an attempt that never finished.
-func (d Dir) NewWriter(run *Run) (*Writer, error) {
+func (d Dir) NewWriter(run *Run, r *redact.Redactor) (*Writer, error) {
 	file, err := os.Create(d.path(run.Name + eventsSuffix))
 	if err != nil {
 		return nil, err
 	}
 	zip := gzip.NewWriter(file)
-	return &Writer{file: file, zip: zip, out: json.NewEncoder(zip)}, nil
+	return &Writer{file: file, zip: zip, out: json.NewEncoder(zip), redactor: r}, nil
 }
 
 // Write adds an event. Close reports the first error.
 func (w *Writer) Write(e Event) {
 	if w.err == nil {
-		w.err = w.out.Encode(e)
+		w.err = w.out.Encode(e.redacted(w.redactor))
 	}
 }
 

@@ -34,13 +34,13 @@ func address(t *testing.T, text string) schema.Addr {
 func saved(t *testing.T, events ...Event) (Dir, *Run) {
 	t.Helper()
 	dir, run := Dir(t.TempDir()), &Run{Name: "r", Environment: address(t, "kube_vip.lb"), Clients: []string{"a"}, Marks: Marks{InPlace: 1<<60 + 1}}
-	must(t, dir.SaveSeries(&Series{Address: address(t, "cell.x")}))
-	w, err := dir.NewWriter(run)
+	must(t, dir.SaveSeries(&Series{Address: address(t, "cell.x")}, nil))
+	w, err := dir.NewWriter(run, nil)
 	must(t, err)
 	for _, e := range events {
 		w.Write(e)
 	}
-	must(t, errors.Join(w.Close(), dir.SaveRun(run)))
+	must(t, errors.Join(w.Close(), dir.SaveRun(run, nil)))
 	return dir, run
 }
 
@@ -71,7 +71,7 @@ func TestRoundTrip(t *testing.T) {
 func TestOnlyFinishedRunsCountInTheOrderOfTheirStart(t *testing.T) {
 	dir := Dir(t.TempDir())
 	for name, second := range map[string]int64{"e1-001": 2, "e1-002": 3, "e2-001": 1} {
-		must(t, dir.SaveRun(&Run{Name: name, Environment: address(t, "kube_vip.lb"), Started: time.Unix(second, 0)}))
+		must(t, dir.SaveRun(&Run{Name: name, Environment: address(t, "kube_vip.lb"), Started: time.Unix(second, 0)}, nil))
 	}
 	must(t, os.WriteFile(dir.path("e2-002"+eventsSuffix), nil, 0o644))
 	must(t, os.WriteFile(dir.path("._e1-001"+runSuffix), nil, 0o644))
@@ -158,7 +158,7 @@ func TestLatest(t *testing.T) {
 			must(t, errors.Join(os.Mkdir(filepath.Join(root, "empty"), 0o755), os.WriteFile(filepath.Join(root, "notes"), nil, 0o644)))
 			for i, s := range test.all {
 				stored := &Series{Address: address(t, s.address), ID: string(rune('a' + i)), Retired: s.retired, Started: time.Unix(int64(i), 0)}
-				must(t, DirOf(root, stored.Address, stored.ID).SaveSeries(stored))
+				must(t, DirOf(root, stored.Address, stored.ID).SaveSeries(stored, nil))
 			}
 			history, err := ReadHistory(root)
 			must(t, err)
@@ -175,7 +175,7 @@ func TestLatest(t *testing.T) {
 
 func TestRunsWithoutTheirSeriesAreDamage(t *testing.T) {
 	root := t.TempDir()
-	must(t, DirOf(root, address(t, "cell.x"), "a").SaveRun(&Run{Name: "e1-001"}))
+	must(t, DirOf(root, address(t, "cell.x"), "a").SaveRun(&Run{Name: "e1-001"}, nil))
 	if _, err := ReadHistory(root); err == nil || !strings.Contains(err.Error(), "series.json is missing") {
 		t.Errorf("got %v", err)
 	}
@@ -199,7 +199,7 @@ func TestMemoryDoesNotGrowWithARun(t *testing.T) {
 		}
 	}
 	dir, run := Dir(t.TempDir()), &Run{Name: "r"}
-	w, err := dir.NewWriter(run)
+	w, err := dir.NewWriter(run, nil)
 	must(t, err)
 	for i := range events {
 		w.Write(Event{At: probe.Time(i), Request: &probe.Request{Took: time.Duration(i * 7919)}})

@@ -15,6 +15,7 @@ import (
 
 	"vlab/internal/atomicfile"
 	"vlab/internal/phrase"
+	"vlab/internal/redact"
 	"vlab/schema"
 )
 
@@ -44,9 +45,9 @@ func (d Dir) Series() (*Series, error) {
 }
 
 // SaveSeries writes the series.
-func (d Dir) SaveSeries(s *Series) error {
+func (d Dir) SaveSeries(s *Series, r *redact.Redactor) error {
 	s.FormatVersion = format
-	return atomicfile.WriteJSON(d.path(seriesFile), s)
+	return atomicfile.WriteJSON(d.path(seriesFile), s.redacted(r))
 }
 
 // Runs reads the finished runs, in the order in which they started.
@@ -70,9 +71,9 @@ func (d Dir) Runs() ([]*Run, error) {
 }
 
 // SaveRun writes a run's summary. That makes the run count, so its events must be complete.
-func (d Dir) SaveRun(run *Run) error {
+func (d Dir) SaveRun(run *Run, r *redact.Redactor) error {
 	run.FormatVersion = format
-	return atomicfile.WriteJSON(d.path(run.Name+runSuffix), run)
+	return atomicfile.WriteJSON(d.path(run.Name+runSuffix), run.redacted(r))
 }
 
 // Files returns the paths of the series' records, with the events of a run that never finished.

@@ -24,7 +24,7 @@ func faulted() *record.Run {
 func read(t *testing.T, run *record.Run, events ...record.Event) *Timeline {
 	t.Helper()
 	dir := record.Dir(t.TempDir())
-	w, err := dir.NewWriter(run)
+	w, err := dir.NewWriter(run, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,50 @@
+package record
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"vlab/internal/redact"
+)
+
+// Only free text is redacted. The judge joins events by the names of nodes, pods and clients, and a
+// secret that happens to equal one must not change a figure.
+
+func (e Event) redacted(r *redact.Redactor) Event {
+	if e.Event != "" {
+		e.From, e.Event = r.Value(e.From), r.Text(e.Event)
+	}
+	e.Log = r.Text(e.Log)
+	return e
+}
+
+func (run Run) redacted(r *redact.Redactor) Run {
+	run.Void, run.Unsettled = r.Text(run.Void), r.Text(run.Unsettled)
+	return run
+}
+
+func (s Series) redacted(r *redact.Redactor) Series {
+	s.Fault, s.Images, s.Inputs = r.Value(s.Fault), slices.Clone(s.Images), maps.Clone(s.Inputs)
+	for i := range s.Images {
+		s.Images[i].Source = r.Value(s.Images[i].Source)
+	}
+	for addr, settings := range s.Inputs {
+		s.Inputs[addr] = maps.Clone(settings)
+		for path, text := range settings {
+			// What has no quotes is a figure, a switch, an address or a digest.
+			if strings.Contains(text, `"`) && r.Value(text) != text {
+				s.Inputs[addr][path] = digest(text)
+			}
+		}
+	}
+	return s
+}
+
+// SameInput reports whether a stored input is the current one. Of an input that holds a secret, only
+// a digest is stored.
+func SameInput(stored, current string) bool { return stored == current || stored == digest(current) }
+
+func digest(text string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text))) }
