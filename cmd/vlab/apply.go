@@ -62,6 +62,7 @@ func (s *session) replan(ctx context.Context, j *job, path string, e *execution)
 		e.atOnce = saved.Options.Teardown.Most
 	}
 	config, diags := schema.LoadSnapshot(saved.Files, s.Engine.Types())
+	config.SetRedactor(s.Redactor)
 	req := plan.Request{Config: config}
 	if !diags.HasErrors() {
 		req.Variables, diags = config.Rebind(saved.Variables, append(ambientVariables(), *e.inputs...))
@@ -117,7 +118,7 @@ func (s *session) saveArtifacts(dir string, j *job, reached *plan.Lab, transcrip
 		a.Error = failure.Error()
 	}
 	if j.state != nil {
-		state, err := json.MarshalIndent(j.state, "", "  ")
+		state, err := json.MarshalIndent(j.state.Redacted(s.Redactor.Value), "", "  ")
 		if err != nil {
 			return err
 		}

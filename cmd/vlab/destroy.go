@@ -28,6 +28,7 @@ func (s *session) destroy(ctx context.Context, e *execution) (err error) {
 		return err
 	}
 	if !j.plan.Empty() {
+		s.readSecrets(*e.inputs)
 		_, err = s.execute(ctx, e, &j)
 	} else if !*e.asJSON {
 		s.ui.Raw("Nothing to destroy.\n")

@@ -39,12 +39,17 @@ func open(ui *view.UI, dir string) (*session, error) {
 	// client-go would report each broken watch on its own, and faults break them on purpose.
 	klog.SetLogger(logr.Discard())
 	workspace, err := providers.Open(".", hclog.New(&hclog.LoggerOptions{Name: "vlab", Level: level, Output: ui.Log()}))
-	return &session{workspace, ui}, err
+	if err != nil {
+		return nil, err
+	}
+	ui.SetRedactor(workspace.Redactor)
+	return &session{workspace, ui}, nil
 }
 
 // read reads the lab and binds its variables. It goes on after errors, to find them all at once.
 func (s *session) read(inputs []schema.Input) (*schema.Config, schema.Variables, hcl.Diagnostics) {
 	config, loading := schema.Load(".", s.Engine.Types())
+	config.SetRedactor(s.Redactor)
 	vars, binding := config.Bind(append(ambientVariables(), inputs...))
 	return config, vars, append(loading, binding...)
 }
@@ -57,6 +62,9 @@ func (s *session) load(inputs []schema.Input) (*schema.Config, schema.Variables,
 	}
 	return config, vars, s.diagnose(config, diags)
 }
+
+// readSecrets tells the redactor what it can, for a command that works without the lab. So it shows no problem.
+func (s *session) readSecrets(inputs []schema.Input) { _, _, _ = s.check(inputs) }
 
 // diagnose shows diagnostics, and returns an error if any of them is one.
 func (s *session) diagnose(config *schema.Config, diags hcl.Diagnostics) error {

@@ -22,8 +22,11 @@ func (u *UI) Problems(files map[string]*hcl.File, diags hcl.Diagnostics) {
 			safe[d.Subject.Filename] = printableFile(*files[d.Subject.Filename])
 		}
 		clean := *d
-		clean.Summary, clean.Detail = printable(d.Summary), printable(d.Detail)
-		_ = hcl.NewDiagnosticTextWriter(u.err, safe, uint(width), u.err.color).WriteDiagnostic(&clean) // there is nowhere to report it
+		// The stream would see the detail only after it is wrapped, and a source line only in pieces.
+		clean.Summary, clean.Detail = printable(d.Summary), printable(u.redactor.Text(d.Detail))
+		var text bytes.Buffer
+		_ = hcl.NewDiagnosticTextWriter(&text, safe, uint(width), u.err.color).WriteDiagnostic(&clean) // a buffer takes anything
+		u.err.print(text.String())
 	}
 	if rest := len(diags) - len(shown); rest > 0 {
 		u.err.print(fmt.Sprintf("And %s. vlab validate -json lists them all.\n", phrase.Count(rest, "more problem")))
@@ -76,7 +79,7 @@ func (u *UI) ValidationJSON(diags hcl.Diagnostics, unset []string) {
 		UnsetVariables: append([]string{}, unset...), Diagnostics: []diagnosticJSON{},
 	}
 	for _, d := range diags {
-		entry := diagnosticJSON{Severity: "error", Summary: d.Summary, Detail: d.Detail}
+		entry := diagnosticJSON{Severity: "error", Summary: u.redactor.Text(d.Summary), Detail: u.redactor.Text(d.Detail)}
 		if d.Severity == hcl.DiagWarning {
 			entry.Severity = "warning"
 			out.WarningCount++

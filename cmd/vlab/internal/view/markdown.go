@@ -6,7 +6,7 @@ import (
 )
 
 // markdownText keeps text as it is in a paragraph, a heading or a table's cell of GitHub's Markdown,
-// on one line. It must not stand at the start of a line, nor inside a code span or an HTML block.
+// on one line, and lets it mention nobody. It must not stand at the start of a line, nor inside a code span or an HTML block.
 func markdownText(text string) string {
 	var b strings.Builder
 	runes := []rune(printable(text))
@@ -19,6 +19,9 @@ func markdownText(text string) string {
 			b.WriteByte(' ')
 		case r == '_' && inWord(i-1) && inWord(i+1):
 			b.WriteRune(r) // it cannot be emphasis, and names stay legible in the source
+		case r == '@' && !inWord(i-1):
+			// Mentions are found in the rendered text, so no escape helps. A space of no width does.
+			b.WriteString("@&#8203;")
 		case strings.ContainsRune("<>&", r):
 			b.WriteString(map[rune]string{'<': "&lt;", '>': "&gt;", '&': "&amp;"}[r])
 		case strings.ContainsRune("\\`*_[]|~#$", r):

@@ -3,6 +3,7 @@ package view
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -99,13 +100,13 @@ type planBand struct {
 
 // NewPlan returns the view of a plan's changes and of the steps that it takes. The changes may be
 // those of another plan than the steps, as when two versions of a lab are compared.
-func NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]providers.Forecast, steps []*plan.Step, estimate time.Duration) Plan {
+func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]providers.Forecast, steps []*plan.Step, estimate time.Duration) Plan {
 	p := Plan{FormatVersion: formatVersion, Scope: scope, Predictions: []planPrediction{}, Estimate: estimate.Seconds()}
 	p.Cells = append([]schema.Addr{}, p.Cells...)
 	p.Changes = each(changes.Changes, func(c *plan.Change) planChange {
-		shown := planChange{Address: c.Addr, Action: c.Action, Reason: c.Reason}
+		shown := planChange{Address: c.Addr, Action: c.Action, Reason: u.redactor.Value(c.Reason)}
 		shown.Differences = each(c.Diffs, func(d schema.Difference) planDifference {
-			return planDifference{d.Setting().Path, orNull(d.Old.Text), orNull(d.New.Text)}
+			return planDifference{u.redactPath(d.Setting().Path), u.settingSide(d.Old), u.settingSide(d.New)}
 		})
 		if c.Planned != nil {
 			shown.Forecasts = each(forecasts[c.Addr], wordForecast)
@@ -116,11 +117,11 @@ func NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]provid
 		p.Changes = append(p.Changes, planChange{Address: c.Addr, Action: c.Action, Reason: c.Reason, Teardown: true, Differences: []planDifference{}})
 	}
 	p.Outputs = each(changes.Outputs, func(o plan.OutputChange) planOutput {
-		return planOutput{o.Name, outputSide(o.Old), outputSide(o.New)}
+		return planOutput{o.Name, u.outputSide(o.Old), u.outputSide(o.New)}
 	})
 	id := func(s *plan.Step) string { return s.ID }
 	p.Steps = each(steps, func(s *plan.Step) planStep {
-		return planStep{s.ID, s.Kind, s.Addr, s.Title, each(s.Waits(), id), each(s.Finally, id), s.Estimate.Seconds()}
+		return planStep{s.ID, s.Kind, s.Addr, u.redactor.Value(s.Title), each(s.Waits(), id), each(s.Finally, id), s.Estimate.Seconds()}
 	})
 	for _, addr := range slices.SortedFunc(maps.Keys(forecasts), schema.Addr.Compare) {
 		for _, f := range forecasts[addr] {
@@ -153,11 +154,27 @@ func wordForecast(f providers.Forecast) planForecast {
 	return words
 }
 
-func outputSide(value cty.Value) *string {
+// redactPath keeps an argument's name. Only what follows can be the user's, as a key or an object's name.
+func (u *UI) redactPath(path string) string {
+	if i := strings.IndexAny(path, "[ "); i >= 0 {
+		return path[:i] + u.redactor.Value(path[i:])
+	}
+	return path
+}
+
+func (u *UI) settingSide(s schema.Setting) *string {
+	// What has no quotes is a figure, a switch, an address or a digest.
+	if !strings.Contains(s.Text, `"`) {
+		return orNull(s.Text)
+	}
+	return new(u.redactor.Value(s.Text))
+}
+
+func (u *UI) outputSide(value cty.Value) *string {
 	if value == cty.NilVal {
 		return nil
 	}
-	return new(outputText(value))
+	return new(outputText(schema.Redact(value, u.redactor.Value)))
 }
 
 // Empty reports whether the plan changes nothing.

@@ -107,7 +107,7 @@ func (p *progressLines) Started(s *plan.Step) {
 func (p *progressLines) Doing(s *plan.Step, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.running[p.find(s)].doing = oneLine(text); !p.live {
+	if p.running[p.find(s)].doing = p.s.redactor.Text(oneLine(text)); !p.live {
 		p.plain(s, text)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"vlab/internal/redact"
 	"vlab/plan"
 	"vlab/providers"
 	"vlab/schema"
@@ -23,6 +24,8 @@ type Events struct {
 
 // Events returns a narrator that prints JSON.
 func (u *UI) Events() *Events { return &Events{ui: u, began: map[*plan.Step]time.Time{}} }
+
+func (e *Events) secrets() *redact.Redactor { return e.ui.redactor }
 
 // progressEvent has a type, a time, and the fields that belong to its type.
 type progressEvent struct {
@@ -47,6 +50,7 @@ type progressEvent struct {
 
 func (e *Events) emit(event progressEvent) {
 	event.Time = time.Now().UTC()
+	event.Text, event.Error = e.ui.redactor.Text(event.Text), e.ui.redactor.Text(event.Error)
 	var line bytes.Buffer
 	out := json.NewEncoder(&line)
 	out.SetEscapeHTML(false)
@@ -109,7 +113,7 @@ func (e *Events) Outcome(cells []providers.Cell, outputs map[string]cty.Value) {
 		e.emit(progressEvent{Type: "cell", Address: c.Series.Address, Cell: new(cellToJSON(c))})
 	}
 	if len(outputs) > 0 {
-		e.emit(progressEvent{Type: "outputs", Outputs: outputsToJSON(outputs, false)})
+		e.emit(progressEvent{Type: "outputs", Outputs: outputsToJSON(e.ui.redactOutputs(outputs), false)})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"vlab/internal/redact"
 	"vlab/plan"
 	"vlab/providers"
 )
@@ -14,7 +15,10 @@ type Narrator interface {
 	Plan(p Plan)
 	Progress(steps int) Progress
 	Outcome(cells []providers.Cell, outputs map[string]cty.Value)
+	secrets() *redact.Redactor
 }
+
+func (u *UI) secrets() *redact.Redactor { return u.redactor }
 
 // Progress follows the steps of a plan, until Finish.
 type Progress interface {
@@ -36,6 +40,7 @@ type Transcript struct {
 func NewTranscript(n Narrator) *Transcript {
 	t := &Transcript{Narrator: n}
 	t.log = newStream(&t.logged, true)
+	t.log.redactor = n.secrets()
 	return t
 }
 

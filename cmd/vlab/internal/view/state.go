@@ -60,9 +60,19 @@ func (u *UI) StateJSON(state *plan.State) { printJSON(u, state) }
 
 // Outputs prints outputs as HCL assignments.
 func (u *UI) Outputs(outputs map[string]cty.Value) {
+	outputs = u.redactOutputs(outputs)
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		u.out.print(name + " = " + outputText(outputs[name]) + "\n")
 	}
+}
+
+// redactOutputs is for a Secret's value, which has no mark.
+func (u *UI) redactOutputs(outputs map[string]cty.Value) map[string]cty.Value {
+	clean := map[string]cty.Value{}
+	for name, value := range outputs {
+		clean[name] = schema.Redact(value, u.redactor.Value)
+	}
+	return clean
 }
 
 // outputText hides the whole of a value of which any part is sensitive.

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"vlab/internal/phrase"
+	"vlab/internal/redact"
 )
 
 // formatVersion is that of the JSON views. Keys may be added within a version.
@@ -25,13 +26,19 @@ const formatVersion = 1
 // UI writes to the user.
 type UI struct {
 	out, err *stream
+	redactor *redact.Redactor
 }
 
 // New returns a UI on the two streams. It uses colour on terminals, unless told not to.
 func New(stdout, stderr io.Writer, noColor bool) *UI {
 	noColor = noColor || os.Getenv("NO_COLOR") != ""
-	return &UI{newStream(stdout, noColor), newStream(stderr, noColor)}
+	return &UI{out: newStream(stdout, noColor), err: newStream(stderr, noColor)}
 }
+
+// SetRedactor keeps r's secrets out of all that is printed, and must come before the first print.
+// Standard error is prose, and is redacted as it is written. Results have a structure, so their
+// fields are redacted before they are laid out.
+func (u *UI) SetRedactor(r *redact.Redactor) { u.redactor, u.err.redactor = r, r }
 
 // Err returns the first error in writing a result.
 func (u *UI) Err() error { return u.out.failure }
@@ -85,6 +92,8 @@ type stream struct {
 	w     io.Writer
 	fd    int // -1 unless w is a terminal
 	color bool
+	// redactor is nil for a stream of results.
+	redactor *redact.Redactor
 
 	mu      sync.Mutex
 	footer  []string
@@ -111,7 +120,7 @@ func (s *stream) size() (width, height int) {
 func (s *stream) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(p), s.redraw(string(p), s.footer)
+	return len(p), s.redraw(s.redactor.Text(string(p)), s.footer)
 }
 
 func (s *stream) print(text string) { _, _ = s.Write([]byte(text)) } // failure keeps the error
