@@ -69,7 +69,7 @@ func (c *Client) ApplyAll(ctx context.Context, b Bundle) ([]Live, error) {
 			return wait.Hopeless(err)
 		})
 		if err != nil {
-			return nil, b.Redact(d.Errorf("%w", err))
+			return nil, d.Errorf("%w", err)
 		}
 		applied = append(applied, live)
 	}
@@ -153,7 +153,7 @@ func (c *Client) FindEdit(ctx context.Context, b Bundle) (string, error) {
 		if apierrors.IsInvalid(err) {
 			return d.String() + " was edited", nil
 		} else if err != nil {
-			return "", b.Redact(d.Errorf("%w", err))
+			return "", d.Errorf("%w", err)
 		}
 		if live.Fingerprint() != wanted.Fingerprint() || Digest(live.GetLabels()) != Digest(wanted.GetLabels()) ||
 			Digest(annotationsOf(live, d)) != Digest(annotationsOf(wanted, d)) {

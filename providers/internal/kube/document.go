@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"vlab/schema"
 )
 
 // Document is an object of any kind, as the user wrote it.
@@ -128,36 +126,3 @@ func (d Document) Key(namespace string) string {
 	}
 	return d.GroupVersionKind().GroupKind().String() + " " + name
 }
-
-// Redact returns err without the values of the Secrets, which a server or a pod's log may repeat.
-func (all Documents) Redact(err error) error {
-	if err == nil {
-		return nil
-	}
-	var secrets []string
-	for _, d := range all {
-		if d.Is("Secret") {
-			for _, value := range d.Data() {
-				secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(value)))
-				secrets = slices.AppendSeq(secrets, strings.Lines(value))
-			}
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	text := err.Error()
-	for _, secret := range secrets {
-		const shortest = 4 // less than this is in any text by chance
-		if secret = strings.TrimSpace(secret); len(secret) >= shortest {
-			text = strings.ReplaceAll(text, secret, schema.SensitiveText)
-		}
-	}
-	return redacted{err, text}
-}
-
-type redacted struct {
-	cause error
-	text  string
-}
-
-func (r redacted) Error() string { return r.text }
-func (r redacted) Unwrap() error { return r.cause }

@@ -1,8 +1,6 @@
 package kube
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -44,17 +42,5 @@ func TestErrorsGiveThePlaceAndNoValue(t *testing.T) {
 		if _, err := ParseYAML("f", text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "4711") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
-	}
-}
-
-func TestRedact(t *testing.T) {
-	all, err := ParseYAML("f", `{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: swordfish, b: "on"}, data: {c: aGFsaWJ1dA==}}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	cause := errors.New("swordfish c3dvcmRmaXNo on halibut")
-	got := all.Redact(fmt.Errorf("log: %w", cause))
-	if got.Error() != "log: (sensitive) (sensitive) on (sensitive)" || !errors.Is(got, cause) {
-		t.Errorf("got %v", got)
 	}
 }

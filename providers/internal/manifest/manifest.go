@@ -150,7 +150,7 @@ func (p Provider) apply(ctx context.Context, task *plan.Task) error {
 		return err
 	}
 	task.Doing("waiting for its workloads")
-	return bundle.Redact(awaitRollout(ctx, conn, applied))
+	return awaitRollout(ctx, conn, applied)
 }
 
 // prune removes the owner's objects, except those to keep and the namespaces that they are in.

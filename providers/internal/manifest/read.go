@@ -39,6 +39,7 @@ func (p Provider) read(r *plan.Resource) (kube.Documents, error) {
 	if len(docs) == 0 {
 		return nil, errors.New("it has no objects")
 	}
+	docs.AddSecrets(p.Host.Redactor)
 	return docs, docs.Distinct(namespace)
 }
 
