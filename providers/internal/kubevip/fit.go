@@ -17,6 +17,7 @@ import (
 
 	"vlab/providers/internal/kube"
 	"vlab/providers/internal/lab"
+	"vlab/schema"
 )
 
 //go:embed rbac.yaml
@@ -46,13 +47,13 @@ func fit(vip lab.KubeVIP, img, tag string) (*install, error) {
 	}
 	in := &install{source: s}
 	pod := &s.set.Spec.Template
-	in.note("image", strconv.Quote(s.container.Image), strconv.Quote(img))
+	in.noteValue("image", strconv.Quote(s.container.Image), strconv.Quote(img))
 	s.container.Image = tag
 	replace(in, "imagePullPolicy", &s.container.ImagePullPolicy, corev1.PullNever)
 	replace(in, "hostNetwork", &pod.Spec.HostNetwork, true)
 	replace(in, "affinity", &pod.Spec.Affinity, nil)
 	replace(in, "nodeName", &pod.Spec.NodeName, "")
-	in.note("label "+lab.NameLabel, show(pod.Labels[lab.NameLabel]), show(lab.VIPName))
+	in.noteValue("label "+lab.NameLabel, show(pod.Labels[lab.NameLabel]), show(lab.VIPName))
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, lab.NameLabel, lab.VIPName)
 	in.fitOthers()
 	if class := pod.Spec.PriorityClassName; !strings.HasPrefix(class, "system-") && (vip.ControlPlane() || !in.has("PriorityClass", class)) {
@@ -76,8 +77,16 @@ func (in *install) note(what, old, now string) {
 	}
 }
 
+// noteValue is note for an old value that is quoted from the source.
+func (in *install) noteValue(what, old, now string) {
+	if in.sensitive && old != now && old != none {
+		old = schema.SensitiveText
+	}
+	in.note(what, old, now)
+}
+
 func replace[T any](in *install, what string, field *T, value T) {
-	in.note(what, show(*field), show(value))
+	in.noteValue(what, show(*field), show(value))
 	*field = value
 }
 
@@ -103,7 +112,7 @@ func (in *install) has(kind, name string) bool {
 // than a lab's cluster has.
 func (in *install) fitOthers() {
 	old := in.namespace()
-	in.note("namespace", show(old), show(lab.VIPNamespace))
+	in.noteValue("namespace", show(old), show(lab.VIPNamespace))
 	in.set.Namespace = lab.VIPNamespace
 	var kept kube.Documents
 	for _, d := range in.others {
@@ -134,7 +143,7 @@ func (in *install) fitDaemonSet() error {
 	replace(in, "nodeSelector", &pod.Spec.NodeSelector, map[string]string{lab.VIPNodeLabel: "true"})
 	replace(in, "tolerations", &pod.Spec.Tolerations, []corev1.Toleration{{Operator: corev1.TolerationOpExists}})
 	in.set.Spec.Selector = &metav1.LabelSelector{MatchLabels: maps.Clone(pod.Labels)}
-	in.note("kubeconfig", show(in.unmountKubeconfig()), none) // workers have none
+	in.noteValue("kubeconfig", show(in.unmountKubeconfig()), none) // workers have none
 
 	if account := cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount, lab.VIPName); !in.has("ServiceAccount", account) {
 		pod.Spec.ServiceAccountName = account
@@ -165,7 +174,7 @@ func (in *install) fitStaticPod() (err error) {
 	replace(in, "serviceAccountName", &spec.ServiceAccountName, "")
 	replace(in, "imagePullSecrets", &spec.ImagePullSecrets, nil)
 	spec.DeprecatedServiceAccount = ""
-	in.note("kubeconfig", show(in.unmountKubeconfig()), show(kubeconfig))
+	in.noteValue("kubeconfig", show(in.unmountKubeconfig()), show(kubeconfig))
 	for _, v := range spec.Volumes {
 		if v.HostPath == nil && v.EmptyDir == nil && v.DownwardAPI == nil {
 			return fmt.Errorf("for the API server it runs as a static pod, which cannot mount the volume %q", v.Name)

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +21,7 @@ var builtin string
 
 // sourceOf returns what checked arguments install.
 func sourceOf(args *schema.Values) (*source, error) {
-	return parseSource(from.Name(), cmp.Or(from.Get(args), builtin), lab.Mode.Get(args))
+	return parseSource(from.Name(), cmp.Or(from.Get(args), builtin), lab.Mode.Get(args), args.Sensitive(from))
 }
 
 // readFrom fills in the arguments that the block does not give. It puts a file's text in the place of
@@ -41,10 +42,11 @@ func (p Provider) readFrom(args *schema.Values) (err error) {
 	if args.Given(lab.Mode) {
 		mode = lab.Mode.Get(args)
 	}
-	s, err := parseSource(name, text, mode)
+	s, err := parseSource(name, text, mode, args.Sensitive(from))
 	if err != nil {
 		return err
 	}
+	slices.Concat(s.others, s.unused, kube.Documents{s.doc}).AddSecrets(p.Host.Redactor)
 	if err := cmp.Or(s.settings.checkSupported(), s.readMode(args), s.readTimers(args), s.readImage(args)); err != nil {
 		return s.doc.Errorf("%w", err)
 	}
@@ -97,7 +99,8 @@ func (s *source) readTimers(args *schema.Values) error {
 		case value.secret || value.opaque:
 			return fmt.Errorf("%s is %s, and the plan must show it. Write %s in the block", t.variable, value, t.argument.Name())
 		case err != nil || d <= 0 || d > time.Hour:
-			return fmt.Errorf("%s is %s, and must be a whole number from 1 to %d, without a unit", t.variable, value, time.Hour/t.unit)
+			return fmt.Errorf("%s is %s, and must be a whole number from 1 to %d, without a unit. Correct it, or write %s in the block",
+				t.variable, value, time.Hour/t.unit, t.argument.Name())
 		}
 		t.argument.Set(args, d)
 	}

@@ -49,7 +49,7 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 	}
 	task.Doing("waiting for kube-vip to start")
 	if err := conn.Mover(vip, lab.Name{}).Seat(ctx); err != nil {
-		return in.others.Redact(err)
+		return err
 	}
 	// Controllers have had their say by now, as on a role that aggregates others.
 	fingerprints := map[string]string{}

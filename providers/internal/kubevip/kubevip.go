@@ -63,11 +63,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 		Kind: plan.MoveStep, Title: fmt.Sprintf("move %s to %q", c.Addr, vip.Holder()),
 		After: []*plan.Step{cmp.Or(installed, load)}, Lock: in.Addr, Estimate: 2*time.Second + vip.Timers().Retry,
 		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
-			s, err := sourceOf(task.Resource.Args)
-			if err != nil {
-				return err
-			}
-			return s.others.Redact(conn.Mover(lab.KubeVIP{Resource: task.Resource}, lab.Name{}).Move(ctx))
+			return conn.Mover(lab.KubeVIP{Resource: task.Resource}, lab.Name{}).Move(ctx)
 		}),
 	})
 	return nil

@@ -18,13 +18,15 @@ import (
 // setting is a value that kube-vip starts with.
 type setting struct {
 	text string
-	// secret values are never shown, and opaque ones are known only to the kubelet.
-	secret, opaque bool
+	// secret values come from a Secret and sensitive ones from a sensitive text. Neither is ever shown.
+	secret, sensitive bool
+	// opaque values are known only to the kubelet.
+	opaque bool
 }
 
 func (s setting) String() string {
 	switch {
-	case s.secret:
+	case s.secret || s.sensitive:
 		return schema.SensitiveText
 	case s.opaque:
 		return "(from the pod)"
@@ -41,6 +43,15 @@ type settings struct {
 	variables map[string]setting
 	// effective goes by the variables' names, whichever way a value was set.
 	effective map[string]setting
+}
+
+func (s settings) markSensitive() {
+	for name, value := range s.effective {
+		if value.text != "" {
+			value.sensitive = true
+			s.effective[name] = value
+		}
+	}
 }
 
 // Two flags have no variable that works in their place.

@@ -22,6 +22,8 @@ type source struct {
 	workload
 	// others are the remaining objects, and unused the kube-vips for another mode.
 	others, unused kube.Documents
+	// sensitive is set if the text is, so that no value from it may be shown.
+	sensitive bool
 }
 
 // workload is a DaemonSet or a Pod that runs kube-vip.
@@ -35,7 +37,7 @@ type workload struct {
 }
 
 // parseSource finds kube-vip in a text. The mode, which may be empty, chooses among several.
-func parseSource(name, text, mode string) (*source, error) {
+func parseSource(name, text, mode string, sensitive bool) (*source, error) {
 	docs, err := kube.ParseYAML(name, text)
 	if err == nil {
 		err = docs.Distinct(lab.VIPNamespace)
@@ -43,7 +45,7 @@ func parseSource(name, text, mode string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	var s source
+	s := source{sensitive: sensitive}
 	var found []workload
 	for _, d := range docs {
 		switch w, err := readWorkload(d, docs); {
@@ -71,6 +73,9 @@ func parseSource(name, text, mode string) (*source, error) {
 		return nil, fmt.Errorf("no kube-vip in %s is for the mode %q", name, mode)
 	case len(fitting) > 1:
 		return nil, fmt.Errorf("%s all run kube-vip, and a cluster can have one. Choose by mode, or remove the others", phrase.And(fitting))
+	}
+	if sensitive {
+		s.settings.markSensitive()
 	}
 	return &s, nil
 }
