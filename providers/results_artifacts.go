@@ -29,7 +29,7 @@ type Artifacts struct {
 // that failed. It replaces earlier artifacts there, and refuses to replace any other file.
 func (w *Workspace) SaveArtifacts(dir string, a Artifacts) error {
 	m := artifact.Manifest{Shard: a.Shard, Shards: a.Shards, Configuration: a.Configuration, Cells: a.Cells, All: a.All, Error: w.Redactor.Text(a.Error)}
-	if err := artifact.Save(dir, w.cells.Records(), m, a.Files); err != nil {
+	if err := artifact.Save(dir, w.cells.Records(), m, a.Files, w.Redactor); err != nil {
 		return fmt.Errorf("cannot save the artifacts in %s: %w", dir, err)
 	}
 	return nil

@@ -74,23 +74,23 @@ func TestSaveTakesOnlyRecords(t *testing.T) {
 	write(t, "lab/.vlab/kubeconfigs/lab", "secret")
 	write(t, root+"/a-1a/kubeconfig", "secret")
 	must(t, os.Symlink("../../kubeconfigs/lab", root+"/a-1a/link.run.json"))
-	must(t, Save("out", root, shard(1, "a"), map[string][]byte{"plan.txt": []byte("the plan")}))
+	must(t, Save("out", root, shard(1, "a"), map[string][]byte{"plan.txt": []byte("the plan")}, nil))
 	wantFiles(t, "out", "plan.txt", "runs/a-1a/e1-001.events.jsonl.gz", "runs/a-1a/series.json", manifestFile)
 }
 
 func TestSaveReplacesOnlyItsOwnFiles(t *testing.T) {
 	root := lab(t)
 	write(t, "out/notes.txt", "mine")
-	must(t, Save("out", root, shard(1, "a"), map[string][]byte{"plan.txt": nil, "old.log": nil}))
+	must(t, Save("out", root, shard(1, "a"), map[string][]byte{"plan.txt": nil, "old.log": nil}, nil))
 	write(t, "out/runs/a-1a/notes.txt", "mine")
-	must(t, Save("out", root, shard(1, "b"), map[string][]byte{"plan.txt": nil}))
+	must(t, Save("out", root, shard(1, "b"), map[string][]byte{"plan.txt": nil}, nil))
 	want := []string{"notes.txt", "plan.txt", "runs/a-1a/notes.txt", "runs/b-1b/e1-001.events.jsonl.gz", "runs/b-1b/series.json", manifestFile}
 	wantFiles(t, "out", want...)
 
-	wantError(t, Save("out", root, shard(1, "c"), map[string][]byte{"notes.txt": nil}), "notes.txt that is no artifact")
-	wantError(t, Save("out", root, shard(2, "c"), nil), "it holds shard 1/2")
-	wantError(t, Save("out", root, shard(1, "c"), map[string][]byte{"../up": nil}), "outside the folder")
-	wantError(t, Save("lab/.vlab", root, shard(1, "c"), nil), "no artifact")
+	wantError(t, Save("out", root, shard(1, "c"), map[string][]byte{"notes.txt": nil}, nil), "notes.txt that is no artifact")
+	wantError(t, Save("out", root, shard(2, "c"), nil, nil), "it holds shard 1/2")
+	wantError(t, Save("out", root, shard(1, "c"), map[string][]byte{"../up": nil}, nil), "outside the folder")
+	wantError(t, Save("lab/.vlab", root, shard(1, "c"), nil, nil), "no artifact")
 	wantFiles(t, "out", want...)
 	if text, _ := os.ReadFile("out/notes.txt"); string(text) != "mine" {
 		t.Errorf("notes.txt is %q", text)
@@ -101,10 +101,10 @@ func TestAManifestCannotDeleteOutsideItsFolder(t *testing.T) {
 	root := lab(t)
 	write(t, "precious/file", "mine")
 	write(t, "out/"+manifestFile, `{"format_version": 1, "shard": 1, "shards": 2, "files": ["../precious/file"]}`)
-	wantError(t, Save("out", root, shard(1, "a"), nil), "outside the folder")
+	wantError(t, Save("out", root, shard(1, "a"), nil, nil), "outside the folder")
 	write(t, "out/"+manifestFile, `{"format_version": 1, "shard": 1, "shards": 2, "files": ["link/file"]}`)
 	must(t, os.Symlink("../precious", "out/link"))
-	wantError(t, Save("out", root, shard(1, "a"), nil), "escapes")
+	wantError(t, Save("out", root, shard(1, "a"), nil, nil), "escapes")
 	wantFiles(t, "precious", "file")
 }
 
@@ -144,7 +144,7 @@ func TestLoad(t *testing.T) {
 			var dirs []string
 			for i, m := range test.shards {
 				dirs = append(dirs, filepath.Join("all", string(rune('x'+i))))
-				must(t, Save(dirs[i], root, m, nil))
+				must(t, Save(dirs[i], root, m, nil, nil))
 			}
 			must(t, os.RemoveAll("lab"))
 			for _, from := range [][]string{dirs, {"all"}} {
@@ -176,7 +176,7 @@ func TestLoadRefusesDamage(t *testing.T) {
 		"stopped while it saved":            func() { write(t, "out/"+manifestFile, `{"format_version": 1, "shard": 1, "shards": 2}`) },
 		"a newer vlab":                      func() { write(t, "out/"+manifestFile, `{"shard": "1/2", "format_version": 2}`) },
 	} {
-		must(t, Save("out", lab(t), shard(1, "a"), nil))
+		must(t, Save("out", lab(t), shard(1, "a"), nil, nil))
 		damage()
 		_, err := Load("out")
 		wantError(t, err, want)

@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"vlab/internal/atomicfile"
+	"vlab/internal/redact"
+	"vlab/providers/internal/cell/record"
 )
 
 // content reads one file when its turn comes, so that only one is in memory.
@@ -18,9 +20,9 @@ type content func() ([]byte, error)
 
 // Save copies the manifest's series from below root to dir, beside the extra files. It replaces
 // what an earlier Save of the same shard left there, and touches nothing else.
-func Save(dir, root string, m Manifest, extra map[string][]byte) error {
+func Save(dir, root string, m Manifest, extra map[string][]byte, r *redact.Redactor) error {
 	m.FormatVersion, m.Shard, m.Shards = format, max(m.Shard, 1), max(m.Shards, 1)
-	files, err := m.gather(root, extra)
+	files, err := m.gather(root, extra, r)
 	if err != nil {
 		return err
 	}
@@ -57,7 +59,7 @@ func Save(dir, root string, m Manifest, extra map[string][]byte) error {
 }
 
 // gather lists what is to be saved, and blanks the ID of each series that has no records.
-func (m *Manifest) gather(root string, extra map[string][]byte) (map[string]content, error) {
+func (m *Manifest) gather(root string, extra map[string][]byte, r *redact.Redactor) (map[string]content, error) {
 	files := map[string]content{}
 	for name, data := range extra {
 		if name == manifestFile {
@@ -76,7 +78,7 @@ func (m *Manifest) gather(root string, extra map[string][]byte) (map[string]cont
 		}
 		for _, file := range records {
 			name := path.Join(runsFolder, filepath.Base(filepath.Dir(file)), filepath.Base(file))
-			files[name] = func() ([]byte, error) { return os.ReadFile(file) }
+			files[name] = func() ([]byte, error) { return record.Export(file, r) }
 		}
 	}
 	return files, nil

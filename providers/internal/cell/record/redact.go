@@ -27,7 +27,10 @@ func (run Run) redacted(r *redact.Redactor) Run {
 }
 
 func (s Series) redacted(r *redact.Redactor) Series {
-	s.Fault, s.Images, s.Inputs = r.Value(s.Fault), slices.Clone(s.Images), maps.Clone(s.Inputs)
+	if kind, target, ok := strings.Cut(s.Fault, " "); ok {
+		s.Fault = kind + " " + r.Value(target)
+	}
+	s.Images, s.Inputs = slices.Clone(s.Images), maps.Clone(s.Inputs)
 	for i := range s.Images {
 		s.Images[i].Source = r.Value(s.Images[i].Source)
 	}

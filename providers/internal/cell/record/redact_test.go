@@ -1,6 +1,9 @@
 package record
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
@@ -87,5 +90,42 @@ func TestSeriesKeepsADigestOfAnInputWithASecret(t *testing.T) {
 	got := series.Inputs["cell.x"]
 	if got["header"] == header || !SameInput(got["header"], header) || SameInput(got["header"], `"Basic true"`) || got["switch"] != "true" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestExportRedactsWhatWasNoSecretYet(t *testing.T) {
+	dir, out := Dir(t.TempDir()), Dir(t.TempDir())
+	run := &Run{Name: "e1-001", Environment: address(t, "cluster.lab"), Void: "it said " + secret}
+	must(t, dir.SaveSeries(&Series{Address: address(t, "cell.x")}, nil))
+	w, err := dir.NewWriter(run, nil)
+	must(t, err)
+	w.Write(Event{At: 1, From: secret, Heartbeat: true})
+	w.Write(Event{At: 2, From: "Pod/web", Event: "GET /?key=" + secret})
+	must(t, errors.Join(w.Close(), dir.SaveRun(run, nil)))
+	export := func() (events []Event, err error) {
+		files, err := dir.Files()
+		must(t, err)
+		for _, file := range files {
+			data, err := Export(file, redactorOf(secret))
+			must(t, errors.Join(err, os.WriteFile(out.path(filepath.Base(file)), data, 0o600)))
+		}
+		err = out.Events(run, func(e Event) { events = append(events, e) })
+		return events, err
+	}
+
+	events, err := export()
+	must(t, err)
+	runs, err := out.Runs()
+	must(t, err)
+	want := []Event{{At: 1, From: secret, Heartbeat: true}, {At: 2, From: "Pod/web", Event: "GET /?key=(sensitive)"}}
+	if !reflect.DeepEqual(events, want) || runs[0].Void != "it said (sensitive)" {
+		t.Errorf("got %+v and %q", events, runs[0].Void)
+	}
+
+	info, err := os.Stat(dir.path(run.Name + eventsSuffix))
+	must(t, err)
+	must(t, os.Truncate(dir.path(run.Name+eventsSuffix), info.Size()-4))
+	if events, err = export(); err == nil || !reflect.DeepEqual(events, want) {
+		t.Errorf("events that were cut short became %+v, with the error %v", events, err)
 	}
 }
