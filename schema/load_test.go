@@ -37,15 +37,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"as it is":            strings.Clone,
 		"byte order mark":     func(s string) string { return "\ufeff" + s },
 		"CRLF":                strings.NewReplacer("\n", "\r\n").Replace,
-		"CR":                  strings.NewReplacer("\n", "\r").Replace,
 		"no last newline":     strings.TrimSpace,
 		"tabs":                strings.NewReplacer(" = ", "\t=\t").Replace,
 		"non-breaking spaces": strings.NewReplacer(" = ", "\u00a0=\u202f", "  note", "\u00a0\u200bnote").Replace,
 		"decomposed accents":  strings.NewReplacer("ü", "u\u0308").Replace,
 		"UTF-16LE":            utf16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE":            utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16LE, no mark":   utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE, no mark":   utf16(unicode.BigEndian, unicode.IgnoreBOM),
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := writeFiles(t, filepath.Join(t.TempDir(), "mes essais d'été"), map[string][]byte{"main é.hcl": []byte(save(savedLab))})
@@ -66,6 +63,19 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 	} {
 		runFiles(map[string][]byte{"main.hcl": []byte(src)}).fails(t, want)
 	}
+}
+
+func TestEncodingsAreNotGuessed(t *testing.T) {
+	const commented = "# a lab\nbox \"b\" {}\n"
+	for src, want := range map[string]string{
+		utf16(unicode.LittleEndian, unicode.IgnoreBOM)(commented): "UTF-16 without a byte order mark",
+		utf16(unicode.BigEndian, unicode.IgnoreBOM)(commented):    "UTF-16 without a byte order mark",
+		strings.ReplaceAll(commented, "\n", "\r"):                 "Save the file with LF or CRLF",
+		"box \"a\" {}\rbox \"b\" {}\r":                            "Save the file with LF or CRLF",
+	} {
+		runFiles(map[string][]byte{"main.hcl": []byte(src)}).fails(t, want)
+	}
+	runFiles(map[string][]byte{"main.hcl": []byte(`output "o" { value = file("f") }`), "f": []byte("a\x00b\x00")}).fails(t, "f is not UTF-8 text")
 }
 
 func TestLoadPicksFiles(t *testing.T) {

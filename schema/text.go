@@ -11,31 +11,15 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// toUTF8 drops a byte order mark, and decodes UTF-16.
+// toUTF8 drops a byte order mark, and decodes the UTF-16 that one announces.
 func toUTF8(data []byte) []byte {
-	var fallback transform.Transformer = transform.Nop
-	// Without a mark, the first character gives UTF-16 away.
-	switch {
-	case len(data) < 2:
-	case data[0] != 0 && data[1] == 0:
-		fallback = encoding.UTF16(encoding.LittleEndian, encoding.IgnoreBOM).NewDecoder()
-	case data[0] == 0 && data[1] != 0:
-		fallback = encoding.UTF16(encoding.BigEndian, encoding.IgnoreBOM).NewDecoder()
-	}
-	text, _, err := transform.Bytes(encoding.BOMOverride(fallback), data)
-	if err != nil {
-		return data
-	}
+	text, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
 	return text
 }
 
-// plainText returns a file as UTF-8 with Unix line ends, however it was saved.
+// plainText returns a file as UTF-8 with Unix line ends.
 func plainText(data []byte) []byte {
-	text := bytes.ReplaceAll(toUTF8(data), []byte("\r\n"), []byte("\n"))
-	if !bytes.Contains(text, []byte("\n")) {
-		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	}
-	return text
+	return bytes.ReplaceAll(toUTF8(data), []byte("\r\n"), []byte("\n"))
 }
 
 // plainSpaces turns the spaces that come with text from a web page or a word processor into
@@ -67,13 +51,18 @@ func checkTokens(tokens hclsyntax.Tokens) (diags hcl.Diagnostics) {
 		}
 	}
 	for i, t := range tokens {
+		if bytes.Contains(t.Bytes, []byte{0}) {
+			return hcl.Diagnostics{errorf(t.Range, "Not UTF-8",
+				"The file has a zero byte, so it is binary, UTF-32, or UTF-16 without a byte order mark. Save it as UTF-8.")}
+		}
+		// A comment would run on over such a line's end, and take the rest of the file with it.
+		if (t.Type == hclsyntax.TokenComment || t.Type == hclsyntax.TokenInvalid) && bytes.Contains(bytes.TrimRight(t.Bytes, "\n"), []byte("\r")) {
+			return hcl.Diagnostics{errorf(t.Range, "Unknown line ends", "A line ends with CR alone. Save the file with LF or CRLF.")}
+		}
 		switch t.Type {
 		case hclsyntax.TokenBadUTF8:
 			return hcl.Diagnostics{errorf(t.Range, "Not UTF-8", "This character is in another encoding. Save the file as UTF-8.")}
 		case hclsyntax.TokenInvalid:
-			if t.Bytes[0] == 0 {
-				return hcl.Diagnostics{errorf(t.Range, "Not UTF-8", "The file has a zero byte, so it is binary or UTF-32. Save it as UTF-8.")}
-			}
 			if t.Bytes[0] == '\x1b' {
 				return hcl.Diagnostics{errorf(t.Range, "Terminal colour codes", "The text was captured from coloured output. Copy it again without colour.")}
 			}

@@ -4,21 +4,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/yaml"
 )
 
-// ReadFile returns the text of a file whose path starts at dir, as UTF-8 however it was saved.
+// ReadFile returns the text of a file whose path starts at dir, as UTF-8. UTF-16 needs a byte order mark.
 func ReadFile(dir, path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
@@ -36,89 +35,37 @@ func ReadFile(dir, path string) (string, error) {
 	return string(data), nil
 }
 
-var (
-	separator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
-	// The parser's other errors quote values, which may be secret.
-	syntaxError  = regexp.MustCompile(`^yaml: (?:line (\d+): )?((?:found|did not|could not|mapping|block|invalid leading|control char)[^"]*)$`)
-	secondObject = regexp.MustCompile(`line (\d+): key "(?:apiVersion|kind)" already set`)
-)
-
-// ParseYAML returns the objects in a text as kubectl reads them, and the items of a List in its
-// place. The name is for errors, which quote no value.
+// ParseYAML returns the objects in a text of YAML or JSON as kubectl reads them, and the items of a
+// List in its place. The name is for errors, which quote no value.
 func ParseYAML(name, text string) (all Documents, err error) {
-	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n")
-	for start, number := 0, 1; start < len(lines); {
-		end := start
-		for end < len(lines) && !separator.MatchString(lines[end]) {
-			end++
-		}
-		for start < end && isBlank(lines[start]) {
-			start++
-		}
-		if start < end {
-			body := strings.Join(lines[start:end], "\n")
-			if end < len(lines) {
-				body += "\n"
-			}
-			found, err := parseDocument(origin{name, number, start + 1}, []byte(body))
-			if err != nil {
-				return nil, err
-			}
-			all, number = append(all, found...), number+1
-		}
-		if start = end; end < len(lines) {
-			lines[end] = strings.TrimSpace(lines[end][len("---"):]) // the next document may start on this line
-		}
-	}
-	return all, nil
-}
-
-func isBlank(line string) bool {
-	rest := strings.TrimSpace(line)
-	return rest == "" || rest[0] == '#' || strings.HasPrefix(line, "%YAML")
-}
-
-// origin is where a document starts.
-type origin struct {
-	name         string
-	number, line int
-}
-
-func (o origin) errorf(format string, args ...any) error {
-	return fmt.Errorf("in %s, document %d, line %d: %w", o.name, o.number, o.line, fmt.Errorf(format, args...))
-}
-
-// at moves on to a line that counts from the document's start, if there is one.
-func (o origin) at(line string) origin {
-	if n, err := strconv.Atoi(line); err == nil {
-		o.line += n - 1
-	}
-	return o
-}
-
-func parseDocument(o origin, text []byte) (Documents, error) {
-	// Charts often repeat a key, and the last one counts. But a whole object must not vanish so.
-	if _, err := yaml.YAMLToJSONStrict(text); err != nil {
-		if m := secondObject.FindStringSubmatch(err.Error()); m != nil {
-			return nil, o.at(m[1]).errorf("a second object starts here. Put a line of --- before it")
-		}
-	}
-	data, err := yaml.YAMLToJSON(text)
+	// The decoder loses a last line without a newline if that fills its buffer exactly.
+	text = strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\n") + "\n"
+	origins, err := locate(name, text)
 	if err != nil {
-		hint := ""
-		if strings.Contains(string(text), "{{") {
-			hint = ". If this is a chart's template, render it first with helm template"
-		}
-		if m := syntaxError.FindStringSubmatch(err.Error()); m != nil {
-			return nil, o.at(m[1]).errorf("%s%s", m[2], hint)
-		}
-		return nil, o.errorf("a key, a tag or an alias is not valid. Quote values that start with *, ! or {%s", hint)
-	}
-	var content any
-	if err := utiljson.Unmarshal(data, &content); err != nil || content == nil {
 		return nil, err
 	}
-	return unpack(o, content)
+	const lookahead = 4096 // bytes, as in kubectl
+	decoder := utilyaml.NewYAMLOrJSONDecoder(strings.NewReader(text), lookahead)
+	for _, o := range origins {
+		var content any
+		for content == nil {
+			var data json.RawMessage
+			if err = decoder.Decode(&data); err == nil && len(data) > 0 {
+				err = utiljson.Unmarshal(data, &content)
+			}
+			if errors.Is(err, io.EOF) {
+				return nil, o.errorf("kubectl would pass over a document. Put a line of --- before each, and end lines with LF or CRLF")
+			} else if err != nil { // its words quote values
+				return nil, o.errorf("a key, a tag, an alias or a separator is not valid. Quote values that start with *, ! or {%s", templateHint(text))
+			}
+		}
+		found, err := unpack(o, content)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
 }
 
 func unpack(o origin, content any) (all Documents, err error) {
@@ -130,6 +77,10 @@ func unpack(o origin, content any) (all Documents, err error) {
 			return nil, o.errorf("the items of a %s must be a list", d.GetKind())
 		}
 		for _, item := range list {
+			// The API server names the kind only once, as in a ConfigMapList.
+			if inner, ok := item.(map[string]any); ok && inner["kind"] == nil && inner["apiVersion"] == nil {
+				inner["kind"], inner["apiVersion"] = strings.TrimSuffix(d.GetKind(), "List"), d.GetAPIVersion()
+			}
 			found, err := unpack(o, item)
 			if err != nil {
 				return nil, err

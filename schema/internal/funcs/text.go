@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -91,7 +92,7 @@ func Files(read func(string) ([]byte, error), exists func(string) (bool, error),
 	table := hashFunctions("file", "path", read)
 	table["file"] = convertText("path", func(path string) (string, error) {
 		data, err := read(path)
-		if data = decode(data); !utf8.Valid(data) {
+		if data = decode(data); !utf8.Valid(data) || slices.Contains(data, 0) {
 			err = fmt.Errorf("%s is not UTF-8 text: save it as UTF-8, or use filebase64", path)
 		}
 		return string(data), err
