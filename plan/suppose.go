@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -20,10 +21,11 @@ func NewSupposedState() *State {
 //
 // assume may set computed values that only an apply would tell; an argument that depends on one
 // that stays unknown counts as changed. What has errors is left out, and so counts as new.
+// So is each resource of a [schema.Type.Last] type that depends on its home.
 func (e *Engine) Suppose(ctx context.Context, config *schema.Config, vars schema.Variables, assume func(*Resource)) (*State, hcl.Diagnostics) {
 	state := NewSupposedState()
 	p, g := newPlan(Request{Config: config, Variables: vars, State: state}), newGraph()
-	_, diags := config.Walk(vars, func(inst *schema.Instance) hcl.Diagnostics {
+	_, incomplete, diags := config.WalkPartly(vars, func(inst *schema.Instance) hcl.Diagnostics {
 		c, diags := e.change(ctx, p, g, inst, Drift{})
 		if !diags.HasErrors() {
 			c.Planned.ID = newID()
@@ -32,6 +34,14 @@ func (e *Engine) Suppose(ctx context.Context, config *schema.Config, vars schema
 		}
 		return diags
 	})
+	// What was left out may be gone from the other configuration, and then no change would show it.
+	for _, r := range p.whole.All() {
+		if e.providers[r.Addr.Type].Type().Last && slices.ContainsFunc(incomplete, func(home schema.Addr) bool {
+			return home.IsZero() || slices.Contains(r.DependsOn, home)
+		}) {
+			p.whole.remove(r.Addr)
+		}
+	}
 	state.Lab = p.whole
 	return state, append(vars.Unset(), diags...)
 }

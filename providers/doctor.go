@@ -8,6 +8,7 @@ import (
 	"vlab/plan"
 	"vlab/providers/internal/doctor"
 	"vlab/providers/internal/lab"
+	"vlab/schema"
 )
 
 // What the doctor finds.
@@ -57,7 +58,7 @@ func clusterPlans(p *plan.Plan) (plans doctor.Plans) {
 // only of the one that was in a folder.
 func (w *Workspace) Leftovers(ctx context.Context, folder string) ([]Leftover, error) {
 	all, err := doctor.Leftovers(ctx, w.host, func(dir string) (*plan.State, error) {
-		return w.Engine.Store(lab.NewHost(dir, w.host.Log).Data()).Load()
+		return w.Engine.Store(lab.NewHost(schema.Files{Dir: dir}, w.host.Log).Data()).Load()
 	})
 	if err != nil || folder == "" {
 		return all, err

@@ -46,7 +46,17 @@ func Open(dir string, log hclog.Logger) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	host := lab.NewHost(dir, log)
+	return newWorkspace(lab.NewHost(schema.Files{Dir: dir}, log)), nil
+}
+
+// Version returns a workspace that reads the files of another version of the lab, for [Workspace.Suppose].
+func (w *Workspace) Version(version schema.Locator) *Workspace {
+	host := lab.NewHost(schema.Files{Dir: w.host.Dir, Version: version}, w.host.Log)
+	host.Redactor = w.Redactor
+	return newWorkspace(host)
+}
+
+func newWorkspace(host *lab.Host) *Workspace {
 	cells := cell.Provider{Host: host}
 	engine := plan.NewEngine(
 		cluster.Provider{Host: host},
@@ -55,7 +65,7 @@ func Open(dir string, log hclog.Logger) (*Workspace, error) {
 		manifest.Provider{Host: host},
 		cells,
 	)
-	return &Workspace{engine, engine.Store(host.Data()), host.Redactor, host, cells}, nil
+	return &Workspace{engine, engine.Store(host.Data()), host.Redactor, host, cells}
 }
 
 // Forecast is what a plan can say about one metric of a cell.

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -18,7 +17,7 @@ import (
 // folder is all that a lab reads, by path from the lab's folder. It reads each file once, so every
 // walk of one [Config] sees the same content.
 type folder struct {
-	dir string
+	Files
 	// frozen folders come from a snapshot, and never look at the disk.
 	frozen bool
 
@@ -28,8 +27,8 @@ type folder struct {
 	sources map[string]*hcl.File // by the name that diagnostics use
 }
 
-func newFolder(dir string) *folder {
-	return &folder{dir: dir, content: map[string][]byte{}, present: map[string]bool{}, sources: map[string]*hcl.File{}}
+func newFolder(files Files) *folder {
+	return &folder{Files: files, content: map[string][]byte{}, present: map[string]bool{}, sources: map[string]*hcl.File{}}
 }
 
 // Snapshot returns the files that have been read so far, by path from the lab's folder: the HCL,
@@ -62,21 +61,17 @@ func (f *folder) show(name string, file *hcl.File) {
 	f.sources[name] = file
 }
 
-// locate returns a file's path from the working directory.
-func (f *folder) locate(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(f.dir, name)
-}
-
 // list returns the paths of the files in dir, in order.
 func (f *folder) list(dir string) (names []string, err error) {
 	if f.frozen {
 		names = slices.Sorted(maps.Keys(f.content))
 		return slices.DeleteFunc(names, func(name string) bool { return path.Dir(name) != dir }), nil
 	}
-	entries, err := os.ReadDir(f.locate(dir))
+	located, err := f.Locate(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(located)
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			names = append(names, path.Join(dir, entry.Name()))
@@ -95,7 +90,11 @@ func (f *folder) read(name string) ([]byte, error) {
 	if f.frozen {
 		return nil, fmt.Errorf("%s was not read when the plan was saved", name)
 	}
-	data, err := readFile(f.locate(name))
+	located, err := f.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := readFile(located)
 	if err == nil {
 		f.content[name] = data
 	}
@@ -112,7 +111,10 @@ func (f *folder) exists(name string) (bool, error) {
 	if present, asked := f.present[name]; asked {
 		return present, nil
 	}
-	err := checkRegular(f.locate(name))
+	located, err := f.Locate(name)
+	if err == nil {
+		err = checkRegular(located)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}

@@ -52,11 +52,18 @@ const (
 // Load reads every *.hcl file in dir, except hidden files and *.vars.hcl, and the modules that they
 // name. The Config is never nil. After an error it serves only to show the lines that diagnostics
 // point at, and to find more errors with [Config.Bind] and [Config.Walk].
-func Load(dir string, types []*Type) (*Config, hcl.Diagnostics) { return load(newFolder(dir), types) }
+func Load(dir string, types []*Type) (*Config, hcl.Diagnostics) {
+	return LoadFiles(Files{Dir: dir}, types)
+}
+
+// LoadFiles is [Load] for any version of a lab.
+func LoadFiles(files Files, types []*Type) (*Config, hcl.Diagnostics) {
+	return load(newFolder(files), types)
+}
 
 // LoadSnapshot is [Load] for what [Config.Snapshot] returned. It never reads the disk.
 func LoadSnapshot(files map[string][]byte, types []*Type) (*Config, hcl.Diagnostics) {
-	f := newFolder(".")
+	f := newFolder(Files{Dir: "."})
 	f.frozen = true
 	maps.Copy(f.content, files)
 	return load(f, types)
@@ -123,7 +130,7 @@ func (l *loader) parseFolder(dir string) ([]*hclsyntax.Body, error) {
 		return nil, fmt.Errorf("cannot read the folder: %w", err)
 	}
 	if names = slices.DeleteFunc(names, func(name string) bool { return !IsSource(path.Base(name)) }); len(names) == 0 {
-		where, _ := filepath.Abs(l.folder.locate(dir)) // it only serves the message
+		where, _ := filepath.Abs(l.folder.Path(dir)) // it only serves the message
 		return nil, fmt.Errorf("there is no *.hcl file in %s", where)
 	}
 	bodies := mapSlice(names, l.parse)
@@ -140,7 +147,7 @@ func (l *loader) parse(name string) *hclsyntax.Body {
 		l.diags = append(l.diags, failure("Cannot read a file", err))
 		return nil
 	}
-	name = l.folder.locate(name)
+	name = l.folder.Path(name)
 	file, diags := parseFile(name, data)
 	if l.folder.show(name, file); !l.keep(diags) {
 		return nil

@@ -32,13 +32,20 @@ func (inst *Instance) value() cty.Value {
 // returns the lab's outputs, of which the sensitive ones are marked as a whole, and each distinct
 // diagnostic once.
 func (c *Config) Walk(vars Variables, visit func(*Instance) hcl.Diagnostics) (map[string]cty.Value, hcl.Diagnostics) {
+	outputs, _, diags := c.WalkPartly(vars, visit)
+	return outputs, diags
+}
+
+// WalkPartly is [Config.Walk] for a caller that goes on after errors. It also returns the homes of the
+// instances that it skipped. A zero address among them stands for any home.
+func (c *Config) WalkPartly(vars Variables, visit func(*Instance) hcl.Diagnostics) (_ map[string]cty.Value, homes []Addr, _ hcl.Diagnostics) {
 	// A first pass only counts, so that a lab over the limit is refused before the work begins.
 	if census := c.walk(neededToExpand(c.order), vars, nil); census.overflow != nil {
-		return nil, hcl.Diagnostics{census.overflow}
+		return nil, []Addr{{}}, hcl.Diagnostics{census.overflow}
 	}
 	w := c.walk(c.order, vars, visit)
 	if w.overflow != nil {
-		return nil, Tidy(append(w.diags, w.overflow))
+		return nil, []Addr{{}}, Tidy(append(w.diags, w.overflow))
 	}
 	outputs := map[string]cty.Value{}
 	for _, n := range c.order {
@@ -46,7 +53,7 @@ func (c *Config) Walk(vars Variables, visit func(*Instance) hcl.Diagnostics) (ma
 			outputs[n.addr.Name] = w.places[c.root][0].result(n).value
 		}
 	}
-	return outputs, Tidy(w.diags)
+	return outputs, w.skippedIn, Tidy(w.diags)
 }
 
 type walker struct {
@@ -55,6 +62,8 @@ type walker struct {
 	scope   *hcl.EvalContext
 	places  map[*module][]*place
 	visited map[Addr]bool
+	// skippedIn has the homes of the instances that were skipped.
+	skippedIn []Addr
 
 	instances int
 	overflow  *hcl.Diagnostic // a limit that ends the walk
@@ -76,11 +85,21 @@ func (c *Config) walk(order []*node, vars Variables, visit func(*Instance) hcl.D
 				w.evaluate(p.frame(n, w.scope), p)
 			}
 		}
+		if !w.goesOn() {
+			w.skip(n, Addr{})
+		}
 	}
 	return w
 }
 
 func (w *walker) goesOn() bool { return w.overflow == nil && w.failures < maxFailures }
+
+// skip notes the home of what a node stands for, if that has one.
+func (w *walker) skip(n *node, home Addr) {
+	if n.role == callRole || n.role == resourceRole && slices.ContainsFunc(n.typ.Args.Attrs, func(f Field) bool { return f.declaration().home }) {
+		w.skippedIn = append(w.skippedIn, home)
+	}
+}
 
 func (w *walker) evaluate(f *frame, p *place) {
 	switch n := f.node; n.role {
@@ -202,7 +221,11 @@ func (w *walker) expand(f *frame, p *place) ([]repetition, bool) {
 		w.overflow = errorf(f.node.header, "Too many instances", "A lab can have %d instances of resources and modules at most.", maxInstances)
 		return nil, false
 	}
-	return reps, w.accept(f, diags, unknowns)
+	if !w.accept(f, diags, unknowns) {
+		w.skip(f.node, Addr{})
+		return reps, false
+	}
+	return reps, true
 }
 
 func (w *walker) call(f *frame, p *place) {
@@ -245,6 +268,7 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 	n, d := f.node, decoder{scope: f.with(rep)}
 	args := d.block(n.typ.Args, dynblock.Expand(n.body, d.scope, dynblock.OptCheckForEach(checkDynamic)), n.header)
 	if !w.accept(f, d.diags, d.unknowns) || !w.accept(f, w.checkRefs(args), nil) {
+		w.skip(n, args.Home())
 		return failed()
 	}
 	deps := dependencies{addrs: args.refs(), whole: map[*result]bool{}}
@@ -259,6 +283,7 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 	}
 	inst := &Instance{Addr: rep.addr, Args: args, DependsOn: deps.sorted(), Computed: n.typ.Computed.unknown()}
 	if !w.accept(f, w.visit(inst), nil) {
+		w.skip(n, args.Home())
 		return failed()
 	}
 	w.visited[inst.Addr] = true

@@ -13,35 +13,43 @@ import (
 	"strings"
 )
 
-// Export writes below scratch the whole repository that dir is in, as it is at ref. It returns the
-// copy's root, and the folder that stands for dir, which does not exist if ref has nothing there.
-// Submodules are empty.
-func Export(ctx context.Context, dir, ref, scratch string) (root, then string, err error) {
+// Tree is a copy of a repository at one ref.
+type Tree struct {
+	// Root is the copy's top folder.
+	Root string
+
+	ref string
+	// top is that of the work tree, and dir the folder given to [Export]. Neither has a link in it.
+	top, dir string
+}
+
+// Export writes below scratch the whole repository that dir is in, as it is at ref. Submodules are empty.
+func Export(ctx context.Context, dir, ref, scratch string) (*Tree, error) {
 	place, err := git(ctx, dir, nil, "rev-parse", "--show-toplevel", "--show-prefix")
 	if err != nil {
-		return "", "", err
+		return nil, err
 	}
 	top, prefix, _ := strings.Cut(place, "\n")
 	commit, err := git(ctx, dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {
-		return "", "", fmt.Errorf("git knows no commit %q. In a shallow clone, fetch it first", ref)
+		return nil, fmt.Errorf("git knows no commit %q. In a shallow clone, fetch it first", ref)
 	}
 
 	// Unlike git archive, a checkout heeds no export-ignore and converts files as in the work tree.
 	// It gets an index of its own.
 	tree := filepath.Join(scratch, "tree")
 	if err := os.Mkdir(tree, 0o700); err != nil {
-		return "", "", err
+		return nil, err
 	}
 	env := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
 	plain := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false"}
 	if _, err := git(ctx, top, env, append(plain, "read-tree", commit)...); err != nil {
-		return "", "", err
+		return nil, err
 	}
 	if _, err := git(ctx, top, env, append(plain, "checkout-index", "--all", "--prefix="+tree+"/")...); err != nil {
-		return "", "", err
+		return nil, err
 	}
-	return tree, filepath.Join(tree, prefix), nil
+	return &Tree{Root: tree, ref: ref, top: top, dir: filepath.Join(top, prefix)}, nil
 }
 
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {

@@ -108,11 +108,7 @@ func (p Provider) kindConfig(c lab.Cluster) *v1alpha4.Cluster {
 
 	var mounts []v1alpha4.Mount
 	for _, m := range mount.All(c.Args) {
-		path := hostPath.Get(m)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(p.Host.Dir, path)
-		}
-		mounts = append(mounts, v1alpha4.Mount{HostPath: path, ContainerPath: nodePath.Get(m), Readonly: readOnly.Get(m)})
+		mounts = append(mounts, v1alpha4.Mount{HostPath: p.Host.Path(hostPath.Get(m)), ContainerPath: nodePath.Get(m), Readonly: readOnly.Get(m)})
 	}
 	for _, node := range c.Nodes() {
 		role := v1alpha4.WorkerRole

@@ -23,27 +23,32 @@ import (
 // image's content: what is not hashed is not sent, so it cannot change the image. It also returns
 // the Dockerfile's name in the stream.
 func (s *Store) pack(image Image, w io.Writer) (content, dockerfile string, err error) {
-	root, err := filepath.EvalSymlinks(s.path(image))
+	root, err := s.realPath(image.Source)
 	if err != nil {
 		return "", "", fmt.Errorf("cannot read the folder: %w", err)
 	}
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return "", "", fmt.Errorf("%s is not a folder. Name the Dockerfile's folder in build, and the file in dockerfile", image.Source)
 	}
-	path := cmp.Or(image.Dockerfile, "Dockerfile")
+	// These paths are not cleaned, for the folder may be a link.
+	folder, path := s.files.Path(image.Source)+"/", cmp.Or(image.Dockerfile, "Dockerfile")
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(root, path)
+		path = folder + path
 	}
-	recipe, err := os.ReadFile(path)
+	recipe, err := s.readFile(path)
 	if err != nil {
 		return "", "", fmt.Errorf("cannot read the Dockerfile, whose path starts at %s: %w", image.Source, err)
 	}
-	ignored, err := s.ignored(root, path)
+	ignored, err := s.ignored(root, folder, path)
 	if err != nil {
 		return "", "", err
 	}
+	dir, base := filepath.Split(path)
+	if dir, err = s.realPath(dir); err != nil {
+		return "", "", err
+	}
 	hash := sha256.New()
-	p := packer{Writer: tar.NewWriter(io.MultiWriter(w, hash)), root: root, ignored: ignored, recipe: path}
+	p := packer{Writer: tar.NewWriter(io.MultiWriter(w, hash)), root: root, ignored: ignored, recipe: filepath.Join(dir, base)}
 	if err := filepath.WalkDir(root, p.visit); err != nil {
 		return "", "", fmt.Errorf("cannot read the folder: %w. If the build does not need that, list it in .dockerignore", err)
 	}
@@ -56,19 +61,27 @@ func (s *Store) pack(image Image, w io.Writer) (content, dockerfile string, err 
 	return fmt.Sprintf("%x", hash.Sum(nil)), p.recipeName, err
 }
 
+func (s *Store) realPath(name string) (string, error) {
+	path, err := s.files.Locate(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
 var wildcard = regexp.MustCompile(`[*?\[\]\\!^]`)
 
 // ignored leaves out what changes while the image does not: .git and the lab's HCL. The user's own
 // patterns come after these, and so can take them back.
-func (s *Store) ignored(root, dockerfile string) (*patternmatcher.PatternMatcher, error) {
+func (s *Store) ignored(root, folder, dockerfile string) (*patternmatcher.PatternMatcher, error) {
 	patterns := []string{".git"}
-	lab, _ := filepath.EvalSymlinks(s.dir)
+	lab, _ := s.realPath(".")
 	if inside, err := filepath.Rel(root, lab); err == nil && filepath.IsLocal(inside) {
 		patterns = append(patterns, filepath.Join(wildcard.ReplaceAllString(inside, "?"), "*.hcl"))
 	}
-	text, err := os.ReadFile(dockerfile + ".dockerignore")
+	text, err := s.readFile(dockerfile + ".dockerignore")
 	if errors.Is(err, fs.ErrNotExist) {
-		text, err = os.ReadFile(filepath.Join(root, ".dockerignore"))
+		text, err = s.readFile(folder + ".dockerignore")
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"vlab/schema"
 )
 
 // Field case 26: the lab lies inside the folder that it builds.
@@ -22,7 +24,7 @@ func TestContextLeavesOutWhatIsNotTheImage(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	store := NewStore(nil, filepath.Join(root, "lab [1]"), "")
+	store := NewStore(nil, schema.Files{Dir: filepath.Join(root, "lab [1]")}, "")
 	pack := func() (content, sent string) {
 		t.Helper()
 		var stream bytes.Buffer

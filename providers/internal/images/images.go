@@ -18,6 +18,7 @@ import (
 
 	"vlab/internal/phrase"
 	"vlab/providers/internal/docker"
+	"vlab/schema"
 )
 
 // Kind says what an image is made from.
@@ -68,27 +69,35 @@ func CheckRef(s string) error {
 // Store finds and loads images.
 type Store struct {
 	docker *docker.Client
-	// dir is where relative paths start.
-	dir string
+	files  schema.Files
 	// scratch is where temporary files go.
 	scratch  string
 	probe    probeBuilder
 	building sync.Mutex
 }
 
-// NewStore returns a store for the lab in dir.
-func NewStore(client *docker.Client, dir, scratch string) *Store {
-	return &Store{docker: client, dir: dir, scratch: scratch}
+// NewStore returns a store for a lab.
+func NewStore(client *docker.Client, files schema.Files, scratch string) *Store {
+	return &Store{docker: client, files: files, scratch: scratch}
 }
 
 // Sweep removes the temporary files of a vlab that was killed.
 func (s *Store) Sweep() error { return os.RemoveAll(s.scratch) }
 
-func (s *Store) path(image Image) string {
-	if filepath.IsAbs(image.Source) {
-		return image.Source
+func (s *Store) openFile(name string) (*os.File, error) {
+	path, err := s.files.Locate(name)
+	if err != nil {
+		return nil, err
 	}
-	return filepath.Join(s.dir, image.Source)
+	return os.Open(path)
+}
+
+func (s *Store) readFile(name string) ([]byte, error) {
+	path, err := s.files.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
 }
 
 // Content returns what the image's source holds now, and changes nothing. It is empty for a ref
@@ -107,7 +116,7 @@ func (s *Store) FileContent(image Image) (string, error) {
 		content, _, err := s.pack(image, io.Discard)
 		return content, err
 	}
-	file, err := os.Open(s.path(image))
+	file, err := s.openFile(image.Source)
 	if err != nil {
 		return "", fmt.Errorf("cannot read the file: %w", err)
 	}

@@ -98,7 +98,7 @@ func (s *Store) read(ctx context.Context, image Image, scratch string, use func(
 		if image.Kind == probed {
 			executable, err = s.probe.executable(ctx, arch, filepath.Join(scratch, "source"))
 		} else {
-			executable, err = os.ReadFile(s.path(image))
+			executable, err = s.readFile(image.Source)
 		}
 		if err == nil {
 			content, err = fromBinary(filepath.Base(image.Source), executable, arch)
@@ -119,7 +119,7 @@ func (s *Store) read(ctx context.Context, image Image, scratch string, use func(
 // archive opens the user's archive, or has Docker write one.
 func (s *Store) archive(ctx context.Context, image Image, arch, scratch string) (*os.File, error) {
 	if image.Kind == Archive {
-		return os.Open(s.path(image))
+		return s.openFile(image.Source)
 	}
 	id := "sha256:" + image.Content
 	if image.Kind == Build {

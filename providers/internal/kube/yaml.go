@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,12 +14,15 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"vlab/schema"
 )
 
-// ReadFile returns the text of a file whose path starts at dir, as UTF-8. UTF-16 needs a byte order mark.
-func ReadFile(dir, path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
+// ReadFile returns the text of a file of the lab, as UTF-8. UTF-16 needs a byte order mark.
+func ReadFile(files schema.Files, name string) (string, error) {
+	path, err := files.Locate(name)
+	if err != nil {
+		return "", fmt.Errorf("cannot read the file: %w", err)
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a regular file", path)

@@ -33,7 +33,7 @@ func (p Provider) readFrom(args *schema.Values) (err error) {
 	}
 	if isPath(text) {
 		name = text
-		if text, err = kube.ReadFile(p.Host.Dir, name); err != nil {
+		if text, err = kube.ReadFile(p.Host.Files, name); err != nil {
 			return err
 		}
 		from.Set(args, text)

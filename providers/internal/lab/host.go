@@ -16,6 +16,7 @@ import (
 	"vlab/providers/internal/docker"
 	"vlab/providers/internal/images"
 	"vlab/providers/internal/wait"
+	"vlab/schema"
 )
 
 // The names of the block types that others refer to.
@@ -27,8 +28,8 @@ const (
 
 // Host is the machine that a lab runs on.
 type Host struct {
-	// Dir is the lab's folder, as an absolute path.
-	Dir    string
+	// Files has the lab's folder as an absolute path.
+	schema.Files
 	Log    hclog.Logger
 	Docker *docker.Client
 	Images *images.Store
@@ -36,11 +37,11 @@ type Host struct {
 	Redactor *redact.Redactor
 }
 
-// NewHost returns the host for the lab in dir, which is absolute. It touches nothing.
-func NewHost(dir string, log hclog.Logger) *Host {
+// NewHost returns the host for a lab whose folder is absolute. It touches nothing.
+func NewHost(files schema.Files, log hclog.Logger) *Host {
 	client := docker.New(log)
-	h := &Host{Dir: dir, Log: log, Docker: client, Redactor: &redact.Redactor{}}
-	h.Images = images.NewStore(client, dir, h.Data("tmp"))
+	h := &Host{Files: files, Log: log, Docker: client, Redactor: &redact.Redactor{}}
+	h.Images = images.NewStore(client, files, h.Data("tmp"))
 	return h
 }
 

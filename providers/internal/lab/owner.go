@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"vlab/providers/internal/docker"
+	"vlab/schema"
 )
 
 // How clusters are found in Docker.
@@ -47,7 +48,7 @@ func (h *Host) OwnNetwork(ctx context.Context, c Cluster) (docker.Network, error
 	if err != nil || parseErr != nil || owner.Path == "" || owner.Path == h.Dir {
 		return network, err
 	}
-	original := NewHost(owner.Path, h.Log).Data()
+	original := NewHost(schema.Files{Dir: owner.Path}, h.Log).Data()
 	theirs, _ := os.Stat(original)
 	ours, _ := os.Stat(h.Data())
 	// If the state cannot be read there, the lab has been moved.

@@ -26,7 +26,7 @@ func (p Provider) read(r *plan.Resource) (kube.Documents, error) {
 		return nil, err
 	}
 	for _, path := range p.expand(files.Get(r.Args)) {
-		content, err := kube.ReadFile(p.Host.Dir, path)
+		content, err := kube.ReadFile(p.Host.Files, path)
 		if err != nil {
 			return nil, err
 		}
@@ -46,11 +46,11 @@ func (p Provider) read(r *plan.Resource) (kube.Documents, error) {
 // expand puts the files of a folder in its place.
 func (p Provider) expand(paths []string) (all []string) {
 	for _, path := range paths {
-		dir := path
-		if !filepath.IsAbs(path) {
-			dir = filepath.Join(p.Host.Dir, path)
+		var entries []os.DirEntry
+		dir, err := p.Host.Locate(path)
+		if err == nil {
+			entries, err = os.ReadDir(dir)
 		}
-		entries, err := os.ReadDir(dir)
 		if err != nil { // reading it as a file will tell
 			all = append(all, path)
 		}
