@@ -21,6 +21,8 @@ cell "zone_loss" {
 
   on = kube_vip.lb[floor(count.index / 8)]
 
+  workload { on_faulted_nodes = false }
+
   fault "zone_loss" {}
 
   expect "outage" { at_most = "30s" }

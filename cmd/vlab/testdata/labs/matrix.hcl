@@ -27,6 +27,8 @@ cell "loss" {
 
   on = kube_vip.lb[each.key]
 
+  workload { on_faulted_nodes = false }
+
   fault "zone_loss" { zone = "west" }
 
   expect "outage" { at_most = "30s" }

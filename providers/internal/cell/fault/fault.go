@@ -42,7 +42,7 @@ func Kinds() []Kind {
 type Fault struct {
 	// Target says what it is aimed at, if the kind leaves a choice.
 	Target string
-	// Takes has the nodes that it acts on. With a VIP, replicas stay off them.
+	// Takes has the nodes that it acts on.
 	Takes []string
 	// Cuts is set if nothing on those nodes gets through, so that clients must stay off them too.
 	Cuts bool

@@ -10,9 +10,8 @@ import (
 const (
 	// apiTimeout is how long kube-vip waits for one answer from the API server.
 	apiTimeout = 10 * time.Second
-	// etcdElection is how long requests wait when etcd has lost its leader: up to two election
-	// time-outs, and the repeat of a read.
-	etcdElection = 3 * time.Second
+	// addAddress is how long a new holder takes to put the address on its interface.
+	addAddress = 500 * time.Millisecond
 	// restart is how long the kubelet takes to notice that a container has ended, and to start it
 	// again for the first time.
 	restart = 3 * time.Second
@@ -40,14 +39,15 @@ func expiry(s Situation) span {
 	t := *s.Timers
 	takeover := span{t.Lease - t.Retry, t.Lease - t.Retry/2, t.Lease}.plus(twoPolls(t, s.Candidates))
 	if s.ControlPlane {
-		takeover.high += etcdElection
+		// Requests wait while etcd has no leader: up to two election time-outs, and the repeat of a read.
+		takeover.high += 2*s.Cluster.EtcdElection + time.Second
 	}
 	return takeover
 }
 
 // announcement is the time from a takeover until clients use the new holder: it adds the address, and
 // sends a gratuitous ARP at its next tick.
-func announcement(t lab.Timers) span { return span{0, t.ARP / 2, t.ARP + 500*time.Millisecond} }
+func announcement(t lab.Timers) span { return span{0, t.ARP / 2, t.ARP + addAddress} }
 
 // refused is when a holder gives up whose renewals fail at once. The next one is up to R away.
 func refused(t lab.Timers) span { return between(t.Renew, t.Renew+t.Retry) }
@@ -61,6 +61,14 @@ func unanswered(t lab.Timers) span {
 // overlap is how long after the takeover the old holder still has the address.
 func overlap(givesUp, takeover span) span {
 	return between(givesUp.low-takeover.high, givesUp.high-takeover.low)
+}
+
+// claimed is when the new holder has the address.
+func claimed(takeover span) span { return takeover.plus(span{0, 0, addAddress}) }
+
+// vacancy is how long after the old holder has given up the new one still lacks the address.
+func vacancy(givesUp, takeover span) span {
+	return between(takeover.low-givesUp.high, claimed(takeover).high-givesUp.low)
 }
 
 // longestHeal allows for an old holder that leads on after the undo and then blanks the Lease, which

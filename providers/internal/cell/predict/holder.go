@@ -36,39 +36,48 @@ func moving(s Situation, takeover func(Situation) span) (m Model, ok bool) {
 	return m, true
 }
 
-// outage predicts that clients fail for a span.
-func (m *Model) outage(s Situation, down span) {
+// follows reports whether the clients go wherever the VIP is announced.
+func (m *Model) follows(s Situation) bool {
 	switch {
-	case s.Replicas && !s.Local:
-		m.Unmodelled = "the fault takes replicas too"
 	case s.Pooled:
 		m.Unmodelled = "a pooled connection does not follow the VIP"
 	case !s.OutsideClients:
 		m.Unmodelled = "clients on nodes do not use the holder"
 	default:
-		m.time("outage", blurred(s, down))
+		return true
 	}
-}
-
-// blurred is how clients see a time in which nobody answers.
-func blurred(s Situation, down span) span {
-	if s.ClientTimeout > time.Second {
-		down.low -= s.ClientTimeout // TCP sends a lost SYN again after a second, within the same request
-	}
-	if s.ClientEvery > 100*time.Millisecond {
-		down.low, down.high = down.low-s.ClientEvery, down.high+s.ClientEvery // sparse requests blur both ends
-	}
-	return down
+	return false
 }
 
 // silence returns the model of nodes that neither send nor forward anything.
-func silence(s Situation) (m Model, ok bool) {
-	if m, ok = moving(s, expiry); ok {
-		// Clients keep the old MAC until the announcement.
-		m.outage(s, expiry(s).plus(announcement(*s.Timers)))
+func silence(s Situation) (m Model, moved bool) {
+	m, moved = moving(s, expiry)
+	var stale span // how long clients keep the old MAC
+	if moved {
+		m.time("unclaimed", claimed(expiry(s)))
+		stale = blurred(s, expiry(s).plus(announcement(*s.Timers)))
 	}
-	m.loseNodes(s, false)
-	return m, ok
+	follows := moved && m.follows(s)
+	timed := m.loseNodes(s, false)
+	if follows && (!s.Replicas || s.Local) {
+		m.down(stale)
+		return m, moved
+	}
+	if follows && s.Spread && !s.Hinted && !s.ReusesPorts {
+		// The new holder sends some requests to lost replicas, and those may be the first.
+		dark := stale.plus(span{0, 0, streak(s, longestUnrouted(s))})
+		m.time("blackout", dark)
+		m.Longest = max(m.Longest, dark.high)
+	}
+	if !timed || s.Holder && !moved {
+		return m, moved
+	}
+	if down, ok := m.lostReplicas(s); ok && follows {
+		m.time("outage", down.orLater(stale))
+	} else if ok {
+		m.time("outage", down)
+	}
+	return m, moved
 }
 
 // ZoneLoss returns the model of silent nodes that thaw at the undo.
@@ -111,10 +120,18 @@ func Partition(s Situation) Model {
 		m.lastAtLeast(givesUp.high)
 		if s.Hold == 0 || s.Hold >= givesUp.high {
 			m.time("double_claim", overlap(givesUp, expiry(s)))
+			m.time("unclaimed", vacancy(givesUp, expiry(s)))
 		}
-		m.forwarded(s)
+		// The replicas that Kubernetes gives up on serve on, which helps only while others are left.
+		if !s.Replicas || s.Local || s.Spread || s.Workload.Replicas == 0 || s.Hold > 0 && s.Hold < lostNode(s).low {
+			m.forwarded(s)
+		} else {
+			m.Unmodelled = "no replica is left"
+		}
 	}
-	m.loseNodes(s, true)
+	if m.loseNodes(s, true) && !s.Holder {
+		m.unnoticed(s)
+	}
 	return m
 }
 
@@ -126,8 +143,9 @@ func Release(s Situation) Model {
 	m, ok := moving(s, takeover)
 	if m.TypicalHeal = 2 * time.Second; ok {
 		m.count("holder_changes", 1, 1)
-		if m.forwarded(s); s.OfAPI {
-			m.outage(s, takeover(s).plus(announcement(*s.Timers)))
+		m.time("unclaimed", claimed(takeover(s)))
+		if m.forwarded(s); s.OfAPI && m.follows(s) {
+			m.down(blurred(s, takeover(s).plus(announcement(*s.Timers))))
 		}
 	}
 	return m
@@ -142,6 +160,6 @@ func (m *Model) forwarded(s Situation) {
 	case s.Pooled:
 		m.Unmodelled = "a pooled connection does not follow the VIP"
 	default:
-		m.time("outage", between(0, s.ClientEvery))
+		m.down(between(0, s.ClientEvery))
 	}
 }

@@ -8,6 +8,7 @@ func Deletion(s Situation) Model {
 	m.lastAtLeast(refused(t).high + t.ARP)
 	m.count("holder_changes", 0, min(s.Candidates, 1))
 	m.time("double_claim", between(0, refused(t).high))
+	m.time("unclaimed", span{})
 	m.Unmodelled = "whether the Lease moves is a race"
 	return m
 }
@@ -29,6 +30,7 @@ func Theft(s Situation) Model {
 	}
 	m.count("holder_changes", 0, 1)
 	m.time("double_claim", overlap(refused(t), takeover))
+	m.time("unclaimed", vacancy(refused(t), takeover))
 	m.forwarded(s)
 	return m
 }

@@ -36,7 +36,7 @@ func NoDNS(s Situation) Model {
 	switch {
 	case s.ByName && !s.Pooled:
 		// The undo itself takes a moment on each node.
-		m.time("outage", blurred(s, between(s.Hold, s.Hold+report)))
+		m.down(blurred(s, between(s.Hold, s.Hold+500*time.Millisecond)))
 	case s.Workload.Replicas > 0 && !s.ByName:
 		m.count("failures", 0, 0)
 	default:

@@ -1,49 +1,128 @@
 package predict
 
-import "time"
+import (
+	"time"
 
-// sync is kube-proxy's minimum sync period, within which a node's rules follow the endpoints.
-const sync = time.Second
+	"vlab/internal/phrase"
+)
 
-// lostNode is the time until Kubernetes gives up on a silent node. It counts a grace period of 50 s
-// from a heartbeat up to 10.4 s old, and checks every 5 s.
-func lostNode() span {
-	return span{39600 * time.Millisecond, 47500 * time.Millisecond, 55400 * time.Millisecond}
+// unknownGrace is how long a fault may wait for Kubernetes if its timers cannot be read.
+const unknownGrace = 10 * time.Minute
+
+// lostNode is the time until Kubernetes gives up on a silent node. The controller sees the last
+// heartbeat at one check, and acts at the first check after the grace period.
+func lostNode(s Situation) span {
+	const checks = 400 * time.Millisecond // the time that they take themselves
+	t := s.Cluster
+	counted := (t.MostGrace + t.MonitorPeriod - 1).Truncate(t.MonitorPeriod)
+	lost := between(t.LeastGrace-oldestHeartbeat(s), counted+t.MonitorPeriod+checks)
+	if t.LeastGrace == t.MostGrace {
+		lost.median = counted + t.MonitorPeriod/2 - t.Heartbeat/2
+	}
+	return lost
+}
+
+// oldestHeartbeat includes the kubelet's jitter of 4%.
+func oldestHeartbeat(s Situation) time.Duration { return s.Cluster.Heartbeat * 104 / 100 }
+
+// unrouted is the time until no node sends requests to a silent node's replicas.
+func unrouted(s Situation) span {
+	return lostNode(s).plus(span{0, 0, s.Cluster.EndpointBatch + s.Cluster.ProxySync})
+}
+
+// longestUnrouted is the longest wait for that.
+func longestUnrouted(s Situation) time.Duration {
+	if s.Cluster.Unknown != "" {
+		return unknownGrace
+	}
+	return unrouted(s).high
 }
 
 // loseNodes adds what follows when the fault's nodes stop their heartbeats, and perhaps their service.
-func (m *Model) loseNodes(s Situation, serveOn bool) {
-	// Under the policy Local the replicas' traffic leaves with the VIP, so nobody waits for Kubernetes.
-	if s.Timers != nil && (!s.Replicas || s.Local) {
-		return
+// It reports whether the timers tell when their replicas stop being endpoints.
+func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
+	// Under the policy Local only the holder's replicas count, so Kubernetes matters only if it keeps the VIP.
+	keepsVIP := s.Holder && serveOn && !m.Moves
+	if s.Timers != nil && (!s.Replicas || s.Local && s.OutsideClients && !keepsVIP) {
+		return false
 	}
-	lost := lostNode()
+	t, lost, gone := s.Cluster, lostNode(s), unrouted(s)
 	if s.Timers == nil {
 		m.Shortest = 0
 	}
-	m.Removes, m.LongestHeal = s.Replicas, max(m.LongestHeal, 30*time.Second)
-	m.Typical, m.Longest = max(m.Typical, lost.median), max(m.Longest, lost.high+sync)
-	if !s.Replicas || s.ControlPlane {
-		m.lastAtLeast(m.Longest)
-	}
+	m.Removes = s.Replicas
+	m.Typical, m.Longest = max(m.Typical, lost.typical()), max(m.Longest, longestUnrouted(s))
+	comeback := max(t.Heartbeat, t.StatusUpdate) + t.MonitorPeriod // until its kubelet has reported again
+	m.LongestHeal = max(m.LongestHeal, 2*comeback, comeback+t.EndpointBatch+t.ProxySync)
 	switch {
-	case s.ControlPlane:
-		m.Unmodelled = "the fault takes a control plane"
-		return
-	case s.Hold > 0 && s.Hold < lost.high+sync:
-		if s.Timers == nil || m.Bands != nil { // or else the VIP's model has given its reason
-			m.Unmodelled = "Kubernetes may wait 55.4s for a silent node, and hold ends the fault before that"
+	case !s.Replicas || s.ControlPlane:
+		m.lastAtLeast(gone.high)
+	case serveOn && (!s.Spread || s.Local):
+		// Clients notice nothing until the rules have dropped the last replica that they could use.
+		m.lastAtLeast(gone.high + s.ClientEvery + s.ClientTimeout)
+	}
+	if why := untimed(s); why != "" {
+		if !s.Holder || m.Bands != nil { // or else the VIP's model has given its reason
+			m.Unmodelled = why
 		}
-		return
+		return false
 	}
 	m.time("node_not_ready", lost)
-	m.TypicalHeal = max(m.TypicalHeal, 15*time.Second) // until its kubelet reports again
-	if !s.Replicas {
-		return
+	m.TypicalHeal = max(m.TypicalHeal, comeback)
+	if s.Replicas {
+		m.time("endpoint_removal", lost.plus(span{0, 0, t.EndpointBatch}))
 	}
-	m.time("endpoint_removal", lost)
-	if !serveOn && s.Timers == nil && s.Spread && m.spared(s, 1) {
-		m.time("outage", shared(s, lost.plus(span{0, 0, sync})))
+	return s.Replicas
+}
+
+// untimed says why the timers do not tell when Kubernetes gives up on a node, or returns "".
+func untimed(s Situation) string {
+	switch {
+	case s.ControlPlane:
+		return "the fault takes a control plane"
+	case s.Cluster.Unknown != "":
+		return s.Cluster.Unknown
+	case lostNode(s).low <= 0:
+		return "the node grace period is shorter than the time between two heartbeats"
+	case s.Hold > 0 && s.Hold < unrouted(s).high:
+		return "Kubernetes may wait " + phrase.Duration(lostNode(s).high) + " for a silent node, and hold ends the fault before that"
+	}
+	return ""
+}
+
+// survives reports whether clients can turn to a replica on a node that the fault spares.
+func (m *Model) survives(s Situation) bool {
+	switch {
+	case s.Workload.Replicas == 0:
+		m.Unmodelled = "a plan does not know where the pods of your Service run"
+	case !s.Spread:
+		m.Unmodelled = "no replica is left"
+	default:
+		return m.spared(s, 1)
+	}
+	return false
+}
+
+// lostReplicas returns how long requests fail that are sent to the replicas on silent nodes.
+func (m *Model) lostReplicas(s Situation) (down span, ok bool) {
+	if !m.survives(s) {
+		return span{}, false
+	}
+	if s.ReusesPorts {
+		m.Unmodelled = "clients this fast reuse ports that a node's NAT still sends to the lost replica"
+		return span{}, false
+	}
+	return partial(s, s.FewestLost, unrouted(s)), true
+}
+
+// unnoticed predicts that clients lose nothing when replicas that serve on stop being endpoints.
+func (m *Model) unnoticed(s Situation) {
+	switch {
+	case !m.survives(s):
+	case s.ByName:
+		m.Unmodelled = "it depends on where cluster DNS runs"
+	default:
+		m.unharmed()
 	}
 }
 

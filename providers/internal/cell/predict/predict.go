@@ -28,13 +28,16 @@ type Model struct {
 // Situation is what a fault meets.
 type Situation struct {
 	// Timers is nil without a VIP.
-	Timers *lab.Timers
+	Timers  *lab.Timers
+	Cluster lab.ClusterTimers
 	// OfAPI is set if the VIP is the API server's, so that no kube-proxy forwards it.
 	OfAPI bool
 	// Local is set under that traffic policy, and Stranded if a node without a replica can then win.
 	Local, Stranded bool
 	// What the fault takes.
 	Holder, ControlPlane, Replicas bool
+	// The fault's nodes have from FewestLost to MostLost of vlab's own replicas.
+	FewestLost, MostLost int
 	// Candidates counts the nodes that run kube-vip, other than the holder and those that the fault takes.
 	Candidates int
 	// Quorum is set if most control planes are spared.
@@ -42,6 +45,10 @@ type Situation struct {
 	// OutsideClients can be stranded by a stale ARP entry. Clients on nodes cannot.
 	OutsideClients             bool
 	ClientEvery, ClientTimeout time.Duration
+	// Settle is the time without a failure that ends an episode.
+	Settle time.Duration
+	// ReusesPorts is set if a client comes back to a source port that a node's NAT still remembers.
+	ReusesPorts bool
 	// How the clients connect.
 	ByName, Pooled, PlainHTTP bool
 	Workload                  Workload
@@ -70,6 +77,25 @@ func (s span) plus(other span) span {
 		sum.median = s.median + other.median
 	}
 	return sum
+}
+
+// orLater is the later of two spans. It has a median only if that is always the same one.
+func (s span) orLater(other span) span {
+	switch {
+	case s.high <= other.low:
+		return other
+	case other.high <= s.low:
+		return s
+	}
+	return between(max(s.low, other.low), max(s.high, other.high))
+}
+
+// typical is the median, or else the middle.
+func (s span) typical() time.Duration {
+	if s.median >= 0 {
+		return s.median
+	}
+	return (s.low + s.high) / 2
 }
 
 func (m *Model) time(metric string, s span) {
@@ -109,11 +135,12 @@ func (m Model) Flapping() Model {
 func Nothing(s Situation) Model {
 	var m Model
 	m.lastAtLeast(10 * time.Second)
-	m.time("outage", span{})
+	m.unharmed()
 	m.count("failures", 0, 0)
 	if s.Timers != nil {
 		m.count("holder_changes", 0, 0)
 		m.time("double_claim", span{})
+		m.time("unclaimed", span{})
 	}
 	return m
 }
@@ -122,7 +149,7 @@ func Nothing(s Situation) Model {
 func Unknown(s Situation) Model {
 	m := unexplained(s, "vlab cannot know what a script does")
 	if s.Replicas || s.Timers == nil {
-		m.Longest = max(m.Longest, lostNode().high+sync)
+		m.Longest = max(m.Longest, longestUnrouted(s))
 	}
 	return m
 }

@@ -15,8 +15,8 @@ const (
 // Stall returns the model of an API server that answers nobody.
 func Stall(s Situation) Model {
 	m := unexplained(s, "the cell has no VIP")
-	// The controller manager gives up after 10 s, and its successor waits 15 s for the Lease.
-	m.LongestHeal += 40 * time.Second
+	// The controller manager gives up after 10 s, and its successor waits for the Lease.
+	m.LongestHeal += 25*time.Second + s.Cluster.ControllerLease
 	if s.Timers == nil {
 		return m
 	}
@@ -27,8 +27,15 @@ func Stall(s Situation) Model {
 	}
 	m.count("holder_changes", 0, 0)
 	m.time("double_claim", span{})
-	if m.Unmodelled = "the timers ride the stall out"; !s.OfAPI {
-		m.time("outage", span{})
+	m.time("unclaimed", span{})
+	switch {
+	case s.OfAPI:
+		m.Unmodelled = "the timers ride the stall out"
+	case s.Hold >= lostNode(s).low:
+		m.Unmodelled = "the stall may outlast the node grace period"
+	default:
+		m.Unmodelled = "the timers ride the stall out"
+		m.unharmed()
 	}
 	return m
 }
@@ -40,7 +47,9 @@ func Freeze(s Situation, role Role) Model {
 		return Stall(s)
 	case role == Kubelet:
 		m := unexplained(s, "a kubelet has no part in the election")
-		m.loseNodes(s, true)
+		if m.loseNodes(s, true) {
+			m.unnoticed(s)
+		}
 		return m
 	case role != Announcer:
 		return unexplained(s, "there is none for this process")
@@ -48,6 +57,7 @@ func Freeze(s Situation, role Role) Model {
 	s.ControlPlane = false // etcd runs on
 	m, ok := moving(s, expiry)
 	if m.TypicalHeal = s.Timers.Renew; ok {
+		m.time("unclaimed", span{})
 		m.Unmodelled = "the old holder has the address for as long as it is frozen"
 	}
 	return m
@@ -57,7 +67,7 @@ func Freeze(s Situation, role Role) Model {
 func Kill(s Situation, role Role, gracefully bool) Model {
 	if role != Announcer {
 		m := unexplained(s, "there is none for this process")
-		m.LongestHeal += LongestStop + 40*time.Second
+		m.LongestHeal += LongestStop + 25*time.Second + s.Cluster.ControllerLease
 		return m
 	}
 	t := *s.Timers
@@ -71,7 +81,7 @@ func Kill(s Situation, role Role, gracefully bool) Model {
 	m.count("holder_changes", 0, 0)
 	m.time("double_claim", span{})
 	if !s.OfAPI {
-		m.time("outage", span{})
+		m.unharmed()
 	}
 	return m
 }

@@ -1,6 +1,9 @@
 package predict
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Workload is what a plan knows of the replicas. Of a user's Service that is nothing.
 type Workload struct {
@@ -16,7 +19,10 @@ type Probe struct {
 }
 
 // report is the time for a change in a pod to reach its endpoints, through the API server and a controller.
-const report = 500 * time.Millisecond
+func report(s Situation) time.Duration { return 500*time.Millisecond + s.Cluster.EndpointBatch }
+
+// rerouted is the time for a change in a pod to reach every node's rules.
+func rerouted(s Situation) time.Duration { return report(s) + s.Cluster.ProxySync }
 
 // failing is the time until enough probes in a row have failed.
 func (p Probe) failing(hangs bool) span {
@@ -27,12 +33,14 @@ func (p Probe) failing(hangs bool) span {
 	return first.plus(exactly(time.Duration(p.FailureThreshold-1) * step))
 }
 
-// ofWorkload starts the model of a fault of the replicas. It is not ok for a user's Service.
+// ofWorkload starts the model of a fault of the replicas. It is not ok for a user's Service, or if the
+// cluster's timers are not known.
 func ofWorkload(s Situation, typical time.Duration) (m Model, ok bool) {
 	w := s.Workload
-	m = Model{Typical: typical + w.PreStop, Longest: time.Minute + w.Grace, LongestHeal: 30*time.Second + w.Grace}
-	if w.Replicas == 0 {
-		m.Longest, m.LongestHeal, m.Unmodelled = 3*time.Minute, 2*time.Minute, "a plan does not know the probes and the grace period of your Service"
+	m = Model{Typical: typical + w.PreStop, Longest: time.Minute + w.Grace + rerouted(s), LongestHeal: 30*time.Second + w.Grace + rerouted(s)}
+	if w.Replicas == 0 || s.Cluster.Unknown != "" {
+		m.Longest, m.LongestHeal = max(m.Longest, 3*time.Minute), max(m.LongestHeal, 2*time.Minute)
+		m.Unmodelled = cmp.Or(s.Cluster.Unknown, "a plan does not know the probes and the grace period of your Service")
 		return m, false
 	}
 	m.Unmodelled = "the probes and the grace period do not decide it"
@@ -57,20 +65,22 @@ func (m *Model) spared(s Situation, lost int) bool {
 // pause predicts what clients see of replicas that are told to stop. They serve on for the pause,
 // and the nodes' rules drop them within a sync.
 func (m *Model) pause(s Situation) {
-	if s.Workload.PreStop >= report+sync {
+	if s.Workload.PreStop >= rerouted(s) {
 		m.count("failures", 0, 0)
-		m.time("outage", span{})
+		m.unharmed()
 	}
 }
 
 // Departure returns the model of some replicas that are told to stop.
 func Departure(s Situation, n int) Model {
 	m, ok := ofWorkload(s, 3*time.Second)
-	m.time("endpoint_removal", between(0, report))
-	// The period counts from the end of the last sync, and a sync takes time itself.
-	m.time("propagation", between(0, sync+report))
+	if s.Cluster.Unknown == "" {
+		m.time("endpoint_removal", between(0, report(s)))
+		// The period counts from the end of the last sync, and a sync takes time itself.
+		m.time("propagation", between(0, s.Cluster.ProxySync+500*time.Millisecond))
+	}
 	if ok && m.spared(s, n) {
-		m.time("outage", between(0, report+sync))
+		m.time("outage", between(0, rerouted(s)))
 		m.pause(s)
 	}
 	return m
@@ -117,7 +127,7 @@ func Crash(s Situation) Model {
 		m.count("restarts", 1, 1)
 		// It is back after the restart, or else no endpoint by then.
 		if m.spared(s, 1) {
-			m.time("outage", between(0, restart+report+sync))
+			m.time("outage", between(0, restart+rerouted(s)))
 		}
 	}
 	return m
@@ -150,28 +160,22 @@ func bothProbed(s Situation, hangs bool) Model {
 }
 
 func probed(s Situation, failing span) Model {
-	removal := failing.plus(span{0, 0, report})
+	removal := failing.plus(span{0, 0, report(s)})
 	m, ok := ofWorkload(s, removal.median)
 	if m.Removes = true; !ok {
-		m.Longest = time.Minute
+		m.Longest = time.Minute + removal.high + s.Cluster.ProxySync
 		return m
 	}
-	m.Longest = removal.high + sync + s.ClientTimeout
-	if s.Hold > 0 && s.Hold < removal.high+sync {
+	m.Longest = removal.high + s.Cluster.ProxySync + s.ClientTimeout
+	if s.Hold > 0 && s.Hold < removal.high+s.Cluster.ProxySync {
 		m.Unmodelled = "hold may end the fault before the probe has failed"
 		return m
 	}
 	m.time("endpoint_removal", removal)
 	if m.spared(s, 1) {
-		m.time("outage", shared(s, removal.plus(span{0, 0, sync})))
+		m.time("outage", partial(s, 1, removal.plus(span{0, 0, s.Cluster.ProxySync})))
 	}
 	return m
-}
-
-// shared blurs an outage in which only the requests for some replicas fail.
-func shared(s Situation, down span) span {
-	down.low -= 10 * time.Duration(s.Workload.Replicas) * s.ClientEvery
-	return blurred(s, down)
 }
 
 // Starved returns the model of a replica that lacks CPU.

@@ -9,6 +9,7 @@ import (
 func served() Situation {
 	return Situation{
 		Quorum: true, ClientEvery: 20 * time.Millisecond, ClientTimeout: s, PlainHTTP: true, Replicas: true, Spread: true,
+		FewestLost: 1, MostLost: 1, Settle: 2 * s, Cluster: recent(),
 		Workload: Workload{Replicas: 2, Readiness: Probe{s, s, 3}, Liveness: Probe{5 * s, s, 3}, Grace: 30 * s},
 	}
 }
@@ -17,23 +18,34 @@ func pooled(x *Situation)     { x.Pooled = true }
 func paused(x *Situation)     { x.Workload.PreStop = 2 * s }
 func ownService(x *Situation) { x.Workload = Workload{} }
 
+func unknownTimers(x *Situation) { x.Cluster.Unknown = "a digest" }
+
 func TestReplicaModels(t *testing.T) {
 	leaving := func(n int) func(Situation) Model { return func(x Situation) Model { return Departure(x, n) } }
-	removed, unharmed := ends{"endpoint_removal": {0, 0.5}, "propagation": {0, 1.5}}, ends{"failures": {}, "outage": {}}
+	removed, unharmed := ends{"endpoint_removal": {0, 0.5}, "propagation": {0, 1.5}}, downFor(ends{"failures": {}}, 0, 0)
 	restarted := ends{"restarts": {1, 1}, "outage": {0, 4.5}}
 	// The third failed probe comes after 2 to 3 s, and a second later if each has to time out.
 	unready, hung := ends{"endpoint_removal": {2, 3.5}, "outage": {1.6, 4.5}}, ends{"endpoint_removal": {3, 4.5}, "outage": {2.6, 5.5}}
 	eagerLiveness := func(x *Situation) { x.Workload.Liveness = Probe{s, s, 2} }
 	checkModels(t, served, map[string]modelCase{
 		"one leaves":          {leaving(1), asIs, with(removed, "outage", 0, 1.5), ""},
-		"after a pause":       {leaving(1), paused, with(with(removed, "outage", 0, 0), "failures", 0, 0), ""},
+		"after a pause":       {leaving(1), paused, downFor(with(removed, "failures", 0, 0), 0, 0), ""},
 		"too short a pause":   {leaving(1), func(x *Situation) { x.Workload.PreStop = s }, with(removed, "outage", 0, 1.5), ""},
 		"all leave":           {leaving(2), paused, removed, "no replica is left"},
 		"pooled clients":      {leaving(1), pooled, removed, "pooled"},
 		"routed by zone":      {leaving(1), func(x *Situation) { x.Hinted = true }, removed, "where it is"},
 		"the policy Local":    {leaving(1), func(x *Situation) { x.Local = true }, removed, "where it is"},
 		"the user's replicas": {leaving(1), ownService, removed, "your Service"},
-		"one vanishes":        {Vanishing, paused, with(removed, "outage", 0, 1.5), ""},
+		"a slow kube-proxy": {
+			leaving(1), func(x *Situation) { paused(x); x.Cluster.ProxySync = 5 * s },
+			ends{"endpoint_removal": {0, 0.5}, "propagation": {0, 5.5}, "outage": {0, 5.5}}, "",
+		},
+		"batched endpoints": {
+			leaving(1), func(x *Situation) { x.Cluster.EndpointBatch = 2 * s },
+			ends{"endpoint_removal": {0, 2.5}, "propagation": {0, 1.5}, "outage": {0, 3.5}}, "",
+		},
+		"unknown timers": {leaving(1), unknownTimers, ends{}, "a digest"},
+		"one vanishes":   {Vanishing, paused, with(removed, "outage", 0, 1.5), ""},
 
 		"a rollout":            {Rollout, asIs, ends{}, "do not decide"},
 		"a paused rollout":     {Rollout, func(x *Situation) { paused(x); x.Workload.Replicas = 1 }, unharmed, ""},
@@ -70,7 +82,7 @@ func TestNetworkModels(t *testing.T) {
 		"another protocol":    {delayed, func(x *Situation) { x.PlainHTTP = false }, ends{}, "HTTP/1.1"},
 		"pooled clients":      {delayed, pooled, ends{}, "pooled"},
 		"a slow node":         {SlowNode, asIs, ends{}, "slow node"},
-		"no DNS, by name":     {NoDNS, func(x *Situation) { x.ByName, x.Hold = true, 6*s }, ends{"outage": {6, 6.5}}, ""},
+		"no DNS, by name":     {NoDNS, func(x *Situation) { x.ByName, x.Hold = true, 6*s }, downFor(nil, 6, 6.5), ""},
 		"no DNS, by address":  {NoDNS, asIs, unharmed, ""},
 		"no DNS, pooled":      {NoDNS, func(x *Situation) { x.ByName, x.Pooled = true, true }, ends{}, "looks a name up"},
 		"no DNS for the user": {NoDNS, ownService, ends{}, "looks a name up"},
@@ -88,13 +100,23 @@ func TestNodeModels(t *testing.T) {
 		"every replica is lost": {LinkDown, func(x *Situation) { x.Spread = false }, removed, ""},
 		"pooled clients":        {LinkDown, pooled, removed, "pooled"},
 		"an empty node":         {LinkDown, func(x *Situation) { x.Replicas = false }, noticed, ""},
-		"a frozen kubelet":      {func(x Situation) Model { return Freeze(x, Kubelet) }, asIs, removed, ""},
-		"a partition":           {Partition, asIs, removed, ""},
-		"too short a hold":      {LinkDown, func(x *Situation) { x.Hold = 56 * s }, ends{}, "55.4s"},
-		"a control plane":       {LinkDown, func(x *Situation) { x.ControlPlane = true }, ends{}, "control plane"},
-		"random reboots":        {Killer, asIs, ends{}, "chance"},
-		"an upgrade":            {func(x Situation) Model { return Upgrade(x, 3) }, asIs, ends{}, "upgrade"},
-		"a script":              {Unknown, asIs, ends{}, "script"},
-		"nothing":               {Nothing, asIs, ends{"failures": {}, "outage": {}}, ""},
+		"a frozen kubelet":      {frozenKubelet, asIs, downFor(removed, 0, 0), ""},
+		"a partition":           {Partition, asIs, downFor(removed, 0, 0), ""},
+		"a partition, by name":  {Partition, func(x *Situation) { x.ByName = true }, removed, "DNS"},
+		"one of many":           {LinkDown, func(x *Situation) { x.Workload.Replicas = 20 }, with(removed, "outage", 0, 56.4), ""},
+		"patched timers": {
+			LinkDown, func(x *Situation) {
+				x.Cluster.LeastGrace, x.Cluster.MostGrace, x.Cluster.MonitorPeriod, x.Cluster.Heartbeat = 100*s, 100*s, 3*s, 5*s
+			},
+			ends{"node_not_ready": {94.8, 105.4}, "endpoint_removal": {94.8, 105.4}, "outage": {94.4, 106.4}}, "",
+		},
+		"nodes that flap at rest": {LinkDown, func(x *Situation) { x.Cluster.Heartbeat = time.Minute }, ends{}, "two heartbeats"},
+		"unknown timers":          {LinkDown, unknownTimers, ends{}, "a digest"},
+		"too short a hold":        {LinkDown, func(x *Situation) { x.Hold = 56 * s }, ends{}, "55.4s"},
+		"a control plane":         {LinkDown, func(x *Situation) { x.ControlPlane = true }, ends{}, "control plane"},
+		"random reboots":          {Killer, asIs, ends{}, "chance"},
+		"an upgrade":              {func(x Situation) Model { return Upgrade(x, 3) }, asIs, ends{}, "upgrade"},
+		"a script":                {Unknown, asIs, ends{}, "script"},
+		"nothing":                 {Nothing, asIs, downFor(ends{"failures": {}}, 0, 0), ""},
 	})
 }

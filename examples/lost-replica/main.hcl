@@ -1,0 +1,29 @@
+# How long are clients down when the node that holds the VIP dies with a replica on it? Far longer than
+# the VIP takes to move: the new holder sends requests to that replica until Kubernetes gives up on the node.
+
+variable "runs" {
+  type    = number
+  default = 3
+}
+
+cluster "lab" {
+  workers = 2
+}
+
+kube_vip "lb" {
+  cluster        = cluster.lab
+  lease_duration = "5s"
+  renew_deadline = "3s"
+  retry_period   = "1s"
+}
+
+cell "node_dies" {
+  on      = kube_vip.lb
+  runs    = var.runs
+  warmups = 0
+
+  fault "link_down" {}
+
+  expect "takeover" { as_predicted = true }
+  expect "outage" { as_predicted = true }
+}

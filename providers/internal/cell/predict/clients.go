@@ -1,0 +1,49 @@
+package predict
+
+import (
+	"math"
+	"time"
+)
+
+// rare is the chance, for one client in one run, below which a band leaves an outcome out.
+const rare = 1e-3
+
+// blurred is how clients see a time in which nobody answers.
+func blurred(s Situation, down span) span {
+	if s.ClientTimeout > time.Second {
+		down.low -= s.ClientTimeout // TCP sends a lost SYN again after a second, within the same request
+	}
+	if s.ClientEvery > 100*time.Millisecond {
+		down.low, down.high = down.low-s.ClientEvery, down.high+s.ClientEvery // sparse requests blur both ends
+	}
+	return down
+}
+
+// partial is how clients see a time in which only the requests for some replicas fail. Each request
+// picks a replica at random.
+func partial(s Situation, lost int, down span) span {
+	share := float64(lost) / float64(s.Workload.Replicas)
+	failures := share * float64(down.high) / float64(s.ClientEvery)
+	// The settling time without a failure ends an episode, which may then be of any length.
+	if quiet := math.Pow(1-share, float64(s.Settle/s.ClientEvery-1)); max(failures, 1)*quiet > rare {
+		return blurred(s, between(0, down.high))
+	}
+	down.low -= 10 * time.Duration(s.Workload.Replicas) * s.ClientEvery / time.Duration(lost)
+	return blurred(s, down)
+}
+
+// streak is the longest that a client's requests all go to lost replicas by chance, during some time.
+func streak(s Situation, during time.Duration) time.Duration {
+	share := float64(s.MostLost) / float64(s.Workload.Replicas)
+	requests := max(float64(during/s.ClientEvery), 1)
+	return time.Duration(math.Ceil(math.Log(rare/requests)/math.Log(share))) * s.ClientEvery
+}
+
+// down predicts a time in which every request fails.
+func (m *Model) down(s span) {
+	m.time("outage", s)
+	m.time("blackout", s)
+}
+
+// unharmed predicts that clients are never down.
+func (m *Model) unharmed() { m.down(span{}) }
