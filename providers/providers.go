@@ -57,7 +57,7 @@ func (w *Workspace) Version(version schema.Locator) *Workspace {
 }
 
 func newWorkspace(host *lab.Host) *Workspace {
-	cells := cell.Provider{Host: host}
+	cells := cell.Provider{Host: host, Manifests: manifest.Provider{Host: host}}
 	engine := plan.NewEngine(
 		cluster.Provider{Host: host},
 		image.Provider{Host: host},

@@ -19,7 +19,8 @@ import (
 
 // Provider implements [plan.Provider]. A cell's ID is that of its current series.
 type Provider struct {
-	Host *lab.Host
+	Host      *lab.Host
+	Manifests Manifests
 }
 
 // Records returns the folder that has a folder for each series.
@@ -134,6 +135,10 @@ func (p Provider) continued(c *plan.Change) ([]*record.Run, error) {
 // saveSeries starts the series, or gives the one that exists the current expectations.
 func (p Provider) saveSeries(task *plan.Task) error {
 	r := task.Resource
+	// The plan could not compare what only apply has told.
+	if err := p.checkAlike(on.Get(r.Args), task.Reached); err != nil {
+		return err
+	}
 	series, err := p.dir(r).Series()
 	if errors.Is(err, fs.ErrNotExist) {
 		e := experiments(r.Args, task.Lab)[0]

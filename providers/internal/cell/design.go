@@ -1,11 +1,11 @@
 package cell
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/cell/observe"
 	"vlab/providers/internal/lab"
@@ -44,6 +44,10 @@ func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experim
 	if e.Workload.Nodes = spared; onFaultedNodes.Get(workload.One(args)) {
 		e.Workload.Nodes = preferWorkers(nodes)
 	}
+	// Without a VIP, a fault on a reserved node would hit nothing, and its runs should be void.
+	if open := without(e.Workload.Nodes, e.Cluster.Reserved()); e.VIP != nil && len(open) > 0 {
+		e.Workload.Nodes = open
+	}
 	if e.VIP != nil && e.Fault.Cuts && e.Fault.Rounds == nil && len(without(e.VIP.Nodes(), e.Fault.Takes)) == 0 {
 		diags = append(diags, faultArgs.Warnf(nil, "No node can take the VIP over",
 			"The fault takes every node that runs kube-vip, so the outage will last as long as the fault."))
@@ -77,10 +81,10 @@ func experiments(args *schema.Values, in *plan.Lab) []observe.Experiment {
 }
 
 // Check implements [plan.Provider].
-func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
+func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	envs := on.Get(r.Args)
-	if diags := checkAlike(r.Args, envs, planned); diags.HasErrors() {
-		return diags
+	if err := p.checkAlike(envs, planned); err != nil {
+		return hcl.Diagnostics{r.Args.Errorf(on, "Environments differ", "%s", phrase.Sentence(err))}
 	}
 	_, vip := environment(envs[0], planned)
 	diags := append(checkWorkload(r.Args, vip), checkClients(r.Args, vip)...)
@@ -92,30 +96,4 @@ func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		diags = append(diags, checkSpending(r, planned)...)
 	}
 	return append(diags, checkExpectations(r.Args, e, planned)...)
-}
-
-// checkAlike refuses environments whose runs could not be pooled.
-func checkAlike(args *schema.Values, envs []schema.Addr, in *plan.Lab) hcl.Diagnostics {
-	// These settings tell environments apart without making them behave differently.
-	incidental := func(d schema.Difference) bool {
-		return slices.ContainsFunc([]string{"cluster", "address", "name", "port"}, d.Setting().In) || d.Old == d.New
-	}
-	firstCluster, firstVIP := environment(envs[0], in)
-	for _, env := range envs[1:] {
-		if env.Type != envs[0].Type {
-			return hcl.Diagnostics{args.Errorf(on, "Environments differ", "Name only kube_vips or only clusters.")}
-		}
-		cluster, vip := environment(env, in)
-		diffs := schema.Diff(firstCluster.Args, cluster.Args)
-		if vip != nil {
-			diffs = append(diffs, schema.Diff(firstVIP.Args, vip.Args)...)
-		}
-		if diffs = slices.DeleteFunc(diffs, incidental); len(diffs) > 0 {
-			d := diffs[0]
-			return hcl.Diagnostics{args.Errorf(on, "Environments differ",
-				"One cell pools its runs, but %s is %s for %s and %s for %s. To compare them, give each a cell with for_each.",
-				d.Setting().Path, cmp.Or(d.Old.Text, "unset"), envs[0], cmp.Or(d.New.Text, "unset"), env)}
-		}
-	}
-	return nil
 }

@@ -1,0 +1,165 @@
+package cell
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"vlab/plan"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+// Manifests reads those of a cluster.
+type Manifests interface {
+	Written(cluster schema.Addr, in *plan.Lab) (lab.Written, error)
+}
+
+// site is an environment with all that lives in its cluster.
+type site struct {
+	env     schema.Addr
+	cluster lab.Cluster
+	// vip is nil if the cluster has no kube_vip. The cell need not be on it.
+	vip     *lab.KubeVIP
+	written lab.Written
+}
+
+func (p Provider) siteOf(env schema.Addr, in *plan.Lab) (s site, err error) {
+	s.env = env
+	s.cluster, _ = environment(env, in)
+	for _, r := range in.Residents(s.cluster.Addr) {
+		if r.Addr.Type == lab.KubeVIPType {
+			s.vip = &lab.KubeVIP{Resource: r}
+		}
+	}
+	s.written, err = p.Manifests.Written(s.cluster.Addr, in)
+	return s, err
+}
+
+// checkAlike refuses environments whose runs could not be pooled. It passes over what only apply will
+// tell, and quotes nothing that may be sensitive.
+func (p Provider) checkAlike(envs []schema.Addr, in *plan.Lab) error {
+	if len(envs) == 1 {
+		return nil
+	}
+	first, err := p.siteOf(envs[0], in)
+	if err != nil {
+		return err
+	}
+	for _, env := range envs[1:] {
+		if env.Type != first.env.Type {
+			return errors.New("name only kube_vips or only clusters")
+		}
+		other, err := p.siteOf(env, in)
+		if err != nil {
+			return err
+		}
+		if how := cmp.Or(differInSettings(first, other), differInObjects(first, other)); how != "" {
+			return fmt.Errorf("one cell pools its runs, but %s. To compare them, give each a cell with for_each", how)
+		}
+	}
+	return nil
+}
+
+func differInSettings(a, b site) string {
+	diffs := schema.Diff(a.cluster.Args, b.cluster.Args)
+	pending := false
+	switch {
+	case a.vip != nil && b.vip != nil:
+		diffs = append(diffs, schema.Diff(a.vip.Args, b.vip.Args)...)
+		pending = !a.vip.Args.Known() || !b.vip.Args.Known()
+	case a.vip != nil:
+		return onlyIn(a, b, a.vip.Addr.String())
+	case b.vip != nil:
+		return onlyIn(b, a, b.vip.Addr.String())
+	}
+	for _, d := range diffs {
+		switch setting := d.Setting(); {
+		// These tell environments apart without making them behave differently.
+		case slices.ContainsFunc([]string{"cluster", "address", "name", "port"}, setting.In):
+		case d.Old == d.New, pending && setting.In("env") && (d.Old.Unknown || d.New.Unknown || d.Old.Path != d.New.Path):
+		case setting.In("env") && d.Old.Digest == d.New.Digest && sameBut(a, b, d.Old.Text, d.New.Text):
+		default:
+			return fmt.Sprintf("%s is %s for %s and %s for %s", setting.Path, cmp.Or(d.Old.Text, "unset"), a.env, cmp.Or(d.New.Text, "unset"), b.env)
+		}
+	}
+	return ""
+}
+
+func differInObjects(a, b site) string {
+	for _, pair := range [][2]site{{a, b}, {b, a}} {
+		has, lacks := pair[0], pair[1]
+		if lacks.written.Pending != "" {
+			continue
+		}
+		if has.written.Pending != "" && len(lacks.written.Objects) == 0 {
+			return onlyIn(has, lacks, has.written.Pending)
+		}
+		for _, key := range slices.Sorted(maps.Keys(has.written.Objects)) {
+			if _, found := lacks.written.Objects[key]; !found {
+				return onlyIn(has, lacks, key)
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(a.written.Objects)) {
+		switch other, found := b.written.Objects[key]; {
+		case !found:
+		case !sameBut(a, b, a.written.Objects[key], other):
+			return fmt.Sprintf("%s differs between the manifests of %s and %s", key, a.cluster.Addr, b.cluster.Addr)
+		case !maps.EqualFunc(a.written.Images[key], b.written.Images[key], sameImage):
+			return fmt.Sprintf("%s has other images in %s than in %s", key, a.cluster.Addr, b.cluster.Addr)
+		}
+	}
+	return ""
+}
+
+func onlyIn(has, lacks site, what string) string {
+	return fmt.Sprintf("%s has %s and %s does not", has.cluster.Addr, what, lacks.cluster.Addr)
+}
+
+// sameImage goes by the name of a ref, whose content a first plan does not know.
+func sameImage(a, b images.Image) bool {
+	if a.Kind == images.Ref || b.Kind == images.Ref {
+		return a.Kind == b.Kind && a.Source == b.Source
+	}
+	return a.Content == b.Content
+}
+
+// sameBut reports whether two texts differ only by the addresses and node names of their own sites.
+func sameBut(a, b site, inA, inB string) bool {
+	return inA == inB || a.anonymize(inA) == b.anonymize(inB)
+}
+
+var ipv4 = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b`)
+
+// anonymize replaces the VIP, other addresses in the cluster's subnet and the nodes' names by what
+// they stand for.
+func (s site) anonymize(text string) string {
+	subnet, _ := netip.ParsePrefix(lab.Subnet.Get(s.cluster.Computed)) // while it is unknown, it contains nothing
+	text = ipv4.ReplaceAllStringFunc(text, func(written string) string {
+		ip, _ := netip.ParseAddr(written)
+		switch {
+		case s.vip != nil && written == cmp.Or(s.vip.Address(), lab.Address.Get(s.vip.Args)):
+			return "(VIP)"
+		case subnet.Contains(ip):
+			host, network := ip.As4(), subnet.Masked().Addr().As4()
+			for i := range host {
+				host[i] &^= network[i]
+			}
+			return fmt.Sprintf("(host %v)", host)
+		}
+		return written
+	})
+	// One name may be the start of another, so the longer goes first.
+	containers := lab.Containers.Get(s.cluster.Computed)
+	for _, name := range slices.Backward(slices.Sorted(maps.Values(containers))) {
+		text = strings.ReplaceAll(text, name, "(node "+s.cluster.Node(name)+")")
+	}
+	return text
+}

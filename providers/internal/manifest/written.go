@@ -1,0 +1,45 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+
+	"vlab/plan"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
+	"vlab/schema"
+)
+
+// Written returns what the manifests of a cluster say.
+func (p Provider) Written(cluster schema.Addr, in *plan.Lab) (lab.Written, error) {
+	all := lab.Written{Objects: map[string]string{}, Images: map[string]map[string]images.Image{}}
+	for _, r := range in.Residents(cluster) {
+		if r.Addr.Type != typeName {
+			continue
+		}
+		if !r.Args.Known() {
+			all.Pending = r.Addr.String()
+			continue
+		}
+		docs, err := p.read(r)
+		if err != nil {
+			return all, fmt.Errorf("cannot read %s: %w", r.Addr, err)
+		}
+		byName := blocks.Get(r.Args)
+		for _, d := range docs {
+			if d.Is("Secret") {
+				d.Put(d.Data(), "data") // base64 would hide an address
+			}
+			key := d.Key(namespace)
+			// JSON would make all bytes that are not UTF-8 alike.
+			all.Objects[key], all.Images[key] = fmt.Sprintf("%#v", d.Object), map[string]images.Image{}
+			eachContainer(d.Object, func(container map[string]any) {
+				written, _ := container["image"].(string)
+				if block := cmp.Or(byName[written], byName[untagged(written)]); !block.IsZero() {
+					all.Images[key][written] = lab.ImageOf(in.Get(block))
+				}
+			})
+		}
+	}
+	return all, nil
+}
