@@ -38,10 +38,9 @@ func dial(ctx context.Context, load probe.Load) (*net.TCPConn, error) {
 		return nil, err
 	}
 	tcp := conn.(*net.TCPConn)
-	if !load.Pooled && load.Protocol != probe.HTTP {
-		// Here the client closes first, and a quick one would lose all its ports to TIME_WAIT.
-		_ = tcp.SetLinger(0)
-	}
+	// A reset leaves neither end in TIME_WAIT. A quick client would lose all its ports to that. A server would
+	// reject the SYNs of later requests, once a node's NAT has forgotten the connection and hands its port out again.
+	_ = tcp.SetLinger(0)
 	return tcp, nil
 }
 

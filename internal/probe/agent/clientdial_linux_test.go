@@ -1,8 +1,14 @@
 package agent
 
 import (
+	"bufio"
+	"errors"
+	"io"
 	"net"
+	"net/http"
+	"syscall"
 	"testing"
+	"time"
 
 	"vlab/internal/probe"
 )
@@ -25,5 +31,34 @@ func TestDialTakesPortsInTurnAndShunsOneInUse(t *testing.T) {
 	}
 	if got[0] != 11014 || got[1] != 11015 || got[2] == 11014 {
 		t.Errorf("the ports are %v", got)
+	}
+}
+
+// A FIN in answer to the server's own would leave that in TIME_WAIT.
+func TestClientResetsAConnectionThatTheServerClosed(t *testing.T) {
+	for _, pooled := range []bool{false, true} {
+		server, err := new(net.ListenConfig).Listen(t.Context(), "tcp4", "127.0.0.1:0")
+		check(t, err)
+		outcome := make(chan probe.Outcome)
+		go func() {
+			load := probe.Load{Protocol: probe.HTTP, Address: server.Addr().String(), Pooled: pooled, Timeout: time.Minute}
+			got, _ := newPool(load).request(t.Context())
+			outcome <- got
+		}()
+		conn, err := server.Accept()
+		check(t, err)
+		check(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+		_, err = http.ReadRequest(bufio.NewReader(conn))
+		check(t, err)
+		// Without a length, the client must wait for the FIN to know that the answer is whole.
+		_, err = io.WriteString(conn, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")
+		check(t, errors.Join(err, conn.(*net.TCPConn).CloseWrite()))
+		if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, syscall.ECONNRESET) {
+			t.Errorf("pooled %t: the server read %v, want a reset", pooled, err)
+		}
+		if got := <-outcome; got != probe.OK {
+			t.Errorf("pooled %t: the outcome is %s", pooled, got)
+		}
+		check(t, errors.Join(conn.Close(), server.Close()))
 	}
 }
