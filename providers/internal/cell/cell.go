@@ -11,7 +11,6 @@ import (
 	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/observe"
 	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/lab"
 	"vlab/schema"
@@ -43,7 +42,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		_, err := p.awaitBaselines(c)
 		return err
 	}
-	done, err := p.continued(c)
+	done, err := p.continued(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -52,7 +51,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	var seriesErr error
 	withSeries := func(run func(context.Context, *plan.Task) error) func(context.Context, *plan.Task) error {
 		return func(ctx context.Context, task *plan.Task) error {
-			if once.Do(func() { seriesErr = p.saveSeries(task) }); seriesErr != nil {
+			if once.Do(func() { seriesErr = p.saveSeries(ctx, task) }); seriesErr != nil {
 				return seriesErr
 			}
 			return run(ctx, task)
@@ -113,7 +112,7 @@ func compare(c *plan.Change) {
 }
 
 // continued returns the runs that the cell keeps, and starts a new series if it can keep none.
-func (p Provider) continued(c *plan.Change) ([]*record.Run, error) {
+func (p Provider) continued(ctx context.Context, c *plan.Change) ([]*record.Run, error) {
 	if c.New() {
 		return nil, nil
 	}
@@ -129,11 +128,17 @@ func (p Provider) continued(c *plan.Change) ([]*record.Run, error) {
 		c.Replace(why)
 		return nil, nil
 	}
+	if why, err := p.redisMoved(ctx, series); err != nil {
+		return nil, err
+	} else if why != "" {
+		c.Replace(why)
+		return nil, nil
+	}
 	return p.dir(c.Prior).Runs()
 }
 
 // saveSeries starts the series, or gives the one that exists the current expectations.
-func (p Provider) saveSeries(task *plan.Task) error {
+func (p Provider) saveSeries(ctx context.Context, task *plan.Task) error {
 	r := task.Resource
 	// The plan could not compare what only apply has told.
 	if err := p.checkAlike(on.Get(r.Args), task.Reached); err != nil {
@@ -142,28 +147,17 @@ func (p Provider) saveSeries(task *plan.Task) error {
 	series, err := p.dir(r).Series()
 	if errors.Is(err, fs.ErrNotExist) {
 		e := experiments(r.Args, task.Lab)[0]
-		series, err = &record.Series{
+		series = &record.Series{
 			Address: r.Addr, ID: r.ID, Started: time.Now(),
 			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Title, Predictions: e.Model.Bands,
-			Images: imagesOf(e),
-		}, nil
+		}
+		series.Images, err = p.imagesOf(ctx, e)
 	}
 	if err != nil {
 		return err
 	}
 	series.Runs, series.Expectations, series.Retired = runs.Get(r.Args), expectations(r.Args), false
 	return p.dir(r).SaveSeries(series, p.Host.Redactor)
-}
-
-func imagesOf(e observe.Experiment) []record.Image {
-	used := []record.Image{{Role: "node", Source: lab.NodeImage.Get(e.Cluster.Args)}}
-	if e.VIP != nil {
-		used = append(used, record.Image{Role: lab.VIPName, Source: lab.ImageSource.Get(e.VIP.Computed), Content: lab.Content.Get(e.VIP.Computed)})
-	}
-	if e.Workload.Redis != "" {
-		used = append(used, record.Image{Role: "redis", Source: e.Workload.Redis})
-	}
-	return used
 }
 
 func (p Provider) judge(_ context.Context, task *plan.Task) error {

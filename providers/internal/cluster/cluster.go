@@ -23,7 +23,7 @@ type Provider struct {
 }
 
 // Check implements [plan.Provider].
-func (Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
+func (p Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
 	if !nodeImage.IsSet(r.Args) {
 		nodeImage.Set(r.Args, cmp.Or(os.Getenv("VLAB_NODE_IMAGE"), defaults.Image))
 	}
@@ -49,7 +49,7 @@ func (Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
 	if chosen, ok := name.Lookup(r.Args); ok {
 		realName.Set(r.Computed, chosen)
 	}
-	return diags
+	return append(diags, p.readMounts(r)...)
 }
 
 // numbered names n nodes as kind does: "worker", "worker2" and so on.
@@ -69,10 +69,13 @@ func kindName(c lab.Cluster) string {
 }
 
 // Plan implements [plan.Provider].
-func (p Provider) Plan(_ context.Context, c *plan.Change) error {
+func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	planned := lab.Cluster{Resource: c.Planned}
 	if c.Prior != nil && !slices.Equal(slices.Sorted(slices.Values(planned.Nodes())), slices.Sorted(slices.Values(lab.Nodes.Get(c.Prior.Computed)))) {
 		c.Replace("its nodes changed")
+	}
+	if err := p.planMounts(ctx, c); err != nil {
+		return err
 	}
 	if c.New() {
 		// Workers join all at once, and control planes one after the other.

@@ -26,8 +26,14 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	}
 
 	task.Doing("getting " + nodeImage.Get(c.Args))
-	if _, err := p.Host.Images.Resolve(ctx, images.Image{Kind: images.Ref, Source: nodeImage.Get(c.Args)}); err != nil {
+	image, err := p.Host.Images.Resolve(ctx, images.Image{Kind: images.Ref, Source: nodeImage.Get(c.Args)})
+	if err != nil {
 		return fmt.Errorf("%w. On a host with no registry, set node_image or VLAB_NODE_IMAGE", err)
+	}
+	lab.NodeContent.Set(c.Computed, image.Content)
+	// The state must have what the nodes get, also after an edit since the plan.
+	if diags := p.readMounts(c.Resource); diags.HasErrors() {
+		return diags
 	}
 	subnet, err := p.Host.Docker.CreateNetwork(ctx, c.Network(), c.Label(), p.Host.OwnerLabel())
 	if err != nil {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -20,17 +21,29 @@ import (
 // Refresh implements [plan.Provider].
 func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (plan.Drift, error) {
 	c := lab.Cluster{Resource: r}
+	var (
+		moved bool
+		group errgroup.Group
+	)
+	group.Go(func() (err error) {
+		moved, err = p.imageMoved(ctx, c)
+		return err
+	})
 	found, err := p.look(ctx, c)
-	if err == nil && len(found.containers) == 0 {
+	if err = cmp.Or(err, group.Wait()); err == nil && len(found.containers) == 0 {
 		err = p.checkEngine(ctx, c)
 	}
 	if err != nil {
 		return plan.Drift{}, err
 	}
-	if drift := found.drift(c); drift.Mend != plan.Keep {
+	drift := found.drift(c)
+	if moved && (drift.Mend == plan.Keep || drift.Mend == plan.Update) {
+		return plan.Drift{Mend: plan.Replace, Reason: nodeImage.Get(c.Args) + " has other content"}, nil
+	}
+	if drift.Mend != plan.Keep {
 		return drift, nil
 	}
-	drift := p.askKubernetes(ctx, c)
+	drift = p.askKubernetes(ctx, c)
 	if p.Host.Journalled(c) {
 		drift.Mend, drift.Reason, drift.Only = plan.Update, "vlab was stopped during a fault, whose undo must be finished", nil
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moby/patternmatcher"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
@@ -46,14 +47,18 @@ var (
 	hostPath = schema.String("host", "The path on the host, absolute or from the lab's folder.").Required().Replaces()
 	nodePath = schema.String("node", "The absolute path on the node.").Required().Replaces().Check(checkAbsolute)
 	readOnly = schema.Bool("read_only", "Whether the node may only read.").Default(false).Replaces()
+	ignore   = schema.Strings("ignore", "What is no input, such as logs that the nodes write, as patterns of `.dockerignore`. `\"**\"` is everything.").Check(checkPatterns)
 	mount    = &schema.Nested{Name: "mount", Occurs: schema.Many, Body: schema.Block{
-		Doc: "Mounts a file or folder of the host on every node.", Attrs: []schema.Field{hostPath, nodePath, readOnly},
+		Doc:   "Mounts a file or folder of the host on every node. Other [content](cells.md#mounts) replaces the cluster.",
+		Attrs: []schema.Field{hostPath, nodePath, readOnly, ignore},
 	}}
 
 	realName   = schema.String("name", "The name of the kind cluster.")
 	addresses  = schema.Map("addresses", "The IP address of each node.", schema.String)
 	engine     = schema.String("engine", "The ID of the Docker engine that has the cluster.")
 	kubeconfig = schema.String("kubeconfig", "The path of the cluster's kubeconfig.")
+
+	mountContents = schema.Map("mount_contents", "The SHA-256 of each mount's content, by its path on the node.", schema.String)
 )
 
 // Type implements [plan.Provider].
@@ -65,7 +70,7 @@ func (Provider) Type() *schema.Type {
 			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, lab.ProxyMode, featureGates, patches},
 			Blocks: []*schema.Nested{worker, port, mount},
 		},
-		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, lab.Nodes, lab.Zones, lab.Containers, addresses, lab.Subnet, engine}},
+		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, lab.Nodes, lab.Zones, lab.Containers, addresses, lab.Subnet, engine, lab.NodeContent, mountContents}},
 	}
 }
 
@@ -142,4 +147,9 @@ func checkAbsolute(path string) error {
 		return errors.New("the path must start with /")
 	}
 	return nil
+}
+
+func checkPatterns(list []string) error {
+	_, err := patternmatcher.New(list)
+	return err
 }

@@ -3,6 +3,7 @@ package docker
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"slices"
 	"strconv"
@@ -43,6 +44,25 @@ func (c *Client) Containers(ctx context.Context, label string) ([]Container, err
 		containers = append(containers, container)
 	}
 	return containers, nil
+}
+
+// Origin is what a container was made from, and when.
+type Origin struct {
+	// Image is an ID, as from [Client.ImageID].
+	Image   string
+	Created time.Time
+}
+
+// Origin returns the zero Origin if there is no such container.
+func (c *Client) Origin(ctx context.Context, name string) (origin Origin, err error) {
+	out, err := c.output(ctx, "container", "inspect", "--format", "{{json .}}", "--", name)
+	if says(err, "no such") {
+		return origin, nil
+	} else if err != nil {
+		return origin, err
+	}
+	err = json.Unmarshal([]byte(out), &origin)
+	return origin, err
 }
 
 // Remove deletes containers with their volumes. Those that are gone, or going, are no error.

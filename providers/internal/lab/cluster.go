@@ -23,11 +23,12 @@ var (
 			Default("iptables").Replaces()
 	KubeadmPatches = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
 			Replaces().Secret()
-	Taints     = schema.Strings("taints", "Taints for the node, each as `key=value:Effect` or `key:Effect`.")
-	Nodes      = schema.Strings("nodes", "The short names of the nodes: control planes, then workers as written.")
-	Zones      = schema.Map("zones", "The zone of each node.", schema.String)
-	Containers = schema.Map("containers", "The name of each node in Docker and in Kubernetes.", schema.String)
-	Subnet     = schema.String("subnet", "The subnet of the cluster's own Docker network.")
+	Taints      = schema.Strings("taints", "Taints for the node, each as `key=value:Effect` or `key:Effect`.")
+	Nodes       = schema.Strings("nodes", "The short names of the nodes: control planes, then workers as written.")
+	Zones       = schema.Map("zones", "The zone of each node.", schema.String)
+	Containers  = schema.Map("containers", "The name of each node in Docker and in Kubernetes.", schema.String)
+	Subnet      = schema.String("subnet", "The subnet of the cluster's own Docker network.")
+	NodeContent = schema.String("node_content", "The SHA-256 that identifies the content of the node image.")
 )
 
 // WorkerBlock names the nested block that has a worker's [Taints].

@@ -1,0 +1,44 @@
+package cell
+
+import (
+	"context"
+
+	"vlab/providers/internal/cell/observe"
+	"vlab/providers/internal/cell/record"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
+)
+
+const redisRole = "redis"
+
+// imagesOf returns the images of an experiment whose loads are done.
+func (p Provider) imagesOf(ctx context.Context, e observe.Experiment) ([]record.Image, error) {
+	used := []record.Image{{Role: "node", Source: lab.NodeImage.Get(e.Cluster.Args), Content: lab.NodeContent.Get(e.Cluster.Computed)}}
+	if e.VIP != nil {
+		used = append(used, record.Image{Role: lab.VIPName, Source: lab.ImageSource.Get(e.VIP.Computed), Content: lab.Content.Get(e.VIP.Computed)})
+	}
+	if e.Workload.Redis == "" {
+		return used, nil
+	}
+	content, err := p.Host.Images.Content(ctx, images.Image{Kind: images.Ref, Source: e.Workload.Redis})
+	return append(used, record.Image{Role: redisRole, Source: e.Workload.Redis, Content: content}), err
+}
+
+// redisMoved says why the name of a series' Redis image may no longer stand for what was measured, or
+// returns "". The other images belong to resources, whose changes are among the inputs.
+func (p Provider) redisMoved(ctx context.Context, series *record.Series) (string, error) {
+	for _, used := range series.Images {
+		if used.Role != redisRole {
+			continue
+		}
+		switch now, err := p.Host.Images.Content(ctx, images.Image{Kind: images.Ref, Source: used.Source}); {
+		case err != nil:
+			return "", err
+		case used.Content == "":
+			return "the content of " + used.Source + " was not recorded", nil
+		case now != "" && now != used.Content: // a pruned image changes nothing
+			return used.Source + " has other content", nil
+		}
+	}
+	return "", nil
+}
