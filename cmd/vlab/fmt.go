@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -54,9 +56,13 @@ func fmtCommand(flags *flag.FlagSet) action {
 	}
 }
 
-// files returns path if it is a file of any name, and else the *.hcl files in it.
+// files returns path if it is a file of HCL, and else the *.hcl files in it.
 func (f formatter) files(path string) (files []string, err error) {
 	if info, err := os.Stat(path); path == standardInput || err == nil && !info.IsDir() {
+		// A file of another kind, such as a .env or a script, may well parse as HCL.
+		if path != standardInput && !slices.Contains([]string{".hcl", ".tf", ".tfvars"}, filepath.Ext(path)) {
+			return nil, fmt.Errorf("%s is left alone, for it is no *.hcl, *.tf or *.tfvars file. If it is HCL, run vlab fmt - <FILE", path)
+		}
 		return []string{path}, nil
 	}
 	entries, err := os.ReadDir(path)
