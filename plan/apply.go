@@ -86,7 +86,11 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 	if s.change == nil {
 		return s.Run(ctx, task)
 	}
-	err := a.write(func() (err error) {
+	write := a.write
+	if s.change.destroying {
+		write = a.writeIfPossible
+	}
+	err := write(func() (err error) {
 		task.Resource, err = a.intend(s)
 		return err
 	})
@@ -96,7 +100,7 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 	if err := s.Run(ctx, task); err != nil {
 		return err
 	}
-	return a.write(func() error {
+	return write(func() error {
 		a.conclude(s)
 		return nil
 	})
@@ -119,6 +123,16 @@ func (a *applier) write(edit func() error) error {
 		return err
 	}
 	return a.opts.Save(a.state)
+}
+
+// writeIfPossible lets destruction go on when the state cannot be saved, since it is the way out of a
+// full disk. A refresh finds what a stale state does not know to be gone, and the last save reports the error.
+func (a *applier) writeIfPossible(edit func() error) (err error) {
+	_ = a.write(func() error {
+		err = edit()
+		return err
+	})
+	return err
 }
 
 func (a *applier) taint(addr schema.Addr) error {

@@ -25,6 +25,8 @@ type State struct {
 
 	// supposed is set if nothing of it exists. See [Engine.Suppose].
 	supposed bool
+	// forgot is set if it has dropped resources that go on to exist.
+	forgot bool
 }
 
 // NewState returns the state of a lab of which nothing has been made.
@@ -34,6 +36,7 @@ func NewState() *State { return &State{Lab: newLab(), Outputs: map[string]cty.Va
 // addresses. They go on to exist.
 func (s *State) Forget(addr schema.Addr) (forgotten []schema.Addr) {
 	before := s.Lab.All()
+	s.forgot = true
 	for _, r := range before {
 		if addr.Covers(r.Addr) {
 			s.Lab.remove(r.Addr)

@@ -25,19 +25,22 @@ type Store struct {
 // Store returns the store in dir, which need not exist yet.
 func (e *Engine) Store(dir string) *Store { return &Store{e, dir} }
 
-func (s *Store) path() string   { return filepath.Join(s.dir, "state.json") }
-func (s *Store) backup() string { return s.path() + ".backup" }
+func (s *Store) path() string { return filepath.Join(s.dir, "state.json") }
 
 // Exists reports whether a state has ever been saved here.
 func (s *Store) Exists() bool {
-	_, err := os.Stat(s.path())
-	return !errors.Is(err, fs.ErrNotExist)
+	_, state := os.Stat(s.path())
+	_, backup := os.Stat(s.Backup())
+	return !errors.Is(state, fs.ErrNotExist) || !errors.Is(backup, fs.ErrNotExist)
 }
 
 // Load reads the state, which is empty if there is none. It needs no lock.
 func (s *Store) Load() (*State, error) {
 	data, err := os.ReadFile(s.path())
 	if errors.Is(err, fs.ErrNotExist) {
+		if err := s.checkLoss(NewState(), "is missing"); err != nil {
+			return nil, err
+		}
 		return NewState(), nil
 	}
 	if err != nil {
@@ -53,10 +56,14 @@ func (s *Store) Load() (*State, error) {
 		return nil, fmt.Errorf("cannot read %s: %w. Upgrade vlab", s.path(), err)
 	case err != nil:
 		way := "There is no backup. Repair it, or remove it and find what the lab left with vlab doctor"
-		if _, missing := os.Stat(s.backup()); missing == nil {
-			way = "The version before it is " + s.backup()
+		if _, missing := os.Stat(s.Backup()); missing == nil {
+			way = "The version before it is " + s.Backup()
 		}
 		return nil, fmt.Errorf("%s is damaged: %w. %s", s.path(), err, way)
+	case len(state.Lab.All()) == 0:
+		if err := s.checkLoss(state, "is empty"); err != nil {
+			return nil, err
+		}
 	}
 	return state, nil
 }
@@ -83,8 +90,12 @@ func (s *Store) save(state *State) error {
 	if err != nil || !changed && bytes.Equal(same, bytes.TrimSpace(old)) {
 		return err
 	}
+	if len(state.Lab.All()) == 0 && !state.forgot {
+		state.Serial++
+		return s.saveEmpty(state)
+	}
 	if old != nil {
-		if err := atomicfile.Write(s.backup(), old, 0o644); err != nil {
+		if err := atomicfile.Write(s.Backup(), old, 0o644); err != nil {
 			return err
 		}
 	}
@@ -126,13 +137,11 @@ func (s *Store) Lock(ctx context.Context, purpose string, timeout time.Duration)
 	unlock = func() { _ = lock.Unlock() } // exiting unlocks as well
 
 	holder := fmt.Sprintf("%s, process %d, since %s\n", purpose, os.Getpid(), time.Now().Format(time.DateTime))
-	err = errors.Join(
-		os.WriteFile(lock.Path(), []byte(holder), 0o600),
-		os.WriteFile(filepath.Join(s.dir, ".gitignore"), []byte("*\n"), 0o644),
-	)
-	if err != nil {
-		unlock()
-		return nil, fmt.Errorf("cannot lock the state: %w", err)
+	// Neither file may keep destroy from making room on a full disk. The holder only serves a message.
+	_ = os.WriteFile(lock.Path(), []byte(holder), 0o600)
+	ignore := filepath.Join(s.dir, ".gitignore")
+	if text, _ := os.ReadFile(ignore); string(text) != "*\n" {
+		_ = os.WriteFile(ignore, []byte("*\n"), 0o644) // where this fails, no state can be saved either
 	}
 	return unlock, nil
 }

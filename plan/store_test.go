@@ -87,7 +87,7 @@ func TestSerialAndBackup(t *testing.T) {
 	if err := store.Save(state); err != nil {
 		t.Fatal(err)
 	}
-	if loaded := must(store.Load()); loaded.Serial != 2 || len(loaded.Lab.All()) != 5 || !bytes.Equal(must(os.ReadFile(store.backup())), first) {
+	if loaded := must(store.Load()); loaded.Serial != 2 || len(loaded.Lab.All()) != 5 || !bytes.Equal(must(os.ReadFile(store.Backup())), first) {
 		t.Errorf("the serial is %d with %d resources, or the backup is not the first version", loaded.Serial, len(loaded.Lab.All()))
 	}
 }

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -58,7 +59,11 @@ func clusterPlans(p *plan.Plan) (plans doctor.Plans) {
 // only of the one that was in a folder.
 func (w *Workspace) Leftovers(ctx context.Context, folder string) ([]Leftover, error) {
 	all, err := doctor.Leftovers(ctx, w.host, func(dir string) (*plan.State, error) {
-		return w.Engine.Store(lab.NewHost(schema.Files{Dir: dir}, w.host.Log).Data()).Load()
+		state, err := w.Engine.Store(lab.NewHost(schema.Files{Dir: dir}, w.host.Log).Data()).Load()
+		if errors.Is(err, plan.ErrLost) {
+			return plan.NewState(), nil
+		}
+		return state, err
 	})
 	if err != nil || folder == "" {
 		return all, err
