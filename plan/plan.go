@@ -29,7 +29,8 @@ type Plan struct {
 	config  *schema.Config // nil when destroying
 	vars    schema.Variables
 	options Options
-	whole   *Lab // Planned, and what a partial plan leaves out
+	whole   *Lab                    // Planned, and what a partial plan leaves out
+	decided map[schema.Addr]*Change // for all of whole
 	kept    []*Resource
 }
 
@@ -38,6 +39,18 @@ func (p *Plan) Empty() bool { return len(p.Changes)+len(p.Afterwards)+len(p.Outp
 
 // Declares reports whether the configuration has a resource, even if the plan leaves it out.
 func (p *Plan) Declares(addr schema.Addr) bool { return p.whole.Get(addr) != nil }
+
+// Declared returns all the resources of the configuration, also those that the plan leaves out.
+func (p *Plan) Declared() *Lab { return p.whole }
+
+// ChangeOf returns what a declared resource needs, even if that is [Keep] or the plan leaves it out.
+func (p *Plan) ChangeOf(addr schema.Addr) *Change { return p.decided[addr] }
+
+// Config returns the configuration that the plan was made from.
+func (p *Plan) Config() *schema.Config { return p.config }
+
+// Variables returns the values that the plan was made with.
+func (p *Plan) Variables() schema.Variables { return p.vars }
 
 // Request is what to plan.
 type Request struct {
@@ -135,7 +148,7 @@ func (e *Engine) Destroy(state *State, targets ...schema.Addr) (*Plan, error) {
 
 func newPlan(req Request) *Plan {
 	return &Plan{
-		Prior: req.State.Lab.clone(), Planned: newLab(), whole: newLab(),
+		Prior: req.State.Lab.clone(), Planned: newLab(), whole: newLab(), decided: map[schema.Addr]*Change{},
 		state: req.State, config: req.Config, vars: req.Variables, options: req.Options,
 	}
 }
@@ -159,6 +172,7 @@ func (e *Engine) change(ctx context.Context, p *Plan, g *graph, inst *schema.Ins
 		c.Add(&Step{Kind: kind, Run: nothing})
 	}
 	p.whole.put(r)
+	p.decided[r.Addr] = c
 	g.add(c)
 	if drift.Down && !c.New() {
 		g.down[r.Addr] = c

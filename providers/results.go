@@ -80,21 +80,48 @@ func (w *Workspace) Report(q Query) (Report, error) {
 	if q.History {
 		chosen = results.History
 	}
+	stale, named := w.staleness(q, results)
+	problems := append(results.Errors, stale...)
 	// Artifacts without an error and without a series are those of an apply that had no cell to run.
-	if len(q.From) > 0 && len(results.History) == 0 && q.Name == "" {
-		return Report{Errors: results.Errors}, nil
+	if len(q.From) > 0 && len(results.History) == 0 && q.Name == "" && len(results.Gaps) == 0 {
+		return Report{Errors: problems}, nil
 	}
-	if len(results.Errors) == 0 && (len(results.History) == 0 || len(chosen) == 0 && q.Name == "") {
+	if len(problems) == 0 && (len(results.History) == 0 || len(chosen) == 0 && q.Name == "") {
 		// In a pipeline, a report of nothing must not look like a pass.
 		return Report{}, errors.New("there are no results here yet: run vlab apply")
 	}
 	if q.Name != "" {
-		if chosen, err = choose(q.Name, chosen, results.History); err != nil {
-			return Report{}, errors.Join(err, Report{Errors: results.Errors}.Err())
+		if chosen, err = choose(q.Name, chosen, results.History); err != nil && !named {
+			return Report{}, errors.Join(err, Report{Errors: problems}.Err())
 		}
 	}
 	cells, err := cell.Report(chosen, results.History)
-	return Report{cells, results.Errors}, err
+	return Report{cells, problems}, err
+}
+
+// staleness says what keeps the chosen cells' results from being those of the lab as it is declared, and
+// whether the query names a cell that lacks one. The history, or a series named by its ID, claims no such thing.
+func (w *Workspace) staleness(q Query, results *artifact.Results) (problems []string, named bool) {
+	addr, notAddress := schema.ParseAddr(q.Name)
+	if q.History || q.Name != "" && notAddress != nil {
+		return nil, false
+	}
+	for _, l := range results.Labs {
+		config, _ := schema.Load(l.Dir, w.Engine.Types()) // HCL with errors differs too
+		if now := config.Fingerprint(); now != "" && now != l.HCL {
+			where := ""
+			if l.Dir != w.host.Dir {
+				where = " in " + l.Dir
+			}
+			problems = append(problems, "the HCL"+where+" has changed since the last apply")
+		}
+	}
+	for _, gap := range results.Gaps {
+		if q.Name == "" || addr.Covers(gap.Address) {
+			problems, named = append(problems, gap.String()), true
+		}
+	}
+	return problems, named
 }
 
 // Err returns the report's errors as one, or nil.
@@ -118,8 +145,7 @@ func (w *Workspace) results(from []string) (*artifact.Results, error) {
 	if len(from) > 0 {
 		return artifact.Load(from...)
 	}
-	history, err := record.ReadHistory(w.cells.Records())
-	return &artifact.Results{Current: history.Latest(), History: history}, err
+	return artifact.ReadLab(w.host.Dir)
 }
 
 // choose looks for an address among some series, and for an ID among all.

@@ -1,9 +1,16 @@
 package providers
 
 import (
+	"errors"
 	"fmt"
+	"maps"
+	"strings"
 
+	"vlab/plan"
+	"vlab/providers/internal/cell"
 	"vlab/providers/internal/cell/artifact"
+	"vlab/providers/internal/images"
+	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 
@@ -19,6 +26,8 @@ type Artifacts struct {
 	All   []schema.Addr
 	// Configuration is a digest of the evaluated lab, and empty if the apply failed before it had one.
 	Configuration string
+	// Reached is the lab as far as the apply got, or nil.
+	Reached *plan.Lab
 	// Files are saved beside the records, by name. They must hold no credential.
 	Files map[string][]byte
 	// Error is what ended the apply, if it failed.
@@ -29,8 +38,37 @@ type Artifacts struct {
 // that failed. It replaces earlier artifacts there, and refuses to replace any other file.
 func (w *Workspace) SaveArtifacts(dir string, a Artifacts) error {
 	m := artifact.Manifest{Shard: a.Shard, Shards: a.Shards, Configuration: a.Configuration, Cells: a.Cells, All: a.All, Error: w.Redactor.Text(a.Error)}
-	if err := artifact.Save(dir, w.cells.Records(), m, a.Files, w.Redactor); err != nil {
+	var err error
+	if a.Reached != nil {
+		m.Images, err = w.taggedImages(a.Reached)
+	}
+	if err := errors.Join(err, artifact.Save(dir, w.cells.Records(), m, a.Files, w.Redactor)); err != nil {
 		return fmt.Errorf("cannot save the artifacts in %s: %w", dir, err)
 	}
 	return nil
+}
+
+// taggedImages returns what each tag in a lab stood for. The digest of the configuration has the
+// content of all other images.
+func (w *Workspace) taggedImages(in *plan.Lab) (map[string]string, error) {
+	contents, files := map[string]string{}, map[string]bool{}
+	for _, r := range in.Ready().All() {
+		switch r.Addr.Type {
+		case lab.ClusterType:
+			contents[lab.NodeImage.Get(r.Args)] = lab.NodeContent.Get(r.Computed)
+		case lab.KubeVIPType:
+			contents[lab.ImageSource.Get(r.Computed)] = lab.Content.Get(r.Computed)
+		case lab.ImageType:
+			image := lab.ImageOf(r)
+			contents[image.Source], files[image.Source] = image.Content, image.Kind != images.Ref
+		case cell.TypeName:
+			redis, err := w.cells.Redis(r)
+			if err != nil {
+				return nil, err
+			}
+			contents[redis.Source] = redis.Content
+		}
+	}
+	maps.DeleteFunc(contents, func(ref, content string) bool { return content == "" || files[ref] || strings.Contains(ref, "@") })
+	return contents, nil
 }

@@ -46,7 +46,12 @@ func (w *Workspace) Compare(from []string, a, b string) (Comparison, error) {
 	if err != nil {
 		return Comparison{}, err
 	}
-	c := Comparison{Errors: slices.Concat(first.Errors, second.Errors)}
+	c := Comparison{Errors: first.Errors}
+	for _, problem := range second.Errors {
+		if !slices.Contains(first.Errors, problem) { // both sides may come from one lab
+			c.Errors = append(c.Errors, problem)
+		}
+	}
 	if singleA && singleB {
 		c.Pairs = []Pair{judge.Compare(first.Cells[0], second.Cells[0])}
 		return c, nil

@@ -19,7 +19,8 @@ import (
 type Config struct {
 	folder *folder
 	root   *module
-	order  []*node // each after those that it refers to
+	texts  [][]byte // of the HCL files
+	order  []*node  // each after those that it refers to
 	// unreadable is set after an error that leaves nothing to bind or walk.
 	unreadable bool
 	redactor   Redactor
@@ -76,6 +77,7 @@ type loader struct {
 	functions funcs.Table
 	parsed    map[string][]*hclsyntax.Body // by folder; nil after an error
 	accesses  accesses
+	texts     [][]byte
 	nodes     []*node // in the order of their declarations
 	diags     hcl.Diagnostics
 }
@@ -94,6 +96,7 @@ func load(f *folder, types []*Type) (*Config, hcl.Diagnostics) {
 		l.errorf(hcl.Range{}, "No lab here", "%s Name the lab's folder with -chdir, or start one with vlab init.", phrase.Sentence(err))
 	}
 	l.declareModule(c.root, bodies)
+	c.texts = l.texts
 	if l.full() {
 		l.errorf(hcl.Range{}, "Too many blocks", "A lab can have %d blocks and locals at most. Those of a module count each time that it is used.", maxBlocks)
 	}
@@ -149,6 +152,7 @@ func (l *loader) parse(name string) *hclsyntax.Body {
 	}
 	name = l.folder.Path(name)
 	file, diags := parseFile(name, data)
+	l.texts = append(l.texts, file.Bytes)
 	if l.folder.show(name, file); !l.keep(diags) {
 		return nil
 	}

@@ -31,8 +31,8 @@ func applyCommand(flags *flag.FlagSet) action {
 				return err
 			}
 			req, _, err := s.request(ctx, j, f)
-			if j.evaluated != nil {
-				j.Lab = digest(j.evaluated)
+			if j.draft != nil {
+				err = cmp.Or(err, j.takeDigests())
 			}
 			if e.atOnce = int(f.maxClusters); err != nil {
 				return err
@@ -75,6 +75,8 @@ func (s *session) replan(ctx context.Context, j *job, path string, e *execution)
 	})
 }
 
+var errUnended = errors.New("the apply did not end")
+
 // apply prepares a job, executes it and reports its cells. artifacts is a folder, or empty.
 func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) error, artifacts string) (code exitCode, err error) {
 	var (
@@ -82,12 +84,26 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 		result plan.Result
 	)
 	defer j.close()
-	err = prepare(&j)
+	applied := func(outcome error) providers.Applied {
+		return providers.Applied{Plan: j.plan, Reached: result.Reached, Configurations: j.Configurations, Err: outcome}
+	}
+	if cancel, beginErr := s.BeginApply(); beginErr != nil {
+		err = beginErr
+	} else {
+		defer func() {
+			if errors.Is(err, errNotApproved) {
+				err = errors.Join(err, cancel())
+			} else {
+				err = alsoFailed(s.ui, err, s.EndApply(applied(err)))
+			}
+		}()
+		err = prepare(&j)
+	}
 	if artifacts != "" {
 		transcript := view.NewTranscript(e.Narrator)
 		e.Narrator = transcript
 		// This finds a bad folder before the work, and leaves no older verdicts for a killed apply's.
-		if saveErr := s.saveArtifacts(artifacts, &j, nil, transcript, errors.New("the apply did not end")); saveErr != nil {
+		if saveErr := s.saveArtifacts(artifacts, &j, nil, transcript, errUnended); saveErr != nil {
 			return exitError, alsoFailed(s.ui, err, saveErr)
 		}
 		defer func() { err = alsoFailed(s.ui, err, s.saveArtifacts(artifacts, &j, result.Reached, transcript, err)) }()
@@ -95,7 +111,13 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 	if err != nil {
 		return exitError, err
 	}
-	if result, err = s.execute(ctx, e, &j); result.Reached == nil {
+	if err := s.propose(ctx, e, &j); err != nil {
+		return exitError, err
+	}
+	if err := s.ExecuteApply(applied(errUnended)); err != nil {
+		return exitError, err
+	}
+	if result, err = s.execute(ctx, e, j.plan); result.Reached == nil {
 		return exitError, err
 	}
 	cells, reportErr := s.ReportOf(&plan.State{Lab: result.Reached.Ready()})
@@ -106,7 +128,7 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 }
 
 func (s *session) saveArtifacts(dir string, j *job, reached *plan.Lab, transcript *view.Transcript, failure error) error {
-	a := providers.Artifacts{Shard: j.Shard, Shards: j.Shards, All: j.All, Configuration: j.Lab, Files: transcript.Files()}
+	a := providers.Artifacts{Shard: j.Shard, Shards: j.Shards, All: j.All, Configuration: j.Lab, Reached: reached, Files: transcript.Files()}
 	for _, addr := range j.Cells {
 		series := providers.Series{Address: addr}
 		if reached != nil && reached.Get(addr) != nil {

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/term"
 )
 
+var errNotApproved = errors.New("not approved, so nothing was changed")
+
 // approval is the user's consent to change things.
 type approval struct {
 	given bool
@@ -48,5 +50,5 @@ func (a *approval) ask(ctx context.Context, s *session, command string) error {
 		}
 	case <-ctx.Done():
 	}
-	return errors.New("not approved, so nothing was changed")
+	return errNotApproved
 }

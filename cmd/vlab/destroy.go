@@ -3,6 +3,11 @@ package main
 import (
 	"context"
 	"flag"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/phrase"
 )
 
 // Destroy works from the state alone. It takes the variables' flags so that one command line serves
@@ -27,11 +32,33 @@ func (s *session) destroy(ctx context.Context, e *execution) (err error) {
 	if j.plan, err = s.Engine.Destroy(j.state, j.Targets...); err != nil {
 		return err
 	}
-	if !j.plan.Empty() {
-		s.readSecrets(*e.inputs)
-		_, err = s.execute(ctx, e, &j)
-	} else if !*e.asJSON {
-		s.ui.Raw("Nothing to destroy.\n")
+	if len(j.state.Lab.All()) == 0 {
+		// This comes before the outputs are dropped, for that would take the backup with it.
+		if forgotten, err := s.Store.Forgotten(); err != nil {
+			return err
+		} else if len(forgotten) > 0 {
+			s.warnOfBackup(forgotten)
+			return nil
+		}
 	}
+	if j.plan.Empty() {
+		if !*e.asJSON {
+			s.ui.Raw("Nothing to destroy.\n")
+		}
+		return nil
+	}
+	s.readSecrets(*e.inputs)
+	if err := s.propose(ctx, e, &j); err != nil {
+		return err
+	}
+	_, err = s.execute(ctx, e, j.plan)
 	return err
+}
+
+func (s *session) warnOfBackup(forgotten []string) {
+	s.ui.Problems(nil, hcl.Diagnostics{{
+		Severity: hcl.DiagWarning, Summary: "The state is empty, but its backup is not",
+		Detail: fmt.Sprintf("%s has %s, which the state has forgotten and which may still exist. "+
+			"To destroy that too, move the backup into the state's place. If it is gone, remove the backup.", s.Store.Backup(), phrase.And(forgotten)),
+	}})
 }

@@ -54,20 +54,22 @@ func (e *execution) narrate(ui *view.UI, run func() (exitCode, error)) (exitCode
 	return code, err
 }
 
-// execute shows a plan, asks, and applies it. The result is zero if it got no further than asking.
-func (s *session) execute(ctx context.Context, e *execution, j *job) (plan.Result, error) {
-	p := j.plan
+// propose shows a plan, checks the host and asks.
+func (s *session) propose(ctx context.Context, e *execution, j *job) error {
 	e.Plan(s.describe(j, e.engineFlags))
 	if !e.skipChecks {
-		if err := s.checkHost(ctx, p, e.atOnce); err != nil {
-			return plan.Result{}, err
+		if err := s.checkHost(ctx, j.plan, e.atOnce); err != nil {
+			return err
 		}
 	}
-	if !p.Empty() {
-		if err := e.approval.ask(ctx, s, e.command); err != nil {
-			return plan.Result{}, err
-		}
+	if j.plan.Empty() {
+		return nil
 	}
+	return e.approval.ask(ctx, s, e.command)
+}
+
+// execute applies a plan that has been approved.
+func (s *session) execute(ctx context.Context, e *execution, p *plan.Plan) (plan.Result, error) {
 	progress := e.Progress(len(p.Steps))
 	stop := context.AfterFunc(ctx, progress.Interrupted)
 	result, err := p.Apply(ctx, plan.ApplyOptions{Save: s.Store.Save, Parallelism: int(e.parallelism), Observer: progress})

@@ -29,8 +29,9 @@ func planCommand(flags *flag.FlagSet) action {
 		}
 		j, shown, err := s.preview(ctx, "plan", f)
 		if err == nil && *out != "" {
-			j.Lab = digest(j.evaluated)
-			err = plan.Save(*out, j.plan, notes{shown, j.selection})
+			if err = j.takeDigests(); err == nil {
+				err = plan.Save(*out, j.plan, notes{shown, j.selection})
+			}
 		}
 		if err != nil {
 			return exitError, err
@@ -74,8 +75,8 @@ type job struct {
 	selection
 	state *plan.State
 	plan  *plan.Plan
-	// evaluated is the lab as drafted from an empty state, or nil if it did not get that far.
-	evaluated *plan.Lab
+	// draft is the lab as planned from an empty state, or nil if it did not get that far.
+	draft *plan.Plan
 	// fresh is the plan for an empty state, with its warnings, if the selection has made that anyway.
 	fresh    *plan.Plan
 	warnings hcl.Diagnostics

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"io"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -23,6 +19,8 @@ type selection struct {
 	All []schema.Addr `json:"all"`
 	// Lab is a digest of the evaluated lab, by which shards can tell that they belong together.
 	Lab string `json:"lab"`
+	// Configurations has such a digest for each declared cell, by which a result outlasts its cluster.
+	Configurations map[schema.Addr]string `json:"configurations"`
 }
 
 func (f *planFlags) scope() view.Scope {
@@ -41,7 +39,7 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 	if err != nil {
 		return req, nil, err
 	}
-	j.All, j.evaluated = providers.Cells(fresh.Planned), fresh.Planned
+	j.All, j.draft = providers.Cells(fresh.Planned), fresh
 
 	var base *plan.State
 	if j.Base != "" {
@@ -90,16 +88,4 @@ func touched(cells []schema.Addr, by *plan.Plan) []schema.Addr {
 		changed[c.Addr] = true
 	}
 	return slices.DeleteFunc(cells, func(addr schema.Addr) bool { return !changed[addr] })
-}
-
-// digest leaves the images' contents out, for each shard may build its own.
-func digest(lab *plan.Lab) string {
-	sum := sha256.New()
-	for _, r := range lab.All() {
-		fmt.Fprintln(sum, r.Addr)
-		for _, s := range r.Args.Settings() {
-			_, _ = io.WriteString(sum, s.Path+" "+cmp.Or(s.Digest, s.Text)+"\n") // a hash takes anything
-		}
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
 }

@@ -3,6 +3,7 @@ package cell
 import (
 	"context"
 
+	"vlab/plan"
 	"vlab/providers/internal/cell/observe"
 	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/images"
@@ -27,18 +28,35 @@ func (p Provider) imagesOf(ctx context.Context, e observe.Experiment) ([]record.
 // redisMoved says why the name of a series' Redis image may no longer stand for what was measured, or
 // returns "". The other images belong to resources, whose changes are among the inputs.
 func (p Provider) redisMoved(ctx context.Context, series *record.Series) (string, error) {
-	for _, used := range series.Images {
-		if used.Role != redisRole {
-			continue
-		}
-		switch now, err := p.Host.Images.Content(ctx, images.Image{Kind: images.Ref, Source: used.Source}); {
-		case err != nil:
-			return "", err
-		case used.Content == "":
-			return "the content of " + used.Source + " was not recorded", nil
-		case now != "" && now != used.Content: // a pruned image changes nothing
-			return used.Source + " has other content", nil
-		}
+	used := redisOf(series)
+	if used.Source == "" {
+		return "", nil
+	}
+	switch now, err := p.Host.Images.Content(ctx, images.Image{Kind: images.Ref, Source: used.Source}); {
+	case err != nil:
+		return "", err
+	case used.Content == "":
+		return "the content of " + used.Source + " was not recorded", nil
+	case now != "" && now != used.Content: // a pruned image changes nothing
+		return used.Source + " has other content", nil
 	}
 	return "", nil
+}
+
+// Redis returns the Redis image that a cell was measured with, or the zero Image.
+func (p Provider) Redis(r *plan.Resource) (record.Image, error) {
+	series, err := p.dir(r).Series()
+	if err != nil {
+		return record.Image{}, err
+	}
+	return redisOf(series), nil
+}
+
+func redisOf(series *record.Series) record.Image {
+	for _, used := range series.Images {
+		if used.Role == redisRole {
+			return used
+		}
+	}
+	return record.Image{}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,9 @@ type Results struct {
 	Current, History record.History
 	// Errors says what keeps the results from being whole: a missing shard or cell, a failed apply.
 	Errors []string
+	// Gaps and Labs come from the folders of labs.
+	Gaps []Gap
+	Labs []Lab
 }
 
 // source is one folder of results. Only artifacts have a manifest.
@@ -58,6 +62,15 @@ func Load(dirs ...string) (*Results, error) {
 		}
 		merged.Current, merged.History = append(merged.Current, s.Current...), append(merged.History, s.History...)
 		merged.Errors = append(merged.Errors, s.Errors...)
+		merged.Labs = append(merged.Labs, s.Labs...)
+	}
+	// Copies of a lab may have shared its cells out among them.
+	for _, s := range sources {
+		for _, gap := range s.Gaps {
+			if dir, found := home[gap.Address]; !found || dir == s.dir {
+				merged.Gaps = append(merged.Gaps, gap)
+			}
+		}
 	}
 	merged.Current.Sort()
 	merged.History.Sort()
@@ -82,8 +95,10 @@ func find(dir string) ([]source, error) {
 		return nil, err
 	}
 	// A bare runs folder is not among these: it may be a shard that has lost its manifest.
-	if history, err := record.ReadHistory(filepath.Join(dir, ".vlab", runsFolder)); history != nil || err != nil {
-		return []source{{dir: dir, Results: Results{Current: history.Latest(), History: history}}}, err
+	if lab, err := ReadLab(dir); err != nil {
+		return nil, err
+	} else if len(lab.History)+len(lab.Errors)+len(lab.Gaps) > 0 {
+		return []source{{dir: dir, Results: *lab}}, nil
 	}
 	var all []source
 	for _, entry := range entries {
@@ -173,6 +188,9 @@ func checkShards(sources []source) (absent []string, err error) {
 		}
 		home[s.manifest.Shard] = s.dir
 	}
+	if err := checkImages(shards); err != nil {
+		return nil, err
+	}
 	const mostNamed = 20
 	for i, n := 1, first.manifest.Shards; i <= n && len(absent) < mostNamed; i++ {
 		if home[i] == "" {
@@ -180,6 +198,21 @@ func checkShards(sources []source) (absent []string, err error) {
 		}
 	}
 	return absent, nil
+}
+
+// checkImages refuses shards on whose hosts one name stood for two images.
+func checkImages(shards []source) error {
+	first := map[string]source{}
+	for _, s := range shards {
+		for _, ref := range slices.Sorted(maps.Keys(s.manifest.Images)) {
+			if other, seen := first[ref]; !seen {
+				first[ref] = s
+			} else if other.manifest.Images[ref] != s.manifest.Images[ref] {
+				return fmt.Errorf("%s and %s are shards with different content in %s. Name the image by its digest", other.dir, s.dir, ref)
+			}
+		}
+	}
+	return nil
 }
 
 // unassigned returns the cells that some manifest counts on and none has taken.

@@ -29,6 +29,8 @@ type Manifest struct {
 	// Configuration is a digest that the shards of one lab have in common.
 	Configuration string   `json:"configuration"`
 	Cells         []Series `json:"cells"`
+	// Images has the content of each image that was named by a tag.
+	Images map[string]string `json:"images,omitempty"`
 	// All has the cells of all shards together.
 	All []schema.Addr `json:"all"`
 	// Error is what ended the apply, if it failed.

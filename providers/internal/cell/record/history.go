@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+
+	"vlab/schema"
 )
 
 // Stored is a series and its folder.
@@ -64,4 +66,13 @@ func (h History) Newest() (newest History) {
 // Latest is [History.Newest] without the cells that have left the lab.
 func (h History) Latest() History {
 	return slices.DeleteFunc(h.Newest(), func(s Stored) bool { return s.Retired })
+}
+
+// IDs returns the ID of each cell's last series.
+func (h History) IDs() map[schema.Addr]string {
+	ids := map[schema.Addr]string{}
+	for _, s := range h {
+		ids[s.Address] = s.ID
+	}
+	return ids
 }
