@@ -81,7 +81,7 @@ func (w *Workspace) Report(q Query) (Report, error) {
 		chosen = results.History
 	}
 	stale, named := w.staleness(q, results)
-	problems := append(results.Errors, stale...)
+	problems := slices.Concat(results.Errors, stale)
 	// Artifacts without an error and without a series are those of an apply that had no cell to run.
 	if len(q.From) > 0 && len(results.History) == 0 && q.Name == "" && len(results.Gaps) == 0 {
 		return Report{Errors: problems}, nil

@@ -28,11 +28,11 @@ func (t *Tree) Locate(path string) (string, error) {
 		copied, inside := t.copyOf(next)
 		if !inside {
 			// A link out here may have led elsewhere at the ref, unless it is only a way to this folder.
-			real, err := filepath.EvalSymlinks(next)
-			if err != nil || real != next && !contains(real, t.dir) {
+			resolved, err := filepath.EvalSymlinks(next)
+			if err != nil || resolved != next && !contains(resolved, t.dir) {
 				return "", absent
 			}
-			at = real
+			at = resolved
 			continue
 		}
 		info, err := os.Lstat(copied)
