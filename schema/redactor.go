@@ -66,43 +66,41 @@ func eachText(v cty.Value, sensitive bool, visit func(string)) {
 	}
 }
 
-// Redact returns v with its strings and its keys passed through redact. It is for showing: a list that
-// changes becomes a tuple, and a map an object. What is sensitive stays as it is, for it is never shown.
+// Redact returns v with its strings and the keys of its maps passed through redact. What is sensitive
+// stays as it is, for it is never shown.
 func Redact(v cty.Value, redact func(string) string) cty.Value {
-	switch {
+	inner := func(element cty.Value) cty.Value { return Redact(element, redact) }
+	switch ty := v.Type(); {
 	case v.IsMarked() || !v.IsKnown() || v.IsNull() || isRef(v):
 		return v
-	case v.Type() == cty.String:
+	case ty == cty.String:
 		return cty.StringVal(redact(v.AsString()))
-	case !v.CanIterateElements():
+	case !v.CanIterateElements() || v.LengthInt() == 0:
 		return v
-	}
-	changed := false
-	elements, entries := []cty.Value{}, map[string]cty.Value{}
-	keyed := v.Type().IsMapType() || v.Type().IsObjectType()
-	for key, element := range v.Elements() {
-		clean := Redact(element, redact)
-		changed = changed || !clean.RawEquals(element)
-		if keyed {
-			name := redact(key.AsString())
-			entries[name], changed = clean, changed || name != key.AsString()
-		} else {
-			elements = append(elements, clean)
+	case ty.IsObjectType():
+		return cty.ObjectVal(mapValues(v.AsValueMap(), inner))
+	case ty.IsMapType():
+		entries := map[string]cty.Value{}
+		for key, element := range v.Elements() {
+			entries[redact(key.AsString())] = inner(element)
 		}
-	}
-	switch {
-	case !changed:
-		return v
-	case keyed:
-		return cty.ObjectVal(entries)
+		return cty.MapVal(entries)
+	case ty.IsListType():
+		return cty.ListVal(mapSlice(v.AsValueSlice(), inner))
+	case ty.IsSetType():
+		return cty.SetVal(mapSlice(v.AsValueSlice(), inner))
 	default:
-		return cty.TupleVal(elements)
+		return cty.TupleVal(mapSlice(v.AsValueSlice(), inner))
 	}
 }
 
 // Redacted returns a copy for showing, with each value passed through [Redact].
 func (v *Values) Redacted(redact func(string) string) *Values {
 	clone := v.Clone()
-	clone.each(func(owner *Values, a attr) { owner.attrs[a.name] = Redact(owner.attr(a), redact) })
+	clone.each(func(owner *Values, a attr) {
+		if !a.kind.bare { // a duration is a figure
+			owner.attrs[a.name] = Redact(owner.attr(a), redact)
+		}
+	})
 	return clone
 }

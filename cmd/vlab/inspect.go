@@ -32,7 +32,7 @@ func showCommand(flags *flag.FlagSet) action {
 			}
 			return exitOK, err
 		}
-		state, err := s.Store.Load()
+		state, err := s.shownState()
 		switch {
 		case err != nil:
 		case *format.markdown:

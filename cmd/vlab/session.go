@@ -66,6 +66,16 @@ func (s *session) load(inputs []schema.Input) (*schema.Config, schema.Variables,
 // readSecrets tells the redactor what it can, for a command that works without the lab. So it shows no problem.
 func (s *session) readSecrets(inputs []schema.Input) { _, _, _ = s.check(inputs) }
 
+// shownState reads the state for a command that prints it. An argument may repeat a Secret's value.
+func (s *session) shownState() (*plan.State, error) {
+	state, err := s.Store.Load()
+	if err != nil {
+		return nil, err
+	}
+	s.readSecrets(nil)
+	return state.Redacted(s.Redactor.Value), nil
+}
+
 // diagnose shows diagnostics, and returns an error if any of them is one.
 func (s *session) diagnose(config *schema.Config, diags hcl.Diagnostics) error {
 	if s.ui.Problems(config.Files(), schema.Tidy(diags)); diags.HasErrors() {

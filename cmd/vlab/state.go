@@ -28,7 +28,7 @@ func stateCommand(flags *flag.FlagSet) action {
 		if verb == "rm" {
 			return exitOK, s.forget(ctx, addrs, *lockTimeout)
 		}
-		state, err := s.Store.Load()
+		state, err := s.shownState()
 		if err != nil {
 			return exitError, err
 		}

@@ -55,7 +55,7 @@ func (u *UI) resource(r *plan.Resource) string {
 	return head + "\n" + table("    ", rows)
 }
 
-// StateJSON prints the state as it is stored.
+// StateJSON prints the state in the form in which it is stored.
 func (u *UI) StateJSON(state *plan.State) { printJSON(u, state) }
 
 // Outputs prints outputs as HCL assignments.
