@@ -45,7 +45,7 @@ func exportJSON[T Series | Run | Event](data []byte, r *redact.Redactor, redacte
 func exportEvents(packed []byte, r *redact.Redactor) ([]byte, error) {
 	in, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return packed, nil //nolint:nilerr // a run was killed before it wrote any event
+		return packed, nil // a run was killed before it wrote any event
 	}
 	stored, cutShort := io.ReadAll(in)
 	clean := make([]byte, 0, len(stored))
