@@ -34,7 +34,7 @@ func (s *session) supposeBase(ctx context.Context, base string, inputs []schema.
 	}
 	then := s.Version(version)
 	config, diags := schema.LoadFiles(schema.Files{Dir: ".", Version: version}, then.Engine.Types())
-	config.SetRedactor(s.Redactor)
+	config.SetRedactor(pastRedactor{s.Redactor})
 	if diags.HasErrors() {
 		if len(config.Snapshot()) > 0 {
 			s.warnOfBase(base, root, diags)
@@ -112,3 +112,8 @@ func (s *session) warnOfBase(base, root string, diags hcl.Diagnostics) {
 		}})
 	}
 }
+
+// pastRedactor keeps the other version's nonsensitive from revealing what is a secret now.
+type pastRedactor struct{ schema.Redactor }
+
+func (pastRedactor) Reveal(string) {}
