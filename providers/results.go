@@ -21,6 +21,8 @@ type (
 	Cell = judge.Cell
 	// Run is a measured run of a [Cell].
 	Run = judge.Run
+	// RunFinding is something amiss in a [Run] that no metric shows.
+	RunFinding = record.Finding
 	// Expectation is a judged expect block.
 	Expectation = judge.Expectation
 	// Disagreement is an environment of a [Cell] that differs from the others.

@@ -16,11 +16,12 @@ type (
 
 // The kinds of [Entry] that views set apart.
 const (
-	MarkEntry    = timeline.Mark
-	SuccessEntry = timeline.Success
-	FailureEntry = timeline.Failure
-	DoubleEntry  = timeline.Double
-	LogEntry     = timeline.Log
+	MarkEntry      = timeline.Mark
+	SuccessEntry   = timeline.Success
+	FailureEntry   = timeline.Failure
+	DoubleEntry    = timeline.Double
+	UnclaimedEntry = timeline.Unclaimed
+	LogEntry       = timeline.Log
 )
 
 // TimelineOf reads the events of one of a cell's runs.

@@ -16,9 +16,13 @@ const released = "testdata/released/0.1.0"
 
 // corrected has the figures of the release's report.json that were wrong, by their paths from
 // [leaves], each with its right value as JSON. An empty value says that the key is rightly gone.
-// For example: "cells/cell.flapping/medians/outage": "0.5".
 func corrected() map[string]string {
-	return map[string]string{}
+	return map[string]string{
+		// The longer of the two crashes, and not the time from the first to the end of the second.
+		"cells/cell.flapping/medians/outage": "0.881", "cells/cell.flapping/runs/1/metrics/outage": "0.881",
+		// The second injection's.
+		"cells/cell.flapping/medians/endpoint_removal": "0.787", "cells/cell.flapping/runs/1/metrics/endpoint_removal": "0.787",
+	}
 }
 
 // releasedLab returns a copy of the lab that the release applied.

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -34,7 +35,7 @@ type Ports struct {
 	First int `json:"first"`
 	Count int `json:"count"`
 
-	used atomic.Int64
+	used, retired atomic.Int64
 }
 
 // SharePorts returns the i-th of n equal ranges, between the ports of Kubernetes' programs and the NodePorts.
@@ -46,6 +47,19 @@ func SharePorts(i, n int) *Ports {
 
 // Next returns the port that has been unused for longest.
 func (p *Ports) Next() int { return p.First + int((p.used.Add(1)-1)%int64(p.Count)) }
+
+// Retire keeps the ports used so far out of [Ports.Latest].
+func (p *Ports) Retire() { p.retired.Store(p.used.Load()) }
+
+// Latest returns the last few ports that were used.
+func (p *Ports) Latest() (ports []int) {
+	const few = 32
+	used := p.used.Load()
+	for n := max(used-few, p.retired.Load()); n < used; n++ {
+		ports = append(ports, p.First+int(n%int64(p.Count)))
+	}
+	return ports
+}
 
 // Protocol says what a request is.
 type Protocol string
@@ -78,9 +92,14 @@ type Request struct {
 	Late    time.Duration `json:"late"`
 	Took    time.Duration `json:"took"`
 	Outcome Outcome       `json:"outcome"`
+	// Status is the code of an answer that was no success, such as "404" or "NOT_SERVING".
+	Status string `json:"status,omitempty"`
 	// Node is where the replica that answered runs.
 	Node string `json:"node,omitempty"`
 }
+
+// Result words how it ended: "timeout", or "status 404".
+func (r Request) Result() string { return strings.TrimSpace(string(r.Outcome) + " " + r.Status) }
 
 // Outcome says how a request ended.
 type Outcome string

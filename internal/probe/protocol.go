@@ -33,9 +33,12 @@ type Call struct {
 	Resume bool `json:"resume,omitempty"`
 	// Reconnect has the client's next requests start with an empty pool.
 	Reconnect bool `json:"reconnect,omitempty"`
+	// Ports asks for [Reply.Ports].
+	Ports bool `json:"ports,omitempty"`
 	// Fetch makes one HTTP request, for [Reply.Fetched].
 	Fetch *Fetch `json:"fetch,omitempty"`
-	// Sniff starts to report each [ARP] frame that claims this address.
+	// Sniff starts to report each [ARP] frame that claims this address. It also asks for the address as a
+	// new client does, and reports who gives an [Answer].
 	Sniff string `json:"sniff,omitempty"`
 	// Watch starts to report whether this address is on eth0, as a [Claim].
 	Watch string `json:"watch,omitempty"`
@@ -48,6 +51,8 @@ type Call struct {
 	Rules *Rules `json:"rules,omitempty"`
 	// Run performs an action that needs no undo.
 	Run *Action `json:"run,omitempty"`
+	// Read runs a command, for [Reply.Output].
+	Read []string `json:"read,omitempty"`
 	// Inject puts a fault in place until Undo, its expiry, a signal or the end of the input.
 	Inject *Fault `json:"inject,omitempty"`
 	Undo   bool   `json:"undo,omitempty"`
@@ -115,9 +120,12 @@ type Message struct {
 	Reply   *Reply   `json:"reply,omitempty"`
 	Request *Request `json:"request,omitempty"`
 	ARP     *ARP     `json:"arp,omitempty"`
+	Answer  *Answer  `json:"answer,omitempty"`
 	Claim   *Claim   `json:"claim,omitempty"`
 	// Rules has the addresses in them, sorted.
 	Rules *[]string `json:"rules,omitempty"`
+	// Unreadable says why the rules cannot be read.
+	Unreadable string `json:"unreadable,omitempty"`
 }
 
 // Reply answers the [Call] with the same ID.
@@ -133,6 +141,9 @@ type Reply struct {
 	Expired bool     `json:"expired,omitempty"`
 	Survey  *Survey  `json:"survey,omitempty"`
 	Fetched *Fetched `json:"fetched,omitempty"`
+	Output  string   `json:"output,omitempty"`
+	// Ports has the source ports of the client's latest connections.
+	Ports []int `json:"ports,omitempty"`
 }
 
 // Survey is what a probe sees around it.
@@ -167,6 +178,16 @@ type ARP struct {
 	MAC   string `json:"mac"`
 	Reply bool   `json:"reply"`
 }
+
+// Answer says whether a MAC answers when it is asked for the sniffed address. The message's time is that
+// of its first answer, or of its last.
+type Answer struct {
+	MAC     string `json:"mac"`
+	Present bool   `json:"present"`
+}
+
+// AskInterval is the time between two questions for the sniffed address.
+const AskInterval = 100 * time.Millisecond
 
 // Claim says whether a node has the watched address on eth0.
 type Claim struct {

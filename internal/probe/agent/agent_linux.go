@@ -16,6 +16,7 @@ type agent struct {
 	keeper keeper
 	// orders reach the client, if there is one.
 	orders chan probe.Call
+	ports  *probe.Ports
 	*outbox
 }
 
@@ -58,20 +59,26 @@ func (a *agent) answer(ctx context.Context, call probe.Call, reply *probe.Reply,
 	case call.Rules != nil:
 		return a.watchRules(ctx, *call.Rules, fail)
 	case call.Load != nil:
-		a.orders = make(chan probe.Call)
+		a.orders, a.ports = make(chan probe.Call), call.Load.Ports
 		go a.load(ctx, *call.Load, a.orders)
 	case call.Pause > 0, call.Resume, call.Reconnect:
 		return a.tellClient(ctx, call)
+	case call.Ports && a.ports != nil:
+		reply.Ports = a.ports.Latest()
 	case call.Fetch != nil:
 		reply.Fetched, err = fetch(ctx, *call.Fetch)
 	case call.Sniff != "":
-		return a.sniff(call.Sniff, fail)
+		return a.sniff(ctx, call.Sniff, fail)
 	case call.Watch != "":
 		return a.watch(call.Watch, fail)
 	case call.Survey:
 		reply.Survey, err = survey()
 	case call.Run != nil:
 		return a.keeper.perform(*call.Run)
+	case call.Read != nil:
+		out, err := output(probe.Action{Command: call.Read})
+		reply.Output = string(out)
+		return err
 	case call.Inject != nil:
 		return a.keeper.inject(*call.Inject)
 	case call.Undo:

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -169,25 +167,5 @@ func TestLoadIsOpenLoopAndReportsInOrder(t *testing.T) {
 	}
 	if err := end(); err != nil {
 		t.Error(err)
-	}
-}
-
-func TestParseARP(t *testing.T) {
-	vip, other := netip.MustParseAddr("172.18.255.250"), netip.MustParseAddr("172.18.0.5")
-	mac := net.HardwareAddr{2, 0x42, 0xac, 0x12, 0, 3}
-	packet := func(op byte, sender, target netip.Addr) []byte {
-		return slices.Concat([]byte{0, 1, 8, 0, 6, 4, 0, op}, mac, sender.AsSlice(), make([]byte, 6), target.AsSlice())
-	}
-	if frame, ok := parseARP(packet(2, vip, vip), vip); !ok || frame != (probe.ARP{MAC: "02:42:ac:12:00:03", Reply: true}) {
-		t.Errorf("a gratuitous reply: %+v, %v", frame, ok)
-	}
-	if frame, ok := parseARP(packet(1, vip, vip), vip); !ok || frame.Reply {
-		t.Errorf("a gratuitous request: %+v, %v", frame, ok)
-	}
-	if _, ok := parseARP(packet(1, other, vip), vip); ok {
-		t.Error("asking for the VIP is no claim")
-	}
-	if _, ok := parseARP(packet(2, vip, vip)[:20], vip); ok {
-		t.Error("a short packet is no claim")
 	}
 }

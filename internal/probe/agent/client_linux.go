@@ -50,7 +50,9 @@ func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan probe.C
 			switch {
 			case o.Reconnect:
 				connections.close()
-				connections = newPool(load)
+				if connections = newPool(load); load.Ports != nil {
+					load.Ports.Retire()
+				}
 			case o.Pause > 0:
 				paused, due = true, time.Now().Add(o.Pause)
 			case paused:
@@ -69,12 +71,10 @@ func (a *agent) load(ctx context.Context, load probe.Load, orders <-chan probe.C
 
 func (a *agent) measure(ctx context.Context, connections *pool, due time.Time, result chan<- probe.Message) {
 	sent := time.Now()
-	outcome, node := connections.request(ctx)
+	request := connections.request(ctx)
 	bePunctual()
-	result <- probe.Message{
-		At:      a.clock.at(sent),
-		Request: &probe.Request{Late: sent.Sub(due), Took: time.Since(sent), Outcome: outcome, Node: node},
-	}
+	request.Late, request.Took = sent.Sub(due), time.Since(sent)
+	result <- probe.Message{At: a.clock.at(sent), Request: &request}
 }
 
 func classify(err error) probe.Outcome {

@@ -113,7 +113,11 @@ func wantOutcome(t *testing.T, p *pool, want probe.Outcome) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
-	got, node := p.request(ctx)
+	r := p.request(ctx)
+	got, node := r.Outcome, r.Node
+	if (r.Status != "") != (got == probe.BadStatus) {
+		t.Errorf("%s with the status %q", got, r.Status)
+	}
 	if answered := got == probe.OK || got == probe.BadStatus; got != want || answered != (node == "east") {
 		t.Fatalf("%s from %q, want %s", got, node, want)
 	}
@@ -254,7 +258,7 @@ func TestHTTPSVerifiesTheServer(t *testing.T) {
 			Protocol: probe.HTTP, Address: server.Listener.Addr().String(), Timeout: time.Minute, TLS: &trust,
 			Path: "/readyz?verbose", Headers: map[string]string{"token": "t", "host": "shop"}, Status: http.StatusNoContent,
 		}
-		if got, _ := newPool(load).request(t.Context()); got != want {
+		if got := newPool(load).request(t.Context()).Outcome; got != want {
 			t.Errorf("as %s: %s, want %s", trust.ServerName, got, want)
 		}
 	}

@@ -47,7 +47,9 @@ func (c *grpcChannel) ask(ctx context.Context) (answer, error) {
 		return answer{}, context.DeadlineExceeded
 	case err != nil && len(trailer) == 0: // it is not the server's
 		return answer{}, c.explain(err)
+	case err != nil:
+		return answer{false, status.Code(err).String(), strings.Join(header.Get(nodeHeader), "")}, nil
 	default:
-		return answer{reply.GetStatus() == health.HealthCheckResponse_SERVING, strings.Join(header.Get(nodeHeader), "")}, nil
+		return answer{reply.GetStatus() == health.HealthCheckResponse_SERVING, reply.GetStatus().String(), strings.Join(header.Get(nodeHeader), "")}, nil
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 
 	"vlab/internal/probe"
 )
@@ -61,7 +62,7 @@ func (c *httpConnection) ask(ctx context.Context) (answer, error) {
 	if _, err := io.Copy(io.Discard, resp.Body); err != nil {
 		return answer{}, c.explain(err)
 	}
-	return answer{resp.StatusCode == cmp.Or(c.load.Status, http.StatusOK), resp.Header.Get(nodeHeader)}, nil
+	return answer{resp.StatusCode == cmp.Or(c.load.Status, http.StatusOK), strconv.Itoa(resp.StatusCode), resp.Header.Get(nodeHeader)}, nil
 }
 
 func fetch(ctx context.Context, f probe.Fetch) (*probe.Fetched, error) {

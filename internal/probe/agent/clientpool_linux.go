@@ -20,8 +20,9 @@ type connection interface {
 }
 
 type answer struct {
-	ok   bool
-	node string
+	ok bool
+	// status is the protocol's own code for it.
+	status, node string
 }
 
 // pool finds each request a connection. Most protocols carry one request at a time, so a request
@@ -49,16 +50,17 @@ func newPool(load probe.Load) *pool {
 	return p
 }
 
-func (p *pool) request(ctx context.Context) (outcome probe.Outcome, node string) {
+// request leaves the times to its caller.
+func (p *pool) request(ctx context.Context) probe.Request {
 	ctx, cancel := context.WithTimeout(ctx, p.load.Timeout)
 	defer cancel()
 	switch a, err := p.ask(ctx); {
 	case err != nil:
-		return classify(err), ""
+		return probe.Request{Outcome: classify(err)}
 	case a.ok:
-		return probe.OK, a.node
+		return probe.Request{Outcome: probe.OK, Node: a.node}
 	default:
-		return probe.BadStatus, a.node
+		return probe.Request{Outcome: probe.BadStatus, Status: a.status, Node: a.node}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -19,6 +20,9 @@ type tcpConnection struct {
 	conn     *net.TCPConn
 	lines    *bufio.Reader
 }
+
+// redisError matches the code that starts an error, such as "-NOAUTH". The rest may quote data.
+var redisError = regexp.MustCompile(`^-[A-Z]+`)
 
 func openTCP(ctx context.Context, load probe.Load) (connection, error) {
 	conn, err := dial(ctx, load)
@@ -48,11 +52,11 @@ func (c *tcpConnection) ask(ctx context.Context) (answer, error) {
 	switch c.protocol {
 	case probe.Redis:
 		line, err := c.exchange("*1\r\n$4\r\nPING\r\n", deadline)
-		return answer{ok: line == "+PONG"}, err
+		return answer{ok: line == "+PONG", status: redisError.FindString(line)}, err
 	case probe.TCP:
 		line, err := c.exchange("\n", deadline)
 		word, node, _ := strings.Cut(line, " ")
-		return answer{word == tcpServing, node}, err
+		return answer{word == tcpServing, word, node}, err
 	default:
 		return answer{ok: true}, nil
 	}

@@ -1,11 +1,9 @@
 package agent
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"os"
 	"slices"
 	"sync"
@@ -13,30 +11,6 @@ import (
 
 	"vlab/internal/probe"
 )
-
-// sniff reports the ARP frames that claim an address.
-func (a *agent) sniff(address string, fail func(error)) error {
-	ip, err := netip.ParseAddr(address)
-	if err != nil {
-		return err
-	}
-	protocol := binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, syscall.ETH_P_ARP))
-	return listen(syscall.AF_PACKET, int(protocol), nil, fail, func(packet []byte) error {
-		if frame, ok := parseARP(packet, ip); ok {
-			a.send(probe.Message{At: a.clock.now(), ARP: &frame})
-		}
-		return nil
-	})
-}
-
-// parseARP reads an ARP packet for IPv4 over Ethernet (RFC 826) if its sender has the address ip.
-func parseARP(packet []byte, ip netip.Addr) (frame probe.ARP, ok bool) {
-	const size, reply = 28, 2
-	if len(packet) < size || netip.AddrFrom4([4]byte(packet[14:18])) != ip {
-		return frame, false
-	}
-	return probe.ARP{MAC: net.HardwareAddr(packet[8:14]).String(), Reply: binary.BigEndian.Uint16(packet[6:]) == reply}, true
-}
 
 // watch reports whether eth0 has an address, now and whenever that changes.
 func (a *agent) watch(address string, fail func(error)) error {

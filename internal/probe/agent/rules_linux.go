@@ -62,26 +62,41 @@ func (a *agent) watchRules(ctx context.Context, of probe.Rules, fail func(error)
 	if err := set.follow(ctx, changed, fail); err != nil {
 		return err
 	}
-	changed()
-	go func() {
-		var last *[]string
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case at := <-changes:
-				// Rules that cannot be read, as while kube-proxy starts, are rules that have not followed.
-				if dump, err := set.dump(); err == nil {
-					ips := append([]string{}, slices.Compact(slices.Sorted(slices.Values(set.find(string(dump), of))))...)
-					if last == nil || !slices.Equal(*last, ips) {
-						last = &ips
-						a.send(probe.Message{At: at, Rules: last})
-					}
-				}
-			}
-		}
-	}()
+	go a.reportRules(ctx, changes, func() ([]string, error) {
+		dump, err := set.dump()
+		return append([]string{}, slices.Compact(slices.Sorted(slices.Values(set.find(string(dump), of))))...), err
+	})
 	return nil
+}
+
+// reportRules reads the rules at once and after each change. It says so if they stay unreadable, and keeps trying.
+func (a *agent) reportRules(ctx context.Context, changes <-chan probe.Time, read func() ([]string, error)) {
+	const tries, pause = 3, 200 * time.Millisecond
+	var (
+		last     *[]string
+		failures int
+	)
+	for at := a.clock.now(); ctx.Err() == nil; {
+		ips, err := read()
+		if err != nil {
+			if failures++; failures == tries {
+				last = nil
+				a.send(probe.Message{At: at, Unreadable: err.Error()})
+			}
+			if time.Sleep(pause); failures >= tries {
+				at = a.clock.now()
+			}
+			continue
+		}
+		if failures = 0; last == nil || !slices.Equal(*last, ips) {
+			last = &ips
+			a.send(probe.Message{At: at, Rules: last})
+		}
+		select {
+		case <-ctx.Done():
+		case at = <-changes:
+		}
+	}
 }
 
 func followNFTables(_ context.Context, changed func(), fail func(error)) error {

@@ -1,8 +1,13 @@
 package agent
 
 import (
+	"bytes"
+	"context"
+	"errors"
+	"regexp"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"vlab/internal/probe"
 )
@@ -104,4 +109,22 @@ func TestAddressesInRules(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestRulesThatCannotBeReadAreReported(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out bytes.Buffer
+		ctx, stop := context.WithCancel(t.Context())
+		reads := 0
+		newAgent(&out, nil).reportRules(ctx, nil, func() ([]string, error) {
+			if reads++; reads < 5 {
+				return nil, errors.New("no such table")
+			}
+			stop()
+			return []string{"10.0.0.1"}, nil
+		})
+		if !regexp.MustCompile(`^.*"unreadable":"no such table"}\n.*"rules":\["10.0.0.1"\]}\n$`).Match(out.Bytes()) {
+			t.Errorf("it reported:\n%s", &out)
+		}
+	})
 }

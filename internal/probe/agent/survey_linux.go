@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,24 +27,31 @@ func survey() (*probe.Survey, error) {
 	if s.Busy, s.Idle, err = cpuTime(); err != nil {
 		return nil, err
 	}
-	eth0, err := net.InterfaceByName("eth0")
+	eth0, ip, err := ownAddress()
 	if err != nil {
 		return nil, err
+	}
+	s.MAC, s.IP = eth0.HardwareAddr.String(), ip.String()
+	return s, nil
+}
+
+// ownAddress returns eth0 and its IPv4 address.
+func ownAddress() (*net.Interface, netip.Addr, error) {
+	eth0, err := net.InterfaceByName("eth0")
+	if err != nil {
+		return nil, netip.Addr{}, err
 	}
 	addrs, err := eth0.Addrs()
 	if err != nil {
-		return nil, err
+		return nil, netip.Addr{}, err
 	}
-	s.MAC = eth0.HardwareAddr.String()
 	for _, addr := range addrs {
 		// A VIP is a network of one address.
-		if prefix, ok := addr.(*net.IPNet); ok && prefix.IP.To4() != nil && s.IP == "" {
-			if ones, bits := prefix.Mask.Size(); ones < bits {
-				s.IP = prefix.IP.String()
-			}
+		if prefix, err := netip.ParsePrefix(addr.String()); err == nil && prefix.Addr().Is4() && !prefix.IsSingleIP() {
+			return eth0, prefix.Addr(), nil
 		}
 	}
-	return s, nil
+	return eth0, netip.Addr{}, nil
 }
 
 func cpuTime() (busy, idle uint64, err error) {

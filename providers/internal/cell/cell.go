@@ -112,7 +112,7 @@ func compare(c *plan.Change) {
 }
 
 // continued returns the runs that the cell keeps, and starts a new series if it can keep none.
-func (p Provider) continued(ctx context.Context, c *plan.Change) ([]*record.Run, error) {
+func (p Provider) continued(ctx context.Context, c *plan.Change) ([]judge.Run, error) {
 	if c.New() {
 		return nil, nil
 	}
@@ -134,7 +134,12 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) ([]*record.Run,
 		c.Replace(why)
 		return nil, nil
 	}
-	return p.dir(c.Prior).Runs()
+	judged, err := newReader(nil).judge(p.dir(c.Prior))
+	// Outputs must not go on saying what an earlier version of the judge did.
+	if was, ok := verdict.Lookup(c.Prior.Computed); err == nil && ok && c.Action == plan.Keep && was != string(judged.Verdict) {
+		c.Update("its records no longer give the verdict " + was)
+	}
+	return judged.Runs, err
 }
 
 // saveSeries starts the series, or gives the one that exists the current expectations.

@@ -41,6 +41,11 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []Forecast {
 				f.Expected = append(f.Expected, judge.Describe(e, nil))
 			}
 		}
+		for _, e := range judge.Implied(expected, nil) {
+			if e.Metric == m.Name && f.Band != nil {
+				f.Expected = append(f.Expected, judge.Describe(e, nil)+", like outage")
+			}
+		}
 		if f.Band != nil || f.Before != nil || f.Expected != nil {
 			forecasts = append(forecasts, f)
 		}

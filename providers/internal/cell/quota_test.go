@@ -3,15 +3,17 @@ package cell
 import (
 	"testing"
 
+	"vlab/providers/internal/cell/judge"
 	"vlab/providers/internal/cell/record"
 	"vlab/schema"
 )
 
 func TestQuotaLeft(t *testing.T) {
 	here, elsewhere := schema.Addr{Type: "kube_vip", Name: "a"}, schema.Addr{Type: "kube_vip", Name: "b"}
-	kinds := map[rune]record.Run{
-		'w': {Environment: here, Warmup: true}, 'r': {Environment: here}, 'v': {Environment: here, Void: "why"},
-		'u': {Environment: here, Unrecovered: true}, 'e': {Environment: elsewhere},
+	own := &record.Run{Environment: here}
+	kinds := map[rune]judge.Run{
+		'w': {Record: own, Warmup: true}, 'r': {Record: own}, 'v': {Record: own, Void: "why"},
+		'u': {Record: own, Unrecovered: "why"}, 'e': {Record: &record.Run{Environment: elsewhere}},
 	}
 	for done, want := range map[string][2]int{
 		"":        {1, 3},
@@ -25,9 +27,9 @@ func TestQuotaLeft(t *testing.T) {
 		"wrvvvvv": {0, 0},
 		"wu":      {0, 0},
 	} {
-		var runs []*record.Run
+		var runs []judge.Run
 		for _, kind := range done {
-			runs = append(runs, new(kinds[kind]))
+			runs = append(runs, kinds[kind])
 		}
 		if left := (quota{here, 1, 3}).left(runs); [2]int{left.warmups, left.judged} != want {
 			t.Errorf("after %q: %d warm-ups and %d runs are left, want %v", done, left.warmups, left.judged, want)

@@ -21,11 +21,11 @@ import (
 func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 	r, dir := task.Resource, p.dir(task.Resource)
 	owed := quotaOf(r.Args, i)
-	done, err := dir.Runs()
+	series, err := newReader(nil).measure(dir)
 	if err != nil {
 		return err
 	}
-	done = slices.DeleteFunc(done, func(run *record.Run) bool { return run.Environment != owed.env })
+	done := slices.DeleteFunc(series.Runs, func(run judge.Run) bool { return run.Record.Environment != owed.env })
 
 	return observe.With(ctx, p.Host, experiments(r.Args, task.Lab)[i], task.Doing, func(ctx context.Context, s *observe.Session) error {
 		if s.Fault.Spends {
@@ -44,15 +44,14 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 			if err := s.Run(ctx, dir, run, func(phase string) { task.Doing(title + ": " + phase) }); err != nil {
 				return err
 			}
+			if err := dir.SaveRun(run, p.Host.Redactor); err != nil {
+				return err
+			}
 			measured, err := judge.Measure(run, dir)
 			if err != nil {
 				return err
 			}
-			run.Void, run.Unrecovered = measured.Void, measured.Unrecovered != ""
-			if err := dir.SaveRun(run, p.Host.Redactor); err != nil {
-				return err
-			}
-			done = append(done, run)
+			done = append(done, measured)
 			task.Note(title + ": " + summarize(measured, expectations(r.Args)))
 			if s.Fault.Spends && len(run.Spells) > 0 {
 				task.Note(s.Cluster.Addr.String() + " is now tainted, and the next apply replaces it")
@@ -64,10 +63,10 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 }
 
 // freeName names the next run of the i-th environment.
-func freeName(i int, done []*record.Run) string {
+func freeName(i int, done []judge.Run) string {
 	for n := 1; ; n++ {
 		name := fmt.Sprintf("e%d-%03d", i+1, n)
-		if !slices.ContainsFunc(done, func(run *record.Run) bool { return run.Name == name }) {
+		if !slices.ContainsFunc(done, func(run judge.Run) bool { return run.Record.Name == name }) {
 			return name
 		}
 	}
@@ -91,17 +90,21 @@ func seedOf(cell *plan.Resource) uint64 {
 }
 
 func summarize(run judge.Run, expected []record.Expectation) string {
-	if run.Void != "" {
-		return "void: " + run.Void
-	}
 	var parts []string
 	for _, m := range (judge.Cell{Series: &record.Series{Expectations: expected}, Runs: []judge.Run{run}}).Main() {
 		if v := run.Metrics[m.Name]; v.Missing == "" {
 			parts = append(parts, m.Name+" "+m.Unit.Format(v.Number))
 		}
 	}
-	if run.Unrecovered != "" {
+	switch {
+	case run.Void != "":
+		parts = append(parts, "void: "+run.Void)
+	case run.Unrecovered != "":
 		parts = append(parts, run.Unrecovered)
 	}
-	return strings.Join(parts, ", ")
+	text := strings.Join(parts, ", ")
+	for _, f := range run.Findings {
+		text += "; finding: " + f.Text
+	}
+	return text
 }

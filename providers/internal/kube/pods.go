@@ -67,6 +67,12 @@ func Broken(pod *corev1.Pod) bool {
 	}, PodState(pod)))
 }
 
+// BackingOff reports whether a container of a pod has ended, and the kubelet is yet to start it again.
+func BackingOff(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning &&
+		slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 && c.State.Running == nil })
+}
+
 // LogLine is one line of a container's output.
 type LogLine struct {
 	Time time.Time

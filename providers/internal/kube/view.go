@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	apiwait "k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 
 	"vlab/providers/internal/wait"
@@ -57,6 +58,7 @@ func (c *Client) Watch(ctx context.Context) (*View, error) {
 
 // Object is a pointer to a Kubernetes object.
 type Object interface {
+	comparable
 	runtime.Object
 	metav1.Object
 }
@@ -64,28 +66,72 @@ type Object interface {
 // Set holds the objects of one kind. They are shared, and must not be changed.
 type Set[T Object] struct {
 	store    cache.Store
+	listed   atomic.Bool
 	listener atomic.Pointer[func(old, current T)]
+	relisted atomic.Pointer[func()]
 }
 
+// reconnectPause replaces client-go's back-off, which would leave a view blind for up to a minute after
+// the API server is back.
+const reconnectPause = 100 * time.Millisecond
+
 func follow[T Object](ctx context.Context, synced *[]cache.InformerSynced, client cache.Getter, resource string, example T) *Set[T] {
-	s := &Set[T]{}
-	tell := func(before, after any) {
-		old, _ := before.(T)
-		current, ok := after.(T)
-		if listener := s.listener.Load(); listener != nil && ok {
-			(*listener)(old, current)
-		}
-	}
-	var informer cache.Controller
-	s.store, informer = cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything()),
-		ObjectType:    example,
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(added any) { tell(nil, added) }, UpdateFunc: tell},
-	})
-	*synced = append(*synced, informer.HasSynced)
-	go informer.RunWithContext(ctx)
+	s := &Set[T]{store: cache.NewStore(cache.MetaNamespaceKeyFunc)}
+	source := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
+	options := cache.ReflectorOptions{Name: resource, Backoff: &apiwait.Backoff{Duration: reconnectPause}}
+	*synced = append(*synced, s.listed.Load)
+	go cache.NewReflectorWithOptions(source, example, feed[T]{s.store, s}, options).RunWithContext(ctx)
 	return s
 }
+
+// feed is the store that a reflector writes to. It tells the set's listeners.
+type feed[T Object] struct {
+	cache.ReflectorStore
+	set *Set[T]
+}
+
+func (f feed[T]) Add(item any) error { return f.Update(item) }
+
+func (f feed[T]) Update(item any) error {
+	old := f.stored(item)
+	err := f.ReflectorStore.Update(item)
+	f.tell(old, item)
+	return err
+}
+
+func (f feed[T]) Replace(items []any, version string) error {
+	old := make([]T, len(items))
+	for i, item := range items {
+		old[i] = f.stored(item)
+	}
+	err := f.ReflectorStore.Replace(items, version)
+	if relisted := f.set.relisted.Load(); relisted != nil {
+		(*relisted)()
+	}
+	for i, item := range items {
+		f.tell(old[i], item)
+	}
+	f.set.listed.Store(true)
+	return err
+}
+
+func (f feed[T]) stored(item any) T {
+	found, _, _ := f.set.store.Get(item)
+	object, _ := found.(T)
+	return object
+}
+
+func (f feed[T]) tell(old T, item any) {
+	var none T
+	current, ok := item.(T)
+	if listener := f.set.listener.Load(); listener != nil && ok && (old == none || old.GetResourceVersion() != current.GetResourceVersion()) {
+		(*listener)(old, current)
+	}
+}
+
+// OnRelist calls f whenever the watch could not go on where it broke off. The changes that follow at once
+// happened earlier, and others may have come and gone unseen.
+func (s *Set[T]) OnRelist(f func()) { s.relisted.Store(&f) }
 
 // Listen calls f from now on for each object that appears or changes. If it appears, old is nil.
 func (s *Set[T]) Listen(f func(old, current T)) { s.listener.Store(&f) }

@@ -1,6 +1,8 @@
 package lab
 
 import (
+	"time"
+
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -95,6 +97,9 @@ type Lease struct {
 	Version string
 	// UID changes when the Lease is made anew.
 	UID types.UID
+	// Transitions counts how often it was acquired, the last time at Acquired.
+	Transitions int
+	Acquired    time.Time
 }
 
 // Lease returns a Lease as the watch last saw it.
@@ -107,5 +112,9 @@ func (conn *Conn) LeaseOf(lease *coordinationv1.Lease) Lease {
 	if lease == nil || lease.Spec.HolderIdentity == nil {
 		return Lease{}
 	}
-	return Lease{conn.Cluster.Node(*lease.Spec.HolderIdentity), lease.ResourceVersion, lease.UID}
+	l := Lease{Holder: conn.Cluster.Node(*lease.Spec.HolderIdentity), Version: lease.ResourceVersion, UID: lease.UID}
+	if spec := lease.Spec; spec.LeaseTransitions != nil && spec.AcquireTime != nil {
+		l.Transitions, l.Acquired = int(*spec.LeaseTransitions), spec.AcquireTime.Time
+	}
+	return l
 }

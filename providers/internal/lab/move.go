@@ -26,11 +26,13 @@ type Mover struct {
 	lease Name
 	// inherited pods were there before the mover, and deleted ones may still look alive in the view.
 	inherited, deleted map[types.UID]bool
+	// Hung is set once the holder's pod has been replaced because it left a free Lease alone.
+	Hung bool
 }
 
 // Mover returns a mover for the kube_vip in this cluster, and for a Service if there is one.
 func (conn *Conn) Mover(vip KubeVIP, service Name) *Mover {
-	m := &Mover{conn, vip, vip.LeaseFor(service), map[types.UID]bool{}, map[types.UID]bool{}}
+	m := &Mover{conn: conn, vip: vip, lease: vip.LeaseFor(service), inherited: map[types.UID]bool{}, deleted: map[types.UID]bool{}}
 	for _, pod := range conn.VIPPods() {
 		m.inherited[pod.UID] = true
 	}
@@ -82,31 +84,26 @@ func (m *Mover) Seat(ctx context.Context) error {
 		}
 		// kube-vip 1.2.3 can hang when it loses the Lease. Its pod stays ready, and never competes again.
 		if time.Since(written) > m.takeoverTime(last)+time.Second {
-			if err := m.replaceInherited(ctx, func(*corev1.Pod) bool { return true }); err != nil {
+			before := len(m.deleted)
+			if err := m.Replace(ctx, []string{holder}); err != nil {
 				return wait.Hopeless(err)
 			}
+			m.Hung = m.Hung || len(m.deleted) > before
 		}
 		return fmt.Errorf("its holder is %q, not %q", last.Holder, holder)
 	})
 }
 
-// ReplaceDeposed replaces a pod that had the Lease and has lost it. Under a global election kube-vip
-// then exits or hangs, and its kubelet takes a second or two to report the first.
-func (m *Mover) ReplaceDeposed(ctx context.Context, leader types.UID) error {
-	holder := m.conn.Lease(m.lease).Holder
+// Replace has fresh pods take the place of those on some nodes, and does not wait for them.
+func (m *Mover) Replace(ctx context.Context, nodes []string) error {
 	return m.replaceInherited(ctx, func(pod *corev1.Pod) bool {
-		return pod.UID == leader && !m.vip.PerService() && holder != m.conn.Cluster.Node(pod.Spec.NodeName)
+		return slices.Contains(m.conn.Cluster.Containers(nodes), pod.Spec.NodeName)
 	})
 }
 
-// Leader returns the pod on the node that has the Lease, or nothing.
-func (m *Mover) Leader() types.UID {
-	for _, pod := range m.conn.VIPPods() {
-		if node := pod.Spec.NodeName; node != "" && m.conn.Cluster.Node(node) == m.conn.Lease(m.lease).Holder {
-			return pod.UID
-		}
-	}
-	return ""
+// RunsAt reports whether a node has a pod of kube-vip, in whatever state.
+func (m *Mover) RunsAt(node string) bool {
+	return slices.ContainsFunc(m.conn.VIPPods(), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == m.conn.Cluster.Container(node) })
 }
 
 // Clear stops all pods, so that the next ones start from the DaemonSet as it is then.
@@ -146,10 +143,8 @@ func (m *Mover) awaitRenewal(ctx context.Context, before Lease) (holder string, 
 
 // runOn places kube-vip on exactly the given nodes, and waits until the pods have followed.
 func (m *Mover) runOn(ctx context.Context, nodes []string) error {
-	for _, node := range m.conn.Cluster.Nodes() {
-		if err := m.Place(ctx, node, slices.Contains(nodes, node)); err != nil {
-			return err
-		}
+	if err := m.PlaceOn(ctx, nodes); err != nil {
+		return err
 	}
 	return m.Await(ctx, podTime, "kube-vip's pods", func() error { return m.RunsOn(nodes) })
 }

@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -40,6 +41,16 @@ func (m *Mover) Place(ctx context.Context, node string, present bool) (err error
 	}
 	if err != nil {
 		return fmt.Errorf("cannot move kube-vip on the node %q: %w", node, err)
+	}
+	return nil
+}
+
+// PlaceOn has kube-vip run on exactly the given nodes, and does not wait for that.
+func (m *Mover) PlaceOn(ctx context.Context, nodes []string) error {
+	for _, node := range m.conn.Cluster.Nodes() {
+		if err := m.Place(ctx, node, slices.Contains(nodes, node)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -70,7 +70,8 @@ func reach(c providers.Cell, m providers.Metric) float64 {
 }
 
 func boundsOf(c providers.Cell, m providers.Metric) (least, most []float64) {
-	for _, e := range c.Series.Expectations {
+	for _, judged := range c.Expectations {
+		e := judged.Block
 		if e.Metric == m.Name && e.AtLeast != nil {
 			least = append(least, *e.AtLeast)
 		}

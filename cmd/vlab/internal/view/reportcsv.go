@@ -15,7 +15,7 @@ func (u *UI) ReportCSV(r providers.Report) {
 	metrics := providers.Metrics()
 	rows := [][]string{slices.Concat(
 		[]string{"cell", "series", "verdict", "run", "environment", "started", "warmup", "void"},
-		each(metrics, metricName), []string{"missing", "fault", "images", "disagreement"})}
+		each(metrics, metricName), []string{"missing", "fault", "images", "disagreement", "findings", "left_out"})}
 	for _, c := range r.Cells {
 		var images []string
 		for _, image := range c.Series.Images {
@@ -35,7 +35,10 @@ func (u *UI) ReportCSV(r providers.Report) {
 					run.Record.Started.UTC().Format(time.RFC3339), strconv.FormatBool(run.Warmup), run.Void,
 				}, csvText),
 				numbers,
-				each([]string{strings.Join(missingReasons(run, metrics), "; "), c.Series.Fault, strings.Join(images, " "), disagreement}, csvText)))
+				each([]string{
+					strings.Join(missingReasons(run, metrics), "; "), c.Series.Fault, strings.Join(images, " "), disagreement,
+					strings.Join(each(run.Findings, func(f providers.RunFinding) string { return f.Text }), "; "), c.LeftOut(),
+				}, csvText)))
 		}
 	}
 	_ = csv.NewWriter(u.out).WriteAll(rows) // the stream keeps the error

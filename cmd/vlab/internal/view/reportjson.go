@@ -21,6 +21,7 @@ type cellJSON struct {
 	Verdict       providers.Verdict        `json:"verdict"`
 	Reason        *string                  `json:"reason"`
 	Fault         string                   `json:"fault"`
+	LeftOut       *string                  `json:"left_out"`
 	Images        map[string]string        `json:"images"`
 	Predictions   []predictionJSON         `json:"predictions"`
 	Expectations  []expectationJSON        `json:"expectations"`
@@ -54,12 +55,19 @@ type runJSON struct {
 	Environment string              `json:"environment"`
 	Warmup      bool                `json:"warmup"`
 	Void        *string             `json:"void"`
+	Findings    []runFindingJSON    `json:"findings"`
 	Metrics     map[string]*float64 `json:"metrics"`
 	// Missing says why a metric is null.
 	Missing   map[string]string `json:"missing"`
 	RestWait  float64           `json:"rest_wait"`
 	QuietWait float64           `json:"quiet_wait"`
 	HostBusy  float64           `json:"host_busy"`
+}
+
+type runFindingJSON struct {
+	Kind  string `json:"kind"`
+	Text  string `json:"text"`
+	Fatal bool   `json:"fatal"`
 }
 
 // ReportJSON prints judged cells as JSON.
@@ -70,7 +78,7 @@ func (u *UI) ReportJSON(r providers.Report) {
 func cellToJSON(c providers.Cell) cellJSON {
 	out := cellJSON{
 		Address: c.Series.Address, Series: c.Series.ID, Started: c.Series.Started, Verdict: c.Verdict, Reason: orNull(c.Reason),
-		Fault: c.Series.Fault, Images: imagesToJSON(c), Medians: map[string]*float64{}, Intervals: map[string]*intervalJSON{},
+		Fault: c.Series.Fault, LeftOut: orNull(c.LeftOut()), Images: imagesToJSON(c), Medians: map[string]*float64{}, Intervals: map[string]*intervalJSON{},
 		Disagreements: each(c.Disagreements, func(d providers.Disagreement) disagreementJSON { return disagreementJSON(d) }),
 		Predictions:   []predictionJSON{}, Expectations: []expectationJSON{}, Runs: []runJSON{},
 	}
@@ -94,6 +102,7 @@ func cellToJSON(c providers.Cell) cellJSON {
 	for i, run := range c.Runs {
 		r := runJSON{
 			Number: i + 1, Environment: run.Environment, Warmup: run.Warmup, Void: orNull(run.Void), Metrics: map[string]*float64{}, Missing: map[string]string{},
+			Findings: each(run.Findings, func(f providers.RunFinding) runFindingJSON { return runFindingJSON{string(f.Kind), f.Text, f.Fatal} }),
 			RestWait: run.Record.RestWait.Seconds(), QuietWait: run.Record.QuietWait.Seconds(), HostBusy: run.Record.HostBusy,
 		}
 		for name, v := range run.Metrics {

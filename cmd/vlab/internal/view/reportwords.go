@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,7 +33,34 @@ func factsOf(c providers.Cell) []fact {
 		[]fact{{"fault", s.Fault + " on " + phrase.And(each(s.Environments, schema.Addr.String))}},
 		imagesOf(c),
 		[]fact{{"series", s.ID + ", started " + moment(s.Started)}},
-		disagreementsOf(c))
+		leftOutOf(c), disagreementsOf(c), findingsOf(c))
+}
+
+func leftOutOf(c providers.Cell) []fact {
+	if text := c.LeftOut(); text != "" {
+		return []fact{{"left out", text}}
+	}
+	return nil
+}
+
+// findingsOf gives each finding once, with the runs that have it.
+func findingsOf(c providers.Cell) []fact {
+	var texts []string
+	runs := map[string][]string{}
+	for i, run := range c.Runs {
+		for _, f := range run.Findings {
+			if runs[f.Text] == nil {
+				texts = append(texts, f.Text)
+			}
+			runs[f.Text] = append(runs[f.Text], strconv.Itoa(i+1))
+		}
+	}
+	return each(texts, func(text string) fact {
+		if len(runs[text]) == 1 {
+			return fact{"finding", "run " + runs[text][0] + ": " + text}
+		}
+		return fact{"finding", "runs " + phrase.And(runs[text]) + ": " + text}
+	})
 }
 
 func disagreementsOf(c providers.Cell) []fact {
@@ -98,8 +126,8 @@ func why(c providers.Cell) string {
 func advice(c providers.Cell) string {
 	var tryRuns int
 	var where string
-	for i, e := range c.Expectations {
-		if tryRuns = max(tryRuns, e.TryRuns); e.TryRuns > 0 && c.Series.Expectations[i].Baseline != nil {
+	for _, e := range c.Expectations {
+		if tryRuns = max(tryRuns, e.TryRuns); e.TryRuns > 0 && e.Block.Baseline != nil {
 			where = " here and in its baseline,"
 		}
 	}
@@ -121,7 +149,7 @@ func advice(c providers.Cell) string {
 // culprit returns the index of the first run that fails the cell, or -1.
 func culprit(c providers.Cell) int {
 	for i, run := range c.Runs {
-		if run.Unrecovered != "" || slices.ContainsFunc(c.Metrics(), func(m providers.Metric) bool { return misses(c, m, i) }) {
+		if run.Broken() != "" || slices.ContainsFunc(c.Metrics(), func(m providers.Metric) bool { return misses(c, m, i) }) {
 			return i
 		}
 	}
@@ -155,9 +183,6 @@ func remarks(c providers.Cell, run providers.Run) string {
 	}
 	if run.Record.CutShort {
 		notes = append(notes, "vlab gave up waiting for recovery and ended the fault")
-	}
-	if run.Record.Unsettled != "" && run.Unrecovered == "" {
-		notes = append(notes, "after the heal, "+run.Record.Unsettled)
 	}
 	return strings.Join(append(notes, missingReasons(run, c.Notable())...), "; ")
 }

@@ -39,7 +39,7 @@ func (u *UI) Timeline(c providers.Cell, number int, t *providers.Timeline) {
 			return each(row, func(text string) string { return u.out.paint(bold, text) })
 		case providers.LogEntry:
 			return each(row, func(text string) string { return u.out.paint(faint, text) })
-		case providers.FailureEntry, providers.DoubleEntry:
+		case providers.FailureEntry, providers.DoubleEntry, providers.UnclaimedEntry:
 			row[1] = u.out.paint(red, row[1])
 		case providers.SuccessEntry:
 			row[1] = u.out.paint(green, row[1])

@@ -38,6 +38,8 @@ type Bench interface {
 	// Replicas returns the pods behind the Service, in any state. They listen on TargetPort.
 	Replicas() []*corev1.Pod
 	TargetPort() int
+	// InUse reports whether the clients' requests may go to a replica.
+	InUse(*corev1.Pod) bool
 
 	// Pause stops the clients until Resume, or until the fault's expiry.
 	Pause(context.Context) error

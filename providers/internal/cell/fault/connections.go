@@ -11,7 +11,7 @@ import (
 // the replica ends in a certain way.
 func (r replica) armFilter(ctx context.Context, bench Bench, rules probe.Action, after probe.Outcome) (*Injection, error) {
 	if r.Spec.HostNetwork {
-		return nil, fmt.Errorf("the replica %s has its node's address", r.Name)
+		return nil, mistake("the replica %s has its node's address", r.Name)
 	}
 	check := func(ctx context.Context, want probe.Outcome) error {
 		dialled, err := bench.Dial(ctx, r.node, r.Status.PodIP, bench.TargetPort(), patience)

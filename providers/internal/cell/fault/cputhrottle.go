@@ -3,7 +3,6 @@ package fault
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -61,7 +60,7 @@ func armThrottle(ctx context.Context, bench Bench, r replica, quota string) (*In
 		return bench.Run(ctx, r.node, shell(eachQuota(`read -r now _ <"$file"; [ "$now" = "$quota" ]; grep -q . "${file%/*}/cgroup.procs"`), args...))
 	}
 	if throttled(ctx) == nil {
-		return nil, fmt.Errorf("the replica %s has that quota already", r.Name)
+		return nil, mistake("the replica %s has that quota already", r.Name)
 	}
 	return &Injection{
 		Kept: map[string]Kept{r.node: {

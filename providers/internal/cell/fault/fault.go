@@ -3,6 +3,7 @@ package fault
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -44,6 +45,8 @@ type Fault struct {
 	Target string
 	// Takes has the nodes that it acts on.
 	Takes []string
+	// OfReplicas is set if it does nothing but hurt replicas, and so must hit one that clients use.
+	OfReplicas bool
 	// Cuts is set if nothing on those nodes gets through, so that clients must stay off them too.
 	Cuts bool
 	// Hold is the default for a fault from which no client recovers.
@@ -60,6 +63,11 @@ type Fault struct {
 	// would hold already and so could not be believed.
 	Arm func(context.Context, Bench) (*Injection, error)
 }
+
+// Mistake is an error from Arm that lies in the lab, so that another run would meet it again.
+type Mistake struct{ error }
+
+func mistake(format string, args ...any) error { return Mistake{fmt.Errorf(format, args...)} }
 
 // Rounds is the time from one round's undo to the next round.
 type Rounds struct {
@@ -80,6 +88,10 @@ type Injection struct {
 	Undo func(context.Context) error
 	// PowerCycle has the nodes that are killed and started in place of their undo.
 	PowerCycle []string
+	// Nodes has those that it acts on, if they are not the ones that the fault takes.
+	Nodes []string
+	// NeedsReplica is set if it is in vain on nodes without one.
+	NeedsReplica bool
 	// Replicas has the pods that are hit, by the end of Proof. If it is nil, it is those on the fault's nodes.
 	Replicas []*corev1.Pod
 }

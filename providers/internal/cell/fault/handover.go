@@ -55,7 +55,8 @@ func armHandover(ctx context.Context, bench Bench, vip lab.KubeVIP) (*Injection,
 	}
 	keeper, restore := vip.Restore(conn.Cluster, holder)
 	return &Injection{
-		Kept: map[string]Kept{keeper: {Undo: []probe.Action{restore}}},
+		Nodes: []string{holder},
+		Kept:  map[string]Kept{keeper: {Undo: []probe.Action{restore}}},
 		Do: func(ctx context.Context) error {
 			if err := conn.Mover(vip, bench.Service()).Place(ctx, holder, false); err != nil {
 				return err

@@ -14,14 +14,14 @@ import (
 func idle() Kind {
 	return Kind{
 		Name:  "idle",
-		Doc:   "The clients pause, and then use their connections again, if `connection` is `pooled`. What breaks shows in `failures` and `heal_outage`. The default `hold` is 30s.",
+		Doc:   "The clients pause, and then use their connections again. It needs `connection = \"pooled\"`. What breaks shows in `failures` and `heal_outage`. The default `hold` is 30s.",
 		Proof: "No client sends a request.",
 		Undo:  "The clients go on.",
 		Model: "With vlab's own server, nothing fails.",
 		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			var diags hcl.Diagnostics
 			if !in.Pooled {
-				diags = append(diags, args.Warnf(nil, "No connection would lie idle", `Give the clients connection = "pooled".`))
+				diags = append(diags, args.Errorf(nil, "No connection would lie idle", `Give the clients connection = "pooled".`))
 			}
 			return Fault{Hold: 30 * time.Second, Model: predict.Idle, Arm: func(_ context.Context, bench Bench) (*Injection, error) {
 				return &Injection{Do: bench.Pause, Undo: bench.Resume, Proof: func(ctx context.Context) error {

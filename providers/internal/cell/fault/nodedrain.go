@@ -19,7 +19,7 @@ func nodeDrain() Kind {
 	return Kind{
 		Name:  "node_drain",
 		Doc:   "The node is cordoned and its pods are evicted, honouring disruption budgets. DaemonSets stay, and with them kube-vip.",
-		Proof: "The watch shows the cordon. If a budget never lets a pod go, the run is void.",
+		Proof: "The watch shows the cordon. If the node has no replica, or a budget never lets a pod go, the run is void.",
 		Undo:  "The node is uncordoned.",
 		Model: "Replicas that leave.",
 		Args:  []schema.Field{schema.String(node.Name(), "The node. The default is the holder, or without a VIP the node of a replica.")},
@@ -29,7 +29,7 @@ func nodeDrain() Kind {
 			}
 			name, diags := in.node(args)
 			return Fault{
-				Target: strconv.Quote(name), Takes: []string{name}, Model: predict.Drain,
+				Target: strconv.Quote(name), Takes: []string{name}, OfReplicas: true, Model: predict.Drain,
 				Arm: func(_ context.Context, bench Bench) (*Injection, error) { return armDrain(bench, name) },
 			}, diags
 		},
@@ -46,8 +46,8 @@ func armDrain(bench Bench, node string) (*Injection, error) {
 	evicted := ReplicasOn(bench, node)
 	return &Injection{
 		Kept:     map[string]Kept{lab.ControlPlane: {Undo: []probe.Action{lab.Kubectl("uncordon", container)}}},
-		Replicas: evicted,
-		Do:       func(ctx context.Context) error { return conn.Client.Cordon(ctx, container) },
+		Replicas: evicted, NeedsReplica: true,
+		Do: func(ctx context.Context) error { return conn.Client.Cordon(ctx, container) },
 		Proof: soon(func(context.Context) error {
 			if !cordoned() {
 				return fmt.Errorf("the node %q is not cordoned", node)

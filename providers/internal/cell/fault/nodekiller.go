@@ -51,7 +51,7 @@ func nodeKiller() Kind {
 		Name: "node_killer",
 		Doc: "Each round, a random share of the workers loses its kubelet and runtime, and then reboots. " +
 			"There are `repeat` rounds, or as many as start within `hold`, or else two. The reboots are part of the fault.",
-		Proof: "On each of a round's nodes both processes ran, and do not now.",
+		Proof: "On each of a round's nodes both processes ran, and do not now. If no round takes a replica or the holder, the run is void.",
 		Undo:  "The node's container is killed and started. If the fault expires, only the two services are started.",
 		Args:  []schema.Field{interval, intervalJitter, ratio, downtime},
 		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
@@ -89,7 +89,7 @@ func armKiller(ctx context.Context, bench Bench, nodes []string) (*Injection, er
 		return []probe.Action{{Command: []string{"systemctl", verb, kubelet, containerd}}}
 	}
 	return &Injection{
-		Kept: onEach(nodes, systemctl("stop"), systemctl("start")), PowerCycle: nodes, Replicas: ReplicasOn(bench, nodes...),
+		Kept: onEach(nodes, systemctl("stop"), systemctl("start")), Nodes: nodes, PowerCycle: nodes,
 		Proof: func(ctx context.Context) error { return check(ctx, 0) },
 	}, check(ctx, 2)
 }

@@ -33,9 +33,9 @@ func aimDeparture(arm func(bench Bench, n int) (*Injection, error)) aimer {
 			diags = append(diags, args.Errorf(count, "Too few replicas", "The workload has only %s.", phrase.Count(in.Replicas, "replica")))
 		}
 		return Fault{
-			Target: phrase.Count(n, "replica"),
-			Model:  func(s predict.Situation) predict.Model { return predict.Departure(s, n) },
-			Arm:    func(_ context.Context, bench Bench) (*Injection, error) { return arm(bench, n) },
+			Target: phrase.Count(n, "replica"), OfReplicas: true,
+			Model: func(s predict.Situation) predict.Model { return predict.Departure(s, n) },
+			Arm:   func(_ context.Context, bench Bench) (*Injection, error) { return arm(bench, n) },
 		}, diags
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	corev1 "k8s.io/api/core/v1"
 
+	"vlab/internal/phrase"
 	"vlab/providers/internal/cell/predict"
 	"vlab/providers/internal/kube"
 	"vlab/providers/internal/wait"
@@ -22,20 +23,25 @@ type replica struct {
 	node string
 }
 
-// pick returns n ready replicas, at random.
+// pick returns n ready replicas at random, those that clients use first.
 func pick(bench Bench, n int) ([]*corev1.Pod, error) {
 	ready := replicasWhere(bench, kube.PodReady)
+	if all := len(bench.Replicas()); all < n {
+		return nil, mistake("the Service has only %s", phrase.Count(all, "replica"))
+	}
 	if len(ready) < n {
 		return nil, fmt.Errorf("the fault takes %d replicas, and %d are ready", n, len(ready))
 	}
 	bench.Random().Shuffle(len(ready), func(i, j int) { ready[i], ready[j] = ready[j], ready[i] })
-	return ready[:n], nil
+	unused := slices.DeleteFunc(slices.Clone(ready), bench.InUse)
+	used := slices.DeleteFunc(ready, func(pod *corev1.Pod) bool { return !bench.InUse(pod) })
+	return append(used, unused...)[:n], nil
 }
 
 // onReplica aims a fault at one replica, which each injection picks anew.
 func onReplica(model func(predict.Situation) predict.Model, arm func(context.Context, Bench, replica) (*Injection, error)) aimer {
 	return func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
-		return Fault{Model: model, Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
+		return Fault{OfReplicas: true, Model: model, Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
 			pods, err := pick(bench, 1)
 			if err != nil {
 				return nil, err

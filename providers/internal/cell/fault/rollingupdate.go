@@ -56,13 +56,16 @@ func armRollout(bench Bench, chosen string) (_ *Injection, err error) {
 		name = lab.Name{Namespace: namespace, Name: rest}
 	} else if chosen == "" {
 		if name, err = bench.Deployment(); err != nil {
-			return nil, err
+			return nil, Mistake{err}
 		}
 	}
 	conn := bench.Conn()
 	before := conn.View.Deployments.Get(name.Namespace, name.Name)
-	if before == nil {
-		return nil, fmt.Errorf("there is no Deployment %s", name)
+	switch {
+	case before == nil:
+		return nil, mistake("there is no Deployment %s", name)
+	case before.Spec.Paused || *before.Spec.Replicas == 0:
+		return nil, mistake("the Deployment %s is paused or has no replica, so nothing would roll", name)
 	}
 	selector, err := metav1.LabelSelectorAsSelector(before.Spec.Selector)
 	if err != nil {

@@ -28,7 +28,7 @@ func scaleIn() Kind {
 func armScaleIn(bench Bench, n int) (*Injection, error) {
 	name, err := bench.Deployment()
 	if err != nil {
-		return nil, err
+		return nil, Mistake{err}
 	}
 	before := bench.Replicas()
 	// Right after an undo, the watch may not have its new pod yet.

@@ -3,7 +3,6 @@ package fault
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -53,7 +52,7 @@ func armScript(ctx context.Context, bench Bench, node string, args *schema.Value
 	if proof, ok := proofScript.Lookup(args); ok {
 		injection.Proof = func(ctx context.Context) error { return bench.Run(ctx, node, shell(proof)) }
 		if injection.Proof(ctx) == nil {
-			return nil, fmt.Errorf("the script's proof succeeds on %q before the fault", node)
+			return nil, mistake("its proof succeeds on %q before the fault. It must fail then, and again after the undo", node)
 		}
 	}
 	return injection, nil

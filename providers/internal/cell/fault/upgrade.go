@@ -53,7 +53,7 @@ func aimUpgrade(args *schema.Values, in Scene) (_ Fault, diags hcl.Diagnostics) 
 		},
 		Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
 			if staged.Proof(ctx) == nil {
-				return nil, errors.New("the cluster has the new version already")
+				return nil, mistake("the cluster has the new version already")
 			}
 			return &Injection{Work: func(ctx context.Context, limit time.Duration) error {
 				ctx, cancel := context.WithTimeout(ctx, limit)

@@ -2,21 +2,26 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"time"
 
+	"vlab/internal/phrase"
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/record"
 )
 
-// Claims works out who claimed the VIP when. A node does while the address is on its interface, and
-// between two of its ARP frames that follow each other as a holder's do. A MAC that is no node's
+// Claims works out who claimed the VIP when. A node does while the address is on its interface, while it
+// answers ARP for it, and between two of its ARP frames that follow each other as a holder's do. A MAC that is no node's
 // claims in its own name.
 type Claims struct {
 	run *record.Run
 	// reports has what each node said of its interface, and frames the times of each MAC's frames.
 	reports map[string][]report
 	frames  map[string][]probe.Time
+	// answers has the times at which a MAC began or ceased to answer. Format 1 has none.
+	answers []record.Event
 }
 
 type report struct {
@@ -24,15 +29,34 @@ type report struct {
 	probe.Claim
 }
 
-// Double is a time during which the same two or more claimed the VIP.
-type Double struct {
+// Stretch is a time during which the same nodes claimed the VIP, of those that clients could reach.
+type Stretch struct {
 	From, To  probe.Time
 	Claimants []string
 }
 
+// String says who claimed the VIP.
+func (s Stretch) String() string {
+	if len(s.Claimants) == 0 {
+		return "no node answered for the VIP"
+	}
+	return phrase.And(phrase.Quoted(s.Claimants)) + " claimed the VIP"
+}
+
+// endless says so if only vlab put an end to the stretch, and its length therefore means nothing.
+func (s Stretch) endless(run *record.Run) string {
+	switch m := run.Marks; {
+	case s.To >= m.End:
+		return s.String() + " when the run ended"
+	case run.AutoHold && s.From < m.Undo && s.To >= m.Undo:
+		return fmt.Sprintf("%s when vlab ended the fault, after %.0f s", s, m.Undo.Sub(m.InPlace).Seconds())
+	}
+	return ""
+}
+
 // NewClaims returns those of a run, before any of its events.
 func NewClaims(run *record.Run) *Claims {
-	return &Claims{run, map[string][]report{}, map[string][]probe.Time{}}
+	return &Claims{run: run, reports: map[string][]report{}, frames: map[string][]probe.Time{}}
 }
 
 // See takes the run's next event.
@@ -42,6 +66,8 @@ func (c *Claims) See(e record.Event) {
 		c.reports[e.From] = append(c.reports[e.From], report{e.At, *e.Claim})
 	case e.ARP != nil:
 		c.frames[e.ARP.MAC] = append(c.frames[e.ARP.MAC], e.At)
+	case e.Answer != nil:
+		c.answers = append(c.answers, e)
 	}
 }
 
@@ -63,30 +89,82 @@ type edge struct {
 }
 
 // Doubles returns the double claims from the injection to the end of the run, in order.
-func (c *Claims) Doubles() (doubles []Double) {
+func (c *Claims) Doubles() []Stretch {
 	if c.anonymous() {
 		return nil
 	}
-	edges := slices.Concat(c.addresses(), c.announcements(), c.cutOffs())
+	// A node is back at some time during the undo. Its start hides no double claim.
+	back := func(s record.Spell, node string) probe.Time {
+		if slices.Contains(s.Rebooted, node) {
+			return s.Undone
+		}
+		return s.Undo
+	}
+	all := c.stretches(slices.Concat(c.addresses(), c.announcements(), c.answering(0), c.cutOffs(back)))
+	return slices.DeleteFunc(all, func(s Stretch) bool { return len(s.Claimants) < 2 })
+}
+
+// Gaps returns the times without a claim, in order. The interfaces give exact times. The answers are coarser,
+// and also show an address that is there and cannot be found.
+func (c *Claims) Gaps() (gaps []Stretch) {
+	cutOffs := c.cutOffs(func(s record.Spell, _ string) probe.Time { return s.Undone })
+	var all []Stretch
+	for _, claims := range [][]edge{c.addresses(), c.answering(probe.AskInterval)} {
+		if len(claims) > 0 {
+			all = append(all, c.stretches(append(claims, cutOffs...))...)
+		}
+	}
+	slices.SortFunc(all, func(a, b Stretch) int { return cmp.Compare(a.From, b.From) })
+	for _, s := range all {
+		switch last := len(gaps) - 1; {
+		case len(s.Claimants) > 0:
+		case last >= 0 && s.From <= gaps[last].To:
+			gaps[last].To = max(gaps[last].To, s.To)
+		default:
+			gaps = append(gaps, s)
+		}
+	}
+	return gaps
+}
+
+// stretches covers the time from the injection to the end of the run.
+func (c *Claims) stretches(edges []edge) (all []Stretch) {
+	edges = append(edges, edge{at: c.run.Marks.Inject})
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
 	claims, cutOffs := map[string]int{}, map[string]int{}
 	for i, e := range edges {
 		claims[e.who] += e.claims
 		cutOffs[e.who] += e.cutOffs
-		d := Double{From: max(e.at, c.run.Marks.Inject), To: c.run.Marks.End}
+		s := Stretch{From: max(e.at, c.run.Marks.Inject), To: c.run.Marks.End}
 		if i+1 < len(edges) {
-			d.To = min(d.To, edges[i+1].at)
+			s.To = min(s.To, edges[i+1].at)
 		}
-		d.Claimants = slices.DeleteFunc(slices.Sorted(maps.Keys(claims)), func(who string) bool { return claims[who] == 0 || cutOffs[who] > 0 })
-		switch last := len(doubles) - 1; {
-		case d.From >= d.To || len(d.Claimants) < 2:
-		case last >= 0 && doubles[last].To == d.From && slices.Equal(doubles[last].Claimants, d.Claimants):
-			doubles[last].To = d.To
+		s.Claimants = slices.DeleteFunc(slices.Sorted(maps.Keys(claims)), func(who string) bool { return claims[who] == 0 || cutOffs[who] > 0 })
+		switch last := len(all) - 1; {
+		case s.From >= s.To:
+		case last >= 0 && slices.Equal(all[last].Claimants, s.Claimants):
+			all[last].To = s.To
 		default:
-			doubles = append(doubles, d)
+			all = append(all, s)
 		}
 	}
-	return doubles
+	return all
+}
+
+// answering has each MAC claim from its first answer to its last, and for some time more on either side.
+func (c *Claims) answering(slack time.Duration) (edges []edge) {
+	since := map[string]edge{}
+	for _, e := range c.answers {
+		switch first, answers := since[e.Answer.MAC]; {
+		case e.Answer.Present && !answers:
+			since[e.Answer.MAC] = edge{at: e.At.Add(-slack), who: c.owner(e.Answer.MAC, e.At), claims: 1}
+			edges = append(edges, since[e.Answer.MAC])
+		case !e.Answer.Present && answers:
+			delete(since, e.Answer.MAC)
+			edges = append(edges, edge{at: max(e.At.Add(slack), first.at), who: first.who, claims: -1})
+		}
+	}
+	return edges
 }
 
 func (c *Claims) addresses() (edges []edge) {
@@ -134,15 +212,10 @@ func (c *Claims) owner(mac string, at probe.Time) string {
 	return who
 }
 
-func (c *Claims) cutOffs() (edges []edge) {
+func (c *Claims) cutOffs(back func(s record.Spell, node string) probe.Time) (edges []edge) {
 	for _, s := range c.run.Spells {
 		for _, node := range s.Unreachable {
-			// The node is back at some time during the undo, and the start hides no double claim.
-			back := s.Undo
-			if slices.Contains(s.Rebooted, node) {
-				back = s.Undone
-			}
-			edges = append(edges, edge{at: s.Inject, who: node, cutOffs: 1}, edge{at: cmp.Or(back, c.run.Marks.End), who: node, cutOffs: -1})
+			edges = append(edges, edge{at: s.Inject, who: node, cutOffs: 1}, edge{at: cmp.Or(back(s, node), c.run.Marks.End), who: node, cutOffs: -1})
 		}
 	}
 	return edges

@@ -3,6 +3,7 @@ package judge
 import (
 	"time"
 
+	"vlab/internal/probe"
 	"vlab/providers/internal/cell/record"
 )
 
@@ -22,9 +23,20 @@ func (g doubleGauge) value() Value {
 	if g.claims.anonymous() {
 		return Value{Missing: "the record lacks the nodes' MACs"}
 	}
-	var total time.Duration
-	for _, d := range g.claims.Doubles() {
-		total += d.To.Sub(d.From)
-	}
-	return seconds(total)
+	doubles := g.claims.Doubles()
+	return worstInjection(g.claims.run, func(in injection) (Value, bool) {
+		var total time.Duration
+		var last probe.Time
+		for _, d := range doubles {
+			// One that goes on through the next injection stays with the one that it began in.
+			if !in.spans(d.From) && d.From != last {
+				continue
+			}
+			if reason := d.endless(g.claims.run); reason != "" {
+				return Value{Missing: reason}, true
+			}
+			total, last = total+d.To.Sub(d.From), d.To
+		}
+		return seconds(total), true
+	})
 }

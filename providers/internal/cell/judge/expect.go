@@ -12,6 +12,7 @@ import (
 
 // Expectation is a judged expect block.
 type Expectation struct {
+	Block record.Expectation
 	// Wanted is the block in words: "at most 15s".
 	Metric, Wanted string
 	Verdict        Verdict
@@ -55,7 +56,7 @@ func (c Cell) expect(e record.Expectation, baselines []Cell) (judged Expectation
 	if known && e.Baseline != nil {
 		judged = judged.And(c.expectBaseline(metric, *e.Baseline, baselines))
 	}
-	judged.Metric, judged.Wanted = e.Metric, Describe(e, c.Series.Predictions)
+	judged.Block, judged.Metric, judged.Wanted = e, e.Metric, Describe(e, c.Series.Predictions)
 	return judged
 }
 

@@ -27,12 +27,20 @@ type failureGauge struct {
 	run    *record.Run
 	counts func(probe.Outcome) bool
 	count  int
+	// endless is set if only the time at which vlab stopped waiting decides the count.
+	endless bool
 }
 
 func (g *failureGauge) see(e record.Event) {
 	if exposed(e, g.run) && g.counts(e.Request.Outcome) {
 		g.count++
+		g.endless = g.endless || outlasted(g.run, e.At, e.At) || g.run.Marks.End.Sub(e.At) < g.run.Settle
 	}
 }
 
-func (g *failureGauge) value() Value { return Value{Number: float64(g.count)} }
+func (g *failureGauge) value() Value {
+	if g.endless {
+		return Value{Missing: "requests still failed when vlab stopped waiting"}
+	}
+	return Value{Number: float64(g.count)}
+}

@@ -20,8 +20,10 @@ type Metric struct {
 
 	shown prominence
 	// Of a rare metric, zero is not worth showing.
-	rare  bool
-	gauge func(*record.Run) gauge
+	rare bool
+	// needsRecovery is set if it has no number in a run that did not recover.
+	needsRecovery bool
+	gauge         func(*record.Run) gauge
 }
 
 // Scope is the runs that have a metric.
@@ -44,7 +46,7 @@ func withWorkload() *Scope {
 func (m Metric) In(run *record.Run) bool { return m.Only == nil || m.Only.has(run) }
 
 var metrics = []Metric{
-	takeover(), arpMove(), outage(), healOutage(), doubleClaim(), holderChanges(),
+	takeover(), arpMove(), outage(), healOutage(), blackout(), unclaimed(), doubleClaim(), holderChanges(),
 	failures(),
 	failuresBy(probe.Timeout, "got no answer in time"),
 	failuresBy(probe.Refused, "had their connection refused"),
@@ -88,33 +90,3 @@ type gauge interface {
 func exposed(e record.Event, run *record.Run) bool {
 	return e.Request != nil && e.At.Add(e.Request.Took) >= run.Marks.Inject && e.At <= run.Marks.End
 }
-
-// first is a gauge for the time from the fault to the first event that matches.
-type first struct {
-	run     *record.Run
-	matches func(record.Event) bool
-	never   string
-	at      probe.Time
-}
-
-func (f *first) see(e record.Event) {
-	if e.At >= f.run.Marks.Inject && (f.at == 0 || e.At < f.at) && f.matches(e) {
-		f.at = e.At
-	}
-}
-
-func (f *first) value() Value {
-	if f.at == 0 {
-		return Value{Missing: f.never}
-	}
-	if f.run.CutShort && f.at > f.run.Marks.Undo {
-		return Value{Missing: f.never + " while the fault lasted"}
-	}
-	return seconds(max(f.at.Sub(f.run.Marks.InPlace), 0))
-}
-
-// absent is the gauge of a metric that a run cannot have, for this reason.
-type absent string
-
-func (absent) see(record.Event) {}
-func (a absent) value() Value   { return Value{Missing: string(a)} }

@@ -40,7 +40,7 @@ func TestHealOutage(t *testing.T) {
 		"an outage goes on":      {a: gaps{{0, 24}}},
 		"an outage resumes":      {a: gaps{{0, 19.5}, {21, 23}}},
 		"after a recovery":       {a: gaps{{0, 5}, {22, 25}}, want: Value{Number: 3}},
-		"two gaps":               {a: gaps{{21, 22}, {26, 27}}, want: Value{Number: 6}},
+		"two gaps":               {a: gaps{{21, 22}, {25, 27}}, want: Value{Number: 2}},
 		"the worst client":       {a: gaps{{21, 22}}, b: gaps{{23, 25}}, want: Value{Number: 2}},
 		"in flight at the undo":  {a: gaps{{19.9, 20.5}}, want: Value{Number: 0.6}},
 		"the heal never arrives": {a: gaps{{22, 32}}, want: Value{Missing: "not recovered after 10 s"}},

@@ -1,10 +1,10 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/record"
@@ -12,51 +12,60 @@ import (
 
 func nodeReturn() Metric {
 	return Metric{
-		Name: "node_return", Doc: "From the last undo until each node that was NotReady or rebooted is Ready, and has renewed its heartbeat's Lease.",
-		gauge: func(run *record.Run) gauge {
-			if len(run.Spells) == 0 {
-				return absent("the record has no fault")
-			}
-			g := &returnGauge{last: run.Spells[len(run.Spells)-1], ready: map[string]probe.Time{}, renewed: map[string]probe.Time{}}
-			for _, node := range g.last.Rebooted {
-				g.ready[node] = g.last.Undo
-			}
-			return g
-		},
+		Name: "node_return", Doc: "From the undo until each node that was NotReady or rebooted is Ready, and has renewed its heartbeat's Lease.",
+		gauge: func(run *record.Run) gauge { return &returnGauge{run: run} },
 	}
 }
 
 type returnGauge struct {
-	last record.Spell
-	// ready has since when each node that was away is Ready, and zero while it is not.
-	ready map[string]probe.Time
-	// renewed has each node's first heartbeat after the undo.
-	renewed map[string]probe.Time
+	run  *record.Run
+	gaps watchGaps
+	// signs has the nodes' conditions and heartbeats.
+	signs []record.Event
 }
 
 func (g *returnGauge) see(e record.Event) {
-	switch {
-	case e.Ready != nil && !*e.Ready:
-		g.ready[e.From] = 0
-	case e.Ready != nil && e.At < g.last.Undo && !slices.Contains(g.last.Rebooted, e.From):
-		delete(g.ready, e.From) // it came back by itself
-	case e.Ready != nil:
-		g.ready[e.From] = e.At
-	case e.Heartbeat && e.At >= g.last.Undo && g.renewed[e.From] == 0:
-		g.renewed[e.From] = e.At
+	if g.gaps.see(e); e.Ready != nil || e.Heartbeat {
+		g.signs = append(g.signs, e)
 	}
 }
 
-func (g *returnGauge) value() Value {
-	if len(g.ready) == 0 {
-		return Value{Missing: "no node was away at the undo"}
+func (g *returnGauge) value() Value { return worstInjection(g.run, g.of) }
+
+func (g *returnGauge) of(in injection) (v Value, due bool) {
+	// ready has since when each node that was away is Ready, and zero while it is not. renewed has each
+	// node's first heartbeat after the undo.
+	ready, renewed := map[string]probe.Time{}, map[string]probe.Time{}
+	for _, node := range in.Rebooted {
+		ready[node] = in.Undo
 	}
-	var slowest time.Duration
-	for _, node := range slices.Sorted(maps.Keys(g.ready)) {
-		if g.ready[node] == 0 || g.renewed[node] == 0 {
-			return Value{Missing: fmt.Sprintf("the node %q did not come back", node)}
+	for _, e := range g.signs {
+		switch since, away := ready[e.From]; {
+		case e.Heartbeat:
+			if e.At >= in.Undo {
+				renewed[e.From] = cmp.Or(renewed[e.From], e.At)
+			}
+		case e.At >= in.until && (!away || since != 0): // the next injection's doing
+		case !*e.Ready:
+			ready[e.From] = 0
+		case e.At < in.Undo && !slices.Contains(in.Rebooted, e.From):
+			delete(ready, e.From) // it came back by itself
+		default:
+			ready[e.From] = e.At
 		}
-		slowest = max(slowest, max(g.ready[node], g.renewed[node]).Sub(g.last.Undo))
 	}
-	return seconds(slowest)
+	if len(ready) == 0 {
+		return Value{Missing: "no node was away at the undo"}, false
+	}
+	var last probe.Time
+	for _, node := range slices.Sorted(maps.Keys(ready)) {
+		if ready[node] == 0 || renewed[node] == 0 {
+			return Value{Missing: fmt.Sprintf("the node %q did not come back", node)}, true
+		}
+		last = max(last, ready[node], renewed[node])
+	}
+	if g.gaps.blur(last) {
+		return blurred("a node came back"), true
+	}
+	return seconds(last.Sub(in.Undo)), true
 }

@@ -60,8 +60,7 @@ func TestNodeReturn(t *testing.T) {
 		"never away":              {nil, listed{heartbeat(21, "west")}, present},
 	} {
 		run := sample()
-		// Only the last of a flapping fault's spells counts.
-		run.Spells = []record.Spell{{Undo: at(5), Rebooted: []string{"east"}}, {Undo: run.Marks.Undo, Rebooted: test.rebooted}}
+		run.Spells[0].Rebooted = test.rebooted
 		if got := amidClients(t, run, test.events...)["node_return"]; got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}

@@ -1,8 +1,8 @@
 package judge
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"vlab/internal/probe"
@@ -11,71 +11,89 @@ import (
 
 func outage() Metric {
 	return Metric{
-		Name: "outage", Doc: "From the first failed request until the first of the successes that last, for the worst client. 0 if none failed.",
-		shown: always, gauge: func(run *record.Run) gauge { return newOutageGauge(run) },
+		Name: "outage", shown: always, needsRecovery: true,
+		Doc: "How long requests kept failing: the longest episode of failures that began during the fault, for the worst client. " +
+			"The settling time without a failure ends an episode.",
+		gauge: func(run *record.Run) gauge { return newOutageGauge(run, false) },
 	}
 }
 
-// outageGauge gives each failed request to the fault or to the heal.
+func healOutage() Metric {
+	return Metric{
+		Name: "heal_outage", Doc: "As `outage`, for the episodes that began after an undo.", shown: inRuns, rare: true, needsRecovery: true,
+		gauge: func(run *record.Run) gauge { return newOutageGauge(run, true) },
+	}
+}
+
+// outageGauge measures the episodes of either the fault or the heal.
 type outageGauge struct {
-	*recovery
-	fault, heal map[string]gap
+	run    *record.Run
+	ofHeal bool
+	// latest has each client's last episode.
+	latest  map[string]episode
+	longest time.Duration
+	// cutShort is set if an episode had not ended when vlab gave up.
+	cutShort bool
 }
 
-func newOutageGauge(run *record.Run) *outageGauge {
-	return &outageGauge{newRecovery(run), map[string]gap{}, map[string]gap{}}
-}
-
-// gap is one client's outage so far. While its requests are failing, to is zero.
-type gap struct {
+// episode lasts from a failed request to the first success after the last one. Until then, to is zero.
+type episode struct {
 	from, to probe.Time
+	ofHeal   bool
 }
 
-func (g gap) failed(at probe.Time) gap { return gap{from: cmp.Or(g.from, at)} }
-
-func (g gap) succeeded(at probe.Time) gap {
-	if g.from != 0 && g.to == 0 {
-		g.to = at
-	}
-	return g
-}
-
-func longest(gaps map[string]gap) Value {
-	var worst time.Duration
-	for _, g := range gaps {
-		worst = max(worst, g.to.Sub(g.from))
-	}
-	return seconds(worst)
+func newOutageGauge(run *record.Run, ofHeal bool) *outageGauge {
+	return &outageGauge{run: run, ofHeal: ofHeal, latest: map[string]episode{}}
 }
 
 func (g *outageGauge) see(e record.Event) {
-	if g.recovery.see(e); !exposed(e, g.run) {
+	if !exposed(e, g.run) {
 		return
 	}
-	fault, heal := g.fault[e.From], g.heal[e.From]
-	ongoing := fault.from != 0 && (fault.to == 0 || e.At.Sub(fault.to) < g.run.Settle)
-	// The undo can catch a request that was sent just before it.
-	beforeUndo := e.At.Add(min(e.Request.Took, Tolerance)) < g.run.Marks.Undo
-	switch {
+	switch last, ok := g.latest[e.From]; {
 	case e.Request.Outcome == probe.OK:
-		fault, heal = fault.succeeded(e.At), heal.succeeded(e.At)
-	case beforeUndo || ongoing:
-		fault, heal = fault.failed(e.At), gap{} // the fault's gap now spans all earlier failures
+		if ok && last.to == 0 {
+			last.to = e.At
+			g.latest[e.From] = last
+			g.count(last)
+		}
+	case ok && (last.to == 0 || e.At.Sub(last.to) < g.run.Settle):
+		g.latest[e.From] = episode{from: last.from, ofHeal: last.ofHeal}
 	default:
-		heal = heal.failed(e.At)
+		// The undo can catch a request that was sent just before it.
+		g.latest[e.From] = episode{from: e.At, ofHeal: healing(g.run, e.At.Add(min(e.Request.Took, Tolerance)))}
 	}
-	g.fault[e.From], g.heal[e.From] = fault, heal
+}
+
+func (g *outageGauge) count(e episode) {
+	if e.ofHeal == g.ofHeal {
+		g.longest = max(g.longest, e.to.Sub(e.from))
+		g.cutShort = g.cutShort || !g.ofHeal && outlasted(g.run, e.from, e.to)
+	}
 }
 
 func (g *outageGauge) value() Value {
-	if reason := g.unrecovered(); reason != "" {
-		return Value{Missing: reason}
+	if g.cutShort {
+		return gaveUp(g.run)
 	}
-	for _, client := range g.fault {
-		// Such a number would tell only when vlab gave up.
-		if marks := g.run.Marks; g.run.CutShort && client.from != 0 && marks.Undo.Sub(client.to) < g.run.Settle {
-			return Value{Missing: fmt.Sprintf("not recovered in the %.0f s that the fault lasted", marks.Undo.Sub(marks.InPlace).Seconds())}
-		}
+	return seconds(g.longest)
+}
+
+// healing reports whether a time lies after an undo, and before the next injection.
+func healing(run *record.Run, at probe.Time) bool {
+	// A fault that goes on past the last undo, as one with reboots does, includes its undos.
+	if n := len(run.Spells); n < 2 || run.Marks.Undo > run.Spells[n-1].Undo {
+		return at >= run.Marks.Undo
 	}
-	return longest(g.fault)
+	return slices.ContainsFunc(injectionsOf(run), func(in injection) bool { return in.Undo <= at && at < in.until })
+}
+
+// outlasted reports whether failures had not yet ended for the settling time when vlab gave up and ended the fault.
+func outlasted(run *record.Run, from, to probe.Time) bool {
+	return run.CutShort && from < run.Marks.Undo && run.Marks.Undo.Sub(to) < run.Settle
+}
+
+// gaveUp stands for a number that would tell only when vlab ended the fault.
+func gaveUp(run *record.Run) Value {
+	return Value{Missing: fmt.Sprintf("not recovered in the %.0f s that the fault lasted", run.Marks.Undo.Sub(run.Marks.InPlace).Seconds())}
 }

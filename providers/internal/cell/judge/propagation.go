@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/record"
@@ -28,10 +27,15 @@ type propagationGauge struct {
 	run       *record.Run
 	endpoints []listing
 	rules     map[string][]listing
+	gaps      watchGaps
+	// unreadable is set if a node's rules could not be read at some time.
+	unreadable string
 }
 
 func (g *propagationGauge) see(e record.Event) {
-	switch {
+	switch g.gaps.see(e); {
+	case e.Unreadable != "":
+		g.unreadable = fmt.Sprintf("the rules of %q could not be read", e.From)
 	case e.Addresses != nil:
 		g.endpoints = append(g.endpoints, listing{e.At, *e.Addresses})
 	case e.Rules != nil:
@@ -40,7 +44,10 @@ func (g *propagationGauge) see(e record.Event) {
 }
 
 func (g *propagationGauge) value() Value {
-	slowest := time.Duration(-1)
+	if g.unreadable != "" {
+		return Value{Missing: g.unreadable}
+	}
+	slowest := Value{Missing: "no rule had to change"}
 	for i := 1; i < len(g.endpoints); i++ {
 		before, change := g.endpoints[i-1], g.endpoints[i]
 		// With no ready endpoint, kube-proxy keeps those that are stopping.
@@ -52,22 +59,35 @@ func (g *propagationGauge) value() Value {
 			if present == slices.Contains(before.ips, ip) {
 				continue
 			}
-			reverted := reaches(g.endpoints, change.at, ip, !present)
 			for _, node := range slices.Sorted(maps.Keys(g.rules)) {
-				switch followed := reaches(g.rules[node], change.at, ip, present); {
-				case reverted != 0 && (followed == 0 || followed > reverted): // it was over before kube-proxy looked
-				case followed == 0:
-					return Value{Missing: fmt.Sprintf("the rules of %q did not follow", node)}
-				default:
-					slowest = max(slowest, followed.Sub(change.at))
+				v, due := g.follows(node, change.at, ip, present)
+				if v.Missing != "" {
+					return v
+				}
+				if due {
+					slowest = Value{Number: max(slowest.Number, v.Number)}
 				}
 			}
 		}
 	}
-	if slowest < 0 {
-		return Value{Missing: "no rule had to change"}
+	return slowest
+}
+
+// follows returns how long a node's rules took to follow the coming or going of one address.
+func (g *propagationGauge) follows(node string, changed probe.Time, ip string, present bool) (v Value, due bool) {
+	reverted, followed := reaches(g.endpoints, changed, ip, !present), reaches(g.rules[node], changed, ip, present)
+	switch {
+	case g.gaps.blur(changed):
+		return blurred("the endpoints changed"), true
+	// Every removal would seem to be followed at once.
+	case !slices.ContainsFunc(g.rules[node], func(l listing) bool { return len(l.ips) > 0 }):
+		return Value{Missing: fmt.Sprintf("the rules of %q never had a replica", node)}, true
+	case reverted != 0 && (followed == 0 || followed > reverted): // it was over before kube-proxy looked
+		return Value{}, false
+	case followed == 0 || g.run.CutShort && followed > g.run.Marks.Undo:
+		return Value{Missing: fmt.Sprintf("the rules of %q did not follow", node)}, true
 	}
-	return seconds(slowest)
+	return seconds(followed.Sub(changed)), true
 }
 
 // reaches returns the first time, from a moment on, at which an address is or is not listed. It is

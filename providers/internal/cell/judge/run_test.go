@@ -2,6 +2,7 @@ package judge
 
 import (
 	"errors"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,7 +22,8 @@ func at(seconds float64) probe.Time {
 func sample() *record.Run {
 	return &record.Run{
 		Holder: "west", HolderMAC: "w", Clients: []string{"a", "b"}, Settle: 2 * time.Second, HostLoad: 7, HostCPUs: 2,
-		Marks: record.Marks{Start: at(-3), Inject: at(-0.02), InPlace: at(0), Undo: at(20), Undone: at(20.02), End: at(30)},
+		Marks:  record.Marks{Start: at(-3), Inject: at(-0.02), InPlace: at(0), Undo: at(20), Undone: at(20.02), End: at(30)},
+		Spells: []record.Spell{{Inject: at(-0.02), InPlace: at(0), Undo: at(20), Undone: at(20.02)}},
 	}
 }
 
@@ -79,15 +81,18 @@ func TestOutageAndFailures(t *testing.T) {
 		"one request":                          {a: gaps{{3, 3.1}}, outage: Value{Number: 0.1}, failures: 1},
 		"one gap":                              {a: gaps{{0, 7}}, b: gaps{{0, 7}}, outage: Value{Number: 7}, failures: 140},
 		"the worst client, not the union":      {a: gaps{{0, 5}}, b: gaps{{3, 9}}, outage: Value{Number: 6}, failures: 110},
-		"a late second gap":                    {a: gaps{{0, 5}, {15, 16}}, outage: Value{Number: 16}, failures: 60},
+		"a late second gap":                    {a: gaps{{0, 5}, {15, 16}}, outage: Value{Number: 5}, failures: 60},
+		"a longer second gap":                  {a: gaps{{0, 1}, {10, 16}}, outage: Value{Number: 6}, failures: 70},
+		"gaps within the settling time":        {a: gaps{{0, 5}, {6.9, 8}}, outage: Value{Number: 8}, failures: 61},
+		"gaps the settling time apart":         {a: gaps{{0, 5}, {7, 8}}, outage: Value{Number: 5}, failures: 60},
 		"a gap past the undo":                  {a: gaps{{0, 24}}, outage: Value{Number: 24}, failures: 240},
 		"successes too short around the undo":  {a: gaps{{0, 19.5}, {21, 23}}, outage: Value{Number: 23}, failures: 215},
 		"failures in the heal only":            {a: gaps{{22, 25}}, failures: 30},
 		"the heal does not lengthen an outage": {a: gaps{{0, 5}, {22, 25}}, outage: Value{Number: 5}, failures: 80},
 		"a request that the fault caught":      {a: gaps{{-0.1, 4}}, outage: Value{Number: 4.1}, failures: 41},
 		"failures after the end":               {a: gaps{{30.1, 32}}},
-		"one client stays down":                {a: gaps{{0, 5}}, b: gaps{{0, 32}}, outage: down, failures: 351},
-		"successes that have not lasted":       {a: gaps{{0, 29}}, outage: down, failures: 290},
+		"one client stays down":                {a: gaps{{0, 5}}, b: gaps{{0, 32}}, outage: down},
+		"successes that have not lasted":       {a: gaps{{0, 29}}, outage: down},
 	} {
 		t.Run(name, func(t *testing.T) {
 			events := clients(test.a, test.b)
@@ -98,8 +103,12 @@ func TestOutageAndFailures(t *testing.T) {
 				if got := run.Metrics["outage"]; got != test.outage {
 					t.Errorf("outage = %+v, want %+v", got, test.outage)
 				}
-				if got := run.Metrics["failures"]; got != (Value{Number: test.failures}) {
-					t.Errorf("failures = %+v, want %v", got, test.failures)
+				failures := Value{Number: test.failures}
+				if test.outage == down {
+					failures.Missing = "requests still failed when vlab stopped waiting"
+				}
+				if got := run.Metrics["failures"]; got != failures {
+					t.Errorf("failures = %+v, want %+v", got, failures)
 				}
 				if run.Void != "" || run.Unrecovered != test.outage.Missing {
 					t.Errorf("void %q, unrecovered %q", run.Void, run.Unrecovered)
@@ -140,7 +149,7 @@ func TestOnlyARunWithAVIPHasItsMetrics(t *testing.T) {
 	run.Holder, run.HolderMAC, run.Zones = "", "", &record.Zones{}
 	metrics := measure(t, run, clients(nil, nil)).Metrics
 	for _, m := range Metrics() {
-		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "double_claim", "holder_changes"}, m.Name) {
+		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "unclaimed", "double_claim", "holder_changes"}, m.Name) {
 			t.Errorf("has %s: %v", m.Name, has)
 		}
 	}
@@ -157,16 +166,17 @@ func TestVoid(t *testing.T) {
 		events listed
 		want   string
 	}{
-		"the fault did not take":     {func(r *record.Run) { r.Void = "the fault did not take" }, clients(nil, nil), "the fault did not take"},
-		"no fault on record":         {func(r *record.Run) { r.Marks = record.Marks{} }, clients(nil, nil), "the record has no fault"},
-		"no client on record":        {func(r *record.Run) { r.Clients = nil }, nil, "the record has no client"},
-		"a client stopped":           {func(r *record.Run) { r.Marks.End = at(10) }, clients(nil, nil), "one stopped before the undo"},
-		"a silent client":            {nil, requests("a", nil), "missed their schedule: b sent nothing"},
-		"a failure before the fault": {nil, clients(nil, gaps{{-2, -1.9}}), "not at rest: a request of b failed before the fault (timeout)"},
-		"down from before the fault": {nil, clients(gaps{{-3, 32}}, nil), "not at rest"},
-		"a late request":             {nil, late(clients(nil, nil), 101*time.Millisecond), "went out 101ms late, at a load of 7.0 on 2 CPUs"},
-		"late within the tolerance":  {nil, late(clients(nil, nil), Tolerance), ""},
-		"late and never recovered":   {nil, late(clients(gaps{{0, 32}}, nil), time.Second), ""},
+		"the fault did not take":                  {func(r *record.Run) { r.Void = "the fault did not take" }, clients(nil, nil), "the fault did not take"},
+		"no fault on record":                      {func(r *record.Run) { r.Marks = record.Marks{} }, clients(nil, nil), "the record has no fault"},
+		"no client on record":                     {func(r *record.Run) { r.Clients = nil }, nil, "the record has no client"},
+		"a client stopped":                        {func(r *record.Run) { r.Marks.End = at(10) }, clients(nil, nil), "one stopped before the undo"},
+		"a silent client":                         {nil, requests("a", nil), "missed their schedule: b sent nothing"},
+		"a failure before the fault":              {nil, clients(nil, gaps{{-2, -1.9}}), "not at rest: a request of b failed before the fault (timeout)"},
+		"down from before the fault":              {nil, clients(gaps{{-3, 32}}, nil), "not at rest"},
+		"a late request":                          {nil, late(clients(nil, nil), 101*time.Millisecond), "went out 101ms late, at a load of 7.0 on 2 CPUs"},
+		"late within the tolerance":               {nil, late(clients(nil, nil), Tolerance), ""},
+		"a stray failure, and then down for good": {nil, clients(gaps{{-3, -2.9}, {1, 32}}, nil), ""},
+		"late and never recovered":                {nil, late(clients(gaps{{0, 32}}, nil), time.Second), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stored := sample()
@@ -238,6 +248,8 @@ func TestGivingUpOnAFailoverYieldsNoNumbers(t *testing.T) {
 	got := measure(t, run, append(clients(gaps{{0, 20.1}}, nil), lease(21, "east"), arp(22, "e"))).Metrics
 	for metric, want := range map[string]string{
 		"outage":   "not recovered in the 20 s that the fault lasted",
+		"blackout": "not recovered in the 20 s that the fault lasted",
+		"failures": "requests still failed when vlab stopped waiting",
 		"takeover": "the Lease never named another node while the fault lasted",
 		"arp_move": "no other MAC announced the VIP while the fault lasted",
 	} {
@@ -253,8 +265,13 @@ func TestGivingUpOnAFailoverYieldsNoNumbers(t *testing.T) {
 func TestWhatTheHealLeaves(t *testing.T) {
 	run := sample()
 	run.Unsettled = `the address is on "east" and "west"`
-	if got := measure(t, run, clients(nil, nil)); got.Unrecovered != "" {
-		t.Errorf("a leftover address: %q", got.Unrecovered)
+	got := measure(t, run, append(clients(nil, nil), claim(-3, "west", true), claim(5, "east", true)))
+	if got.Unrecovered != `not recovered after 10 s: "east" and "west" claimed the VIP` || got.Metrics["double_claim"].Missing == "" {
+		t.Errorf("a leftover address: %q, with a double claim of %+v", got.Unrecovered, got.Metrics["double_claim"])
+	}
+	run.Unsettled = "the replica x has not stopped"
+	if got := measure(t, run, clients(nil, nil)); got.Broken() != "" || len(got.Findings) != 1 || got.Findings[0].Kind != record.Unsettled {
+		t.Errorf("a slow replica: %q, %+v", got.Broken(), got.Findings)
 	}
 	run.Unsettled, run.Abandoned = "nobody holds the Lease", true
 	if got := measure(t, run, clients(nil, nil)); got.Unrecovered != "not recovered after 10 s: nobody holds the Lease" {
@@ -272,5 +289,34 @@ func TestARequestInFlightAtTheUndoIsTheHeals(t *testing.T) {
 	run.Marks.Undo, run.Marks.Undone = at(20.005), at(20.02)
 	if got := measure(t, run, clients(gaps{{0, 5}, {20, 20.1}}, nil)).Metrics["outage"]; got != (Value{Number: 5}) {
 		t.Errorf("outage = %+v, want 5", got)
+	}
+}
+
+func TestAVoidRunSaysWhatWasSeen(t *testing.T) {
+	events := clients(nil, nil)
+	events[0].Request = &probe.Request{Outcome: probe.BadStatus, Status: "404"}
+	if got := measure(t, sample(), events).Void; !strings.HasSuffix(got, "failed before the fault (status 404)") {
+		t.Errorf("void = %q", got)
+	}
+}
+
+func TestMeasuringLeavesTheRecordAlone(t *testing.T) {
+	spoiled := func() *record.Run {
+		run := sample()
+		run.Void, run.Unsettled = "the fault expired", "the replica x has not stopped"
+		return run
+	}
+	for name, test := range map[string]struct {
+		run    func() *record.Run
+		events listed
+	}{
+		"a void that the judge finds":     {sample, late(clients(nil, nil), time.Second)},
+		"a void that the judge overrules": {spoiled, clients(gaps{{0, 99}}, nil)},
+		"a finding that the judge adds":   {spoiled, clients(nil, nil)},
+	} {
+		run := test.run()
+		if measure(t, run, test.events); !reflect.DeepEqual(run, test.run()) {
+			t.Errorf("%s: the record is now %+v", name, run)
+		}
 	}
 }

@@ -42,5 +42,6 @@ func (c Cell) Main() []Metric {
 }
 
 func (c Cell) expects(m Metric) bool {
-	return slices.ContainsFunc(c.Series.Expectations, func(e record.Expectation) bool { return e.Metric == m.Name })
+	return slices.ContainsFunc(c.Series.Expectations, func(e record.Expectation) bool { return e.Metric == m.Name }) ||
+		slices.ContainsFunc(c.Expectations, func(e Expectation) bool { return e.Metric == m.Name })
 }

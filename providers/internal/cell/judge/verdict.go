@@ -55,8 +55,8 @@ func Judge(series *record.Series, runs []Run, baselines ...Cell) Cell {
 		cell.Verdict, cell.Reason = Inconclusive, tooFew
 	}
 	// A warm-up counts here: a system that stays down has failed, whichever run showed it.
-	if i := slices.IndexFunc(runs, func(run Run) bool { return run.Unrecovered != "" }); i >= 0 {
-		cell.Verdict, cell.Reason = Fails, fmt.Sprintf("run %d: %s", i+1, runs[i].Unrecovered)
+	if i := slices.IndexFunc(runs, func(run Run) bool { return run.Broken() != "" }); i >= 0 {
+		cell.Verdict, cell.Reason = Fails, fmt.Sprintf("run %d: %s", i+1, runs[i].Broken())
 	}
 	cell.RunsVerdict = cell.Verdict
 	cell.Disagreements = cell.disagreements(cell.Main())
@@ -67,7 +67,21 @@ func Judge(series *record.Series, runs []Run, baselines ...Cell) Cell {
 		}
 		cell.Expectations, cell.Verdict = append(cell.Expectations, judged), cell.Verdict.Worse(judged.Verdict)
 	}
+	for _, judged := range cell.expectImplied(baselines) {
+		cell.Expectations, cell.Verdict = append(cell.Expectations, judged), cell.Verdict.Worse(judged.Verdict)
+	}
 	return cell
+}
+
+// LeftOut says what the cell kept out of its experiment, or is empty.
+func (c Cell) LeftOut() string {
+	spared := func(run Run) bool {
+		return !run.Record.OfAPI && slices.ContainsFunc(run.Record.Spells, func(s record.Spell) bool { return len(s.Replicas) == 0 })
+	}
+	if c.Series.SparesReplicas() && slices.ContainsFunc(c.Runs, spared) {
+		return "the loss of replicas on the fault's nodes (on_faulted_nodes = false)"
+	}
+	return ""
 }
 
 // Judged returns the number of runs that count.

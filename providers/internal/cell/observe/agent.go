@@ -103,14 +103,19 @@ func (a *agent) run(ctx context.Context, action probe.Action) error {
 type clock struct {
 	host  time.Time
 	probe probe.Time
+	// wall is the containers' time of day at that moment.
+	wall time.Time
 	// err bounds the error of the mapping.
 	err time.Duration
 }
 
 func (c clock) now() probe.Time { return c.probe.Add(time.Since(c.host)) }
 
-// readClock keeps the quickest of some round trips, in whose middle the probe read its clock.
-func (a *agent) readClock(ctx context.Context) (clock, error) {
+func (c clock) at(wall time.Time) probe.Time { return c.probe.Add(wall.Sub(c.wall)) }
+
+// readClock keeps the quickest of some round trips, in whose middle the probe read its clock. The time of day
+// comes from a survey.
+func (a *agent) readClock(ctx context.Context, survey probe.Reply) (clock, error) {
 	const trips = 8
 	best := clock{err: callLimit}
 	for range trips {
@@ -120,7 +125,7 @@ func (a *agent) readClock(ctx context.Context) (clock, error) {
 			return best, err
 		}
 		if half := time.Since(sent) / 2; half < best.err {
-			best = clock{sent.Add(half), reply.Began, half}
+			best = clock{sent.Add(half), reply.Began, survey.Survey.Wall.Add(reply.Began.Sub(survey.Began)), half}
 		}
 	}
 	return best, nil

@@ -20,6 +20,8 @@ type bench struct {
 	s      *Session
 	random *rand.Rand
 	doing  func(string)
+	// inUse has the addresses of the replicas that get requests. It is empty if any may.
+	inUse map[string]bool
 }
 
 func (b bench) Host() *lab.Host               { return b.s.host }
@@ -32,6 +34,8 @@ func (b bench) Service() lab.Name             { return b.s.serviceName() }
 func (b bench) Deployment() (lab.Name, error) { return b.s.deploymentName() }
 func (b bench) Replicas() []*corev1.Pod       { return b.s.replicas() }
 func (b bench) TargetPort() int               { return b.s.backend.targetPort }
+
+func (b bench) InUse(pod *corev1.Pod) bool { return len(b.inUse) == 0 || b.inUse[pod.Status.PodIP] }
 
 func (b bench) Run(ctx context.Context, node string, action probe.Action) error {
 	return b.s.nodes[node].run(ctx, action)

@@ -79,9 +79,12 @@ func (e Experiment) Estimate(runs int) time.Duration {
 	if e.Hold > 0 {
 		hold = e.Hold + time.Duration(e.Repeat-1)*e.Every
 	}
-	var moveBack time.Duration // between two runs
+	var moveBack time.Duration
 	if e.VIP != nil {
 		rest, moveBack = rest+e.VIP.Timers().ARP/2, 3*time.Second+e.VIP.Timers().Retry
 	}
-	return setUp - moveBack + time.Duration(runs)*(moveBack+rest+e.Period()/2+hold+max(e.Model.TypicalHeal, e.Settle()))
+	if !e.Model.Moves {
+		moveBack = 0
+	}
+	return setUp + time.Duration(runs)*(moveBack+rest+e.Period()/2+hold+max(e.Model.TypicalHeal, e.Settle()))
 }

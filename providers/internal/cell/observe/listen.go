@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,13 +21,19 @@ import (
 // listen passes what the API server reports to the record.
 func (s *Session) listen() {
 	view := s.conn.View
-	view.Leases.Listen(func(old, lease *coordinationv1.Lease) {
+	caughtUp := func() { s.live.note(record.Event{CaughtUp: true}) }
+	view.Leases.OnRelist(caughtUp)
+	view.Nodes.OnRelist(caughtUp)
+	view.EndpointSlices.OnRelist(caughtUp)
+	view.Leases.Listen(func(_, lease *coordinationv1.Lease) {
 		switch {
-		case old != nil && old.ResourceVersion == lease.ResourceVersion: // a watch that broke lists all again
 		case lease.Namespace == corev1.NamespaceNodeLease:
 			s.live.note(record.Event{From: s.Cluster.Node(lease.Name), Heartbeat: true})
 		case s.VIP != nil && s.VIP.LeaseFor(s.serviceName()) == lab.Name{Namespace: lease.Namespace, Name: lease.Name}:
-			s.live.note(record.Event{Lease: new(s.conn.LeaseOf(lease).Holder)})
+			s.noteLease(s.conn.LeaseOf(lease))
+		// A watch can also stall without breaking, as when its connection is cut for a while.
+		case lease.Name == kube.ControllerManager && s.live.now().Sub(s.live.timeOf(valueOf(lease.Spec.RenewTime).Time)) > time.Second:
+			caughtUp()
 		}
 	})
 	view.Nodes.Listen(func(old, node *corev1.Node) {
@@ -40,10 +47,7 @@ func (s *Session) listen() {
 		}
 	})
 	view.Pods.Listen(func(old, pod *corev1.Pod) {
-		if old == nil {
-			return
-		}
-		for n := kube.Restarts(old) + 1; n <= kube.Restarts(pod); n++ {
+		for n := kube.Restarts(cmp.Or(old, &corev1.Pod{})) + 1; n <= kube.Restarts(pod); n++ {
 			s.live.note(record.Event{From: pod.Namespace + "/" + pod.Name, Restarts: n, Replica: s.isReplica(pod)})
 		}
 	})
@@ -59,8 +63,16 @@ func (s *Session) lease() lab.Lease { return s.conn.Lease(s.VIP.LeaseFor(s.servi
 func (s *Session) noteState() {
 	s.noteEndpoints()
 	if s.VIP != nil {
-		s.live.note(record.Event{Lease: new(s.lease().Holder)})
+		s.noteLease(s.lease())
 	}
+}
+
+func (s *Session) noteLease(lease lab.Lease) {
+	e := record.Event{Lease: &lease.Holder}
+	if !lease.Acquired.IsZero() {
+		e.Term = &record.Term{Number: lease.Transitions, Acquired: s.live.timeOf(lease.Acquired)}
+	}
+	s.live.note(e)
 }
 
 func (s *Session) noteEndpoints() {
@@ -94,14 +106,14 @@ func (s *Session) watchRules(ctx context.Context) error {
 	return nil
 }
 
-// noteLogs records kube-vip's lines since a moment, given one reading of both of the nodes' clocks.
-func (s *Session) noteLogs(ctx context.Context, since probe.Time, wall time.Time, monotonic probe.Time) {
+// noteLogs records kube-vip's lines since a moment.
+func (s *Session) noteLogs(ctx context.Context, since probe.Time) {
 	const mostLines = 2000
 	for _, pod := range s.conn.VIPPods() {
 		for _, line := range s.conn.Client.Logs(ctx, pod, mostLines) {
 			e := record.Event{From: s.Cluster.Node(pod.Spec.NodeName), Log: line.Text}
 			if !line.Time.IsZero() {
-				e.At = monotonic.Add(line.Time.Sub(wall))
+				e.At = s.live.timeOf(line.Time)
 			}
 			if e.Log != "" && (e.At == 0 || e.At >= since) {
 				s.live.note(e)

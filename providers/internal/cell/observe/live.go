@@ -20,25 +20,37 @@ type live struct {
 	clock   clock
 	clients map[string]streak
 	claims  map[string]probe.Claim
-	rules   map[string]*[]string
+	// answering has the MACs that answer ARP for the VIP, and rules each node's last word on its rules.
+	answering map[string]bool
+	rules     map[string]record.Event
 	// announcer is the MAC in the last ARP frame, and announced is when it took over.
 	announcer string
 	announced probe.Time
 	writer    *record.Writer
+	election  election
+}
+
+// election is what the Lease has been through since the recording began.
+type election struct {
+	holders map[string]bool
+	// silence is the longest time between two writes.
+	written probe.Time
+	silence time.Duration
 }
 
 // streak is a client's latest successes.
 type streak struct {
 	// since is when the first of them was sent, and zero if the last request failed.
-	since   probe.Time
-	last    probe.Time
-	outcome probe.Outcome
+	since probe.Time
+	last  probe.Time
+	// failure is how the last request that failed ended.
+	failure string
 }
 
 func newLive(clients []string) *live {
-	l := &live{clients: map[string]streak{}, claims: map[string]probe.Claim{}, rules: map[string]*[]string{}}
+	l := &live{clients: map[string]streak{}, claims: map[string]probe.Claim{}, answering: map[string]bool{}, rules: map[string]record.Event{}}
 	for _, name := range clients {
-		l.clients[name] = streak{outcome: "none yet"}
+		l.clients[name] = streak{}
 	}
 	return l
 }
@@ -46,22 +58,26 @@ func newLive(clients []string) *live {
 func (l *live) see(from string, m probe.Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	e := record.Event{At: m.At, From: from, Request: m.Request, ARP: m.ARP, Answer: m.Answer, Claim: m.Claim, Rules: m.Rules, Unreadable: m.Unreadable}
 	switch {
+	case m.Request != nil && m.Request.Outcome == probe.OK:
+		s := l.clients[from]
+		l.clients[from] = streak{cmp.Or(s.since, m.At), m.At, s.failure}
 	case m.Request != nil:
-		s := streak{last: m.At, outcome: m.Request.Outcome}
-		if s.outcome == probe.OK {
-			s.since = cmp.Or(l.clients[from].since, m.At)
-		}
-		l.clients[from] = s
+		l.clients[from] = streak{last: m.At, failure: m.Request.Result()}
 	case m.ARP != nil && m.ARP.MAC != l.announcer:
 		l.announcer, l.announced = m.ARP.MAC, m.At
+	case m.Answer != nil && m.Answer.Present:
+		l.answering[m.Answer.MAC] = true
+	case m.Answer != nil:
+		delete(l.answering, m.Answer.MAC)
 	case m.Claim != nil:
 		l.claims[from] = *m.Claim
-	case m.Rules != nil:
-		l.rules[from] = m.Rules
+	case m.Rules != nil || m.Unreadable != "":
+		l.rules[from] = e
 	}
 	if l.writer != nil {
-		l.writer.Write(record.Event{At: m.At, From: from, Request: m.Request, ARP: m.ARP, Claim: m.Claim, Rules: m.Rules})
+		l.writer.Write(e)
 	}
 }
 
@@ -69,10 +85,28 @@ func (l *live) see(from string, m probe.Message) {
 func (l *live) note(e record.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.writer != nil {
-		e.At = cmp.Or(e.At, l.clock.now())
-		l.writer.Write(e)
+	if l.writer == nil {
+		return
 	}
+	e.At = cmp.Or(e.At, l.clock.now())
+	l.writer.Write(e)
+	if el := &l.election; e.Lease != nil {
+		el.holders[*e.Lease], el.silence, el.written = true, max(el.silence, e.At.Sub(el.written)), e.At
+	}
+}
+
+// elections returns what the last recording saw of the Lease.
+func (l *live) elections() election {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.election
+}
+
+// timeOf maps a time of day on the nodes onto the record's clock.
+func (l *live) timeOf(wall time.Time) probe.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.clock.at(wall)
 }
 
 func (l *live) now() probe.Time {
@@ -81,16 +115,22 @@ func (l *live) now() probe.Time {
 	return l.clock.now()
 }
 
-// startRecording opens the record with the claims and the rules as they stand.
+// startRecording opens the record with the claims, the answers and the rules as they stand.
 func (l *live) startRecording(w *record.Writer, c clock) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.writer, l.clock = w, c
+	now := c.now()
+	l.writer, l.clock, l.election = w, c, election{holders: map[string]bool{}, written: now}
 	for _, node := range slices.Sorted(maps.Keys(l.claims)) {
-		w.Write(record.Event{At: c.now(), From: node, Claim: new(l.claims[node])})
+		w.Write(record.Event{At: now, From: node, Claim: new(l.claims[node])})
+	}
+	for _, mac := range slices.Sorted(maps.Keys(l.answering)) {
+		w.Write(record.Event{At: now, From: outsideName, Answer: &probe.Answer{MAC: mac, Present: true}})
 	}
 	for _, node := range slices.Sorted(maps.Keys(l.rules)) {
-		w.Write(record.Event{At: c.now(), From: node, Rules: l.rules[node]})
+		e := l.rules[node]
+		e.At = now
+		w.Write(e)
 	}
 }
 
@@ -106,14 +146,18 @@ func (l *live) steady(after probe.Time, length time.Duration) (known probe.Time,
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	known, since := probe.Time(math.MaxInt64), after
+	var lastFailure string
 	for _, name := range slices.Sorted(maps.Keys(l.clients)) {
 		s := l.clients[name]
+		if s.since > since && s.failure != "" {
+			lastFailure = fmt.Sprintf(": a request of %s failed (%s)", name, s.failure)
+		}
 		if known, since = min(known, s.last), max(since, s.since); s.since == 0 {
-			err = fmt.Errorf("the requests of %s fail (%s)", name, s.outcome)
+			err = fmt.Errorf("the requests of %s fail (%s)", name, cmp.Or(s.failure, "none has ended"))
 		}
 	}
 	if err == nil && known.Sub(since) < length {
-		err = fmt.Errorf("the clients have not succeeded for %s on end", length)
+		err = fmt.Errorf("the clients have not succeeded for %s on end%s", length, lastFailure)
 	}
 	return known, err
 }
@@ -133,6 +177,13 @@ func (l *live) claimants() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.claims)), func(node string) bool { return !l.claims[node].Present })
+}
+
+// answerers returns the MACs that answer ARP for the VIP.
+func (l *live) answerers() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Sorted(maps.Keys(l.answering))
 }
 
 // announcement returns the MAC that announced the VIP last, and since when it has.

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"vlab/internal/phrase"
 	"vlab/providers/internal/kube"
 	"vlab/providers/internal/lab"
 )
@@ -27,6 +28,16 @@ type backend struct {
 	replicas int
 	// found has how many of a user's replicas each node had at first.
 	found map[string]int
+	// local is set under that traffic policy, and selective if it or another setting picks a client's replica.
+	local, selective bool
+}
+
+// routeAs notes how a Service picks replicas.
+func (b *backend) routeAs(service *corev1.Service) {
+	spec := service.Spec
+	b.local = spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
+	b.selective = b.local || valueOf(spec.InternalTrafficPolicy) == corev1.ServiceInternalTrafficPolicyLocal ||
+		spec.SessionAffinity == corev1.ServiceAffinityClientIP || spec.TrafficDistribution != nil || service.Annotations[corev1.AnnotationTopologyMode] != ""
 }
 
 // endpoint is a replica that gets requests.
@@ -129,6 +140,14 @@ func (s *Session) serving() error {
 		return nil
 	}
 	return cmp.Or(s.whole(), s.hinted())
+}
+
+// enough returns nil if as many replicas are ready as at rest.
+func (s *Session) enough() error {
+	if ready := len(s.readyEndpoints()); !s.OfAPI() && ready < s.backend.replicas {
+		return fmt.Errorf("%d of %s are ready", ready, phrase.Count(s.backend.replicas, "replica"))
+	}
+	return nil
 }
 
 // whole returns nil if the replicas are all there and ready, and no other lingers with connections.

@@ -11,6 +11,7 @@ import (
 
 	"vlab/internal/phrase"
 	"vlab/internal/probe"
+	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/lab"
 	"vlab/providers/internal/wait"
 )
@@ -20,7 +21,7 @@ import (
 const restLimit = time.Minute
 
 // restAfresh is rest, with nothing left of the last run in the workload, the nodes' NAT or the clients' pools.
-func (s *Session) restAfresh(ctx context.Context) error {
+func (s *Session) restAfresh(ctx context.Context, run *record.Run) error {
 	if err := s.reseat(ctx); err != nil {
 		return err
 	}
@@ -28,10 +29,10 @@ func (s *Session) restAfresh(ctx context.Context) error {
 		return err
 	}
 	// A connection to a replica that vanished would keep the lab from rest.
-	if err := s.tellClients(ctx, probe.Call{Reconnect: true}); err != nil {
+	if err := s.reconnect(ctx); err != nil {
 		return err
 	}
-	if err := s.rest(ctx); err != nil || !s.Clients.Pooled && !s.Workload.WantsHints() {
+	if err := s.rest(ctx, run); err != nil || !s.Clients.Pooled && !s.Workload.WantsHints() {
 		return err
 	}
 	// Connections that were made before every node knew of every replica would shun the newest.
@@ -39,7 +40,7 @@ func (s *Session) restAfresh(ctx context.Context) error {
 	if err := wait.Sleep(ctx, proxySync); err != nil {
 		return err
 	}
-	return s.tellClients(ctx, probe.Call{Reconnect: true})
+	return s.reconnect(ctx)
 }
 
 // forget has the nodes drop what their NAT remembers of some connections. That outlasts one which got
@@ -58,7 +59,7 @@ func (s *Session) forget(ctx context.Context, filter ...string) error {
 
 // rest moves the VIP to its holder and waits until the lab is at rest. If it does not get there in
 // time, the error is a [wait.Timeout] that says what is amiss.
-func (s *Session) rest(ctx context.Context) error {
+func (s *Session) rest(ctx context.Context, run *record.Run) error {
 	if err := wait.Until(ctx, restLimit, "rest", s.conn.NodesAlive); err != nil {
 		return err
 	}
@@ -68,15 +69,20 @@ func (s *Session) rest(ctx context.Context) error {
 	if s.VIP == nil {
 		return wait.Until(ctx, restLimit, "rest", func() error { return s.atRest(0) })
 	}
-	mover := s.conn.Mover(*s.VIP, s.serviceName())
-	if err := mover.ReplaceDeposed(ctx, s.leader); err != nil {
+	if err := s.checkSharing(ctx, run); err != nil {
 		return err
 	}
+	mover := s.mover()
+	defer func() {
+		if mover.Hung {
+			text := fmt.Sprintf("before the run, kube-vip on %q left the free Lease alone, and vlab replaced it", s.VIP.Holder())
+			run.Findings = append(run.Findings, record.Finding{Kind: record.NotCompeting, Text: text})
+		}
+	}()
 	// What the last fault did to the holder may show only after the move.
 	const tries = 3
 	for range tries {
-		if err := s.seat(ctx, mover); !errors.Is(err, errUnseated) {
-			s.leader = mover.Leader()
+		if err := s.seat(ctx, run, mover); !errors.Is(err, errUnseated) {
 			return err
 		}
 	}
@@ -85,7 +91,7 @@ func (s *Session) rest(ctx context.Context) error {
 
 var errUnseated = errors.New("the Lease does not stay with the holder")
 
-func (s *Session) seat(ctx context.Context, mover *lab.Mover) error {
+func (s *Session) seat(ctx context.Context, run *record.Run, mover *lab.Mover) error {
 	if err := mover.Move(ctx); err != nil {
 		return err
 	}
@@ -93,7 +99,7 @@ func (s *Session) seat(ctx context.Context, mover *lab.Mover) error {
 		if holder := s.lease().Holder; holder != "" && holder != s.VIP.Holder() {
 			return wait.Hopeless(errUnseated)
 		}
-		if err := s.clearLeftovers(ctx); err != nil {
+		if err := s.clearLeftovers(ctx, run, "before the run", s.VIP.Holder()); err != nil {
 			return wait.Hopeless(err)
 		}
 		if err := mover.RunsOn(s.VIP.Nodes()); err != nil {
@@ -105,20 +111,6 @@ func (s *Session) seat(ctx context.Context, mover *lab.Mover) error {
 		}
 		return s.atRest(since)
 	})
-}
-
-// clearLeftovers removes the address that a killed or frozen kube-vip left, for no later one does.
-func (s *Session) clearLeftovers(ctx context.Context) error {
-	for _, node := range s.live.claimants() {
-		if node != s.VIP.Holder() {
-			// If this fails because the address has just gone, all is well; if not, the wait tells.
-			remove := probe.Action{Command: []string{"ip", "address", "delete", s.VIP.Address() + "/32", "dev", "eth0"}}
-			if _, err := s.nodes[node].try(ctx, probe.Call{Run: &remove}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // atRest returns nil if nodes and workload are healthy, and have served the clients since a moment
@@ -134,7 +126,7 @@ func (s *Session) atRest(since probe.Time) error {
 	return err
 }
 
-// heldBy returns nil if the Lease, the interfaces and the last ARP frame agree on the node, and
+// heldBy returns nil if the Lease, the interfaces, the answers to ARP and the last announcement agree on the node, and
 // since when it has announced the VIP.
 func (s *Session) heldBy(node string) (since probe.Time, err error) {
 	if holder := s.lease().Holder; holder != node {
@@ -144,6 +136,11 @@ func (s *Session) heldBy(node string) (since probe.Time, err error) {
 		return 0, fmt.Errorf("%q has the Lease but not the address", node)
 	} else if !slices.Equal(claimants, []string{node}) {
 		return 0, fmt.Errorf("the address is on %s", phrase.And(phrase.Quoted(claimants)))
+	}
+	if answerers := s.live.answerers(); !slices.Contains(answerers, s.nodes[node].mac) {
+		return 0, fmt.Errorf("%q has the address and does not answer ARP for it", node)
+	} else if len(answerers) > 1 {
+		return 0, fmt.Errorf("%s answer ARP for the address", phrase.And(answerers))
 	}
 	mac, since := s.live.announcement()
 	if mac != s.nodes[node].mac {

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"vlab/providers/internal/cell/fault"
 	"vlab/providers/internal/cell/record"
 	"vlab/providers/internal/wait"
 )
@@ -25,7 +24,7 @@ func isVoid(err error) bool {
 // A run that does not count is no error: its summary says why.
 func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doing func(string)) error {
 	run.Environment, run.Started, run.Clients, run.Settle = s.Environment, time.Now(), s.clientNames(), s.Settle()
-	run.Zones, run.OfAPI = s.Zones(), s.OfAPI()
+	run.Zones, run.OfAPI, run.AutoHold = s.Zones(), s.OfAPI(), s.Hold == 0
 	if s.VIP != nil {
 		run.Holder, run.HolderMAC, run.ARPInterval = s.VIP.Holder(), s.nodes[s.VIP.Holder()].mac, s.VIP.Timers().ARP
 	}
@@ -41,12 +40,16 @@ func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doin
 	if isVoid(err) {
 		run.Void, err = err.Error(), nil
 	}
-	return errors.Join(err, events.Close())
+	if err = errors.Join(err, events.Close()); err != nil || len(run.Spells) == 0 {
+		return err
+	}
+	doing("checking that it can fail over again")
+	return s.checkFailover(ctx, run)
 }
 
 func (s *Session) perform(ctx context.Context, run *record.Run, events *record.Writer, doing func(string)) error {
 	doing("waiting for rest")
-	err := s.restAfresh(ctx)
+	err := s.restAfresh(ctx, run)
 	if run.RestWait = time.Since(run.Started); err != nil {
 		if timeout, ok := errors.AsType[*wait.Timeout](err); ok {
 			return void{fmt.Errorf("the lab was not at rest: %w", timeout)}
@@ -57,20 +60,20 @@ func (s *Session) perform(ctx context.Context, run *record.Run, events *record.W
 	if err != nil {
 		return err
 	}
-	clock, err := s.outside.readClock(ctx)
+	clock, err := s.outside.readClock(ctx, survey)
 	if err != nil {
 		return err
 	}
 	run.ClockError, run.Marks.Start = clock.err, clock.now()
 	s.live.startRecording(events, clock)
 	s.noteState()
-	defer s.noteLogs(ctx, run.Marks.Start, survey.Survey.Wall, survey.Began)
+	defer s.noteLogs(ctx, run.Marks.Start)
 
 	// A fault at a fixed delay would lock onto the timers' phase, and sample one corner of a band.
 	if err := wait.Sleep(ctx, run.Delay); err != nil {
 		return err
 	}
-	b := bench{s, rand.New(rand.NewPCG(run.Seed, 0)), func(phase string) { doing(s.Title + ": " + phase) }}
+	b := bench{s: s, random: rand.New(rand.NewPCG(run.Seed, 0)), doing: func(phase string) { doing(s.Title + ": " + phase) }}
 	first, err := s.armAtRest(ctx, b)
 	if err != nil {
 		return err
@@ -84,39 +87,10 @@ func (s *Session) perform(ctx context.Context, run *record.Run, events *record.W
 	if err := s.heal(ctx, run); err != nil {
 		return err
 	}
-	if s.Fault.Rounds != nil && run.Unsettled == "" { // what the last undo did is the fault's doing
+	if s.Fault.Rounds != nil && !run.Abandoned { // what the last undo did is the fault's doing
 		run.Marks.Undo, run.Marks.Undone = run.Marks.End, run.Marks.End
 	}
-	return spoiled
-}
-
-func (s *Session) arm(ctx context.Context, b bench) (*spell, error) {
-	injection, err := s.Fault.Arm(ctx, b)
-	if err != nil {
-		return nil, err
-	}
-	if injection.Replicas == nil {
-		injection.Replicas = fault.ReplicasOn(b, s.Fault.Takes...)
-	}
-	return &spell{Session: s, Injection: injection, bench: b}, nil
-}
-
-// armAtRest takes a last look before the fault. Its errors are [void].
-func (s *Session) armAtRest(ctx context.Context, b bench) (sp *spell, err error) {
-	if s.VIP != nil {
-		_, err = s.heldBy(s.VIP.Holder())
-	}
-	if err == nil {
-		sp, err = s.arm(ctx, b)
-	}
-	switch {
-	case err != nil:
-		return nil, void{fmt.Errorf("the lab was not at rest: %w", err)}
-	// Behind a VIP, a user's replicas may well be elsewhere.
-	case s.Model.Removes && len(sp.Replicas) == 0 && (s.deploys() || !s.Model.Moves):
-		return nil, void{errors.New("the fault would take no replica: none runs on its nodes")}
-	}
-	return sp, nil
+	return cmp.Or(spoiled, s.missed(run))
 }
 
 // disturb injects the fault and undoes it, as often as it flaps. After a [void], no fault is in place.
@@ -171,7 +145,11 @@ func (s *Session) rearm(ctx context.Context, last *spell) (next *spell, err erro
 // watch is a wait whose time may run out, and then unmet says what was missing. What that means is
 // for the judge to say.
 func watch(ctx context.Context, limit time.Duration, over func() error) (unmet, err error) {
-	err = wait.Until(ctx, limit, "", over)
+	return unmetOf(wait.Until(ctx, limit, "", over))
+}
+
+// unmetOf tells a wait whose time ran out from one that failed.
+func unmetOf(err error) (unmet, failed error) {
 	if timeout, ok := errors.AsType[*wait.Timeout](err); ok {
 		return timeout.Unmet, nil
 	}

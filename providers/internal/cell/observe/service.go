@@ -27,6 +27,9 @@ type ServicePort struct {
 // twinName is the Service that puts the VIP before a user's pods, beside the user's own.
 const twinName = "vlab-vip"
 
+// addressAnnotation is how a Service asks kube-vip for addresses.
+const addressAnnotation = "kube-vip.io/loadbalancerIPs"
+
 func (s *Session) ownService() *core.ServiceApplyConfiguration {
 	service := s.service(intstr.FromInt(s.backend.targetPort), s.Workload.Local)
 	if s.Workload.AutoTopology {
@@ -59,7 +62,7 @@ func (s *Session) service(target intstr.IntOrString, local bool) *core.ServiceAp
 		if local {
 			spec.WithExternalTrafficPolicy(corev1.ServiceExternalTrafficPolicyLocal)
 		}
-		service.WithAnnotations(map[string]string{"kube-vip.io/loadbalancerIPs": s.VIP.Address()})
+		service.WithAnnotations(map[string]string{addressAnnotation: s.VIP.Address()})
 	}
 	return service
 }
@@ -79,6 +82,7 @@ func (s *Session) adopt(ctx context.Context) (clusterIP string, err error) {
 		return "", fmt.Errorf("cannot use the Service %s: %w", wanted.Name, err)
 	}
 	s.backend = backend{selector: user.Spec.Selector, port: int(port.Port), portName: port.Name}
+	s.backend.routeAs(user)
 	if s.VIP == nil {
 		return user.Spec.ClusterIP, nil
 	}

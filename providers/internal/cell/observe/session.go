@@ -31,9 +31,13 @@ type Session struct {
 	// nodes has a probe on each node, and launcher starts more.
 	nodes    map[string]nodeProbe
 	launcher launcher
-	// clients send to the Service before backend.
-	clients []*agent
-	backend backend
+	// clients send to target, the address of the Service before backend. They last emptied their pools at reconnected.
+	clients     []*agent
+	target      string
+	backend     backend
+	reconnected probe.Time
+	// sharers are the other Services that ask for the VIP.
+	sharers []lab.Name
 
 	// tried has the nodes on which the fault's undo is known to work.
 	tried map[string]bool
@@ -41,12 +45,14 @@ type Session struct {
 	rebooted map[string]lastLife
 	// forgiven has the restarts of each pod that no longer count towards a back-off.
 	forgiven map[types.UID]int
-	// leader is the pod of kube-vip that had the Lease when the last run began.
-	leader types.UID
+	// unplaced is set once kube-vip may be missing on some of its nodes.
+	unplaced bool
 
 	mu     sync.Mutex // guards agents and nodes while they start
 	agents []*agent
 }
+
+const outsideName = "outside"
 
 type nodeProbe struct {
 	*agent
@@ -82,13 +88,10 @@ func With(ctx context.Context, host *lab.Host, e Experiment, doing func(string),
 }
 
 func (s *Session) open(ctx, lasting context.Context) error {
-	var (
-		target  string
-		clients []*agent
-	)
+	var clients []*agent
 	group, starting := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		target, err = s.deploy(starting)
+		s.target, err = s.deploy(starting)
 		return err
 	})
 	group.Go(func() error {
@@ -122,10 +125,13 @@ func (s *Session) open(ctx, lasting context.Context) error {
 	if err := s.watchRules(ctx); err != nil {
 		return err
 	}
-	if err := s.forget(ctx, "--orig-dst", target); err != nil { // an earlier cell's clients had the same ports
+	if err := s.forget(ctx, "--orig-dst", s.target); err != nil { // an earlier cell's clients had the same ports
 		return err
 	}
-	return s.startLoad(ctx, clients, target)
+	if err := s.findSharers(ctx); err != nil {
+		return err
+	}
+	return s.startLoad(ctx, clients, s.target)
 }
 
 type launcher func(name string, spec docker.Spec) (*agent, error)
@@ -155,7 +161,7 @@ func (s *Session) launch(ctx, lasting context.Context, name, image string, spec 
 }
 
 func (s *Session) startOutside(ctx context.Context, launch launcher) (err error) {
-	if s.outside, err = launch("outside", docker.Spec{Network: s.Cluster.Network()}); err != nil || s.VIP == nil {
+	if s.outside, err = launch(outsideName, docker.Spec{Network: s.Cluster.Network()}); err != nil || s.VIP == nil {
 		return err
 	}
 	_, err = s.outside.call(ctx, probe.Call{Sniff: s.VIP.Address()})
@@ -197,6 +203,11 @@ func (s *Session) close(ctx context.Context) error {
 	}
 	if err := s.host.Tidy(ctx, s.Cluster); err != nil {
 		return err
+	}
+	if s.unplaced {
+		if err := s.mover().PlaceOn(ctx, s.VIP.Nodes()); err != nil {
+			return err
+		}
 	}
 	if err := s.undeploy(ctx); err != nil {
 		return fmt.Errorf("cannot remove the workload: %w", err)

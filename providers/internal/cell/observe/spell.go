@@ -46,7 +46,7 @@ func (sp *spell) inject(ctx context.Context) error {
 	kept, err := sp.callKeepers(ctx, slices.Collect(maps.Keys(sp.Kept)), func(node string) probe.Call {
 		return probe.Call{Inject: &probe.Fault{Inject: sp.Kept[node].Inject, Undo: sp.Kept[node].Undo, Expiry: sp.expiry()}}
 	})
-	sp.marks.Inject, sp.marks.InPlace = kept.Began, kept.Ended
+	sp.marks.Inject, sp.marks.InPlace, sp.marks.Nodes = kept.Began, kept.Ended, sp.Injection.Nodes
 	if err == nil && sp.Do != nil {
 		err = sp.Do(ctx)
 		sp.marks.InPlace = max(sp.marks.InPlace, sp.live.now())
@@ -89,6 +89,9 @@ func (sp *spell) prove(ctx context.Context) error {
 			return void{fmt.Errorf("the fault did not take: %w", err)}
 		}
 	}
+	if sp.Fault.OfReplicas && sp.hitsOnlyUnused() {
+		return void{errors.New("the fault hit only replicas that no client was using")}
+	}
 	for _, pod := range sp.Replicas {
 		sp.marks.Replicas = append(sp.marks.Replicas, pod.Status.PodIP)
 	}
@@ -97,7 +100,7 @@ func (sp *spell) prove(ctx context.Context) error {
 	case sp.Fault.Cuts && sp.Fault.Rounds == nil: // as its proof has shown
 		sp.marks.Unreachable = sp.Fault.Takes
 	default:
-		for _, node := range sp.Fault.Takes {
+		for _, node := range sp.Injection.Nodes {
 			silent, err := fault.Silent(ctx, sp.bench, node, min(sp.Clients.Timeout, time.Second))
 			if err != nil {
 				return err
@@ -137,12 +140,20 @@ func (sp *spell) hold(ctx context.Context, run *record.Run) error {
 			return errors.New("the VIP has not moved")
 		case sp.Model.Removes && slices.ContainsFunc(sp.readyEndpoints(), hit):
 			return errors.New("a lost replica is still an endpoint")
+		case sp.VIP != nil && !sp.claimedOnce():
+			return errors.New("the VIP is not on exactly one node")
 		}
 		_, err := sp.live.steady(settled, run.Settle)
 		return err
 	})
 	run.CutShort = run.CutShort || unmet != nil
 	return err
+}
+
+// claimedOnce reports whether exactly one of the nodes that clients can reach has the VIP, and answers for it.
+func (sp *spell) claimedOnce() bool {
+	claimants := slices.DeleteFunc(sp.live.claimants(), func(node string) bool { return slices.Contains(sp.marks.Unreachable, node) })
+	return len(claimants) == 1 && slices.Contains(sp.live.answerers(), sp.nodes[claimants[0]].mac)
 }
 
 // undo ends the fault. The error is a [void] if it had expired before.

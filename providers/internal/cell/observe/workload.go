@@ -113,6 +113,7 @@ func (s *Session) startOwn(ctx context.Context) (clusterIP string, err error) {
 	if err != nil {
 		return "", err
 	}
+	s.backend.routeAs(service)
 	return service.Spec.ClusterIP, nil
 }
 

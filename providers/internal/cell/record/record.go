@@ -10,7 +10,7 @@ import (
 )
 
 // format is the version of the files that this code writes.
-const format = 1
+const format = 2
 
 // Run is the summary of one run. Its events are in a file of their own.
 type Run struct {
@@ -20,10 +20,10 @@ type Run struct {
 	Environment schema.Addr `json:"environment"`
 	Started     time.Time   `json:"started"`
 	Warmup      bool        `json:"warmup"`
-	// Void says why the run does not count, and is empty if it does.
+	// Void says why vlab spoiled or abandoned the run. The judge may find further reasons in its events.
 	Void string `json:"void,omitempty"`
-	// Unrecovered saves a plan from reading events. The judge does not rely on it.
-	Unrecovered bool `json:"unrecovered,omitempty"`
+	// Findings has what had to be repaired, and what else was amiss.
+	Findings []Finding `json:"findings,omitempty"`
 
 	// Holder and HolderMAC are those before the fault. They are empty without a VIP.
 	Holder    string   `json:"holder,omitempty"`
@@ -47,10 +47,11 @@ type Run struct {
 	Marks  Marks         `json:"marks"`
 	// Spells has each time that the fault was in place: one, unless it flaps.
 	Spells []Spell `json:"spells,omitempty"`
-	// CutShort is set if the fault was to last until recovery, and vlab gave up waiting for that.
+	// AutoHold is set if the fault was to last until recovery, and CutShort if vlab gave up waiting for that.
+	AutoHold bool `json:"auto_hold,omitempty"`
 	CutShort bool `json:"cut_short,omitempty"`
 	// Unsettled says what was still amiss when the wait after the undo ran out. Abandoned is set if
-	// a node was dead then or no living holder had the VIP, whatever clients still got.
+	// that was the cluster, the VIP or a lost replica, whatever clients still got.
 	Unsettled string `json:"unsettled,omitempty"`
 	Abandoned bool   `json:"abandoned,omitempty"`
 
@@ -61,6 +62,26 @@ type Run struct {
 	// HostBusy is the share of the CPUs' time that was in use when the wait for a quiet host ended.
 	HostBusy float64 `json:"host_busy"`
 }
+
+// Finding is something amiss that no metric shows.
+type Finding struct {
+	Kind FindingKind `json:"kind"`
+	Text string      `json:"text"`
+	// Fatal is set if the system could not have failed over again.
+	Fatal bool `json:"fatal,omitempty"`
+}
+
+// FindingKind is what a [Finding] is about.
+type FindingKind string
+
+// The kinds of finding.
+const (
+	NotCompeting    FindingKind = "not_competing"
+	LeftoverAddress FindingKind = "leftover_address"
+	SharedAddress   FindingKind = "shared_address"
+	Unsettled       FindingKind = "unsettled"
+	UnreadableRules FindingKind = "unreadable_rules"
+)
 
 // Zones has the zone of each client, and of each node by the name that answers give it.
 type Zones struct {
@@ -87,7 +108,8 @@ type Spell struct {
 	InPlace probe.Time `json:"in_place"`
 	Undo    probe.Time `json:"undo"`
 	Undone  probe.Time `json:"undone"`
-	// Unreachable has the nodes that took no connection from outside while it lasted.
+	// Nodes has those that it acted on, and Unreachable those that took no connection from outside while it lasted.
+	Nodes       []string `json:"nodes,omitempty"`
 	Unreachable []string `json:"unreachable,omitempty"`
 	// Rebooted has the nodes that its undo power-cycled, and Replicas the addresses of those that it hit.
 	Rebooted []string `json:"rebooted,omitempty"`
@@ -105,14 +127,21 @@ type Event struct {
 
 	Request *probe.Request `json:"request,omitempty"`
 	ARP     *probe.ARP     `json:"arp,omitempty"`
+	Answer  *probe.Answer  `json:"answer,omitempty"`
 	Claim   *probe.Claim   `json:"claim,omitempty"`
 	// Lease is the holder after a write to the Lease, which may be "".
 	Lease *string `json:"lease,omitempty"`
+	// Term comes with a Lease.
+	Term *Term `json:"term,omitempty"`
 	// Endpoints has the node of each ready replica, and comes with their Addresses.
 	Endpoints *[]string `json:"endpoints,omitempty"`
 	Addresses *[]string `json:"addresses,omitempty"`
 	// Rules has the addresses in a node's rules for the Service.
 	Rules *[]string `json:"rules,omitempty"`
+	// Unreadable says why a node's rules cannot be read, until it next reports them.
+	Unreadable string `json:"unreadable,omitempty"`
+	// CaughtUp marks the end of a gap in vlab's watches. What the API server reported just then happened earlier.
+	CaughtUp bool `json:"caught_up,omitempty"`
 	// Restarts counts those of a pod, and comes with whether that is a Replica.
 	Restarts int  `json:"restarts,omitempty"`
 	Replica  bool `json:"replica,omitempty"`
@@ -122,4 +151,12 @@ type Event struct {
 	// Event is a Kubernetes event, and Log a line from kube-vip.
 	Event string `json:"event,omitempty"`
 	Log   string `json:"log,omitempty"`
+}
+
+// Term is what a Lease itself says of its holder's time in office.
+type Term struct {
+	// Number counts the times that the Lease was acquired.
+	Number int `json:"number"`
+	// Acquired is when the holder began the attempt that won it.
+	Acquired probe.Time `json:"acquired"`
 }

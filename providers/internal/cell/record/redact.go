@@ -17,12 +17,16 @@ func (e Event) redacted(r *redact.Redactor) Event {
 	if e.Event != "" {
 		e.From, e.Event = r.Value(e.From), r.Text(e.Event)
 	}
-	e.Log = r.Text(e.Log)
+	e.Log, e.Unreadable = r.Text(e.Log), r.Text(e.Unreadable)
 	return e
 }
 
 func (run Run) redacted(r *redact.Redactor) Run {
 	run.Void, run.Unsettled = r.Text(run.Void), r.Text(run.Unsettled)
+	run.Findings = slices.Clone(run.Findings)
+	for i := range run.Findings {
+		run.Findings[i].Text = r.Text(run.Findings[i].Text)
+	}
 	return run
 }
 

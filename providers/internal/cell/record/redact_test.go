@@ -47,8 +47,8 @@ func eachString(v reflect.Value, path string, visit func(path string, v reflect.
 func TestFreeTextIsRedactedAndNamesAreNot(t *testing.T) {
 	names := []string{
 		".Run.Name", ".Run.Holder", ".Run.HolderMAC", ".Run.Clients",
-		".Run.Spells.Unreachable", ".Run.Spells.Rebooted", ".Run.Spells.Replicas",
-		".Event.Request.Outcome", ".Event.Request.Node", ".Event.ARP.MAC", ".Event.Claim.MAC",
+		".Run.Findings.Kind", ".Run.Spells.Nodes", ".Run.Spells.Unreachable", ".Run.Spells.Rebooted", ".Run.Spells.Replicas",
+		".Event.Request.Outcome", ".Event.Request.Status", ".Event.Request.Node", ".Event.ARP.MAC", ".Event.Answer.MAC", ".Event.Claim.MAC",
 		".Event.Lease", ".Event.Endpoints", ".Event.Addresses", ".Event.Rules",
 	}
 	var stored struct {

@@ -30,6 +30,11 @@ type Series struct {
 // Inputs has, for each address, the settings that a series depends on.
 type Inputs map[string]map[string]string
 
+// SparesReplicas reports whether the cell kept its replicas off the nodes that the fault takes.
+func (s *Series) SparesReplicas() bool {
+	return s.Inputs[s.Address.String()]["workload.on_faulted_nodes"] == "false"
+}
+
 // Image is an image that was really used.
 type Image struct {
 	Role    string `json:"role"`
@@ -58,6 +63,9 @@ type Expectation struct {
 
 // Bounded reports whether more is expected than a comparison with a baseline.
 func (e Expectation) Bounded() bool { return e.AtLeast != nil || e.AtMost != nil || e.AsPredicted }
+
+// BoundsAbove reports whether a value can be too high for it.
+func (e Expectation) BoundsAbove() bool { return e.AtMost != nil || e.AsPredicted || e.Baseline != nil }
 
 // Baseline is the cell that an expectation compares with.
 type Baseline struct {

@@ -67,7 +67,7 @@ func (d Dir) Runs() ([]*Run, error) {
 		}
 	}
 	slices.SortFunc(runs, func(a, b *Run) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Name, b.Name)) })
-	return runs, nil
+	return runs, d.migrate(runs)
 }
 
 // SaveRun writes a run's summary. That makes the run count, so its events must be complete.

@@ -46,3 +46,10 @@ func (b *builder) doubles() {
 		}
 	}
 }
+
+// gaps notes the times that unclaimed takes the longest of.
+func (b *builder) gaps() {
+	for _, gap := range b.rivals.Gaps() {
+		b.note(gap.From.Sub(zero(b.run.Marks)), Unclaimed, "", fmt.Sprintf("no node answers for the VIP, for %.3fs", gap.To.Sub(gap.From).Seconds()))
+	}
+}

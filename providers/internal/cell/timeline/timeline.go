@@ -73,6 +73,8 @@ const (
 	Lease     Kind = "lease"
 	Claim     Kind = "claim"
 	Double    Kind = "double"
+	Unclaimed Kind = "unclaimed"
+	Watch     Kind = "watch"
 	ARP       Kind = "arp"
 	Endpoints Kind = "endpoints"
 	Restart   Kind = "restart"
@@ -161,6 +163,10 @@ func (b *builder) see(e record.Event) {
 		}
 	case e.Restarts > 0:
 		b.note(at, Restart, e.From, fmt.Sprintf("restart number %d", e.Restarts))
+	case e.CaughtUp:
+		b.note(at, Watch, "", "vlab's watch has caught up after a gap")
+	case e.Unreadable != "":
+		b.note(at, Watch, e.From, "its rules cannot be read: "+e.Unreadable)
 	case e.Event != "":
 		b.note(at, Event, e.From, e.Event)
 	case e.Log != "":
@@ -209,6 +215,7 @@ func (b *builder) claim(at time.Duration, node string, present bool) {
 func (b *builder) finish() *Timeline {
 	b.phases()
 	b.doubles()
+	b.gaps()
 	// Shorter names first puts client2 before client10.
 	byName := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(b.clients), byName) {
