@@ -1,0 +1,154 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// lab is a copy of a folder in testdata, whose cells are applied one by one on one cluster.
+type lab struct {
+	dir   string
+	flags []string
+}
+
+func newLab(t *testing.T, name string, flags ...string) lab {
+	l := lab{t.TempDir(), flags}
+	check(t, os.CopyFS(l.dir, os.DirFS(filepath.Join("testdata", name))))
+	t.Cleanup(func() { destroyAll(l.dir) })
+	l.apply(t, "kube_vip.lb").exits(t, 0)
+	return l
+}
+
+func (l lab) vlab(t *testing.T, args ...string) string {
+	t.Helper()
+	out, err := output("vlab", append([]string{"-chdir=" + l.dir}, args...)...)
+	check(t, err)
+	return out
+}
+
+// applied is what apply -json printed.
+type applied struct {
+	code   int
+	events []applyEvent
+	cell   judgedCell
+	// text is all of it, for a failure's message.
+	text string
+}
+
+type applyEvent struct {
+	Type, Text, Error string
+	Time              time.Time
+	Cell              *judgedCell
+}
+
+type judgedCell struct {
+	Series, Verdict, Reason string
+	LeftOut                 string `json:"left_out"`
+	Expectations            []struct{ Metric, Verdict, Reason string }
+	Runs                    []judgedRun
+}
+
+type judgedRun struct {
+	Void     string
+	Metrics  map[string]*float64
+	Findings []struct {
+		Kind, Text string
+		Fatal      bool
+	}
+}
+
+func (l lab) apply(t *testing.T, target string, flags ...string) applied {
+	t.Helper()
+	cmd := exec.CommandContext(context.Background(), "vlab", slices.Concat([]string{"-chdir=" + l.dir, "apply", "-auto-approve", "-json", "-target=" + target}, l.flags, flags)...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	a := applied{code: cmd.ProcessState.ExitCode(), text: stderr.String()}
+	for line := range strings.Lines(string(out)) {
+		var e applyEvent
+		check(t, json.Unmarshal([]byte(line), &e))
+		if a.events = append(a.events, e); e.Cell != nil {
+			a.cell = *e.Cell
+		}
+		if e.Type != "plan" {
+			a.text += line
+		}
+		if e.Type == "note" {
+			t.Log(e.Text)
+		}
+	}
+	return a
+}
+
+func (a applied) exits(t *testing.T, code int) applied {
+	t.Helper()
+	if a.code != code {
+		t.Fatalf("the exit code is %d, want %d:\n%s", a.code, code, a.text)
+	}
+	return a
+}
+
+// run returns the last run, which a void one may have come before.
+func (a applied) run(t *testing.T) judgedRun {
+	t.Helper()
+	if len(a.cell.Runs) == 0 {
+		t.Fatalf("there is no run:\n%s", a.text)
+	}
+	return a.cell.Runs[len(a.cell.Runs)-1]
+}
+
+func (a applied) metric(t *testing.T, name string) float64 {
+	t.Helper()
+	x := a.run(t).Metrics[name]
+	if x == nil {
+		t.Fatalf("%s has no value:\n%s", name, a.text)
+	}
+	return *x
+}
+
+// says requires a pattern in the reasons for the verdict, the voids, the findings or the errors.
+func (a applied) says(t *testing.T, pattern string) applied {
+	t.Helper()
+	lines := []string{a.cell.Reason}
+	for _, e := range a.cell.Expectations {
+		lines = append(lines, e.Verdict+" "+e.Metric+": "+e.Reason)
+	}
+	for _, run := range a.cell.Runs {
+		lines = append(lines, "void: "+run.Void)
+		for _, f := range run.Findings {
+			lines = append(lines, f.Kind+": "+f.Text)
+		}
+	}
+	for _, e := range a.events {
+		lines = append(lines, e.Error)
+	}
+	if !slices.ContainsFunc(lines, regexp.MustCompile(pattern).MatchString) {
+		t.Errorf("nothing matches %s in:\n%s", pattern, strings.Join(slices.Compact(lines), "\n"))
+	}
+	return a
+}
+
+// lastTime returns when the apply last began something.
+func (a applied) lastTime(t *testing.T, doing string) time.Time {
+	t.Helper()
+	for _, e := range slices.Backward(a.events) {
+		if e.Type == "doing" && strings.Contains(e.Text, doing) {
+			return e.Time
+		}
+	}
+	t.Fatalf("the apply never did %q:\n%s", doing, a.text)
+	return time.Time{}
+}

@@ -1,0 +1,43 @@
+# One plain cell, and an announcer with one defect at a time.
+
+variable "stand_in" { type = string }
+variable "sabotage" { default = null }
+
+cluster "lab" { workers = 2 }
+
+image "stand_in" { binary = var.stand_in }
+
+kube_vip "lb" {
+  cluster        = cluster.lab
+  image          = image.stand_in
+  env            = var.sabotage == null ? {} : { standin_sabotage = var.sabotage }
+  lease_duration = "4s"
+  renew_deadline = "2s"
+  retry_period   = "1s"
+  arp_interval   = "500ms"
+}
+
+cell "plain" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  workload { on_faulted_nodes = false }
+  clients { count = 1 }
+  fault "zone_loss" {}
+  expect "outage" { at_most = "10s" }
+}
+
+# The second kill meets the kubelet's back-off. Another node wins, and the first keeps the address.
+cell "endless_double_claim" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients { count = 1 }
+  fault "process_kill" {
+    repeat = 2
+    every  = "4s"
+  }
+  expect "double_claim" { at_most = "2m" }
+}

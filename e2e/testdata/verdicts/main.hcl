@@ -1,0 +1,149 @@
+# Labs that are easy to judge wrongly. Each cell is applied by itself.
+
+variable "shared" { default = false }
+
+cluster "lab" { workers = 2 }
+
+kube_vip "lb" {
+  cluster        = cluster.lab
+  election       = var.shared ? "per_service" : "global"
+  lease_duration = "5s"
+  renew_deadline = "3s"
+  retry_period   = "1s"
+  arp_interval   = "500ms"
+}
+
+cell "replica_on_lost_node" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients { count = 1 }
+  fault "link_down" {}
+  expect "outage" { at_most = "15s" }
+  expect "outage" { as_predicted = true }
+}
+
+cell "vip_alone" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  workload { on_faulted_nodes = false }
+  clients { count = 1 }
+  fault "node_reboot" {}
+  expect "outage" { at_most = "15s" }
+}
+
+cell "drain" {
+  for_each = { default = null, spared = false }
+
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  workload {
+    on_faulted_nodes = each.value
+    pre_stop         = "2s"
+  }
+  clients { count = 1 }
+  fault "node_drain" {}
+  expect "failures" { at_most = 0 }
+}
+
+# The holder gives up, and its kube-proxy serves on those who know its MAC.
+cell "vip_gone" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients { count = 1 }
+  fault "api_stall" { hold = "16s" }
+  expect "outage" { at_most = "1s" }
+}
+
+# The holder has the address all along, and no new client can find it.
+cell "deaf" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients { count = 1 }
+  fault "script" {
+    hold   = "4s"
+    inject = "nft 'add table arp deaf; add chain arp deaf in { type filter hook input priority 0; }; add rule arp deaf in arp operation request drop'"
+    undo   = "nft 'add table arp deaf; delete table arp deaf'"
+  }
+  expect "outage" { at_most = "1s" }
+}
+
+cell "flapping" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients { count = 1 }
+  fault "crash" {
+    repeat = 2
+    every  = "10s"
+  }
+  expect "outage" { at_most = "5s" }
+}
+
+# One connection, to one of four replicas.
+cell "pooled" {
+  on      = kube_vip.lb
+  runs    = 2
+  warmups = 0
+
+  workload { replicas = 4 }
+  clients {
+    count      = 1
+    protocol   = "h2c"
+    connection = "pooled"
+  }
+  fault "cannot_serve" { hold = "1s" }
+  expect "failures" { at_least = 10 }
+}
+
+# The Lease is written again while vlab's watches reconnect.
+cell "api_restart" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients { count = 1 }
+  fault "process_kill" { process = "kube-apiserver" }
+}
+
+cell "mistake" {
+  on = kube_vip.lb
+
+  clients { count = 1 }
+  fault "rolling_update" { deployment = "nowhere/nothing" }
+}
+
+# Under the policy Local, only the node with its endpoint can win this Service's Lease.
+manifest "other" {
+  count = var.shared ? 1 : 0
+
+  cluster = cluster.lab
+  yaml    = templatefile("other.yaml.tpl", { vip = kube_vip.lb.address, node = cluster.lab.containers["worker"] })
+}
+
+cell "shared_address" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  workload {
+    replicas       = 1
+    traffic_policy = "Local"
+  }
+  clients { count = 1 }
+  fault "none" { hold = "1s" }
+  expect "double_claim" { at_most = "1s" }
+}
+
+output "vip" { value = kube_vip.lb.address }
+output "control_plane" { value = cluster.lab.containers["control-plane"] }

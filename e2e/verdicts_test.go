@@ -1,0 +1,94 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// The exit codes of verdicts.
+const holds, fails, inconclusive = 0, 3, 4
+
+// TestVerdicts mostly waits, so its two labs run side by side.
+func TestVerdicts(t *testing.T) {
+	t.Run("sabotage", func(t *testing.T) {
+		t.Parallel()
+		testSabotage(t)
+	})
+	t.Run("cases", func(t *testing.T) {
+		t.Parallel()
+		testCases(t)
+	})
+}
+
+func testSabotage(t *testing.T) {
+	standIn, err := exec.LookPath("kube-vip-stand-in")
+	check(t, err)
+	l := newLab(t, "sabotage", "-var=stand_in="+standIn)
+
+	t.Run("none", func(t *testing.T) {
+		if a := l.apply(t, "cell.plain").exits(t, holds); len(a.run(t).Findings) > 0 {
+			t.Errorf("a sound announcer has the findings %+v", a.run(t).Findings)
+		}
+	})
+	t.Run("endless_double_claim", func(t *testing.T) {
+		a := l.apply(t, "cell.endless_double_claim").exits(t, fails).
+			says(t, `not recovered after \d+ s: the address is on "worker" and "worker2"`).says(t, `leftover_address: .*"worker2"`)
+		if x := a.run(t).Metrics["double_claim"]; x != nil {
+			t.Errorf("double_claim is %v, which is only when vlab stopped waiting", *x)
+		}
+	})
+	for _, defect := range []struct{ name, reason string }{
+		{"never_release", `not recovered after \d+ s: the address is on "worker" and "worker2"`},
+		{"never_announce", `not recovered after \d+ s: "worker" has not announced the address`},
+		{"announce_late", `fails outage: expected at most 10s, but run \d has (1[4-9]|2\d)\b`},
+		{"drop_address", `not recovered after \d+ s: "worker" has the Lease but not the address`},
+		// Its pod takes the whole grace period to stop, so it comes last.
+		{"hang_after_loss", `it cannot fail over again: kube-vip on "worker2" no longer competes`},
+	} {
+		t.Run(defect.name, func(t *testing.T) {
+			l.apply(t, "cell.plain", "-var=sabotage="+defect.name).exits(t, fails).says(t, defect.reason)
+		})
+	}
+}
+
+func testCases(t *testing.T) {
+	l := newLab(t, "verdicts")
+
+	t.Run("mistake", func(t *testing.T) {
+		if a := l.apply(t, "cell.mistake").exits(t, 1).says(t, "there is no Deployment nowhere/nothing"); strings.Contains(a.text, "void") {
+			t.Errorf("a mistake has cost a run:\n%s", a.text)
+		}
+	})
+	t.Run("drain", func(t *testing.T) {
+		l.apply(t, `cell.drain["default"]`).exits(t, holds).metric(t, "endpoint_removal")
+		l.apply(t, `cell.drain["spared"]`).exits(t, inconclusive).says(t, "void: the fault would take no replica")
+	})
+	t.Run("flapping", func(t *testing.T) { l.apply(t, "cell.flapping").exits(t, holds) })
+	t.Run("pooled", func(t *testing.T) { l.apply(t, "cell.pooled").exits(t, holds) })
+	t.Run("deaf", func(t *testing.T) {
+		w := startWitness(t, l)
+		w.agrees(t, l.apply(t, "cell.deaf").exits(t, fails).says(t, "^fails unclaimed"), "script")
+	})
+	t.Run("vip_alone", func(t *testing.T) {
+		w := startWitness(t, l)
+		a := l.apply(t, "cell.vip_alone").exits(t, holds)
+		if w.agrees(t, a, "node_reboot"); !strings.Contains(a.cell.LeftOut, "on_faulted_nodes") {
+			t.Errorf("the result leaves out %q", a.cell.LeftOut)
+		}
+	})
+	t.Run("vip_gone", func(t *testing.T) {
+		w := startWitness(t, l)
+		w.agrees(t, l.apply(t, "cell.vip_gone").exits(t, fails).says(t, "^holds outage").says(t, "^fails unclaimed"), "api_stall")
+	})
+	t.Run("replica_on_lost_node", func(t *testing.T) {
+		l.apply(t, "cell.replica_on_lost_node").exits(t, fails).
+			says(t, `^fails outage: expected at most 15s, but run \d has [3-5]\d\b`).says(t, "^holds outage: every run is within the predicted")
+	})
+	t.Run("shared_address", func(t *testing.T) {
+		l.apply(t, "cell.shared_address", "-var=shared=true").exits(t, inconclusive).
+			says(t, `void: .*the address is on "worker" and "worker2", because the VIP is also that of default/other`)
+	})
+}
