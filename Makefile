@@ -42,7 +42,7 @@ lint:
 
 # The tests on real clusters are compiled first, because the test bed has no uplink.
 e2e-build: build
-	GOOS=linux go build -buildvcs=false -ldflags="-s -w" -o bin/kube-vip-stand-in ./hack/standin
+	GOOS=linux go build -buildvcs=false -ldflags="-s -w" -o bin/vlab-stand-in ./hack/standin
 	go test -c -tags e2e -o bin/e2e.test ./e2e
 
 # RUN=regexp picks tests. The commit picks the share of the catalogue and of the kills, unless SEED=n does.

@@ -41,7 +41,7 @@ type applied struct {
 	code   int
 	events []applyEvent
 	cell   judgedCell
-	// text is all of it, for a failure's message.
+	// text is its progress and its errors, for a failure's message.
 	text string
 }
 
@@ -83,8 +83,8 @@ func (l lab) apply(t *testing.T, target string, flags ...string) applied {
 		if a.events = append(a.events, e); e.Cell != nil {
 			a.cell = *e.Cell
 		}
-		if e.Type != "plan" {
-			a.text += line
+		if e.Text+e.Error != "" {
+			a.text += e.Time.Format("15:04:05.0 ") + e.Text + e.Error + "\n"
 		}
 		if e.Type == "note" {
 			t.Log(e.Text)
@@ -96,7 +96,7 @@ func (l lab) apply(t *testing.T, target string, flags ...string) applied {
 func (a applied) exits(t *testing.T, code int) applied {
 	t.Helper()
 	if a.code != code {
-		t.Fatalf("the exit code is %d, want %d:\n%s", a.code, code, a.text)
+		t.Fatalf("the exit code is %d, want %d:\n%s%s %+v", a.code, code, a.text, a.cell.Reason, a.cell.Expectations)
 	}
 	return a
 }

@@ -24,7 +24,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func testSabotage(t *testing.T) {
-	standIn, err := exec.LookPath("kube-vip-stand-in")
+	standIn, err := exec.LookPath("vlab-stand-in")
 	check(t, err)
 	l := newLab(t, "sabotage", "-var=stand_in="+standIn)
 
