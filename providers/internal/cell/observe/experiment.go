@@ -60,7 +60,7 @@ func (e Experiment) healLimit() time.Duration { return e.Model.LongestHeal + e.S
 // any phase.
 func (e Experiment) Period() time.Duration {
 	if e.VIP == nil {
-		return 10 * time.Second // the nodes' heartbeat
+		return e.Cluster.Timers().Heartbeat
 	}
 	t := e.VIP.Timers()
 	longer := max(t.Retry, t.ARP)
