@@ -25,5 +25,7 @@ cell "node_dies" {
   fault "link_down" {}
 
   expect "takeover" { as_predicted = true }
+  expect "unclaimed" { as_predicted = true }
+  expect "blackout" { as_predicted = true }
   expect "outage" { as_predicted = true }
 }
