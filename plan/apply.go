@@ -28,7 +28,7 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
 	if p.Supposed() {
 		return Result{}, errors.New("a plan from a supposed state cannot be applied")
 	}
-	a := &applier{Plan: p, opts: opts, work: map[*Change]*work{}, reached: newLab()}
+	a := &applier{Plan: p, opts: opts, work: map[*Change]*work{}, started: map[*Step]bool{}, reached: newLab()}
 	if len(p.Prior.All()) == 0 && len(p.Changes) > 0 {
 		p.state.Lineage = newID()
 	}
@@ -62,8 +62,9 @@ type applier struct {
 	opts    ApplyOptions
 	reached *Lab
 
-	mu   sync.Mutex // guards work and the saving of the state
-	work map[*Change]*work
+	mu      sync.Mutex // guards work, started and the saving of the state
+	work    map[*Change]*work
+	started map[*Step]bool
 }
 
 // work is a change that has begun.
@@ -73,8 +74,11 @@ type work struct {
 }
 
 func (a *applier) run(ctx context.Context, s *Step) error {
+	a.mu.Lock()
+	a.started[s] = true
+	a.mu.Unlock()
 	task := &Task{
-		Lab: a.state.Lab, Reached: a.reached,
+		Lab: a.state.Lab, Reached: a.reached, Upcoming: a.upcoming,
 		Doing: func(text string) { a.opts.Observer.Doing(s, text) },
 		Note:  func(text string) { a.opts.Observer.Note(s, text) },
 		Spend: func() error { return a.taint(s.Lock) },
@@ -104,6 +108,12 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 		a.conclude(s)
 		return nil
 	})
+}
+
+func (a *applier) upcoming() []*Step {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(a.Steps), func(s *Step) bool { return a.started[s] })
 }
 
 func (a *applier) runAhead(ctx context.Context, current *Step, in *Resource) {

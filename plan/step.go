@@ -81,6 +81,8 @@ type Task struct {
 	Doing, Note func(text string)
 	// Spend marks what the step locks as [Tainted].
 	Spend func() error
+	// Upcoming returns the steps of this apply that have not started.
+	Upcoming func() []*Step
 	// Meanwhile runs the [Step.Ahead] of the steps that wait for this one. They read Resource.
 	Meanwhile func(context.Context)
 }

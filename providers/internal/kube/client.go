@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -112,11 +111,6 @@ func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { ret
 func Apply() metav1.ApplyOptions { return metav1.ApplyOptions{FieldManager: manager, Force: true} }
 
 const manager = "vlab"
-
-// Applied reports whether vlab applied an object, and not someone who made it again in its place.
-func Applied(object metav1.Object) bool {
-	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
-}
 
 // Missing reports whether err says that an object does not exist.
 func Missing(err error) bool { return apierrors.IsNotFound(err) }

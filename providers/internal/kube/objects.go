@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -30,6 +31,15 @@ type Live struct {
 	Path string
 }
 
+// Is is [Document.Is].
+func (l Live) Is(kinds ...string) bool { return Document{Unstructured: l.Unstructured}.Is(kinds...) }
+
+// String names the object for people: "Deployment web".
+func (l Live) String() string { return l.GetKind() + " " + l.GetName() }
+
+// key is the same for all versions of an object, and for one that is made in its place.
+func (l Live) key() string { return Document{Unstructured: l.Unstructured}.Key("") }
+
 // Fingerprint changes when the object is edited or made anew, but not with its status or metadata.
 func (l Live) Fingerprint() string {
 	content := l.DeepCopy().Object
@@ -54,6 +64,21 @@ func answer(ctx context.Context, request *rest.Request, path string) (Live, erro
 		return live, result.Error() // with the server's own words
 	}
 	return live, live.UnmarshalJSON(data)
+}
+
+func send(ctx context.Context, request *rest.Request, l Live) (Live, error) {
+	body, err := json.Marshal(l.Object)
+	if err != nil {
+		return l, err
+	}
+	return answer(ctx, request.Body(body), l.Path)
+}
+
+// merge sends a JSON merge patch, which makes nothing vlab's own.
+func (c *Client) merge(ctx context.Context, patch Live) error {
+	request := c.request(http.MethodPatch, patch.Path).SetHeader("Content-Type", string(types.MergePatchType))
+	_, err := send(ctx, request.Param("fieldManager", caretaker), patch)
+	return err
 }
 
 // kinds is what a cluster serves.
@@ -89,9 +114,9 @@ func (k kinds) path(kind schema.GroupVersionKind, namespace, name string) string
 	return path.Join(root, kind.Group, kind.Version, scope, k[kind].Name, name)
 }
 
-// Owned returns the objects that were applied for an owner. Asking the cluster, and not the state,
+// owned returns the objects that were applied for an owner. Asking the cluster, and not the state,
 // also finds those of an apply that was killed.
-func (c *Client) Owned(ctx context.Context, owner string) ([]Live, error) {
+func (c *Client) owned(ctx context.Context, owner string) ([]Live, error) {
 	served, err := c.kinds(ctx)
 	if err != nil {
 		return nil, err
@@ -146,7 +171,7 @@ func (c *Client) Remove(ctx context.Context, objects ...Live) error {
 	for len(objects) > 0 {
 		n := 0
 		for ; n < len(objects) && rank(objects[n].Unstructured) == rank(objects[0].Unstructured); n++ {
-			err := c.request(http.MethodDelete, objects[n].Path).Param("propagationPolicy", "Background").Do(ctx).Error()
+			err := c.request(http.MethodDelete, objects[n].Path).Param("propagationPolicy", propagation(objects[n])).Do(ctx).Error()
 			if err != nil && !Missing(err) {
 				return fmt.Errorf("cannot delete %s %s: %w", objects[n].GetKind(), objects[n].GetName(), err)
 			}
@@ -159,6 +184,31 @@ func (c *Client) Remove(ctx context.Context, objects ...Live) error {
 		objects = objects[n:]
 	}
 	return nil
+}
+
+// propagation has a workload's deletion wait for its pods, which would otherwise serve on.
+func propagation(l Live) string {
+	for _, field := range []string{"replicas", "numberReady", "active"} {
+		if pods, _, _ := unstructured.NestedInt64(l.Object, "status", field); pods > 0 && l.Is(Controllers()...) {
+			return string(metav1.DeletePropagationForeground)
+		}
+	}
+	return string(metav1.DeletePropagationBackground)
+}
+
+// Controllers returns Kubernetes' own kinds that run pods.
+func Controllers() []string {
+	return []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"}
+}
+
+func (c *Client) removeAt(ctx context.Context, path string) error {
+	live, err := c.Get(ctx, path)
+	if Missing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return c.Remove(ctx, live)
 }
 
 func (c *Client) awaitGone(ctx context.Context, l Live) error {

@@ -10,11 +10,13 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"vlab/plan"
 	"vlab/providers/internal/images"
 	"vlab/providers/internal/kube"
 	"vlab/providers/internal/lab"
+	"vlab/providers/internal/rollout"
 )
 
 // install starts kube-vip on the holder alone, with no old pod left. The move adds the others.
@@ -34,11 +36,27 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 		return err
 	}
 	// Objects are always made anew, since an update would keep what others have added to them.
-	if err := p.uninstall(ctx, conn, lab.KubeVIP{Resource: task.Lab.Get(vip.Addr)}); err != nil {
+	roll, err := rollout.Begin(ctx, p.Host, conn, task)
+	if err != nil {
 		return err
 	}
-	applied, err := conn.Client.ApplyAll(ctx, kube.Bundle{Documents: in.others, Owner: lab.VIPName, Namespace: lab.VIPNamespace})
+	if err := p.uninstall(ctx, conn, roll, lab.KubeVIP{Resource: task.Lab.Get(vip.Addr)}); err != nil {
+		return err
+	}
+	applied, err := roll.Apply(ctx, kube.Bundle{
+		Documents: in.others, Owner: lab.VIPName, Namespace: lab.VIPNamespace,
+		Yield: func(d kube.Document, owner string) (bool, error) {
+			other := roll.Keeper(owner)
+			if other != nil && !rollout.GrantsAccess(d) {
+				return false, rollout.SharedError(other)
+			}
+			return other != nil, nil
+		},
+	})
 	if err != nil {
+		return err
+	}
+	if err := roll.AwaitUsers(ctx, applied); err != nil {
 		return err
 	}
 	if staticPod.Set(vip.Computed, ""); vip.ControlPlane() {
@@ -63,8 +81,20 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 	return nil
 }
 
+// remove is the step that takes kube-vip out of the lab.
+func (p Provider) remove(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
+	roll, err := rollout.Begin(ctx, p.Host, conn, task)
+	if err != nil {
+		return err
+	}
+	if err := p.uninstall(ctx, conn, roll, lab.KubeVIP{Resource: task.Resource}); err != nil {
+		return err
+	}
+	return roll.AwaitRemoval(ctx)
+}
+
 // uninstall removes whatever there is of kube-vip.
-func (p Provider) uninstall(ctx context.Context, conn *lab.Conn, vip lab.KubeVIP) error {
+func (p Provider) uninstall(ctx context.Context, conn *lab.Conn, roll *rollout.Rollout, vip lab.KubeVIP) error {
 	// The pods need their role to release the Lease, so they go first.
 	if err := conn.Mover(vip, lab.Name{}).Clear(ctx); err != nil {
 		return err
@@ -81,23 +111,26 @@ func (p Provider) uninstall(ctx context.Context, conn *lab.Conn, vip lab.KubeVIP
 			return err
 		}
 	}
-	return errors.Join(deleteObjects(ctx, conn.Client, vip), deleteLeases(ctx, conn))
+	return errors.Join(deleteCopies(ctx, conn.Client, vip), roll.Release(ctx, nil), deleteLeases(ctx, conn))
 }
 
-// deleteObjects also removes what someone has put in the place of one of them.
-func deleteObjects(ctx context.Context, client *kube.Client, vip lab.KubeVIP) error {
-	all, err := client.Owned(ctx, lab.VIPName)
-	if err != nil {
-		return err
-	}
+// deleteCopies removes the copies that someone has put in the place of kube-vip's objects. Any other
+// object there may be one that was given back.
+func deleteCopies(ctx context.Context, client *kube.Client, vip lab.KubeVIP) error {
+	var copies []kube.Live
 	for _, path := range slices.Sorted(maps.Keys(objects.Get(vip.Computed))) {
-		if object, err := client.Get(ctx, path); err == nil {
-			all = append(all, object)
-		} else if !kube.Missing(err) {
+		object, err := client.Get(ctx, path)
+		if kube.Missing(err) {
+			continue
+		} else if err != nil {
 			return err
 		}
+		runs, _, _ := unstructured.NestedString(object.Object, "spec", "template", "metadata", "labels", lab.NameLabel)
+		if !kube.Applied(object) && (object.Owner() == lab.VIPName || runs == lab.VIPName) {
+			copies = append(copies, object)
+		}
 	}
-	return client.Remove(ctx, all...)
+	return client.Remove(ctx, copies...)
 }
 
 // deleteLeases removes those of all elections. The Lease of old pods would keep their lease

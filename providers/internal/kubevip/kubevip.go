@@ -134,8 +134,6 @@ func (p Provider) step(run func(context.Context, *plan.Task, *lab.Conn) error) f
 func (p Provider) Delete(c *plan.Change) *plan.Step {
 	return &plan.Step{
 		Lock: cluster.Get(c.Prior.Args), Estimate: 2 * time.Second,
-		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
-			return p.uninstall(ctx, conn, lab.KubeVIP{Resource: task.Resource})
-		}),
+		Run: p.step(p.remove),
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"vlab/plan"
 	"vlab/providers/internal/kube"
 	"vlab/providers/internal/lab"
+	"vlab/providers/internal/rollout"
 	"vlab/schema"
 )
 
@@ -119,9 +120,18 @@ func (p Provider) findDrift(ctx context.Context, c *plan.Change, in lab.Cluster,
 	if err != nil {
 		return err
 	}
-	edit, err := client.FindEdit(ctx, bundle)
+	edit, live, err := client.FindEdit(ctx, bundle)
 	if edit != "" {
 		c.Update("its " + edit + " outside vlab")
+	}
+	if edit != "" || err != nil {
+		return err
+	}
+	outdated, err := rollout.FindOutdated(ctx, client, live)
+	if outdated != "" {
+		// Cells may have measured those pods, and an unknown content starts a new series.
+		content.SetUnknown(c.Planned.Computed)
+		c.Update(outdated)
 	}
 	return err
 }
@@ -141,29 +151,33 @@ func (p Provider) apply(ctx context.Context, task *plan.Task) error {
 		return err
 	}
 	defer conn.Close()
-	applied, err := conn.Client.ApplyAll(ctx, bundle)
+	roll, err := rollout.Begin(ctx, p.Host, conn, task)
+	if err != nil {
+		return err
+	}
+	bundle.Yield = func(d kube.Document, owner string) (bool, error) { return false, checkShared(d, roll.Keeper(owner)) }
+	applied, err := roll.Apply(ctx, bundle)
 	if err != nil {
 		return err
 	}
 	// What has left goes before the wait, for it may hold a port or a volume that its successor needs.
-	if err := prune(ctx, conn.Client, r.ID, applied); err != nil {
+	if err := roll.Release(ctx, applied); err != nil {
 		return err
 	}
 	task.Doing("waiting for its workloads")
-	return awaitRollout(ctx, conn, applied)
+	return roll.Await(ctx, applied)
 }
 
-// prune removes the owner's objects, except those to keep and the namespaces that they are in.
-func prune(ctx context.Context, client *kube.Client, owner string, keep []kube.Live) error {
-	owned, err := client.Owned(ctx, owner)
-	if err != nil {
-		return err
+// checkShared refuses an object that another block, which may be nil, applied and still has.
+func checkShared(d kube.Document, other *plan.Resource) error {
+	switch {
+	case other == nil:
+	case other.Addr.Type != typeName && rollout.GrantsAccess(d):
+	case other.Addr.Type == typeName && d.Is("Namespace") && objects.Get(other.Computed)[d.Key(namespace)] == "": // it only has objects there
+	default:
+		return rollout.SharedError(other)
 	}
-	return client.Remove(ctx, slices.DeleteFunc(owned, func(l kube.Live) bool {
-		return slices.ContainsFunc(keep, func(kept kube.Live) bool {
-			return kept.GetUID() == l.GetUID() || l.GetKind() == "Namespace" && l.GetName() == kept.GetNamespace()
-		})
-	})...)
+	return nil
 }
 
 // Delete implements [plan.Provider].
@@ -174,6 +188,13 @@ func (p Provider) Delete(c *plan.Change) *plan.Step {
 			return err
 		}
 		defer conn.Close()
-		return prune(ctx, conn.Client, task.Resource.ID, nil)
+		roll, err := rollout.Begin(ctx, p.Host, conn, task)
+		if err != nil {
+			return err
+		}
+		if err := roll.Release(ctx, nil); err != nil {
+			return err
+		}
+		return roll.AwaitRemoval(ctx)
 	}}
 }

@@ -30,7 +30,7 @@ func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: typeName,
 		Doc: "Kubernetes objects of your own, from `yaml` or `files`. They are applied server-side, workloads are awaited, " +
-			"and what has left the YAML is deleted.",
+			"and what has left the YAML is deleted, or given back if it was there before.",
 		Args:     schema.Block{Attrs: []schema.Field{cluster, text, files, blocks}},
 		Computed: schema.Block{Attrs: []schema.Field{objects, content}},
 	}
