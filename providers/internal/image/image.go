@@ -27,7 +27,7 @@ func (Provider) Type() *schema.Type {
 		Name:     lab.ImageType,
 		Doc:      "A container image from exactly one source. It is loaded into the clusters of the blocks that use it.",
 		Args:     schema.Block{Attrs: []schema.Field{lab.ImageRef, lab.ImageArchive, lab.ImageBinary, lab.ImageBuild, lab.Dockerfile}},
-		Computed: schema.Block{Attrs: []schema.Field{name, lab.Content}},
+		Computed: schema.Block{Attrs: []schema.Field{name, lab.Content, bases, lab.Generation}},
 	}
 }
 
@@ -76,6 +76,9 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 	if c.Prior != nil && lab.ImageBuild.IsSet(c.Prior.Args) != (image.Kind == images.Build) {
 		c.Replace("its kind of source changed")
 	}
+	if image, err = p.planGeneration(ctx, c, image); err != nil {
+		return err
+	}
 	lab.PlanContent(c, image)
 	if name.SetUnknown(c.Planned.Computed); image.Content != "" {
 		name.Set(c.Planned.Computed, image.Tag())
@@ -98,7 +101,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 		}
 		name.Set(task.Resource.Computed, resolved.Tag())
 		lab.Content.Set(task.Resource.Computed, resolved.Content)
-		return nil
+		return p.noteBases(ctx, task.Resource, image)
 	}
 	c.Add(step)
 	return nil

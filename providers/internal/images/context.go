@@ -30,16 +30,11 @@ func (s *Store) pack(image Image, w io.Writer) (content, dockerfile string, err 
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return "", "", fmt.Errorf("%s is not a folder. Name the Dockerfile's folder in build, and the file in dockerfile", image.Source)
 	}
-	// These paths are not cleaned, for the folder may be a link.
-	folder, path := s.files.Path(image.Source)+"/", cmp.Or(image.Dockerfile, "Dockerfile")
-	if !filepath.IsAbs(path) {
-		path = folder + path
-	}
-	recipe, err := s.readFile(path)
+	path, recipe, err := s.readDockerfile(image)
 	if err != nil {
-		return "", "", fmt.Errorf("cannot read the Dockerfile, whose path starts at %s: %w", image.Source, err)
+		return "", "", err
 	}
-	ignored, err := s.ignored(root, folder, path)
+	ignored, err := s.ignored(root, s.folder(image), path)
 	if err != nil {
 		return "", "", err
 	}
@@ -57,8 +52,21 @@ func (s *Store) pack(image Image, w io.Writer) (content, dockerfile string, err 
 		err = p.add(&tar.Header{Name: p.recipeName, Mode: 0o644, Size: int64(len(recipe))}, bytes.NewReader(recipe))
 	}
 	err = errors.Join(err, p.Close())
-	fmt.Fprint(hash, p.recipeName)
+	fmt.Fprint(hash, p.recipeName, image.Generation)
 	return fmt.Sprintf("%x", hash.Sum(nil)), p.recipeName, err
+}
+
+// folder is not cleaned, for it may be a link.
+func (s *Store) folder(image Image) string { return s.files.Path(image.Source) + "/" }
+
+func (s *Store) readDockerfile(image Image) (path string, recipe []byte, err error) {
+	if path = cmp.Or(image.Dockerfile, "Dockerfile"); !filepath.IsAbs(path) {
+		path = s.folder(image) + path
+	}
+	if recipe, err = s.readFile(path); err != nil {
+		return "", nil, fmt.Errorf("cannot read the Dockerfile, whose path starts at %s: %w", image.Source, err)
+	}
+	return path, recipe, nil
 }
 
 func (s *Store) realPath(name string) (string, error) {

@@ -42,6 +42,8 @@ type Image struct {
 	Content string
 	// Dockerfile and Owner, the ID of the block, are for a Build.
 	Dockerfile, Owner string
+	// Generation tells apart builds of the same folder. It is part of their content.
+	Generation string
 }
 
 // registry is the made-up host in the names of loaded images. Nothing is ever pulled from it.

@@ -26,6 +26,9 @@ var Dockerfile = schema.String("dockerfile", "The Dockerfile, by its path from t
 // Content is computed for an image block, and for each block that runs an image.
 var Content = schema.String("content", "The SHA-256 that identifies the image's content.")
 
+// Generation is computed for an image block.
+var Generation = schema.String("generation", "Empty at first. It changes when a `build` is repeated on another base image, or by `-replace`.")
+
 // ImageOf returns the image of an image block.
 func ImageOf(r *plan.Resource) images.Image {
 	image := images.Image{Kind: images.Ref, Source: ImageRef.Get(r.Args), Content: Content.Get(r.Computed)}
@@ -37,6 +40,7 @@ func ImageOf(r *plan.Resource) images.Image {
 	}
 	if path, ok := ImageBuild.Lookup(r.Args); ok {
 		image.Kind, image.Source, image.Dockerfile, image.Owner = images.Build, path, Dockerfile.Get(r.Args), r.ID
+		image.Generation = Generation.Get(r.Computed)
 	}
 	return image
 }
