@@ -66,7 +66,10 @@ func (r *Rollout) replace(ctx context.Context, pod *corev1.Pod) (awaited bool, e
 	case missing != "" && !r.removal && pod.Status.Phase != corev1.PodPending:
 		return false, wait.Hopeless(fmt.Errorf("%s needs the %s, which is gone. Put it back, or take it out of the pods", w, missing))
 	}
-	if r.follow(root.Path); once {
+	if once || !root.Is("Job") { // a CronJob's may take any time, and has a successor
+		r.follow(root.Path)
+	}
+	if once {
 		if _, err := r.conn.Client.Remake(ctx, root); err != nil {
 			return false, wait.Hopeless(fmt.Errorf("cannot start %s again: %w", w, err))
 		}
