@@ -96,7 +96,9 @@ func (r *Rollout) upcoming(owner string) bool {
 	})
 }
 
-// independent reports whether a step need not wait for this one.
+// independent reports whether a step need not wait for this one. The deletion of a resource that is
+// being replaced is over by now.
 func (r *Rollout) independent(s *plan.Step) bool {
-	return s.Addr != r.task.Resource.Addr && !slices.ContainsFunc(s.After, func(before *plan.Step) bool { return !r.independent(before) })
+	own := s.Addr == r.task.Resource.Addr && s.Kind != plan.DeleteStep
+	return !own && !slices.ContainsFunc(s.After, func(before *plan.Step) bool { return !r.independent(before) })
 }

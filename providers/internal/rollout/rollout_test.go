@@ -7,7 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"vlab/plan"
 	"vlab/providers/internal/kube"
+	"vlab/schema"
 )
 
 func parse[T any](t *testing.T, text string) (value T) {
@@ -86,5 +88,17 @@ func TestABarePodsReferences(t *testing.T) {
 	w, err := readWorkload(object(t, `{kind: Pod, spec: {volumes: [{secret: {secretName: login}}]}}`))
 	if got := configsOf(w.podSpec()); err != nil || len(got) != 1 || got[0].String() != "Secret login" {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestWhichStepsCanBringAMissingConfig(t *testing.T) {
+	web := schema.Addr{Type: "manifest", Name: "web"}
+	r := Rollout{task: &plan.Task{Resource: &plan.Resource{Addr: web}}}
+	after := func(s *plan.Step) *plan.Step { return &plan.Step{After: []*plan.Step{s}} }
+	if !r.independent(after(&plan.Step{Addr: web, Kind: plan.DeleteStep})) {
+		t.Error("a step waits for a replacement, although it only follows the deletion")
+	}
+	if r.independent(after(after(&plan.Step{Addr: web, Kind: plan.CreateStep}))) {
+		t.Error("a step that depends on this one could run before its pods are ready")
 	}
 }
