@@ -22,6 +22,9 @@ type Applied struct {
 	Err error
 }
 
+// ErrUnrecorded is the error for an apply whose course cannot be stored.
+var ErrUnrecorded = errors.New("cannot record the apply")
+
 func (w *Workspace) lastApply() lastapply.Dir { return lastapply.Dir(w.host.Data()) }
 
 // BeginApply has reports fail until [Workspace.EndApply], or until cancel says that nothing was done.
@@ -72,7 +75,7 @@ func (w *Workspace) storeApply(a Applied, store func(lastapply.Apply) error) err
 		err = store(last)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot record the apply: %w", err)
+		return fmt.Errorf("%w: %w", ErrUnrecorded, err)
 	}
 	return nil
 }

@@ -91,9 +91,11 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 		err = beginErr
 	} else {
 		defer func() {
-			if errors.Is(err, errNotApproved) {
+			switch {
+			case errors.Is(err, providers.ErrUnrecorded): // the mark stays, and fails a report
+			case errors.Is(err, errNotApproved):
 				err = errors.Join(err, cancel())
-			} else {
+			default:
 				err = alsoFailed(s.ui, err, s.EndApply(applied(err)))
 			}
 		}()
