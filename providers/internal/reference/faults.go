@@ -69,7 +69,8 @@ func (p *page) fault(kind fault.Kind) {
 
 func (p *page) metrics() {
 	p.paragraph("## Metrics")
-	p.paragraph("Higher is worse. [The bounds of an `expect`](reference.md#cell-expect) are in the metric's unit.")
+	p.paragraph("Higher is worse. [The bounds of an `expect`](reference.md#cell-expect) are in the metric's unit. " +
+		"A fault that flaps is judged by [its worst injection](cells.md#flapping).")
 	units := map[judge.Unit]string{judge.Seconds: "duration", judge.Count: "count", judge.Share: "share from 0 to 1"}
 	var rows [][]string
 	for _, m := range judge.Metrics() {
