@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"os/exec"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -69,8 +71,7 @@ func testCases(t *testing.T) {
 	t.Run("flapping", func(t *testing.T) { l.apply(t, "cell.flapping").exits(t, holds) })
 	t.Run("pooled", func(t *testing.T) { l.apply(t, "cell.pooled").exits(t, holds) })
 	t.Run("deaf", func(t *testing.T) {
-		w := startWitness(t, l)
-		w.agrees(t, l.apply(t, "cell.deaf").exits(t, fails).says(t, "^fails unclaimed"), "script")
+		l.apply(t, "cell.deaf").exits(t, fails).says(t, `^fails unclaimed: .* has (2\.9|3s|3\.[0-2])`)
 	})
 	t.Run("vip_alone", func(t *testing.T) {
 		w := startWitness(t, l)
@@ -82,6 +83,18 @@ func testCases(t *testing.T) {
 	t.Run("vip_gone", func(t *testing.T) {
 		w := startWitness(t, l)
 		w.agrees(t, l.apply(t, "cell.vip_gone").exits(t, fails).says(t, "^holds outage").says(t, "^fails unclaimed"), "api_stall")
+	})
+	t.Run("api_restart", func(t *testing.T) {
+		a := l.apply(t, "cell.api_restart").exits(t, holds)
+		timeline := l.vlab(t, "report", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
+		added := regexp.MustCompile(`\+([\d.]+)s +claim +worker +has the VIP`).FindStringSubmatch(timeline)
+		if added == nil || !strings.Contains(timeline, "caught up after a gap") {
+			t.Fatalf("no takeover, or no gap in the watches:\n%s", timeline)
+		}
+		at, err := strconv.ParseFloat(added[1], 64)
+		if check(t, err); a.metric(t, "takeover") > at+0.1 {
+			t.Errorf("takeover is %v, and the winner had the address at %v", a.metric(t, "takeover"), at)
+		}
 	})
 	t.Run("replica_on_lost_node", func(t *testing.T) {
 		l.apply(t, "cell.replica_on_lost_node").exits(t, fails).

@@ -10,7 +10,6 @@ kube_vip "lb" {
   lease_duration = "5s"
   renew_deadline = "3s"
   retry_period   = "1s"
-  arp_interval   = "500ms"
 }
 
 cell "replica_on_lost_node" {
@@ -62,7 +61,7 @@ cell "vip_gone" {
   expect "outage" { at_most = "1s" }
 }
 
-# The holder has the address all along, and no new client can find it.
+# The holder has the address all along, and a new client has to wait for its next announcement.
 cell "deaf" {
   on      = kube_vip.lb
   runs    = 1
@@ -70,7 +69,7 @@ cell "deaf" {
 
   clients { count = 1 }
   fault "script" {
-    hold   = "4s"
+    hold   = "6s"
     inject = "nft 'add table arp deaf; add chain arp deaf in { type filter hook input priority 0; }; add rule arp deaf in arp operation request drop'"
     undo   = "nft 'add table arp deaf; delete table arp deaf'"
   }
@@ -106,14 +105,24 @@ cell "pooled" {
   expect "failures" { at_least = 10 }
 }
 
-# The Lease is written again while vlab's watches reconnect.
+# The API server restarts without the holder, so the takeover comes while vlab's watches reconnect.
 cell "api_restart" {
   on      = kube_vip.lb
   runs    = 1
   warmups = 0
 
   clients { count = 1 }
-  fault "process_kill" { process = "kube-apiserver" }
+  fault "script" {
+    node   = "control-plane"
+    hold   = "25s"
+    inject = <<-EOT
+      holder=$(kubectl get nodes --selector=vlab/node=worker2 -o 'jsonpath={..addresses[0].address}')
+      nft "add table ip cut; add chain ip cut in { type filter hook input priority 0; }; add rule ip cut in ip saddr $holder tcp dport 6443 drop"
+      pkill -KILL -x kube-apiserver
+    EOT
+    undo   = "nft 'add table ip cut; delete table ip cut'"
+  }
+  expect "holder_changes" { at_least = 1 }
 }
 
 cell "mistake" {

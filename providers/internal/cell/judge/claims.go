@@ -109,7 +109,11 @@ func (c *Claims) Doubles() []Stretch {
 func (c *Claims) Gaps() (gaps []Stretch) {
 	cutOffs := c.cutOffs(func(s record.Spell, _ string) probe.Time { return s.Undone })
 	var all []Stretch
-	for _, claims := range [][]edge{c.addresses(), c.answering(probe.AskInterval)} {
+	answers := c.answering(probe.AskInterval)
+	if len(answers) > 0 {
+		answers = append(answers, c.instants()...)
+	}
+	for _, claims := range [][]edge{c.addresses(), answers} {
 		if len(claims) > 0 {
 			all = append(all, c.stretches(append(claims, cutOffs...))...)
 		}
@@ -149,6 +153,17 @@ func (c *Claims) stretches(edges []edge) (all []Stretch) {
 		}
 	}
 	return all
+}
+
+// instants has each frame claim for a moment: an announcement also answers the clients that are asking.
+func (c *Claims) instants() (edges []edge) {
+	for mac, times := range c.frames {
+		for _, at := range times {
+			who := c.owner(mac, at)
+			edges = append(edges, edge{at: at, who: who, claims: 1}, edge{at: at + 1, who: who, claims: -1})
+		}
+	}
+	return edges
 }
 
 // answering has each MAC claim from its first answer to its last, and for some time more on either side.

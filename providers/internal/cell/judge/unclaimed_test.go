@@ -18,6 +18,7 @@ func TestUnclaimed(t *testing.T) {
 		"a holder that is cut off":  {cutOff: true, events: listed{claim(6, "east", true), claim(23, "west", false)}, want: Value{Number: 6.02}},
 		"its kernel answers ARP on": {cutOff: true, events: listed{answer(-3, "w", true), claim(6, "east", true), answer(6.05, "e", true), claim(23, "west", false), answer(22.95, "w", false)}, want: Value{Number: 6.02}},
 		"an address that is deaf":   {events: listed{answer(-3, "w", true), answer(1, "w", false), answer(9, "w", true)}, want: Value{Number: 7.8}},
+		"deaf, but announced":       {events: listed{answer(-3, "w", true), answer(1, "w", false), arp(2, "w"), arp(5, "w"), arp(8, "w"), answer(9, "w", true)}, want: Value{Number: 3}},
 		"through a fixed hold":      {events: listed{claim(6, "west", false), claim(22, "east", true)}, want: Value{Number: 16}},
 		"until vlab gave up":        {auto: true, events: listed{claim(6, "west", false), claim(22, "east", true)}, want: Value{Missing: "no node answered for the VIP when vlab ended the fault, after 20 s"}},
 		"to the end":                {events: listed{claim(25, "west", false)}, want: Value{Missing: "no node answered for the VIP when the run ended"}},
