@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -90,6 +91,12 @@ func (l lab) apply(t *testing.T, target string, flags ...string) applied {
 			t.Log(e.Text)
 		}
 	}
+	t.Cleanup(func() {
+		if t.Failed() && len(a.cell.Runs) > 0 {
+			timeline, _ := output("vlab", "-chdir="+l.dir, "report", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
+			t.Log(regexp.MustCompile(`(?m)^ *\S+s +(arp|ok|failed) .*\n`).ReplaceAllString(timeline, ""))
+		}
+	})
 	return a
 }
 

@@ -45,7 +45,7 @@ func testSabotage(t *testing.T) {
 	for _, defect := range []struct{ name, reason string }{
 		{"never_release", `not recovered after \d+ s: the address is on "worker" and "worker2"`},
 		{"never_announce", `not recovered after \d+ s: "worker" has not announced the address`},
-		{"announce_late", `fails outage: expected at most 10s, but run \d has (1[4-9]|2\d)\b`},
+		{"announce_late", `fails outage: expected at most 12s, but (run \d has (1[6-9]|2\d)|in run \d: not recovered in the \d+ s that the fault lasted)`},
 		{"drop_address", `not recovered after \d+ s: "worker" has the Lease but not the address`},
 		// Its pod takes the whole grace period to stop, so it comes last.
 		{"hang_after_loss", `it cannot fail over again: kube-vip on "worker2" no longer competes`},

@@ -11,8 +11,8 @@ kube_vip "lb" {
   cluster        = cluster.lab
   image          = image.stand_in
   env            = var.sabotage == null ? {} : { standin_sabotage = var.sabotage }
-  lease_duration = "4s"
-  renew_deadline = "2s"
+  lease_duration = "5s"
+  renew_deadline = "3s"
   retry_period   = "1s"
   arp_interval   = "500ms"
 }
@@ -25,7 +25,7 @@ cell "plain" {
   workload { on_faulted_nodes = false }
   clients { count = 1 }
   fault "zone_loss" {}
-  expect "outage" { at_most = "10s" }
+  expect "outage" { at_most = "12s" }
 }
 
 # The second kill meets the kubelet's back-off. Another node wins, and the first keeps the address.

@@ -22,14 +22,14 @@ func quotaOf(args *schema.Values, i int) quota {
 }
 
 // left returns what is still owed after the runs that are done. Void runs are repeated, but only
-// as often as the quota is large. After a run that never recovered nothing is owed: the cell has
+// as often as the quota is large. After a run that never recovered or found the system broken, nothing is owed: the cell has
 // failed, and later runs could not start from rest.
 func (q quota) left(done []judge.Run) quota {
 	left, attempts := q, 2*q.judged
 	for _, run := range done {
 		switch {
 		case run.Record.Environment != q.env:
-		case run.Unrecovered != "":
+		case run.Unrecovered != "", run.Void != "" && run.Broken() != "":
 			return quota{env: q.env}
 		case run.Warmup:
 			left.warmups--

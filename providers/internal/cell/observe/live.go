@@ -26,8 +26,10 @@ type live struct {
 	// announcer is the MAC in the last ARP frame, and announced is when it took over.
 	announcer string
 	announced probe.Time
-	writer    *record.Writer
-	election  election
+	// frames counts each MAC's.
+	frames   map[string]int
+	writer   *record.Writer
+	election election
 }
 
 // election is what the Lease has been through since the recording began.
@@ -48,7 +50,7 @@ type streak struct {
 }
 
 func newLive(clients []string) *live {
-	l := &live{clients: map[string]streak{}, claims: map[string]probe.Claim{}, answering: map[string]bool{}, rules: map[string]record.Event{}}
+	l := &live{clients: map[string]streak{}, claims: map[string]probe.Claim{}, answering: map[string]bool{}, frames: map[string]int{}, rules: map[string]record.Event{}}
 	for _, name := range clients {
 		l.clients[name] = streak{}
 	}
@@ -65,8 +67,10 @@ func (l *live) see(from string, m probe.Message) {
 		l.clients[from] = streak{cmp.Or(s.since, m.At), m.At, s.failure}
 	case m.Request != nil:
 		l.clients[from] = streak{last: m.At, failure: m.Request.Result()}
-	case m.ARP != nil && m.ARP.MAC != l.announcer:
-		l.announcer, l.announced = m.ARP.MAC, m.At
+	case m.ARP != nil:
+		if l.frames[m.ARP.MAC]++; m.ARP.MAC != l.announcer {
+			l.announcer, l.announced = m.ARP.MAC, m.At
+		}
 	case m.Answer != nil && m.Answer.Present:
 		l.answering[m.Answer.MAC] = true
 	case m.Answer != nil:
@@ -184,6 +188,13 @@ func (l *live) answerers() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Sorted(maps.Keys(l.answering))
+}
+
+// announcements returns how often a MAC has announced the VIP.
+func (l *live) announcements(mac string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.frames[mac]
 }
 
 // announcement returns the MAC that announced the VIP last, and since when it has.

@@ -89,13 +89,18 @@ func (s *Session) rest(ctx context.Context, run *record.Run) error {
 	return void{fmt.Errorf("the lab was not at rest: %w", errUnseated)}
 }
 
-var errUnseated = errors.New("the Lease does not stay with the holder")
+var (
+	errUnseated    = errors.New("the Lease does not stay with the holder")
+	errUnannounced = errors.New("has not announced the address")
+)
 
 func (s *Session) seat(ctx context.Context, run *record.Run, mover *lab.Mover) error {
 	if err := mover.Move(ctx); err != nil {
 		return err
 	}
-	return mover.Await(ctx, restLimit+s.VIP.Timers().ARP, "rest", func() error {
+	mac := s.nodes[s.VIP.Holder()].mac
+	before := s.live.announcements(mac)
+	err := mover.Await(ctx, restLimit+s.VIP.Timers().ARP, "rest", func() error {
 		if holder := s.lease().Holder; holder != "" && holder != s.VIP.Holder() {
 			return wait.Hopeless(errUnseated)
 		}
@@ -111,6 +116,11 @@ func (s *Session) seat(ctx context.Context, run *record.Run, mover *lab.Mover) e
 		}
 		return s.atRest(since)
 	})
+	// No run can start from there, and no client would follow a move.
+	if unmet, _ := unmetOf(err); errors.Is(unmet, errUnannounced) && s.live.announcements(mac) == before {
+		run.Findings = append(run.Findings, record.Finding{Kind: record.Unannounced, Text: unmet.Error(), Fatal: true})
+	}
+	return err
 }
 
 // atRest returns nil if nodes and workload are healthy, and have served the clients since a moment
@@ -144,7 +154,7 @@ func (s *Session) heldBy(node string) (since probe.Time, err error) {
 	}
 	mac, since := s.live.announcement()
 	if mac != s.nodes[node].mac {
-		return 0, fmt.Errorf("%q has not announced the address", node)
+		return 0, fmt.Errorf("%q %w", node, errUnannounced)
 	}
 	return since, nil
 }

@@ -77,6 +77,7 @@ type FindingKind string
 // The kinds of finding.
 const (
 	NotCompeting    FindingKind = "not_competing"
+	Unannounced     FindingKind = "unannounced"
 	LeftoverAddress FindingKind = "leftover_address"
 	SharedAddress   FindingKind = "shared_address"
 	Unsettled       FindingKind = "unsettled"
