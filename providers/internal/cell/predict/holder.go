@@ -120,8 +120,8 @@ func Partition(s Situation) Model {
 		m.lastAtLeast(givesUp.high)
 		if s.Hold == 0 || s.Hold >= givesUp.high {
 			m.time("double_claim", overlap(givesUp, expiry(s)))
-			m.time("unclaimed", vacancy(givesUp, expiry(s)))
 		}
+		m.time("unclaimed", vacancy(givesUp, expiry(s)))
 		// The replicas that Kubernetes gives up on serve on, which helps only while others are left.
 		if !s.Replicas || s.Local || s.Spread || s.Workload.Replicas == 0 || s.Hold > 0 && s.Hold < lostNode(s).low {
 			m.forwarded(s)
