@@ -2,7 +2,6 @@ package probe
 
 import (
 	"strings"
-	"sync/atomic"
 	"time"
 )
 
@@ -27,38 +26,6 @@ type Load struct {
 	Path   string `json:"path,omitempty"`
 	Status int    `json:"status,omitempty"`
 	TLS    *TLS   `json:"tls,omitempty"`
-}
-
-// Ports is a range of source ports that a client uses in turn. The kernel would come back to a port
-// within seconds, while a node's NAT may still send it to the replica that has failed on it.
-type Ports struct {
-	First int `json:"first"`
-	Count int `json:"count"`
-
-	used, retired atomic.Int64
-}
-
-// SharePorts returns the i-th of n equal ranges, between the ports of Kubernetes' programs and the NodePorts.
-func SharePorts(i, n int) *Ports {
-	const first, end = 11000, 30000
-	count := (end - first) / n
-	return &Ports{First: first + i*count, Count: count}
-}
-
-// Next returns the port that has been unused for longest.
-func (p *Ports) Next() int { return p.First + int((p.used.Add(1)-1)%int64(p.Count)) }
-
-// Retire keeps the ports used so far out of [Ports.Latest].
-func (p *Ports) Retire() { p.retired.Store(p.used.Load()) }
-
-// Latest returns the last few ports that were used.
-func (p *Ports) Latest() (ports []int) {
-	const few = 32
-	used := p.used.Load()
-	for n := max(used-few, p.retired.Load()); n < used; n++ {
-		ports = append(ports, p.First+int(n%int64(p.Count)))
-	}
-	return ports
 }
 
 // Protocol says what a request is.

@@ -32,7 +32,11 @@ func dial(ctx context.Context, load probe.Load) (*net.TCPConn, error) {
 		dialer.LocalAddr = nil
 		conn, err = dialer.DialContext(ctx, "tcp4", address)
 	}
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsTimeout {
+	lookup, unresolved := errors.AsType[*net.DNSError](err)
+	if from, ok := dialer.LocalAddr.(*net.TCPAddr); ok && err != nil && !unresolved {
+		load.Ports.Skip(from.Port)
+	}
+	if unresolved && lookup.IsTimeout {
 		return nil, context.DeadlineExceeded
 	} else if err != nil {
 		return nil, err

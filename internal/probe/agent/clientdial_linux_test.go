@@ -42,8 +42,7 @@ func TestClientResetsAConnectionThatTheServerClosed(t *testing.T) {
 		outcome := make(chan probe.Outcome)
 		go func() {
 			load := probe.Load{Protocol: probe.HTTP, Address: server.Addr().String(), Pooled: pooled, Timeout: time.Minute}
-			got, _ := newPool(load).request(t.Context())
-			outcome <- got
+			outcome <- newPool(load).request(t.Context()).Outcome
 		}()
 		conn, err := server.Accept()
 		check(t, err)
@@ -60,5 +59,16 @@ func TestClientResetsAConnectionThatTheServerClosed(t *testing.T) {
 			t.Errorf("pooled %t: the outcome is %s", pooled, got)
 		}
 		check(t, errors.Join(conn.Close(), server.Close()))
+	}
+}
+
+func TestDialSkipsAPortWhoseHandshakeFailed(t *testing.T) {
+	r := startReplica(t, probe.TCP)
+	check(t, r.Close())
+	load := r.load(probe.TCP, false)
+	load.Ports = probe.SharePorts(9, 19000/2)
+	wantOutcome(t, newPool(load), probe.Refused)
+	if first, second := load.Ports.Next(), load.Ports.Next(); first != 11019 || second != 11019 {
+		t.Errorf("after a failure on 11018, the ports are %d and %d", first, second)
 	}
 }
