@@ -70,7 +70,10 @@ cell "deaf" {
   clients { count = 1 }
   fault "script" {
     hold   = "6s"
-    inject = "nft 'add table arp deaf; add chain arp deaf in { type filter hook input priority 0; }; add rule arp deaf in arp operation request drop'"
+    inject = <<-EOT
+      vip=$(ip -brief address show eth0 | grep -o '[0-9.]*/32')
+      nft "add table arp deaf; add chain arp deaf in { type filter hook input priority 0; }; add rule arp deaf in arp daddr ip $vip drop"
+    EOT
     undo   = "nft 'add table arp deaf; delete table arp deaf'"
   }
   expect "outage" { at_most = "1s" }
@@ -114,7 +117,7 @@ cell "api_restart" {
   clients { count = 1 }
   fault "script" {
     node   = "control-plane"
-    hold   = "25s"
+    hold   = "40s"
     inject = <<-EOT
       holder=$(kubectl get nodes --selector=vlab/node=worker2 -o 'jsonpath={..addresses[0].address}')
       nft "add table ip cut; add chain ip cut in { type filter hook input priority 0; }; add rule ip cut in ip saddr $holder tcp dport 6443 drop"

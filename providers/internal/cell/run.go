@@ -102,9 +102,9 @@ func summarize(run judge.Run, expected []record.Expectation) string {
 	case run.Unrecovered != "":
 		parts = append(parts, run.Unrecovered)
 	}
-	text := strings.Join(parts, ", ")
+	parts = []string{strings.Join(parts, ", ")}
 	for _, f := range run.Findings {
-		text += "; finding: " + f.Text
+		parts = append(parts, "finding: "+f.Text)
 	}
-	return text
+	return strings.Join(parts, "; ")
 }

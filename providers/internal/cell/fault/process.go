@@ -53,7 +53,9 @@ func aimProcess(args *schema.Values, in Scene) (name, on string, diags hcl.Diagn
 
 // roleOf tells the models what a process is to the VIP.
 func roleOf(name string) predict.Role {
-	return map[string]predict.Role{lab.VIPName: predict.Announcer, kubelet: predict.Kubelet, etcd: predict.API, apiServer: predict.API}[name]
+	return map[string]predict.Role{
+		lab.VIPName: predict.Announcer, kubelet: predict.Kubelet, containerd: predict.Runtime, etcd: predict.API, apiServer: predict.API,
+	}[name]
 }
 
 // victim picks some of a node's processes.

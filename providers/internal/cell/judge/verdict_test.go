@@ -143,3 +143,24 @@ func TestFormat1(t *testing.T) {
 		t.Errorf("got %s with %+v", cell.Verdict, cell.Expectations)
 	}
 }
+
+// The fixtures are runs of kube-vip v1.2.3 at 5/3/1 from the tests of verdicts, less its log lines. The numbers
+// are differences of the times in the raw events.
+func TestFormat2(t *testing.T) {
+	for name, want := range map[string]map[string]float64{
+		"api-restart": {"takeover": 12.44, "unclaimed": 5.587, "holder_changes": 1, "outage": 0},
+		"deaf":        {"unclaimed": 2.999, "outage": 0},
+	} {
+		dir := record.Dir("testdata/format2/" + name)
+		stored, err := dir.Runs()
+		if err != nil || len(stored) != 1 || stored[0].FormatVersion != 2 {
+			t.Fatalf("%s: %+v, %v", name, stored, err)
+		}
+		run := measure(t, stored[0], dir)
+		for metric, x := range want {
+			if got := run.value(metric); got != (Value{Number: x}) {
+				t.Errorf("%s: %s = %+v, want %v", name, metric, got, x)
+			}
+		}
+	}
+}

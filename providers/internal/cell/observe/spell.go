@@ -139,6 +139,7 @@ func (sp *spell) hold(ctx context.Context, run *record.Run) error {
 		case sp.Model.Moves && (mac == run.HolderMAC || sp.lease().Holder == run.Holder):
 			return errors.New("the VIP has not moved")
 		case sp.Model.Removes && slices.ContainsFunc(sp.readyEndpoints(), hit):
+			settled = sp.live.now() // its removal may be what hurts
 			return errors.New("a lost replica is still an endpoint")
 		case sp.VIP != nil && !sp.claimedOnce():
 			return errors.New("the VIP is not on exactly one node")

@@ -75,6 +75,14 @@ func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
 	return s.Replicas
 }
 
+// outlastLastReplica keeps a fault that may make its node NotReady until Kubernetes would have dropped the
+// node's replicas, if those may be the last that clients can use.
+func (m *Model) outlastLastReplica(s Situation) {
+	if s.Replicas && (!s.Spread || s.Local) {
+		m.lastAtLeast(unrouted(s).high + s.ClientEvery + s.ClientTimeout)
+	}
+}
+
 // untimed says why the timers do not tell when Kubernetes gives up on a node, or returns "".
 func untimed(s Situation) string {
 	switch {

@@ -151,6 +151,7 @@ func Unknown(s Situation) Model {
 	if s.Replicas || s.Timers == nil {
 		m.Longest = max(m.Longest, longestUnrouted(s))
 	}
+	m.outlastLastReplica(s)
 	return m
 }
 

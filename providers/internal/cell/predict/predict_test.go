@@ -162,7 +162,10 @@ func TestHoldAwaitsTheLossOfTheLastReplica(t *testing.T) {
 	withOnlyReplica(&only)
 	withReplica(&local)
 	local.Local = true
-	for title, m := range map[string]Model{"a partition": Partition(only), "a frozen kubelet": frozenKubelet(only), "the policy Local": frozenKubelet(local)} {
+	for title, m := range map[string]Model{
+		"a partition": Partition(only), "a frozen kubelet": frozenKubelet(only), "the policy Local": frozenKubelet(local),
+		"a script": Unknown(only), "a frozen runtime": Freeze(only, Runtime),
+	} {
 		if m.Shortest.Seconds() <= 56.4 {
 			t.Errorf("%s could end after %s", title, m.Shortest)
 		}

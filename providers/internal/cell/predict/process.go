@@ -9,6 +9,7 @@ type Role int
 const (
 	Announcer Role = iota + 1
 	Kubelet
+	Runtime
 	API
 )
 
@@ -52,7 +53,11 @@ func Freeze(s Situation, role Role) Model {
 		}
 		return m
 	case role != Announcer:
-		return unexplained(s, "there is none for this process")
+		m := unexplained(s, "there is none for this process")
+		if role == Runtime {
+			m.outlastLastReplica(s)
+		}
+		return m
 	}
 	s.ControlPlane = false // etcd runs on
 	m, ok := moving(s, expiry)
