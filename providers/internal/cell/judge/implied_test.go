@@ -7,31 +7,31 @@ import (
 	"vlab/providers/internal/cell/record"
 )
 
-// alike returns runs that all have these three figures.
-func alike(n int, outage, heal, unclaimed float64) []Run {
-	return slices.Repeat([]Run{{Metrics: map[string]Value{"outage": {Number: outage}, "heal_outage": {Number: heal}, "unclaimed": {Number: unclaimed}}}}, n)
+// alike returns six runs that all have these three figures.
+func alike(outage, heal, unclaimed float64) []Run {
+	return slices.Repeat([]Run{{Metrics: map[string]Value{"outage": {Number: outage}, "heal_outage": {Number: heal}, "unclaimed": {Number: unclaimed}}}}, 6)
 }
 
 func TestABoundOnOutageBoundsItsSiblings(t *testing.T) {
 	type expects = []record.Expectation
 	atMost := record.Expectation{Metric: "outage", AtMost: new(5.0)}
-	baseline := Cell{Series: &record.Series{ID: "base"}, Runs: alike(6, 1, 0, 1)}
+	baseline := Cell{Series: &record.Series{ID: "base"}, Runs: alike(1, 0, 1)}
 	for name, test := range map[string]struct {
 		expects expects
 		runs    []Run
 		// failing is the metric that fails the cell, if any.
 		failing string
 	}{
-		"all within":           {expects{atMost}, alike(6, 5, 5, 5), ""},
-		"the VIP is gone":      {expects{atMost}, alike(6, 0, 0, 58), "unclaimed"},
-		"the heal hurts":       {expects{atMost}, alike(6, 1, 6, 1), "heal_outage"},
-		"its own bound wins":   {expects{atMost, {Metric: "unclaimed", AtMost: new(60.0)}}, alike(6, 0, 0, 58), ""},
-		"a least is no excuse": {expects{atMost, {Metric: "unclaimed", AtLeast: new(1.0)}}, alike(6, 0, 0, 58), "unclaimed"},
-		"no upper bound":       {expects{{Metric: "outage", AtLeast: new(0.0)}}, alike(6, 0, 9, 58), ""},
-		"of the median":        {expects{{Metric: "outage", AtMost: new(5.0), OfMedian: true}}, alike(6, 0, 0, 58), "unclaimed"},
-		"within its own band":  {expects{{Metric: "outage", AsPredicted: true}}, alike(6, 0, 0, 2.2), ""},
-		"beyond both bands":    {expects{{Metric: "outage", AsPredicted: true}}, alike(6, 0, 0, 2.4), "unclaimed"},
-		"beside a baseline":    {expects{{Metric: "outage", Baseline: &record.Baseline{Series: "base", WorseBy: 2}}}, alike(6, 1, 0, 58), "unclaimed"},
+		"all within":           {expects{atMost}, alike(5, 5, 5), ""},
+		"the VIP is gone":      {expects{atMost}, alike(0, 0, 58), "unclaimed"},
+		"the heal hurts":       {expects{atMost}, alike(1, 6, 1), "heal_outage"},
+		"its own bound wins":   {expects{atMost, {Metric: "unclaimed", AtMost: new(60.0)}}, alike(0, 0, 58), ""},
+		"a least is no excuse": {expects{atMost, {Metric: "unclaimed", AtLeast: new(1.0)}}, alike(0, 0, 58), "unclaimed"},
+		"no upper bound":       {expects{{Metric: "outage", AtLeast: new(0.0)}}, alike(0, 9, 58), ""},
+		"of the median":        {expects{{Metric: "outage", AtMost: new(5.0), OfMedian: true}}, alike(0, 0, 58), "unclaimed"},
+		"within its own band":  {expects{{Metric: "outage", AsPredicted: true}}, alike(0, 0, 2.2), ""},
+		"beyond both bands":    {expects{{Metric: "outage", AsPredicted: true}}, alike(0, 0, 2.4), "unclaimed"},
+		"beside a baseline":    {expects{{Metric: "outage", Baseline: &record.Baseline{Series: "base", WorseBy: 2}}}, alike(1, 0, 58), "unclaimed"},
 		"without a VIP":        {expects{atMost}, outages(1, 1, 1, 1, 1, 1), ""},
 	} {
 		series := &record.Series{Runs: 6, Expectations: test.expects, Predictions: map[string]record.Band{"outage": {High: 0.02}, "unclaimed": {High: 2.2}}}

@@ -46,7 +46,7 @@ func (sp *spell) inject(ctx context.Context) error {
 	kept, err := sp.callKeepers(ctx, slices.Collect(maps.Keys(sp.Kept)), func(node string) probe.Call {
 		return probe.Call{Inject: &probe.Fault{Inject: sp.Kept[node].Inject, Undo: sp.Kept[node].Undo, Expiry: sp.expiry()}}
 	})
-	sp.marks.Inject, sp.marks.InPlace, sp.marks.Nodes = kept.Began, kept.Ended, sp.Injection.Nodes
+	sp.marks.Inject, sp.marks.InPlace, sp.marks.Nodes = kept.Began, kept.Ended, sp.Nodes
 	if err == nil && sp.Do != nil {
 		err = sp.Do(ctx)
 		sp.marks.InPlace = max(sp.marks.InPlace, sp.live.now())
@@ -100,7 +100,7 @@ func (sp *spell) prove(ctx context.Context) error {
 	case sp.Fault.Cuts && sp.Fault.Rounds == nil: // as its proof has shown
 		sp.marks.Unreachable = sp.Fault.Takes
 	default:
-		for _, node := range sp.Injection.Nodes {
+		for _, node := range sp.Nodes {
 			silent, err := fault.Silent(ctx, sp.bench, node, min(sp.Clients.Timeout, time.Second))
 			if err != nil {
 				return err
