@@ -70,6 +70,9 @@ func testCases(t *testing.T) {
 	})
 	t.Run("flapping", func(t *testing.T) { l.apply(t, "cell.flapping").exits(t, holds) })
 	t.Run("pooled", func(t *testing.T) { l.apply(t, "cell.pooled").exits(t, holds) })
+	t.Run("no_new_connection", func(t *testing.T) {
+		l.apply(t, "cell.no_new_connection").exits(t, fails).says(t, "^holds outage").says(t, "^fails newcomer_outage")
+	})
 	t.Run("deaf", func(t *testing.T) {
 		l.apply(t, "cell.deaf").exits(t, fails).says(t, `^fails unclaimed: .* has (2\.9|3s|3\.[0-2])`)
 	})
@@ -99,6 +102,9 @@ func testCases(t *testing.T) {
 	t.Run("replica_on_lost_node", func(t *testing.T) {
 		l.apply(t, "cell.replica_on_lost_node").exits(t, fails).
 			says(t, `^fails outage: expected at most 15s, but run \d has [3-5]\d\b`).says(t, "^holds outage: every run is within the predicted")
+	})
+	t.Run("dead_standby", func(t *testing.T) {
+		l.apply(t, "cell.dead_standby").exits(t, fails).says(t, `cannot fail over again: "worker" takes the VIP, and the requests of client1 fail`)
 	})
 	t.Run("shared_address", func(t *testing.T) {
 		l.apply(t, "cell.shared_address", "-var=shared=true").exits(t, inconclusive).

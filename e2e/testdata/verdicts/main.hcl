@@ -108,6 +108,25 @@ cell "pooled" {
   expect "failures" { at_least = 10 }
 }
 
+# Open connections go on, and the holder takes no new one.
+cell "no_new_connection" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients {
+    count      = 1
+    connection = "pooled"
+    protocol   = "h2c"
+  }
+  fault "script" {
+    hold   = "3s"
+    inject = "nft 'add table ip full; add chain ip full in { type filter hook prerouting priority -300; }; add rule ip full in tcp dport 80 tcp flags == syn drop'"
+    undo   = "nft 'add table ip full; delete table ip full'"
+  }
+  expect "outage" { at_most = "1s" }
+}
+
 # The API server restarts without the holder, so the takeover comes while vlab's watches reconnect.
 cell "api_restart" {
   on      = kube_vip.lb
@@ -133,6 +152,22 @@ cell "mistake" {
 
   clients { count = 1 }
   fault "rolling_update" { deployment = "nowhere/nothing" }
+}
+
+# The standby competes, and could not serve. Nothing lifts the rule, so only a cell that never moves the VIP may follow.
+cell "dead_standby" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients { count = 1 }
+  fault "script" {
+    node   = "worker"
+    hold   = "1s"
+    inject = "nft 'add table ip dead; add chain ip dead in { type filter hook prerouting priority -300; }; add rule ip dead in tcp dport 80 drop'"
+    undo   = "true"
+  }
+  expect "outage" { at_most = "1s" }
 }
 
 # Under the policy Local, only the node with its endpoint can win this Service's Lease.

@@ -32,6 +32,10 @@ func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experim
 	if diags.HasErrors() {
 		return e, diags
 	}
+	if e.Hold > 0 && e.Hold < e.Clients.Every {
+		return e, append(diags, faultArgs.Errorf(nil, "No request may meet the fault",
+			"It lasts %s, and the clients send every %s. Raise hold, or lower every in clients.", phrase.Duration(e.Hold), phrase.Duration(e.Clients.Every)))
+	}
 	spared := preferWorkers(without(nodes, e.Fault.Takes))
 	switch {
 	case e.Fault.Cuts && len(spared) == 0:

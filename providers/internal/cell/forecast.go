@@ -43,7 +43,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []Forecast {
 		}
 		for _, e := range judge.Implied(expected, nil) {
 			if e.Metric == m.Name && f.Band != nil {
-				f.Expected = append(f.Expected, judge.Describe(e, nil)+", like outage")
+				f.Expected = append(f.Expected, judge.Describe(e.Expectation, nil)+", like "+e.From)
 			}
 		}
 		if f.Band != nil || f.Before != nil || f.Expected != nil {

@@ -68,8 +68,13 @@ const patience = 300 * time.Millisecond
 
 const kubeletPort = 10250
 
-// Silent reports whether a node gives no answer at all outside the cluster, not even a refusal.
-func Silent(ctx context.Context, bench Bench, node string, patience time.Duration) (bool, error) {
-	dialled, err := bench.Dial(ctx, Outside, bench.Address(node), kubeletPort, patience)
-	return dialled.Outcome == probe.Timeout || dialled.Outcome == probe.Unreachable, err
+// Silent reports whether a node gives no answer at all outside the cluster, not even a refusal. One port alone
+// could be behind a firewall, so it also tries the one that clients use.
+func Silent(ctx context.Context, bench Bench, node string, port int, patience time.Duration) (bool, error) {
+	for _, port := range []int{kubeletPort, port} {
+		if dialled, err := bench.Dial(ctx, Outside, bench.Address(node), port, patience); err != nil || dialled.Outcome != probe.Timeout && dialled.Outcome != probe.Unreachable {
+			return false, err
+		}
+	}
+	return true, nil
 }

@@ -45,10 +45,11 @@ type Fault struct {
 	Target string
 	// Takes has the nodes that it acts on.
 	Takes []string
-	// OfReplicas is set if it does nothing but hurt replicas, and so must hit one that clients use.
+	// OfReplicas is set if it hurts replicas that the user did not name, and so must hit one that clients use.
 	OfReplicas bool
 	// Cuts is set if nothing on those nodes gets through, so that clients must stay off them too.
-	Cuts bool
+	// MayCut is set if only a look can tell.
+	Cuts, MayCut bool
 	// Hold is the default for a fault from which no client recovers.
 	Hold time.Duration
 	// Rounds is set if the fault repeats by its nature, and its undo is a part of it.

@@ -29,7 +29,7 @@ func nodeDrain() Kind {
 			}
 			name, diags := in.node(args)
 			return Fault{
-				Target: strconv.Quote(name), Takes: []string{name}, OfReplicas: true, Model: predict.Drain,
+				Target: strconv.Quote(name), Takes: []string{name}, Model: predict.Drain,
 				Arm: func(_ context.Context, bench Bench) (*Injection, error) { return armDrain(bench, name) },
 			}, diags
 		},

@@ -36,7 +36,7 @@ func script() Kind {
 		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			name, diags := in.node(args)
 			return Fault{
-				Target: strconv.Quote(name), Takes: []string{name}, Model: predict.Unknown,
+				Target: strconv.Quote(name), Takes: []string{name}, MayCut: true, Model: predict.Unknown,
 				Arm: func(ctx context.Context, bench Bench) (*Injection, error) { return armScript(ctx, bench, name, args) },
 			}, diags
 		},

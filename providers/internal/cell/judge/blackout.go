@@ -12,7 +12,7 @@ import (
 
 func blackout() Metric {
 	return Metric{
-		Name: "blackout", rare: true, needsRecovery: true,
+		Name: "blackout", rare: true, OfRequests: true,
 		Doc: "The longest time in which no request of a client succeeded, from the fault to the end of the heal. " +
 			"A request that takes over a second succeeds only when it ends.",
 		gauge: func(run *record.Run) gauge { return &blackoutGauge{run: run, clients: map[string]*drought{}} },

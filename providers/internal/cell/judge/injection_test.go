@@ -47,6 +47,9 @@ func TestEachUndoOfAFlappingFaultHasItsHeal(t *testing.T) {
 	if got := measure(t, run, events).Metrics; got["outage"] != (Value{Number: 1}) || got["heal_outage"] != (Value{Number: 2}) {
 		t.Errorf("outage %+v and heal_outage %+v, want 1 and 2", got["outage"], got["heal_outage"])
 	}
+	if got := measure(t, run, clients(gaps{{9, 9.1}, {10, 14}}, nil)).Metrics["outage"]; got != (Value{Number: 5}) {
+		t.Errorf("after a blip in the heal before it, the second injection's outage is %+v, want 5", got)
+	}
 	run.Marks.Undo, run.Marks.Undone = run.Marks.End, run.Marks.End
 	if got := measure(t, run, events).Metrics; got["outage"] != (Value{Number: 2}) || got["heal_outage"] != (Value{}) {
 		t.Errorf("if the undos are part of the fault: outage %+v and heal_outage %+v, want 2 and 0", got["outage"], got["heal_outage"])

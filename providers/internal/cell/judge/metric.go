@@ -17,13 +17,13 @@ type Metric struct {
 	Unit      Unit
 	// Only limits the runs that have the metric. Without it, all do.
 	Only *Scope
+	// OfRequests is set for a time in which requests failed. A run that did not recover has none.
+	OfRequests bool
 
 	shown prominence
 	// Of a rare metric, zero is not worth showing.
-	rare bool
-	// needsRecovery is set if it has no number in a run that did not recover.
-	needsRecovery bool
-	gauge         func(*record.Run) gauge
+	rare  bool
+	gauge func(*record.Run) gauge
 }
 
 // Scope is the runs that have a metric.
@@ -46,7 +46,7 @@ func withWorkload() *Scope {
 func (m Metric) In(run *record.Run) bool { return m.Only == nil || m.Only.has(run) }
 
 var metrics = []Metric{
-	takeover(), arpMove(), outage(), healOutage(), blackout(), unclaimed(), doubleClaim(), holderChanges(),
+	takeover(), arpMove(), outage(), healOutage(), newcomerOutage(), blackout(), unclaimed(), doubleClaim(), holderChanges(),
 	failures(),
 	failuresBy(probe.Timeout, "got no answer in time"),
 	failuresBy(probe.Refused, "had their connection refused"),
@@ -86,7 +86,12 @@ type gauge interface {
 	value() Value
 }
 
-// exposed reports whether an event is a request that the fault or its undo could have hurt.
-func exposed(e record.Event, run *record.Run) bool {
+// atRisk reports whether an event is a request that the fault or its undo could have hurt.
+func atRisk(e record.Event, run *record.Run) bool {
 	return e.Request != nil && e.At.Add(e.Request.Took) >= run.Marks.Inject && e.At <= run.Marks.End
+}
+
+// exposed is atRisk for the cell's own clients.
+func exposed(e record.Event, run *record.Run) bool {
+	return atRisk(e, run) && e.From != record.Newcomer
 }

@@ -137,3 +137,17 @@ func TestWhatIsShown(t *testing.T) {
 		t.Error("an outcome that occurred is left out")
 	}
 }
+
+func TestTheNewcomerHasAMetricOfItsOwn(t *testing.T) {
+	run := sample()
+	run.Clients = append(run.Clients, record.Newcomer)
+	got := measure(t, run, append(clients(gaps{{0, 1}}, nil), requests(record.Newcomer, gaps{{0, 10}})...)).Metrics
+	for metric, want := range map[string]float64{"newcomer_outage": 10, "outage": 1, "blackout": 1, "failures": 10} {
+		if got[metric] != (Value{Number: want}) {
+			t.Errorf("%s = %+v, want %v", metric, got[metric], want)
+		}
+	}
+	if got := measure(t, run, append(clients(nil, nil), requests(record.Newcomer, gaps{{0, 99}})...)); got.Unrecovered == "" {
+		t.Error("the system has recovered, and takes no new connection")
+	}
+}

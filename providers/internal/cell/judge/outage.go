@@ -11,24 +11,44 @@ import (
 
 func outage() Metric {
 	return Metric{
-		Name: "outage", shown: always, needsRecovery: true,
+		Name: "outage", shown: always, OfRequests: true,
 		Doc: "How long requests kept failing: the longest episode of failures that began during the fault, for the worst client. " +
 			"The settling time without a failure ends an episode.",
-		gauge: func(run *record.Run) gauge { return newOutageGauge(run, false) },
+		gauge: func(run *record.Run) gauge { return newOutageGauge(run, exposed, ofFault) },
 	}
 }
 
 func healOutage() Metric {
 	return Metric{
-		Name: "heal_outage", Doc: "As `outage`, for the episodes that began after an undo.", shown: inRuns, rare: true, needsRecovery: true,
-		gauge: func(run *record.Run) gauge { return newOutageGauge(run, true) },
+		Name: "heal_outage", Doc: "As `outage`, for the episodes that began after an undo.", shown: inRuns, rare: true, OfRequests: true,
+		gauge: func(run *record.Run) gauge { return newOutageGauge(run, exposed, ofHeal) },
 	}
 }
 
-// outageGauge measures the episodes of either the fault or the heal.
+func newcomerOutage() Metric {
+	return Metric{
+		Name: "newcomer_outage", shown: inRuns, rare: true, OfRequests: true,
+		Doc:  "As `outage`, over the fault and the heal, for one more client that opens a connection for each request.",
+		Only: &Scope{"pooled clients", func(run *record.Run) bool { return slices.Contains(run.Clients, record.Newcomer) }},
+		gauge: func(run *record.Run) gauge {
+			return newOutageGauge(run, func(e record.Event, run *record.Run) bool { return atRisk(e, run) && !exposed(e, run) }, ofFault, ofHeal)
+		},
+	}
+}
+
+// cause is what an episode is blamed on.
+type cause int
+
+const (
+	ofFault cause = iota
+	ofHeal
+)
+
+// outageGauge finds the longest episode of some causes in some requests.
 type outageGauge struct {
 	run    *record.Run
-	ofHeal bool
+	counts func(record.Event, *record.Run) bool
+	causes []cause
 	// latest has each client's last episode.
 	latest  map[string]episode
 	longest time.Duration
@@ -39,36 +59,42 @@ type outageGauge struct {
 // episode lasts from a failed request to the first success after the last one. Until then, to is zero.
 type episode struct {
 	from, to probe.Time
-	ofHeal   bool
+	cause    cause
 }
 
-func newOutageGauge(run *record.Run, ofHeal bool) *outageGauge {
-	return &outageGauge{run: run, ofHeal: ofHeal, latest: map[string]episode{}}
+func newOutageGauge(run *record.Run, counts func(record.Event, *record.Run) bool, causes ...cause) *outageGauge {
+	return &outageGauge{run: run, counts: counts, causes: causes, latest: map[string]episode{}}
 }
 
 func (g *outageGauge) see(e record.Event) {
-	if !exposed(e, g.run) {
+	if !g.counts(e, g.run) {
 		return
 	}
-	switch last, ok := g.latest[e.From]; {
-	case e.Request.Outcome == probe.OK:
+	last, ok := g.latest[e.From]
+	if e.Request.Outcome == probe.OK {
 		if ok && last.to == 0 {
 			last.to = e.At
 			g.latest[e.From] = last
 			g.count(last)
 		}
-	case ok && (last.to == 0 || e.At.Sub(last.to) < g.run.Settle):
-		g.latest[e.From] = episode{from: last.from, ofHeal: last.ofHeal}
-	default:
-		// The undo can catch a request that was sent just before it.
-		g.latest[e.From] = episode{from: e.At, ofHeal: healing(g.run, e.At.Add(min(e.Request.Took, Tolerance)))}
+		return
 	}
+	next := episode{from: e.At}
+	// The undo can catch a request that was sent just before it.
+	if healing(g.run, e.At.Add(min(e.Request.Took, Tolerance))) {
+		next.cause = ofHeal
+	}
+	if ok && (last.to == 0 || e.At.Sub(last.to) < g.run.Settle) {
+		// One that runs into the next injection is the fault's.
+		next = episode{from: last.from, cause: min(last.cause, next.cause)}
+	}
+	g.latest[e.From] = next
 }
 
 func (g *outageGauge) count(e episode) {
-	if e.ofHeal == g.ofHeal {
+	if slices.Contains(g.causes, e.cause) {
 		g.longest = max(g.longest, e.to.Sub(e.from))
-		g.cutShort = g.cutShort || !g.ofHeal && outlasted(g.run, e.from, e.to)
+		g.cutShort = g.cutShort || e.cause == ofFault && outlasted(g.run, e.from, e.to)
 	}
 }
 

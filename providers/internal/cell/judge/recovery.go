@@ -28,7 +28,7 @@ func (r *recovery) see(e record.Event) {
 	switch r.claims.See(e); {
 	case e.Unreadable != "":
 		r.unreadable[e.From] = e.Unreadable
-	case !exposed(e, r.run):
+	case !atRisk(e, r.run):
 	case e.Request.Outcome == probe.OK:
 		delete(r.failing, e.From)
 	default:

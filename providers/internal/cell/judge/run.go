@@ -85,7 +85,7 @@ func Measure(run *record.Run, events Events) (Run, error) {
 		switch {
 		case measured.Void != "":
 			measured.Metrics[m.Name] = Value{Missing: "the run is void"}
-		case measured.Unrecovered != "" && m.needsRecovery:
+		case measured.Unrecovered != "" && m.OfRequests:
 			measured.Metrics[m.Name] = Value{Missing: measured.Unrecovered}
 		default:
 			measured.Metrics[m.Name] = gauges[i].value()

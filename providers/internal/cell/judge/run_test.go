@@ -149,7 +149,7 @@ func TestOnlyARunWithAVIPHasItsMetrics(t *testing.T) {
 	run.Holder, run.HolderMAC, run.Zones = "", "", &record.Zones{}
 	metrics := measure(t, run, clients(nil, nil)).Metrics
 	for _, m := range Metrics() {
-		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "unclaimed", "double_claim", "holder_changes"}, m.Name) {
+		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "newcomer_outage", "unclaimed", "double_claim", "holder_changes"}, m.Name) {
 			t.Errorf("has %s: %v", m.Name, has)
 		}
 	}

@@ -41,7 +41,7 @@ func newValidity(run *record.Run) *validity {
 func (v *validity) see(e record.Event) {
 	switch {
 	case e.Request == nil:
-	case exposed(e, v.run):
+	case atRisk(e, v.run):
 		v.heard[e.From], v.latest = true, max(v.latest, e.Request.Late)
 	case e.At < v.run.Marks.Inject:
 		if v.failing[e.From] = e.Request.Outcome != probe.OK; v.failing[e.From] && v.restless == "" {

@@ -14,6 +14,7 @@ import (
 func (s *Session) armAtRest(ctx context.Context, b bench) (sp *spell, err error) {
 	if s.VIP != nil {
 		_, err = s.heldBy(s.VIP.Holder())
+		s.hadStandby = len(s.standbys(s.VIP.Holder())) > 0
 	}
 	if err == nil {
 		sp, err = s.arm(ctx, b)

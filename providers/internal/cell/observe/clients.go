@@ -26,10 +26,14 @@ type Clients struct {
 	ByName bool
 }
 
-func (e Experiment) clientNames() []string {
+// ClientNames has the cell's own clients, and behind them the [record.Newcomer] if those are pooled.
+func (e Experiment) ClientNames() []string {
 	names := make([]string, e.Clients.Count)
 	for i := range names {
 		names[i] = "client" + strconv.Itoa(i+1)
+	}
+	if e.Clients.Pooled {
+		names = append(names, record.Newcomer)
 	}
 	return names
 }
@@ -41,7 +45,7 @@ func (e Experiment) Zones() *record.Zones {
 		return nil
 	}
 	zones := &record.Zones{Clients: map[string]string{}, Nodes: map[string]string{}}
-	for i, name := range e.clientNames() {
+	for i, name := range e.ClientNames() {
 		zones.Clients[name] = e.Cluster.Zone(nodes[i%len(nodes)])
 	}
 	for _, node := range e.Cluster.Nodes() {
@@ -51,9 +55,9 @@ func (e Experiment) Zones() *record.Zones {
 }
 
 func (s *Session) launchClients(launch launcher) ([]*agent, error) {
-	clients := make([]*agent, s.Clients.Count)
+	clients := make([]*agent, len(s.ClientNames()))
 	var group errgroup.Group
-	for i, name := range s.clientNames() {
+	for i, name := range s.ClientNames() {
 		spec := docker.Spec{Network: s.Cluster.Network()}
 		if nodes := s.Clients.Nodes; len(nodes) > 0 {
 			spec = docker.Spec{Beside: s.Cluster.Container(nodes[i%len(nodes)])}
@@ -87,6 +91,7 @@ func (s *Session) startLoad(ctx context.Context, clients []*agent, target string
 	}
 	s.clients, load.Address = clients, net.JoinHostPort(target, port)
 	for i, client := range clients {
+		load.Pooled = s.Clients.Pooled && client.name != record.Newcomer
 		// Clients on one node share its ports.
 		if load.Ports = probe.SharePorts(0, 1); len(s.Clients.Nodes) > 0 {
 			nodes := len(s.Clients.Nodes)

@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -30,6 +31,8 @@ type Experiment struct {
 
 	Workload Workload
 	Clients  Clients
+	// usersReplicas is how many a session has found behind the user's Service.
+	usersReplicas int
 }
 
 // margin is added to each limit that comes from a model, so that a slower system is measured and
@@ -39,9 +42,15 @@ const margin = 10 * time.Second
 // Takes reports whether the fault acts on a node.
 func (e Experiment) Takes(node string) bool { return slices.Contains(e.Fault.Takes, node) }
 
-// Settle is how long successes must last to count as recovery.
+// Settle is how long successes must last to count as recovery. It takes so many requests that chance does not lead
+// them all past one bad replica.
 func (e Experiment) Settle() time.Duration {
-	return max(2*time.Second, 2*e.Clients.Timeout, 5*e.Clients.Every)
+	const chance = 1e-6
+	requests := 5.0
+	if replicas := float64(max(e.Workload.Replicas, e.usersReplicas)); replicas > 1 {
+		requests = math.Ceil(math.Log(chance) / math.Log(1-1/replicas))
+	}
+	return max(2*time.Second, 2*e.Clients.Timeout, time.Duration(requests)*e.Clients.Every)
 }
 
 // holdLimit is the longest that the fault stays in place.

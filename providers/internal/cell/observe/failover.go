@@ -1,10 +1,12 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"vlab/internal/phrase"
 	"vlab/internal/probe"
@@ -31,53 +33,43 @@ func (s *Session) checkFailover(ctx context.Context, run *record.Run) error {
 	if !slices.ContainsFunc(s.VIP.Nodes(), shaken) && seen.silence < s.VIP.Timers().Renew {
 		return nil
 	}
-	standbys, err := s.standbys(ctx, holder)
-	for first := true; err == nil && len(standbys) > 0 && (first || slices.ContainsFunc(standbys, shaken)); first = false {
-		var unmet error
-		if unmet, err = s.passTo(ctx, run, standbys); unmet != nil {
-			run.Findings = append(run.Findings, record.Finding{Kind: record.NotCompeting, Text: unmet.Error(), Fatal: first})
+	standbys := s.standbys(holder)
+	if len(standbys) == 0 && s.hadStandby {
+		text := fmt.Sprintf("under the policy Local, no node with kube-vip but %q has a replica left", holder)
+		run.Findings = append(run.Findings, record.Finding{Kind: record.NoStandby, Text: text, Fatal: true})
+	}
+	for first := true; len(standbys) > 0 && (first || slices.ContainsFunc(standbys, shaken)); first = false {
+		finding, err := s.passTo(ctx, run, standbys)
+		if err != nil {
+			return err
+		}
+		if finding != nil {
+			// Once another standby has served, the system is not out of them.
+			finding.Fatal = first
+			run.Findings = append(run.Findings, *finding)
 			return s.mover().Replace(ctx, standbys)
 		}
 		standbys = slices.DeleteFunc(standbys, func(node string) bool { return node == s.lease().Holder })
 	}
-	return err
+	return nil
 }
 
 func (s *Session) mover() *lab.Mover { return s.conn.Mover(*s.VIP, s.serviceName()) }
 
 // standbys returns the nodes that should be able to follow a holder.
-func (s *Session) standbys(ctx context.Context, holder string) ([]string, error) {
-	if s.backend.local {
-		// If the replicas do not go back, the next rest says so.
-		if _, err := unmetOf(s.reseat(ctx)); err != nil {
-			return nil, err
-		}
-	}
+func (s *Session) standbys(holder string) []string {
 	return slices.DeleteFunc(slices.Clone(s.VIP.Nodes()), func(node string) bool {
 		return node == holder || s.backend.local && !slices.ContainsFunc(s.readyEndpoints(), func(e endpoint) bool { return e.node == node })
-	}), nil
+	})
 }
 
-// passTo stops kube-vip on all nodes but the heirs. unmet says why none of those then took the VIP.
-func (s *Session) passTo(ctx context.Context, run *record.Run, heirs []string) (unmet, err error) {
-	mover, t := s.mover(), s.VIP.Timers()
-	s.unplaced = true
-	if err := mover.PlaceOn(ctx, heirs); err != nil {
+// passTo stops kube-vip on all nodes but the heirs. It returns a finding unless one of those then serves the clients.
+func (s *Session) passTo(ctx context.Context, run *record.Run, heirs []string) (*record.Finding, error) {
+	if err := s.stopAllBut(ctx, heirs); err != nil {
 		return nil, err
 	}
-	// A pod that ends without letting go leaves its address, and its Lease to expire.
-	_, err = watch(ctx, restLimit, func() error {
-		for _, node := range append(s.live.claimants(), s.lease().Holder) {
-			if slices.Contains(s.VIP.Nodes(), node) && !slices.Contains(heirs, node) && mover.RunsAt(node) {
-				return errors.New("the holder has not stopped")
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	unmet, err = s.watchThroughBackOff(ctx, run, t.Lease+2*t.Poll()+margin, func() error {
+	t := s.VIP.Timers()
+	unmet, err := s.watchThroughBackOff(ctx, run, t.Lease+2*t.Poll()+margin, func() error {
 		switch holder := s.lease().Holder; {
 		case !slices.Contains(heirs, holder):
 			return fmt.Errorf("kube-vip on %s no longer competes: it left the free Lease alone", phrase.And(phrase.Quoted(heirs)))
@@ -86,10 +78,53 @@ func (s *Session) passTo(ctx context.Context, run *record.Run, heirs []string) (
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
+	if err = cmp.Or(err, s.clearLeftovers(ctx, run, "after its kube-vip was stopped", heirs...)); err != nil || unmet != nil {
+		return findingOf(record.NotCompeting, unmet), err
 	}
-	return unmet, s.clearLeftovers(ctx, run, "after its kube-vip was stopped", heirs...)
+	// What a move does to open connections is no fault of the heir.
+	var since probe.Time
+	unmet, err = watch(ctx, t.ARP+s.Settle()+2*margin, func() error {
+		heir := s.lease().Holder
+		if since == 0 {
+			if mac, _ := s.live.announcement(); mac != s.nodes[heir].mac || !slices.Contains(s.live.answerers(), mac) {
+				return fmt.Errorf("%q takes the address, and does not announce it or answer ARP for it", heir)
+			}
+			if err := s.reconnect(ctx); err != nil {
+				return err
+			}
+			since = s.reconnected
+		}
+		if _, err := s.live.steady(since, time.Second/2); err != nil {
+			return fmt.Errorf("%q takes the VIP, and %w", heir, err)
+		}
+		return nil
+	})
+	return findingOf(record.NotServing, unmet), err
+}
+
+func findingOf(kind record.FindingKind, unmet error) *record.Finding {
+	if unmet == nil {
+		return nil
+	}
+	return &record.Finding{Kind: kind, Text: unmet.Error()}
+}
+
+// stopAllBut returns when kube-vip on the other nodes has let go of the VIP, or has ended without.
+func (s *Session) stopAllBut(ctx context.Context, heirs []string) error {
+	mover := s.mover()
+	s.unplaced = true
+	if err := mover.PlaceOn(ctx, heirs); err != nil {
+		return err
+	}
+	_, err := watch(ctx, restLimit, func() error {
+		for _, node := range append(s.live.claimants(), s.lease().Holder) {
+			if slices.Contains(s.VIP.Nodes(), node) && !slices.Contains(heirs, node) && mover.RunsAt(node) {
+				return errors.New("the holder has not stopped")
+			}
+		}
+		return nil
+	})
+	return err
 }
 
 // clearLeftovers removes the address from all nodes but some, for no later kube-vip does, and notes that.

@@ -23,7 +23,7 @@ func isVoid(err error) bool {
 // Run performs one run and writes its events. It completes the summary, which the caller saves.
 // A run that does not count is no error: its summary says why.
 func (s *Session) Run(ctx context.Context, dir record.Dir, run *record.Run, doing func(string)) error {
-	run.Environment, run.Started, run.Clients, run.Settle = s.Environment, time.Now(), s.clientNames(), s.Settle()
+	run.Environment, run.Started, run.Clients, run.Settle = s.Environment, time.Now(), s.ClientNames(), s.Settle()
 	run.Zones, run.OfAPI, run.AutoHold = s.Zones(), s.OfAPI(), s.Hold == 0
 	if s.VIP != nil {
 		run.Holder, run.HolderMAC, run.ARPInterval = s.VIP.Holder(), s.nodes[s.VIP.Holder()].mac, s.VIP.Timers().ARP

@@ -45,6 +45,8 @@ type Session struct {
 	rebooted map[string]lastLife
 	// forgiven has the restarts of each pod that no longer count towards a back-off.
 	forgiven map[types.UID]int
+	// hadStandby is set if the VIP had somewhere to go when the run began.
+	hadStandby bool
 	// unplaced is set once kube-vip may be missing on some of its nodes.
 	unplaced bool
 
@@ -74,7 +76,7 @@ func With(ctx context.Context, host *lab.Host, e Experiment, doing func(string),
 		Experiment: e, host: host, conn: conn, doing: doing,
 		nodes: map[string]nodeProbe{}, tried: map[string]bool{}, rebooted: map[string]lastLife{}, forgiven: map[types.UID]int{},
 	}
-	s.live = newLive(s.clientNames())
+	s.live = newLive(s.ClientNames())
 	ctx, s.abort = context.WithCancelCause(ctx)
 	defer s.abort(nil)
 	defer func() { err = errors.Join(err, s.close(lasting)) }()

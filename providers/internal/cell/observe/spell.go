@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"vlab/internal/probe"
 	"vlab/providers/internal/cell/fault"
 	"vlab/providers/internal/cell/record"
+	"vlab/providers/internal/lab"
 	"vlab/providers/internal/wait"
 )
 
@@ -99,9 +101,9 @@ func (sp *spell) prove(ctx context.Context) error {
 	case sp.VIP == nil:
 	case sp.Fault.Cuts && sp.Fault.Rounds == nil: // as its proof has shown
 		sp.marks.Unreachable = sp.Fault.Takes
-	default:
+	case sp.Fault.MayCut:
 		for _, node := range sp.Nodes {
-			silent, err := fault.Silent(ctx, sp.bench, node, min(sp.Clients.Timeout, time.Second))
+			silent, err := fault.Silent(ctx, sp.bench, node, cmp.Or(sp.backend.port, lab.APIPort), min(sp.Clients.Timeout, time.Second))
 			if err != nil {
 				return err
 			}

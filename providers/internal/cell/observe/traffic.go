@@ -25,7 +25,7 @@ func (s *Session) replicasInUse(ctx context.Context) (map[string]bool, error) {
 		return nil, err
 	}
 	var sources []netip.AddrPort
-	for _, client := range s.clients {
+	for _, client := range s.clients[:s.Clients.Count] {
 		reply, err := client.call(ctx, probe.Call{Ports: true})
 		if err != nil {
 			return nil, err

@@ -130,7 +130,7 @@ func (s *Session) awaitReplicas(ctx context.Context) error {
 	}
 	if !s.deploys() {
 		s.backend.replicas, s.backend.targetPort = len(s.readyEndpoints()), s.endpointPort()
-		s.backend.found = map[string]int{}
+		s.usersReplicas, s.backend.found = s.backend.replicas, map[string]int{}
 		for _, pod := range s.replicas() {
 			s.backend.found[pod.Spec.NodeName]++
 		}

@@ -20,6 +20,11 @@ func (d Dir) migrate(runs []*Run) error {
 	heldByDefault := slices.Contains([]string{"cpu_throttle", "dns_blackhole", "idle", "latency", "node_killer"}, kind)
 	for _, run := range old {
 		run.AutoHold = !held && !heldByDefault && len(run.Spells) == 1
+		harmless := func(words string) bool { return strings.Contains(run.Unsettled, words) }
+		// The clients' recovery is for the judge to tell.
+		if run.Unsettled != "" && !slices.ContainsFunc([]string{"has not stopped", "hint", "client"}, harmless) {
+			run.Abandoned = true
+		}
 		if kind == "node_drain" && run.Void == "" && len(run.Spells) > 0 && len(run.Spells[0].Replicas) == 0 {
 			run.Void = "the drain evicted no replica"
 		}

@@ -77,6 +77,8 @@ type FindingKind string
 // The kinds of finding.
 const (
 	NotCompeting    FindingKind = "not_competing"
+	NotServing      FindingKind = "not_serving"
+	NoStandby       FindingKind = "no_standby"
 	Unannounced     FindingKind = "unannounced"
 	LeftoverAddress FindingKind = "leftover_address"
 	SharedAddress   FindingKind = "shared_address"
@@ -116,6 +118,9 @@ type Spell struct {
 	Rebooted []string `json:"rebooted,omitempty"`
 	Replicas []string `json:"replicas,omitempty"`
 }
+
+// Newcomer is the client that runs beside pooled ones, and opens a connection for each request.
+const Newcomer = "newcomer"
 
 // Thief is the holder that lease_steal writes into the Lease. It is no node.
 const Thief = "vlab-nobody"
