@@ -56,7 +56,7 @@ func TestAFatalFindingFailsTheCell(t *testing.T) {
 
 func TestAnImpliedComparisonThatCannotBeDecidedDoesNotHold(t *testing.T) {
 	series := &record.Series{Runs: 6, Expectations: []record.Expectation{{Metric: "outage", Baseline: &record.Baseline{Series: "base", WorseBy: 2}}}}
-	runs := append(alike(1, 0, 58)[:5], alike(1, 0, 1)[0])
+	runs := slices.Concat(alike(1, 0, 58)[:5], alike(1, 0, 1)[:1])
 	if cell := Judge(series, runs, Cell{Series: &record.Series{ID: "base"}, Runs: alike(1, 0, 1)}); cell.Verdict != Inconclusive {
 		t.Errorf("%s, with %+v", cell.Verdict, cell.Expectations)
 	}
