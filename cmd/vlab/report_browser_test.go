@@ -150,7 +150,7 @@ func checkPage(ctx context.Context, t *testing.T, dark bool) {
 	expect(`places("`+outage+`line.bound")`, "7")
 	expect(`spans("`+outage+`.band")`, "4..13")
 	expect(`new Set(all("`+outage+`circle").map(e => getComputedStyle(e).fill)).size`, "2")
-	expect(`all("#cell-2 .plot circle").length`, "15")
+	expect(`all("#cell-2 .plot circle").length`, "18")
 
 	// The run that fails is open.
 	expect(`all("#cell-1 .run").map(e => e.open)`, "true,false,false")
