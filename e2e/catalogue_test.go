@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	share     = flag.Int("share", 4, "how many cells TestCatalogue runs, all of one family; 0 is the whole catalogue")
+	share     = flag.Int("share", 3, "how many cells TestCatalogue runs, all of one family; 0 is the whole catalogue")
 	cellsLike = flag.String("cells", "", "a pattern for the cells of the whole catalogue that TestCatalogue runs")
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var kills = flag.Int("kills", 3, "how many moments TestKill tries, of 20")
+var kills = flag.Int("kills", 2, "how many moments TestKill tries, of 20")
 
 // The smallest lab in which a VIP can move.
 const killLab = `

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -20,7 +19,15 @@ import (
 )
 
 // Each script must leave Docker as it found it, and that can only be told one script at a time.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata", make(turns, 1)) }
+
+// turns limits how many tests run at once.
+type turns chan struct{}
+
+func (q turns) take() { q <- struct{}{} }
+func (q turns) give() { <-q }
+
+func runScripts(t *testing.T, dir string, turn turns) {
 	repo, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
@@ -31,12 +38,11 @@ func TestScripts(t *testing.T) {
 		"start": plain(2, start), "await": plain(2, await), "signal": plain(2, signal), "ends": plain(2, ends),
 		"docker-is-as-it-was": plain(0, dockerIsAsItWas), "no-credentials": plain(0, noCredentials), "repackage": plain(1, repackage),
 	})
-	var turn sync.Mutex
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: commands, RequireExplicitExec: true, Condition: condition,
+		Dir: dir, Cmds: commands, RequireExplicitExec: true, Condition: condition,
 		Setup: func(env *testscript.Env) (err error) {
-			turn.Lock()
-			env.Defer(turn.Unlock)
+			turn.take()
+			env.Defer(turn.give)
 			env.Setenv("REPO", repo)
 			inheritEnvironment(env)
 			env.Defer(func() { destroyAll(env.WorkDir) })

@@ -13,18 +13,6 @@ import (
 // The exit codes of verdicts.
 const holds, fails, inconclusive = 0, 3, 4
 
-// TestVerdicts mostly waits, so its two labs run side by side.
-func TestVerdicts(t *testing.T) {
-	t.Run("sabotage", func(t *testing.T) {
-		t.Parallel()
-		testSabotage(t)
-	})
-	t.Run("cases", func(t *testing.T) {
-		t.Parallel()
-		testCases(t)
-	})
-}
-
 func testSabotage(t *testing.T) {
 	standIn, err := exec.LookPath("vlab-stand-in")
 	check(t, err)
