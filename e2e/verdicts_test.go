@@ -30,9 +30,14 @@ func testSabotage(t *testing.T) {
 			t.Errorf("double_claim is %v, which is only when vlab stopped waiting", *x)
 		}
 	})
+	t.Run("never_announce", func(t *testing.T) {
+		const defect = "-var=sabotage=never_announce"
+		l.apply(t, "cell.plain", defect).exits(t, fails).says(t, `not recovered after \d+ s: "worker" has not announced the address`)
+		// Now the holder is a successor too, so no run can start.
+		l.apply(t, "cell.plain", defect, "-replace=cell.plain").exits(t, fails).says(t, `^unannounced: "worker2"`)
+	})
 	for _, defect := range []struct{ name, reason string }{
 		{"never_release", `not recovered after \d+ s: the address is on "worker" and "worker2"`},
-		{"never_announce", `not recovered after \d+ s: "worker" has not announced the address`},
 		{"announce_late", `fails outage: expected at most 12s, but (run \d has (1[6-9]|2\d)|in run \d: not recovered in the \d+ s that the fault lasted)`},
 		{"drop_address", `not recovered after \d+ s: "worker" has the Lease but not the address`},
 		// Its pod takes the whole grace period to stop, so it comes last.
@@ -91,11 +96,15 @@ func testCases(t *testing.T) {
 		l.apply(t, "cell.replica_on_lost_node").exits(t, fails).
 			says(t, `^fails outage: expected at most 15s, but run \d has [3-5]\d\b`).says(t, "^holds outage: every run is within the predicted")
 	})
+	t.Run("no_standby", func(t *testing.T) {
+		l.apply(t, "cell.no_standby", "-var=election=per_service").exits(t, fails).
+			says(t, "^holds outage").says(t, `cannot fail over again: under the policy Local, no node with kube-vip but "worker"`)
+	})
 	t.Run("dead_standby", func(t *testing.T) {
 		l.apply(t, "cell.dead_standby").exits(t, fails).says(t, `cannot fail over again: "worker" takes the VIP, and the requests of client1 fail`)
 	})
 	t.Run("shared_address", func(t *testing.T) {
-		l.apply(t, "cell.shared_address", "-var=shared=true").exits(t, inconclusive).
+		l.apply(t, "cell.shared_address", "-var=election=per_service", "-var=shared=true").exits(t, inconclusive).
 			says(t, `void: .*the address is on "worker" and "worker2", because the VIP is also that of default/other`)
 	})
 }

@@ -1,12 +1,13 @@
 # Labs that are easy to judge wrongly. Each cell is applied by itself.
 
+variable "election" { default = "global" }
 variable "shared" { default = false }
 
 cluster "lab" { workers = 2 }
 
 kube_vip "lb" {
   cluster        = cluster.lab
-  election       = var.shared ? "per_service" : "global"
+  election       = var.election
   lease_duration = "5s"
   renew_deadline = "3s"
   retry_period   = "1s"
@@ -152,6 +153,18 @@ cell "mistake" {
 
   clients { count = 1 }
   fault "rolling_update" { deployment = "nowhere/nothing" }
+}
+
+# Both replicas end up on the new holder, and under the policy Local no other node may follow it.
+cell "no_standby" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  workload { traffic_policy = "Local" }
+  clients { count = 1 }
+  fault "node_drain" {}
+  expect "outage" { at_most = "10s" }
 }
 
 # The standby competes, and could not serve. Nothing lifts the rule, so only a cell that never moves the VIP may follow.
