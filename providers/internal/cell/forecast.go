@@ -34,6 +34,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []Forecast {
 	}
 	var forecasts []Forecast
 	expected := expectations(cell.Args)
+	implied := judge.Implied(expected, nil)
 	for _, m := range judge.Metrics() {
 		f := Forecast{Metric: m, Before: lookup(before, m.Name), Band: lookup(bands, m.Name), Measured: lookup(measured, m.Name)}
 		for _, e := range expected {
@@ -41,7 +42,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []Forecast {
 				f.Expected = append(f.Expected, judge.Describe(e, nil))
 			}
 		}
-		for _, e := range judge.Implied(expected, nil) {
+		for _, e := range implied {
 			if e.Metric == m.Name && f.Band != nil {
 				f.Expected = append(f.Expected, judge.Describe(e.Expectation, nil)+", like "+e.From)
 			}
