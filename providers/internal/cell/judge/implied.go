@@ -7,12 +7,16 @@ import (
 	"vlab/providers/internal/cell/record"
 )
 
+// covers has the metrics that an upper bound on another one bounds too.
+var covers = map[string][]string{
+	outage().Name:   {healOutage().Name, newcomerOutage().Name, unclaimed().Name},
+	blackout().Name: {unclaimed().Name},
+}
+
 // Implied returns what an upper bound on the time that clients are down also asks of the metrics in which other
 // clients are: those that come during the heal, and those that have no connection or no ARP entry. A cell's own upper
 // bound on one of them wins.
 func Implied(expected []record.Expectation, predictions map[string]record.Band) (implied []Implication) {
-	arriving := []string{newcomerOutage().Name, unclaimed().Name}
-	covers := map[string][]string{outage().Name: append([]string{healOutage().Name}, arriving...), blackout().Name: {unclaimed().Name}}
 	for _, e := range expected {
 		for _, metric := range covers[e.Metric] {
 			if slices.ContainsFunc(expected, func(own record.Expectation) bool { return own.Metric == metric && own.BoundsAbove() }) {
