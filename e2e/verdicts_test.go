@@ -94,7 +94,7 @@ func testCases(t *testing.T) {
 	})
 	t.Run("replica_on_lost_node", func(t *testing.T) {
 		l.apply(t, "cell.replica_on_lost_node").exits(t, fails).
-			says(t, `^fails outage: expected at most 15s, but run \d has \d`).says(t, "^holds outage: every run is within the predicted")
+			says(t, `^fails outage: expected at most 15s, but run \d has [3-5]\d[.s]`).says(t, "^holds outage: every run is within the predicted")
 	})
 	t.Run("no_standby", func(t *testing.T) {
 		l.apply(t, "cell.no_standby", "-var=election=per_service").exits(t, fails).
