@@ -13,8 +13,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 var kills = flag.Int("kills", 2, "how many moments TestKill tries, of 20")
@@ -147,11 +145,7 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 	}
 
 	vlab("destroy", "-auto-approve")
-	dockerNow, err := dockerContents()
-	check(t, err)
-	if diff := cmp.Diff(dockerBefore, dockerNow); diff != "" {
-		t.Errorf("Docker has changed (-before +now):\n%s", diff)
-	}
+	check(t, dockerStillHas(dockerBefore))
 }
 
 // kubeVIPImage returns the default image, by asking for a plan.

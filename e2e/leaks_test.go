@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -37,12 +38,20 @@ func dockerContents() ([]string, error) {
 	return all, nil
 }
 
-func dockerIsAsItWas(ts *testscript.TestScript, _ []string) {
+// dockerStillHas returns an error unless [dockerContents] is what it was.
+func dockerStillHas(before []string) error {
 	now, err := dockerContents()
-	ts.Check(err)
-	if diff := cmp.Diff(ts.Value(dockerKey{}), now); diff != "" {
-		ts.Fatalf("Docker has changed (-before +now):\n%s", diff)
+	if err != nil {
+		return err
 	}
+	if diff := cmp.Diff(before, now); diff != "" {
+		return fmt.Errorf("the contents of Docker have changed (-before +now):\n%s", diff)
+	}
+	return nil
+}
+
+func dockerIsAsItWas(ts *testscript.TestScript, _ []string) {
+	ts.Check(dockerStillHas(ts.Value(dockerKey{}).([]string)))
 }
 
 // credential matches a private key, also in base64 as kubeconfigs have it, a service account's

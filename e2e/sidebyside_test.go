@@ -5,8 +5,6 @@ package e2e
 import (
 	"sync"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 // TestSideBySide runs the tests that have one cluster and mostly wait, two at a time. Together they must leave
@@ -26,9 +24,5 @@ func TestSideBySide(t *testing.T) {
 	}
 	t.Run("scripts", func(t *testing.T) { runScripts(t, "testdata/side-by-side", turn) })
 	running.Wait()
-	now, err := dockerContents()
-	check(t, err)
-	if diff := cmp.Diff(before, now); diff != "" {
-		t.Errorf("Docker has changed (-before +now):\n%s", diff)
-	}
+	check(t, dockerStillHas(before))
 }
