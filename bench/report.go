@@ -12,7 +12,7 @@ import (
 )
 
 // realSeries has the records of real zone losses.
-const realSeries = "providers/internal/cell/judge/testdata/format1"
+const realSeries = "internal/judge/testdata/format1"
 
 func reportGrowth(flags ...string) func(*bench, context.Context) ([]row, error) {
 	// A report exits with 0 only if it has judged as many runs as the series asks for.

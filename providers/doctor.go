@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"vlab/internal/doctor"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/doctor"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/internal/redact"
 	"vlab/plan"
@@ -20,7 +21,6 @@ import (
 	"vlab/providers/internal/cluster"
 	"vlab/providers/internal/image"
 	"vlab/providers/internal/kubevip"
-	"vlab/providers/internal/lab"
 	"vlab/providers/internal/manifest"
 	"vlab/schema"
 )

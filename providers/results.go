@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"vlab/internal/artifact"
+	"vlab/internal/judge"
 	"vlab/internal/phrase"
+	"vlab/internal/record"
 	"vlab/plan"
 	"vlab/providers/internal/cell"
-	"vlab/providers/internal/cell/artifact"
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/record"
 	"vlab/schema"
 )
 

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"strings"
 
+	"vlab/internal/artifact"
+	"vlab/internal/images"
+	"vlab/internal/lab"
 	"vlab/plan"
 	"vlab/providers/internal/cell"
-	"vlab/providers/internal/cell/artifact"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/record"
+	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/schema"
 )
 

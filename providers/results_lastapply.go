@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"vlab/internal/lastapply"
+	"vlab/internal/record"
 	"vlab/plan"
-	"vlab/providers/internal/cell/lastapply"
-	"vlab/providers/internal/cell/record"
 	"vlab/schema"
 )
 

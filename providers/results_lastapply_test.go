@@ -3,8 +3,8 @@ package providers
 import (
 	"testing"
 
+	"vlab/internal/lastapply"
 	"vlab/plan"
-	"vlab/providers/internal/cell/lastapply"
 	"vlab/schema"
 )
 

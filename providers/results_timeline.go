@@ -1,6 +1,6 @@
 package providers
 
-import "vlab/providers/internal/cell/timeline"
+import "vlab/internal/timeline"
 
 // What happened in a run.
 type (

@@ -2,6 +2,6 @@
 // watchers and the keepers of faults. Nobody needs to start it by hand.
 package main
 
-import "vlab/internal/probe/agent"
+import "vlab/internal/agent/daemon"
 
-func main() { agent.Main() }
+func main() { daemon.Main() }

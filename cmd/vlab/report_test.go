@@ -43,7 +43,7 @@ func oddLab(t *testing.T) string {
 	}
 	lab := t.TempDir()
 	for _, name := range []string{"plain", "odd"} {
-		check(os.CopyFS(filepath.Join(lab, ".vlab/runs", name), os.DirFS("../../providers/internal/cell/judge/testdata/format1")))
+		check(os.CopyFS(filepath.Join(lab, ".vlab/runs", name), os.DirFS("../../internal/judge/testdata/format1")))
 	}
 	edit := func(name string, change func(string) string) {
 		path := filepath.Join(lab, ".vlab/runs/odd", name)

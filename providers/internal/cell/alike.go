@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"vlab/internal/images"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

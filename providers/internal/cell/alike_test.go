@@ -3,8 +3,8 @@ package cell
 import (
 	"testing"
 
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

@@ -3,8 +3,8 @@ package cell
 import (
 	"slices"
 
+	"vlab/internal/record"
 	"vlab/plan"
-	"vlab/providers/internal/cell/record"
 	"vlab/schema"
 )
 

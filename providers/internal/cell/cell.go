@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"vlab/internal/judge"
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
+	"vlab/internal/record"
 	"vlab/plan"
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/record"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

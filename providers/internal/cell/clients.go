@@ -12,9 +12,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"vlab/internal/probe"
-	"vlab/providers/internal/cell/observe"
-	"vlab/providers/internal/lab"
+	"vlab/internal/agent"
+	"vlab/internal/lab"
+	"vlab/internal/observe"
 	"vlab/schema"
 )
 
@@ -25,7 +25,7 @@ var (
 	timeout  = schema.Duration("timeout", "How long a request may take.").Default(time.Second).Check(between(10*time.Millisecond, 30*time.Second))
 	from     = schema.Enum("from", "Where the clients are. The default is outside with a VIP, and on the nodes without.", outside, onNodes)
 	protocol = schema.Enum("protocol", "What a request is: a GET in HTTP/1.1 or in HTTP/2 without TLS, a gRPC health check, a line over TCP, or a PING to Redis.",
-		string(probe.HTTP), string(probe.H2C), string(probe.GRPC), string(probe.TCP), string(probe.Redis)).Default(string(probe.HTTP))
+		string(agent.HTTP), string(agent.H2C), string(agent.GRPC), string(agent.TCP), string(agent.Redis)).Default(string(agent.HTTP))
 	connection = schema.Enum("connection", "Whether each request has a new connection, or connections are kept.", "new", pooled).Default("new")
 	by         = schema.Enum("by", "Whether clients know the Service's address, or look its name up for each new connection.", "address", byName).Default("address")
 	path       = schema.String("path", "The path of a GET, with its query. The default is `/`.").Check(checkPath)
@@ -79,10 +79,10 @@ func checkHeaders(all map[string]string) error {
 }
 
 // protocolOf knows that only vlab's own server answers a line over TCP.
-func protocolOf(args *schema.Values) probe.Protocol {
-	p := probe.Protocol(protocol.Get(clients.One(args)))
-	if p == probe.TCP && service.IsSet(workload.One(args)) {
-		return probe.Connect
+func protocolOf(args *schema.Values) agent.Protocol {
+	p := agent.Protocol(protocol.Get(clients.One(args)))
+	if p == agent.TCP && service.IsSet(workload.One(args)) {
+		return agent.Connect
 	}
 	return p
 }
@@ -90,7 +90,7 @@ func protocolOf(args *schema.Values) probe.Protocol {
 // clientsOf reads the clients block, given the nodes that the fault spares.
 func clientsOf(args *schema.Values, spared []string) observe.Clients {
 	block := clients.One(args)
-	c := observe.Clients{Count: cmp.Or(count.Get(block), len(spared)), ByName: by.Get(block) == byName, Load: probe.Load{
+	c := observe.Clients{Count: cmp.Or(count.Get(block), len(spared)), ByName: by.Get(block) == byName, Load: agent.Load{
 		Protocol: protocolOf(args), Pooled: connection.Get(block) == pooled, Every: every.Get(block), Timeout: timeout.Get(block),
 		Path: path.Get(block), Headers: headers.Get(block), Status: status.Get(block),
 	}}
@@ -126,16 +126,16 @@ func checkClients(args *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
 // checkRequests refuses what the protocol cannot say, or the server cannot answer.
 func checkRequests(args *schema.Values, ofAPI bool) (diags hcl.Diagnostics) {
 	block, p := clients.One(args), protocolOf(args)
-	isGet := p == probe.HTTP || p == probe.H2C
+	isGet := p == agent.HTTP || p == agent.H2C
 	for _, a := range []argument{path, headers, status} {
-		if a.IsSet(block) && !isGet && (p != probe.GRPC || a.Name() != headers.Name()) {
+		if a.IsSet(block) && !isGet && (p != agent.GRPC || a.Name() != headers.Name()) {
 			diags = append(diags, block.Errorf(a, "Not part of the protocol", "A request in %s has no %s. Remove it.", protocol.Get(block), a.Name()))
 		}
 	}
 	switch {
-	case ofAPI && p != probe.HTTP:
+	case ofAPI && p != agent.HTTP:
 		return append(diags, block.Errorf(protocol, "The API server is asked over HTTPS", "Remove protocol."))
-	case p == probe.Connect && connection.Get(block) == pooled:
+	case p == agent.Connect && connection.Get(block) == pooled:
 		return append(diags, block.Errorf(connection, "Nothing to send on a kept connection",
 			`With your Service, a request in tcp is the handshake alone. Set connection = "new", or another protocol.`))
 	case isGet && !ofAPI && !service.IsSet(workload.One(args)) && cmp.Or(status.Get(block), http.StatusOK) != http.StatusOK:

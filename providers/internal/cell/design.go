@@ -5,10 +5,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/lab"
+	"vlab/internal/observe"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/cell/observe"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

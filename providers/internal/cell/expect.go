@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/record"
+	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/schema"
 )
 

@@ -5,12 +5,12 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/judge"
+	"vlab/internal/observe"
 	"vlab/internal/phrase"
+	"vlab/internal/record"
+	"vlab/internal/stats"
 	"vlab/plan"
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/observe"
-	"vlab/providers/internal/cell/record"
-	"vlab/providers/internal/cell/stats"
 	"vlab/schema"
 )
 

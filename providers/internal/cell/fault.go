@@ -8,10 +8,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/fault"
+	"vlab/internal/observe"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/cell/fault"
-	"vlab/providers/internal/cell/observe"
 	"vlab/schema"
 )
 

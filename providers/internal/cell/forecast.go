@@ -1,9 +1,9 @@
 package cell
 
 import (
+	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/plan"
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/record"
 )
 
 // Forecast is what a plan can say about one metric of a cell.

@@ -3,11 +3,11 @@ package cell
 import (
 	"context"
 
+	"vlab/internal/images"
+	"vlab/internal/lab"
+	"vlab/internal/observe"
+	"vlab/internal/record"
 	"vlab/plan"
-	"vlab/providers/internal/cell/observe"
-	"vlab/providers/internal/cell/record"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 )
 
 const redisRole = "redis"

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
+	"vlab/internal/record"
 	"vlab/plan"
-	"vlab/providers/internal/cell/record"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

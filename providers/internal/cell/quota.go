@@ -1,7 +1,7 @@
 package cell
 
 import (
-	"vlab/providers/internal/cell/judge"
+	"vlab/internal/judge"
 	"vlab/schema"
 )
 

@@ -3,8 +3,8 @@ package cell
 import (
 	"testing"
 
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/record"
+	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/schema"
 )
 

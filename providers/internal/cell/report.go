@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/plan"
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/record"
 )
 
 // reader judges series, and measures each once, however many have it as their baseline.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"vlab/internal/judge"
+	"vlab/internal/observe"
+	"vlab/internal/record"
 	"vlab/plan"
-	"vlab/providers/internal/cell/judge"
-	"vlab/providers/internal/cell/observe"
-	"vlab/providers/internal/cell/record"
 )
 
 // run performs what the i-th environment owes to the series. It saves each run as it ends, so an
@@ -53,7 +53,7 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 			}
 			done = append(done, measured)
 			task.Note(title + ": " + summarize(measured, expectations(r.Args)))
-			if s.Fault.Spends && len(run.Spells) > 0 {
+			if s.Fault.Spends && len(run.Injections) > 0 {
 				task.Note(s.Cluster.Addr.String() + " is now tainted, and the next apply replaces it")
 				break
 			}

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

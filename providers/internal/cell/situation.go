@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"vlab/internal/probe"
-	"vlab/providers/internal/cell/observe"
-	"vlab/providers/internal/cell/predict"
+	"vlab/internal/agent"
+	"vlab/internal/observe"
+	"vlab/internal/predict"
 )
 
 // situation tells the models what an experiment's fault meets.
@@ -17,7 +17,7 @@ func situation(e observe.Experiment) predict.Situation {
 		ControlPlane: slices.ContainsFunc(controlPlanes, taken), Quorum: 2*len(without(controlPlanes, e.Fault.Takes)) > len(controlPlanes),
 		Replicas: slices.ContainsFunc(e.Workload.Nodes, taken), Local: e.Workload.Local,
 		OutsideClients: e.Clients.Nodes == nil, ClientEvery: e.Clients.Every, ClientTimeout: e.Clients.Timeout, Hold: e.Hold,
-		ByName: e.Clients.ByName, Pooled: e.Clients.Pooled, PlainHTTP: e.Clients.Protocol == probe.HTTP,
+		ByName: e.Clients.ByName, Pooled: e.Clients.Pooled, PlainHTTP: e.Clients.Protocol == agent.HTTP,
 		Hinted: w.WantsHints(), Spread: w.Replicas > 1 && len(w.Nodes) > 1 && len(without(w.Nodes, e.Fault.Takes)) > 0,
 		Workload: predict.Workload{
 			Replicas: w.Replicas, Readiness: predict.Probe(w.Readiness), Liveness: predict.Probe(w.Liveness), PreStop: w.PreStop, Grace: w.Grace,
@@ -58,5 +58,5 @@ func reusesPorts(c observe.Clients) bool {
 	if len(c.Nodes) > 0 {
 		sharing = max((c.Count+len(c.Nodes)-1)/len(c.Nodes), 1)
 	}
-	return time.Duration(probe.SharePorts(0, sharing).Count)*c.Every < 2*time.Minute
+	return time.Duration(agent.SharePorts(0, sharing).Count)*c.Every < 2*time.Minute
 }

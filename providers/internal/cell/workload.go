@@ -11,11 +11,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/agent"
+	"vlab/internal/images"
+	"vlab/internal/lab"
+	"vlab/internal/observe"
 	"vlab/internal/phrase"
-	"vlab/internal/probe"
-	"vlab/providers/internal/cell/observe"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 
@@ -116,7 +116,7 @@ func checkWorkload(args *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
 		fill(probeThreshold, n.One(block), 3)
 		fill(probeTimeout, n.One(block), time.Second)
 	}
-	diags := slices.Concat(checkRouting(block, vip), checkRedis(block, protocolOf(args) == probe.Redis))
+	diags := slices.Concat(checkRouting(block, vip), checkRedis(block, protocolOf(args) == agent.Redis))
 	if preStop.Get(block) >= grace.Get(block) {
 		diags = append(diags, block.Errorf(preStop, "The pause outlasts the grace period",
 			"A replica is killed after %s. Make pre_stop shorter, or grace longer.", phrase.Duration(grace.Get(block))))

@@ -12,9 +12,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/lab"
 )
 
 // Provider implements [plan.Provider].

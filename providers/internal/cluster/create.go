@@ -10,9 +10,9 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
+	"vlab/internal/images"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 )
 
 func (p Provider) create(ctx context.Context, task *plan.Task) error {

@@ -6,8 +6,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/lab"
 )
 
 // Without strictARP, every node of an IPVS cluster would answer for the VIP, and no failover would show.

@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"vlab/providers/internal/lab"
-	"vlab/providers/internal/wait"
+	"vlab/internal/lab"
+	"vlab/internal/wait"
 	"vlab/schema"
 )
 

@@ -11,11 +11,11 @@ import (
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
 	"vlab/internal/atomicfile"
+	"vlab/internal/docker"
+	"vlab/internal/kube"
+	"vlab/internal/lab"
+	"vlab/internal/wait"
 	"vlab/plan"
-	"vlab/providers/internal/docker"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
-	"vlab/providers/internal/wait"
 )
 
 // noteAddresses remembers where a new cluster's containers are.
@@ -83,7 +83,7 @@ func (p Provider) revive(ctx context.Context, c lab.Cluster, doing func(string))
 
 // start runs the containers that are stopped, each at its own address, and returns their names.
 func (p Provider) start(ctx context.Context, c lab.Cluster, doing func(string)) (started []string, err error) {
-	if err := p.Host.RemoveProbes(ctx, c); err != nil {
+	if err := p.Host.RemoveAgents(ctx, c); err != nil {
 		return nil, err
 	}
 	found, err := p.look(ctx, c)

@@ -11,11 +11,11 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
+	"vlab/internal/docker"
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/docker"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 )
 
 // Refresh implements [plan.Provider].

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"vlab/internal/docker"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/docker"
-	"vlab/providers/internal/lab"
 )
 
 // The scripts in e2e cause the common cases for real. This table has the order among all of them.

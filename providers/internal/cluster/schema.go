@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
+	"vlab/internal/images"
+	"vlab/internal/lab"
 	"vlab/schema"
 )
 

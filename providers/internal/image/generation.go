@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"vlab/internal/images"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/images"
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"vlab/providers/internal/lab"
+	"vlab/internal/lab"
 	"vlab/schema"
 )
 

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/schema"
 )
 

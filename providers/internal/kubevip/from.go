@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
+	"vlab/internal/images"
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/schema"
 )
 

@@ -12,10 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"vlab/internal/images"
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 	"vlab/providers/internal/rollout"
 )
 

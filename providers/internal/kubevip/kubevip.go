@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"vlab/internal/images"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

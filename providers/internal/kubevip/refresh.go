@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"vlab/internal/images"
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 )
 
 // loaded stands for the image's copies on the nodes in a [plan.Drift].

@@ -11,11 +11,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"vlab/internal/images"
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

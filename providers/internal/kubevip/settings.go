@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 
-	"vlab/providers/internal/lab"
+	"vlab/internal/lab"
 	"vlab/schema"
 )
 

@@ -12,9 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 )
 
 // source is the YAML that kube-vip is installed from.

@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"vlab/providers/internal/lab"
+	"vlab/internal/lab"
 )
 
 const nonceAnnotation = "vlab/nonce"

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"vlab/providers/internal/lab"
+	"vlab/internal/lab"
 )
 
 func TestNonceLeavesUsersTextAlone(t *testing.T) {

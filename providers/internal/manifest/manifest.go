@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 	"vlab/providers/internal/rollout"
 	"vlab/schema"
 )

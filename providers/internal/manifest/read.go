@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"vlab/internal/images"
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 )
 
 // namespace is for the objects that name none.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

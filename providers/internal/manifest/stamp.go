@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/kube"
+	"vlab/internal/images"
+	"vlab/internal/kube"
 	"vlab/providers/internal/rollout"
 )
 

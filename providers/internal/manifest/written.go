@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	"vlab/internal/images"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/images"
-	"vlab/providers/internal/lab"
 	"vlab/schema"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"vlab/providers/internal/cell/fault"
-	"vlab/providers/internal/cell/judge"
+	"vlab/internal/fault"
+	"vlab/internal/judge"
 )
 
 // family is a stretch of [fault.Kinds].

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/wait"
+	"vlab/internal/kube"
+	"vlab/internal/wait"
 )
 
 const (

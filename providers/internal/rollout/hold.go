@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"vlab/providers/internal/kube"
+	"vlab/internal/kube"
 )
 
 // hold is a field that keeps a controller from replacing old pods. In a new cluster there are none, so

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/wait"
+	"vlab/internal/kube"
+	"vlab/internal/wait"
 )
 
 // replaceStale replaces the marked pods, and returns nil when none is left for this step. They go all

@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"vlab/internal/kube"
+	"vlab/internal/lab"
 	"vlab/plan"
-	"vlab/providers/internal/kube"
-	"vlab/providers/internal/lab"
 )
 
 // Rollout is the work of one step that holds its cluster's lock.

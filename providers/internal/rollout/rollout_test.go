@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"vlab/internal/kube"
 	"vlab/plan"
-	"vlab/providers/internal/kube"
 	"vlab/schema"
 )
 

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"vlab/providers/internal/kube"
+	"vlab/internal/kube"
 )
 
 // staleAnnotation marks a pod that must be replaced. It is set before the write that makes the pod

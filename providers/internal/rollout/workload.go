@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"vlab/providers/internal/kube"
+	"vlab/internal/kube"
 )
 
 // RevisionAnnotation on a pod tells the template that it was made from.

@@ -1,0 +1,98 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+
+	"vlab/internal/agent"
+)
+
+// daemon answers calls until its input ends, so it never outlives the vlab that started it.
+type daemon struct {
+	clock  clock
+	keeper keeper
+	// orders reach the client, if there is one.
+	orders chan agent.Call
+	ports  *agent.Ports
+	*outbox
+}
+
+func newDaemon(out io.Writer, perform func(agent.Action) error) *daemon {
+	return &daemon{clock: newClock(), keeper: keeper{perform: perform}, outbox: newOutbox(out)}
+}
+
+func (a *daemon) obey(ctx context.Context, in io.Reader) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	go func() {
+		for calls := json.NewDecoder(in); ; {
+			var call agent.Call
+			if err := calls.Decode(&call); err != nil {
+				end(err)
+				return
+			}
+			reply := agent.Reply{ID: call.ID, Began: a.clock.now()}
+			if err := a.answer(ctx, call, &reply, end); err != nil {
+				reply.Error = err.Error()
+			}
+			reply.Ended = a.clock.now()
+			a.send(agent.Message{At: reply.Ended, Reply: &reply})
+		}
+	}()
+	<-ctx.Done()
+	err := context.Cause(ctx)
+	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
+		err = nil
+	}
+	return errors.Join(err, a.keeper.close())
+}
+
+// answer does what a call asks. Work that goes on in the background calls fail if it cannot,
+// because missing observations must not pass for a quiet network.
+func (a *daemon) answer(ctx context.Context, call agent.Call, reply *agent.Reply, fail func(error)) (err error) {
+	switch {
+	case call.Dial != nil:
+		reply.Outcome = dialOnce(ctx, *call.Dial)
+	case call.Rules != nil:
+		return a.watchRules(ctx, *call.Rules, fail)
+	case call.Load != nil:
+		a.orders, a.ports = make(chan agent.Call), call.Load.Ports
+		go a.load(ctx, *call.Load, a.orders)
+	case call.Pause > 0, call.Resume, call.Reconnect:
+		return a.tellClient(ctx, call)
+	case call.Ports && a.ports != nil:
+		reply.Ports = a.ports.Latest()
+	case call.Fetch != nil:
+		reply.Fetched, err = fetch(ctx, *call.Fetch)
+	case call.Sniff != "":
+		return a.sniff(ctx, call.Sniff, fail)
+	case call.Watch != "":
+		return a.watch(call.Watch, fail)
+	case call.Survey:
+		reply.Survey, err = survey()
+	case call.Run != nil:
+		return a.keeper.perform(*call.Run)
+	case call.Read != nil:
+		out, err := output(agent.Action{Command: call.Read})
+		reply.Output = string(out)
+		return err
+	case call.Inject != nil:
+		return a.keeper.inject(*call.Inject)
+	case call.Undo:
+		reply.Expired, err = a.keeper.undo()
+	}
+	return err
+}
+
+func dialOnce(ctx context.Context, to agent.Dial) agent.Outcome {
+	dialer := net.Dialer{Timeout: to.Timeout}
+	conn, err := dialer.DialContext(ctx, "tcp", to.Address)
+	if err != nil {
+		return classify(err)
+	}
+	_ = conn.Close() // nothing was written
+	return agent.OK
+}

@@ -1,0 +1,55 @@
+// Package daemon is the body of vlab-probe: a server for the workload, and an agent that is client,
+// watcher or fault keeper as vlab tells it.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"vlab/internal/agent"
+)
+
+// Main runs the program and exits.
+func Main() {
+	if err := run(os.Args[1:], host{listenTCP, onNode}); err != nil {
+		fmt.Fprintln(os.Stderr, "vlab-probe:", err)
+		os.Exit(1)
+	}
+}
+
+// host is what an agent needs of the container that it runs in.
+type host struct {
+	listen  listenFunc
+	perform func(agent.Action) error
+}
+
+func run(args []string, on host) error {
+	// An agent mostly sleeps, and more threads would only wake each other.
+	runtime.GOMAXPROCS(1)
+	// SIGPIPE is no stop, for any connection that was reset raises it. Unless it is caught, a closed output
+	// would end the process before its undo. signal.Ignore would pass on to the commands of faults.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+	switch fmt.Sprint(args) {
+	case "[serve]":
+		return listenAndServe(ctx, on.listen, agent.Protocol(os.Getenv(agent.ProtocolVariable)), os.Getenv(agent.NodeVariable))
+	case "[client agent]":
+		calmMonitor()
+		fallthrough
+	case "[agent]":
+		ctx, end := context.WithCancel(ctx)
+		defer end()
+		return newDaemon(watchedWriter{os.Stdout, end}, withDelays(nodeRoot, on.perform)).obey(ctx, os.Stdin)
+	case "[version]":
+		fmt.Println(agent.Version())
+		return nil
+	default:
+		return errors.New("vlab runs this program in containers, with one of: serve, agent, client agent, version")
+	}
+}

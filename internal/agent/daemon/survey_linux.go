@@ -1,0 +1,95 @@
+package daemon
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"vlab/internal/agent"
+)
+
+func survey() (*agent.Survey, error) {
+	s := &agent.Survey{Wall: time.Now(), CPUs: runtime.NumCPU(), Processes: processes()}
+	loadavg, err := os.ReadFile("/proc/loadavg")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := fmt.Sscan(string(loadavg), &s.Load); err != nil {
+		return nil, fmt.Errorf("read the load average: %w", err)
+	}
+	if s.Busy, s.Idle, err = cpuTime(); err != nil {
+		return nil, err
+	}
+	eth0, ip, err := ownAddress()
+	if err != nil {
+		return nil, err
+	}
+	s.MAC, s.IP = eth0.HardwareAddr.String(), ip.String()
+	return s, nil
+}
+
+// ownAddress returns eth0 and its IPv4 address.
+func ownAddress() (*net.Interface, netip.Addr, error) {
+	eth0, err := net.InterfaceByName("eth0")
+	if err != nil {
+		return nil, netip.Addr{}, err
+	}
+	addrs, err := eth0.Addrs()
+	if err != nil {
+		return nil, netip.Addr{}, err
+	}
+	for _, addr := range addrs {
+		// A VIP is a network of one address.
+		if prefix, err := netip.ParsePrefix(addr.String()); err == nil && prefix.Addr().Is4() && !prefix.IsSingleIP() {
+			return eth0, prefix.Addr(), nil
+		}
+	}
+	return eth0, netip.Addr{}, nil
+}
+
+func cpuTime() (busy, idle uint64, err error) {
+	stat, err := os.ReadFile("/proc/stat")
+	if err != nil {
+		return 0, 0, err
+	}
+	var user, nice, system, unused, waiting, irq, softIRQ, stolen uint64
+	if _, err := fmt.Sscanf(string(stat), "cpu %d %d %d %d %d %d %d %d", &user, &nice, &system, &unused, &waiting, &irq, &softIRQ, &stolen); err != nil {
+		return 0, 0, fmt.Errorf("read the processors' time: %w", err)
+	}
+	return user + nice + system + irq + softIRQ + stolen, unused + waiting, nil
+}
+
+var containerID = regexp.MustCompile(`[0-9a-f]{64}`)
+
+func processes() []agent.Process {
+	var all []agent.Process
+	dirs, _ := filepath.Glob("/proc/[0-9]*") // the pattern is valid
+	for _, dir := range dirs {
+		stat, _ := os.ReadFile(dir + "/stat") // a process may end at any time
+		// The line reads "PID (NAME) STATE ...", and NAME may hold anything.
+		line := string(stat)
+		open, end := strings.Index(line, " ("), strings.LastIndex(line, ") ")
+		if open < 0 || end < open || strings.HasPrefix(line[end:], ") Z") {
+			continue
+		}
+		p := agent.Process{Name: line[open+2 : end], Stopped: strings.HasPrefix(line[end:], ") T")}
+		p.PID, _ = strconv.Atoi(line[:open])
+		// A runtime may leave some hierarchies alone, so the one with the most containers tells.
+		cgroups, _ := os.ReadFile(dir + "/cgroup")
+		depth := 0
+		for hierarchy := range strings.Lines(string(cgroups)) {
+			if ids := containerID.FindAllString(hierarchy, -1); len(ids) > depth {
+				p.Container, depth = ids[len(ids)-1], len(ids)
+			}
+		}
+		all = append(all, p)
+	}
+	return all
+}

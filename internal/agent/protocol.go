@@ -1,0 +1,200 @@
+// Package agent defines how vlab talks to vlab-probe, its program inside containers: one JSON
+// [Call] per line on the agent's standard input, and one [Message] per line on its output.
+//
+// vlab carries the source of this package and those below it, to compile it anywhere. They use only
+// the standard library and the modules in agent.mod.
+package agent
+
+import "time"
+
+// Time is a reading of CLOCK_MONOTONIC in nanoseconds. All containers of one Docker host share it.
+type Time int64
+
+// Add returns the time d later.
+func (t Time) Add(d time.Duration) Time { return t + Time(d) }
+
+// Sub returns the time from u to t.
+func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
+
+// ServerPort is where "vlab-probe serve" listens.
+const ServerPort = 8080
+
+// Call asks for at most one thing. An empty Call asks only for a [Reply].
+type Call struct {
+	ID int `json:"id"`
+
+	// Dial opens one TCP connection, for [Reply.Outcome].
+	Dial *Dial `json:"dial,omitempty"`
+	// Load starts a client, which reports each [Request] in order.
+	Load *Load `json:"load,omitempty"`
+	// Pause stops the client's requests for at most this long, and leaves its connections open.
+	Pause time.Duration `json:"pause,omitempty"`
+	// Resume ends a pause, with a schedule that starts now.
+	Resume bool `json:"resume,omitempty"`
+	// Reconnect has the client's next requests start with an empty pool.
+	Reconnect bool `json:"reconnect,omitempty"`
+	// Ports asks for [Reply.Ports].
+	Ports bool `json:"ports,omitempty"`
+	// Fetch makes one HTTP request, for [Reply.Fetched].
+	Fetch *Fetch `json:"fetch,omitempty"`
+	// Sniff starts to report each [ARP] frame that claims this address. It also asks for the address as a
+	// new client does, and reports who gives an [Answer].
+	Sniff string `json:"sniff,omitempty"`
+	// Watch starts to report whether this address is on eth0, as a [Claim].
+	Watch string `json:"watch,omitempty"`
+	// Survey asks for [Reply.Survey].
+	Survey bool `json:"survey,omitempty"`
+
+	// The rest need the PID and network namespaces of a node.
+
+	// Rules starts to report the addresses that kube-proxy's rules have for a Service.
+	Rules *Rules `json:"rules,omitempty"`
+	// Run performs an action that needs no undo.
+	Run *Action `json:"run,omitempty"`
+	// Read runs a command, for [Reply.Output].
+	Read []string `json:"read,omitempty"`
+	// Inject puts a fault in place until Undo, its expiry, a signal or the end of the input.
+	Inject *Fault `json:"inject,omitempty"`
+	Undo   bool   `json:"undo,omitempty"`
+}
+
+// Dial is a check of whether a port can be reached.
+type Dial struct {
+	Address string        `json:"address"`
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Rules names a Service's rules on a node.
+type Rules struct {
+	// Mode is kube-proxy's.
+	Mode string `json:"mode"`
+	// Service is "namespace/name".
+	Service   string `json:"service"`
+	ClusterIP string `json:"cluster_ip"`
+}
+
+// Fault is a change to a node, with its undo.
+type Fault struct {
+	Inject []Action `json:"inject"`
+	// Undo must be harmless if the fault is not, or only partly, in place.
+	Undo   []Action      `json:"undo"`
+	Expiry time.Duration `json:"expiry"`
+}
+
+// Action is a command in the node's own file system, or a signal to its processes.
+type Action struct {
+	Command []string `json:"command,omitempty"`
+	Stdin   string   `json:"stdin,omitempty"`
+	Signal  Signal   `json:"signal,omitempty"`
+	// PIDs get the signal. Without any, all processes do.
+	PIDs []int `json:"pids,omitempty"`
+	// Delay starts to hold packets back instead, and EndDelays lets them all go. So does the agent's end.
+	Delay     *Delay `json:"delay,omitempty"`
+	EndDelays bool   `json:"end_delays,omitempty"`
+}
+
+// Delay makes packets late, and keeps their order.
+type Delay struct {
+	// To is the IPv4 address whose packets are delayed. Without one, all frames out of eth0 are.
+	To string `json:"to,omitempty"`
+	// Each packet's delay is drawn evenly from By - Jitter to By + Jitter.
+	By     time.Duration `json:"by"`
+	Jitter time.Duration `json:"jitter,omitempty"`
+}
+
+// Signal is a signal's name as kill(1) takes it.
+type Signal string
+
+// The signals that faults send.
+const (
+	Kill      Signal = "KILL"
+	Terminate Signal = "TERM"
+	Interrupt Signal = "INT"
+	Stop      Signal = "STOP"
+	Continue  Signal = "CONT"
+)
+
+// Message is a reply or an observation. Beside At, one field is set.
+type Message struct {
+	At      Time     `json:"at"`
+	Reply   *Reply   `json:"reply,omitempty"`
+	Request *Request `json:"request,omitempty"`
+	ARP     *ARP     `json:"arp,omitempty"`
+	Answer  *Answer  `json:"answer,omitempty"`
+	Claim   *Claim   `json:"claim,omitempty"`
+	// Rules has the addresses in them, sorted.
+	Rules *[]string `json:"rules,omitempty"`
+	// Unreadable says why the rules cannot be read.
+	Unreadable string `json:"unreadable,omitempty"`
+}
+
+// Reply answers the [Call] with the same ID.
+type Reply struct {
+	ID int `json:"id"`
+	// Began and Ended enclose the work.
+	Began Time   `json:"began"`
+	Ended Time   `json:"ended"`
+	Error string `json:"error,omitempty"`
+	// Outcome answers a Dial.
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Expired answers an Undo that came too late: the fault had ended by itself.
+	Expired bool     `json:"expired,omitempty"`
+	Survey  *Survey  `json:"survey,omitempty"`
+	Fetched *Fetched `json:"fetched,omitempty"`
+	Output  string   `json:"output,omitempty"`
+	// Ports has the source ports of the client's latest connections.
+	Ports []int `json:"ports,omitempty"`
+}
+
+// Survey is what an agent sees around it.
+type Survey struct {
+	// Wall is the time of day at [Reply.Began].
+	Wall time.Time `json:"wall"`
+	// MAC and IP are those of eth0, without a watched address.
+	MAC string `json:"mac"`
+	IP  string `json:"ip"`
+	// Load is the one-minute load average of the kernel, which has CPUs processors.
+	Load float64 `json:"load"`
+	CPUs int     `json:"cpus"`
+	// Busy and Idle count the processors' time since boot, in ticks.
+	Busy uint64 `json:"busy"`
+	Idle uint64 `json:"idle"`
+
+	Processes []Process `json:"processes"`
+}
+
+// Process is a living process in the agent's PID namespace.
+type Process struct {
+	PID int `json:"pid"`
+	// Name is the kernel's, of at most 15 bytes.
+	Name    string `json:"name"`
+	Stopped bool   `json:"stopped,omitempty"`
+	// Container is the ID of the innermost container that it runs in, as far as its cgroup tells.
+	Container string `json:"container,omitempty"`
+}
+
+// ARP is a frame whose sender says that it has the sniffed address.
+type ARP struct {
+	MAC   string `json:"mac"`
+	Reply bool   `json:"reply"`
+}
+
+// Answer says whether a MAC answers when it is asked for the sniffed address. The message's time is that
+// of its first answer, or of its last.
+type Answer struct {
+	MAC     string `json:"mac"`
+	Present bool   `json:"present"`
+}
+
+// AskInterval is the time between two questions for the sniffed address.
+const AskInterval = 100 * time.Millisecond
+
+// Claim says whether a node has the watched address on eth0.
+type Claim struct {
+	Present bool `json:"present"`
+	// MAC is that of eth0.
+	MAC string `json:"mac,omitempty"`
+}
+
+// ActionLimit is how long an [Action] may take.
+const ActionLimit = 30 * time.Second

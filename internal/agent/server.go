@@ -1,0 +1,42 @@
+package agent
+
+import "time"
+
+// The environment of "vlab-probe serve": the node to name in each answer, and the [Protocol].
+const (
+	NodeVariable     = "NODE"
+	ProtocolVariable = "PROTOCOL"
+)
+
+// ControlPort is where the server takes the kubelet's agents and vlab's orders, in HTTP/1.1
+// whichever protocol it serves.
+const ControlPort = 8081
+
+// What can be asked of the control port with GET.
+const (
+	ReadinessPath = "/ready"
+	LivenessPath  = "/live"
+)
+
+// What can be ordered on the control port with POST. Each order is answered with 200.
+const (
+	// FailLivenessPath makes it fail its liveness agent for the rest of its life, and serve on.
+	FailLivenessPath = "/fail-liveness"
+	// RefusePath makes it fail its readiness agent and answer 503, or the like in its protocol. That
+	// lasts as long as a query such as "?for=10s" says, or until ServePath.
+	RefusePath = "/refuse"
+	ServePath  = "/serve"
+)
+
+// Fetch is one HTTP request without a body, on a connection of its own.
+type Fetch struct {
+	Method  string        `json:"method"`
+	URL     string        `json:"url"`
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Fetched is the answer to a [Fetch].
+type Fetched struct {
+	Status int    `json:"status"`
+	Body   string `json:"body"`
+}

@@ -1,0 +1,74 @@
+package doctor
+
+import (
+	"context"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+
+	"vlab/internal/lab"
+	"vlab/plan"
+)
+
+// Leftover is a cluster that vlab made and that no state knows any more.
+type Leftover struct {
+	ID string `json:"id"`
+	// Dir is the folder of the lab that made it, and empty if that went with its network.
+	Dir        string   `json:"dir"`
+	Containers []string `json:"containers"`
+}
+
+var clusterNetwork = regexp.MustCompile(`^` + lab.NetworkPrefix + `([0-9a-f]{16})$`)
+
+// Leftovers finds the clusters made on this machine that are missing from their lab's state, and
+// from this lab's, which may have been moved here. stateIn reads a lab's state. If it fails, that
+// lab's clusters are left alone.
+func Leftovers(ctx context.Context, host *lab.Host, stateIn func(dir string) (*plan.State, error)) ([]Leftover, error) {
+	// A state names a cluster before its network exists, and the network outlives its nodes. Looking
+	// in the opposite order keeps a lab that is being built from passing for a lost one.
+	nodes, err := host.Docker.Containers(ctx, lab.KindLabel)
+	if err != nil {
+		return nil, err
+	}
+	owners, err := host.Docker.NetworkLabels(ctx, lab.OwnerKey)
+	if err != nil {
+		return nil, err
+	}
+	containers := map[string][]string{}
+	for _, node := range nodes {
+		containers[node.Network] = append(containers[node.Network], node.Name)
+	}
+	knows := func(dir, id string) bool {
+		state, err := stateIn(dir)
+		return err != nil || slices.ContainsFunc(state.Lab.All(), func(r *plan.Resource) bool { return r.ID == id })
+	}
+
+	networks := slices.AppendSeq(slices.Collect(maps.Keys(owners)), maps.Keys(containers))
+	slices.Sort(networks)
+	var leftovers []Leftover
+	for _, network := range slices.Compact(networks) {
+		match := clusterNetwork.FindStringSubmatch(network)
+		if match == nil || knows(host.Dir, match[1]) {
+			continue
+		}
+		leftover := Leftover{ID: match[1], Containers: append([]string{}, containers[network]...)}
+		if label, exists := owners[network]; exists {
+			owner, err := url.Parse(label)
+			if err != nil || owner.Host != host.Owner().Host || knows(owner.Path, leftover.ID) {
+				continue
+			}
+			leftover.Dir = owner.Path
+		} else if left, err := host.Docker.Network(ctx, network); err != nil || left.Exists() {
+			continue // a network of that name exists, but vlab did not make it
+		}
+		slices.Sort(leftover.Containers)
+		leftovers = append(leftovers, leftover)
+	}
+	return leftovers, nil
+}
+
+// Remove deletes a leftover.
+func (l Leftover) Remove(ctx context.Context, host *lab.Host) error {
+	return host.Remove(ctx, lab.Cluster{Resource: &plan.Resource{ID: l.ID}})
+}

@@ -1,0 +1,65 @@
+package fault
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/agent"
+	"vlab/internal/lab"
+	"vlab/internal/predict"
+	"vlab/internal/wait"
+	"vlab/schema"
+)
+
+func nodeDrain() Kind {
+	return Kind{
+		Name:  "node_drain",
+		Doc:   "The node is cordoned and its pods are evicted, honouring disruption budgets. DaemonSets stay, and with them kube-vip.",
+		Proof: "The watch shows the cordon. If the node has no replica, or a budget never lets a pod go, the run is void.",
+		Undo:  "The node is uncordoned.",
+		Model: "Replicas that leave.",
+		Args:  []schema.Field{schema.String(node.Name(), "The node. The default is the holder, or without a VIP the node of a replica.")},
+		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+			if !node.IsSet(args) && in.VIP == nil {
+				return onReplica(predict.Drain, func(_ context.Context, bench Bench, r replica) (*Injection, error) { return armDrain(bench, r.node) })(args, in)
+			}
+			name, diags := in.node(args)
+			return Fault{
+				Target: strconv.Quote(name), Takes: []string{name}, Model: predict.Drain,
+				Arm: func(_ context.Context, bench Bench) (*Injection, error) { return armDrain(bench, name) },
+			}, diags
+		},
+	}
+}
+
+func armDrain(bench Bench, node string) (*Injection, error) {
+	conn := bench.Conn()
+	container, whole := conn.Cluster.Container(node), len(bench.Replicas())
+	cordoned := func() bool { return conn.Node(node) != nil && conn.Node(node).Spec.Unschedulable }
+	if cordoned() {
+		return nil, fmt.Errorf("the node %q is cordoned", node)
+	}
+	evicted := ReplicasOn(bench, node)
+	return &Injection{
+		Kept:     map[string]Kept{lab.ControlPlane: {Undo: []agent.Action{lab.Kubectl("uncordon", container)}}},
+		Replicas: evicted, NeedsReplica: true,
+		Do: func(ctx context.Context) error { return conn.Client.Cordon(ctx, container) },
+		Proof: soon(func(context.Context) error {
+			if !cordoned() {
+				return fmt.Errorf("the node %q is not cordoned", node)
+			}
+			return nil
+		}),
+		Work: func(ctx context.Context, limit time.Duration) error {
+			began := time.Now()
+			if err := conn.Client.Drain(ctx, container, limit); err != nil {
+				return err
+			}
+			return wait.Until(ctx, limit-time.Since(began), "the replicas", func() error { return replaced(bench, evicted, whole) })
+		},
+	}, nil
+}

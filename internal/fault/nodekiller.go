@@ -1,0 +1,95 @@
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/agent"
+	"vlab/internal/phrase"
+	"vlab/internal/predict"
+	"vlab/schema"
+)
+
+var (
+	interval       = schema.Duration("interval", "The pause from one round's reboot to the next round.").Default(30 * time.Second).Check(fromASecondToAnHour)
+	intervalJitter = schema.String("jitter", "The most that chance adds to each pause: a duration, or a number of intervals such as 0.5.").
+			Check(func(s string) error { _, err := jitterOf(s, time.Second); return err })
+	ratio = schema.Number("ratio", "The share of the workers that each round takes, rounded down, and at least one.").Default(0.5).Check(func(x float64) error {
+		if x <= 0 || x > 1 {
+			return errors.New("it must be above 0, and at most 1")
+		}
+		return nil
+	})
+	downtime = schema.Duration("downtime", "How long a node is without its kubelet and runtime before it reboots.").Default(10 * time.Second).Check(fromASecondToAnHour)
+)
+
+func fromASecondToAnHour(d time.Duration) error {
+	if d < time.Second || d > time.Hour {
+		return errors.New("it must be from 1s to 1h")
+	}
+	return nil
+}
+
+func jitterOf(text string, interval time.Duration) (time.Duration, error) {
+	if d, err := time.ParseDuration(text); err == nil && d >= 0 && d <= time.Hour {
+		return d, nil
+	}
+	if factor, err := strconv.ParseFloat(text, 64); err == nil && factor >= 0 && factor <= 100 {
+		return time.Duration(factor * float64(interval)), nil
+	}
+	return 0, errors.New(`it must be a duration up to "1h", or a number from 0 to 100`)
+}
+
+func nodeKiller() Kind {
+	return Kind{
+		Name: "node_killer",
+		Doc: "Each round, a random share of the workers loses its kubelet and runtime, and then reboots. " +
+			"There are `repeat` rounds, or as many as start within `hold`, or else two. The reboots are part of the fault.",
+		Proof: "On each of a round's nodes both processes ran, and do not now. If no round takes a replica or the holder, the run is void.",
+		Undo:  "The node's container is killed and started. If the fault expires, only the two services are started.",
+		Args:  []schema.Field{interval, intervalJitter, ratio, downtime},
+		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+			workers := in.Cluster.Workers()
+			if len(workers) == 0 {
+				return Fault{}, hcl.Diagnostics{args.Errorf(nil, "No worker to kill", "Give %s a worker.", in.Cluster.Addr)}
+			}
+			n := max(int(ratio.Get(args)*float64(len(workers))), 1)
+			jitter, _ := jitterOf(intervalJitter.Get(args), interval.Get(args)) // zero if it is not set
+			return Fault{
+				Target: fmt.Sprintf("%d of %s", n, phrase.Count(len(workers), "worker")), Takes: workers, Cuts: true, Model: predict.Killer,
+				Hold: downtime.Get(args), Rounds: &Rounds{Pause: interval.Get(args), Jitter: jitter},
+				Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
+					nodes := slices.Clone(workers)
+					bench.Random().Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+					return armKiller(ctx, bench, nodes[:n])
+				},
+			}, nil
+		},
+	}
+}
+
+func armKiller(ctx context.Context, bench Bench, nodes []string) (*Injection, error) {
+	services := victim{is: func(p agent.Process) bool { return p.Name == kubelet || p.Name == containerd }}
+	check := func(ctx context.Context, want int) error {
+		return onAll(nodes, func(node string) error {
+			found, err := services.on(ctx, bench, node)
+			if err == nil && len(found) != want {
+				err = fmt.Errorf("of the kubelet and the runtime, %d run on %q", len(found), node)
+			}
+			return err
+		})
+	}
+	systemctl := func(verb string) []agent.Action {
+		return []agent.Action{{Command: []string{"systemctl", verb, kubelet, containerd}}}
+	}
+	return &Injection{
+		Kept: onEach(nodes, systemctl("stop"), systemctl("start")), Nodes: nodes, PowerCycle: nodes,
+		Proof: func(ctx context.Context) error { return check(ctx, 0) },
+	}, check(ctx, 2)
+}

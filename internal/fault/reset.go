@@ -1,0 +1,22 @@
+package fault
+
+import (
+	"context"
+
+	"vlab/internal/agent"
+	"vlab/internal/predict"
+)
+
+func reset() Kind {
+	return Kind{
+		Name:  "reset",
+		Doc:   "Every TCP packet for one replica is answered with a reset: old connections break, and new ones and the kubelet's probes are refused.",
+		Proof: "The replica accepted a connection, and refuses one now.",
+		Undo:  "The rules are removed.",
+		Model: "A failing probe.",
+		Aim: onReplica(predict.Refusing, func(ctx context.Context, bench Bench, r replica) (*Injection, error) {
+			rule := r.to() + " meta l4proto tcp reject with tcp reset"
+			return r.armFilter(ctx, bench, filter(chain("forward", 0, rule), chain("output", 0, rule)), agent.Refused)
+		}),
+	}
+}

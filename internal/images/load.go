@@ -1,0 +1,139 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/sync/errgroup"
+)
+
+func ctr(args ...string) []string {
+	return append([]string{"ctr", "--namespace=k8s.io", "images"}, args...)
+}
+
+// Lacking returns the nodes, by their containers' names, that are not known to have the image. That
+// includes those that are stopped or frozen; if one stays so, loading into it will say why.
+func (s *Store) Lacking(ctx context.Context, image Image, nodes []string) ([]string, error) {
+	asking, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	lacking := slices.Clone(nodes)
+	var group sync.WaitGroup
+	for i, node := range nodes {
+		group.Go(func() {
+			if tags, _ := s.docker.Exec(asking, node, nil, ctr("list", "--quiet")...); slices.Contains(strings.Fields(tags), image.Tag()) {
+				lacking[i] = ""
+			}
+		})
+	}
+	group.Wait()
+	return slices.DeleteFunc(lacking, func(node string) bool { return node == "" }), context.Cause(ctx)
+}
+
+// Load puts an image whose content is known on the nodes that lack it, all at once.
+func (s *Store) Load(ctx context.Context, image Image, nodes []string) error {
+	nodes, err := s.Lacking(ctx, image, nodes)
+	if err != nil || len(nodes) == 0 {
+		return err
+	}
+	return s.export(ctx, image, image.Tag(), func(archive func() io.Reader) error {
+		group, ctx := errgroup.WithContext(ctx)
+		for _, node := range nodes {
+			group.Go(func() error {
+				// The node's runtime unpacks at first use, with whichever snapshotter it has.
+				_, err := s.docker.Exec(ctx, node, archive(), ctr("import", "--all-platforms", "--no-unpack", "-")...)
+				return err
+			})
+		}
+		return group.Wait()
+	})
+}
+
+// export writes the image for Docker's architecture under one tag, and lends the archive to use.
+func (s *Store) export(ctx context.Context, image Image, tag string, use func(archive func() io.Reader) error) (err error) {
+	if err := os.MkdirAll(s.scratch, 0o700); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(s.scratch, "image-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+
+	out, err := os.Create(filepath.Join(scratch, "out.tar"))
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	err = s.read(ctx, image, scratch, func(content v1.Image) error { return writeArchive(out, tag, content) })
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", image.Source, err)
+	}
+	return use(func() io.Reader { return open(out) })
+}
+
+// read lends the image's content to use.
+func (s *Store) read(ctx context.Context, image Image, scratch string, use func(v1.Image) error) error {
+	arch, err := s.docker.Arch(ctx)
+	if err != nil {
+		return err
+	}
+	if image.Kind != ownAgent {
+		if _, err := s.Resolve(ctx, image); err != nil {
+			return err
+		}
+	}
+	var content v1.Image
+	switch image.Kind {
+	case ownAgent, Binary:
+		var executable []byte
+		if image.Kind == ownAgent {
+			executable, err = s.agent.executable(ctx, arch, filepath.Join(scratch, "source"))
+		} else {
+			executable, err = s.readFile(image.Source)
+		}
+		if err == nil {
+			content, err = fromBinary(filepath.Base(image.Source), executable, arch)
+		}
+	case Ref, Archive, Build:
+		var archive *os.File
+		if archive, err = s.archive(ctx, image, arch, scratch); err == nil {
+			defer archive.Close()
+			content, err = fromArchive(archive, arch, filepath.Join(scratch, "layout"))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return use(content)
+}
+
+// archive opens the user's archive, or has Docker write one.
+func (s *Store) archive(ctx context.Context, image Image, arch, scratch string) (*os.File, error) {
+	if image.Kind == Archive {
+		return s.openFile(image.Source)
+	}
+	id := "sha256:" + image.Content
+	if image.Kind == Build {
+		var err error
+		if id, err = s.build(ctx, image); err != nil {
+			return nil, err
+		}
+	}
+	file, err := os.Create(filepath.Join(scratch, "saved.tar"))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.docker.Save(ctx, id, arch, file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}

@@ -1,0 +1,42 @@
+package judge
+
+import (
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/record"
+)
+
+func doubleClaim() Metric {
+	return Metric{
+		Name: "double_claim", Only: withVIP(), shown: inRuns,
+		Doc:   "The time during which two nodes that clients can reach claim the VIP, from the fault to the end of the heal.",
+		gauge: func(run *record.Run) gauge { return doubleGauge{NewClaims(run)} },
+	}
+}
+
+type doubleGauge struct{ claims *Claims }
+
+func (g doubleGauge) see(e record.Event) { g.claims.See(e) }
+
+func (g doubleGauge) value() Value {
+	if g.claims.anonymous() {
+		return Value{Missing: "the record lacks the nodes' MACs"}
+	}
+	doubles := g.claims.Doubles()
+	return worstInjection(g.claims.run, func(in injection) (Value, bool) {
+		var total time.Duration
+		var last agent.Time
+		for _, d := range doubles {
+			// One that goes on through the next injection stays with the one that it began in.
+			if !in.spans(d.From) && d.From != last {
+				continue
+			}
+			if reason := d.endless(g.claims.run); reason != "" {
+				return Value{Missing: reason}, true
+			}
+			total, last = total+d.To.Sub(d.From), d.To
+		}
+		return seconds(total), true
+	})
+}

@@ -1,0 +1,102 @@
+package judge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"vlab/internal/agent"
+	"vlab/internal/record"
+)
+
+func propagation() Metric {
+	return Metric{
+		Name: "propagation", Only: withWorkload(),
+		Doc:   "From a change in the ready endpoints until the last node's rules follow, for the slowest change while the fault lasts. Nodes that it cuts off do not count.",
+		gauge: func(run *record.Run) gauge { return &propagationGauge{run: run, rules: map[string][]listing{}} },
+	}
+}
+
+// listing is the replicas' addresses from a moment on.
+type listing struct {
+	at  agent.Time
+	ips []string
+}
+
+type propagationGauge struct {
+	run       *record.Run
+	endpoints []listing
+	rules     map[string][]listing
+	gaps      watchGaps
+	// unreadable is set if a node's rules could not be read at some time.
+	unreadable string
+}
+
+func (g *propagationGauge) see(e record.Event) {
+	switch g.gaps.see(e); {
+	case e.Unreadable != "":
+		g.unreadable = fmt.Sprintf("the rules of %q could not be read", e.From)
+	case e.Addresses != nil:
+		g.endpoints = append(g.endpoints, listing{e.At, *e.Addresses})
+	case e.Rules != nil:
+		g.rules[e.From] = append(g.rules[e.From], listing{e.At, *e.Rules})
+	}
+}
+
+func (g *propagationGauge) value() Value {
+	if g.unreadable != "" {
+		return Value{Missing: g.unreadable}
+	}
+	slowest := Value{Missing: "no rule had to change"}
+	for i := 1; i < len(g.endpoints); i++ {
+		before, change := g.endpoints[i-1], g.endpoints[i]
+		// With no ready endpoint, kube-proxy keeps those that are stopping.
+		if change.at < g.run.Marks.Inject || change.at > g.run.Marks.Undo || len(change.ips) == 0 {
+			continue
+		}
+		for _, ip := range slices.Concat(before.ips, change.ips) {
+			present := slices.Contains(change.ips, ip)
+			if present == slices.Contains(before.ips, ip) {
+				continue
+			}
+			for _, node := range slices.Sorted(maps.Keys(g.rules)) {
+				v, due := g.follows(node, change.at, ip, present)
+				if v.Missing != "" {
+					return v
+				}
+				if due {
+					slowest = Value{Number: max(slowest.Number, v.Number)}
+				}
+			}
+		}
+	}
+	return slowest
+}
+
+// follows returns how long a node's rules took to follow the coming or going of one address.
+func (g *propagationGauge) follows(node string, changed agent.Time, ip string, present bool) (v Value, due bool) {
+	reverted, followed := reaches(g.endpoints, changed, ip, !present), reaches(g.rules[node], changed, ip, present)
+	switch {
+	case g.gaps.blur(changed):
+		return blurred("the endpoints changed"), true
+	// Every removal would seem to be followed at once.
+	case !slices.ContainsFunc(g.rules[node], func(l listing) bool { return len(l.ips) > 0 }):
+		return Value{Missing: fmt.Sprintf("the rules of %q never had a replica", node)}, true
+	case reverted != 0 && (followed == 0 || followed > reverted): // it was over before kube-proxy looked
+		return Value{}, false
+	case followed == 0 || g.run.CutShort && followed > g.run.Marks.Undo:
+		return Value{Missing: fmt.Sprintf("the rules of %q did not follow", node)}, true
+	}
+	return seconds(followed.Sub(changed)), true
+}
+
+// reaches returns the first time, from a moment on, at which an address is or is not listed. It is
+// zero if there is none.
+func reaches(history []listing, from agent.Time, ip string, present bool) agent.Time {
+	for i, l := range history {
+		if superseded := i+1 < len(history) && history[i+1].at <= from; !superseded && slices.Contains(l.ips, ip) == present {
+			return max(l.at, from)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,66 @@
+package judge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"vlab/internal/agent"
+	"vlab/internal/record"
+)
+
+// recovery tells what state a run ended in.
+type recovery struct {
+	run         *record.Run
+	claims      *Claims
+	lastFailure agent.Time
+	// failing has the clients whose last request failed.
+	failing map[string]bool
+	// unreadable has the last error of each node whose rules could not be read.
+	unreadable map[string]string
+}
+
+func newRecovery(run *record.Run) *recovery {
+	return &recovery{run: run, claims: NewClaims(run), failing: map[string]bool{}, unreadable: map[string]string{}}
+}
+
+func (r *recovery) see(e record.Event) {
+	switch r.claims.See(e); {
+	case e.Unreadable != "":
+		r.unreadable[e.From] = e.Unreadable
+	case !atRisk(e, r.run):
+	case e.Request.Outcome == agent.OK:
+		delete(r.failing, e.From)
+	default:
+		r.failing[e.From], r.lastFailure = true, max(r.lastFailure, e.At)
+	}
+}
+
+// unrecovered is empty if the clients' successes lasted to the end, and one node alone had the VIP then.
+func (r *recovery) unrecovered() string {
+	marks := r.run.Marks
+	reason := fmt.Sprintf("not recovered after %.0f s", marks.End.Sub(marks.Undone).Seconds())
+	if r.run.Abandoned {
+		return reason + ": " + r.run.Unsettled
+	}
+	for _, s := range slices.Concat(r.claims.Doubles(), r.claims.Gaps()) {
+		if s.To >= marks.End {
+			return reason + ": " + s.String()
+		}
+	}
+	if len(r.failing) > 0 || r.lastFailure != 0 && marks.End.Sub(r.lastFailure) < r.run.Settle {
+		return reason
+	}
+	return ""
+}
+
+// findings returns what was amiss, and is no failure to recover.
+func (r *recovery) findings() (all []record.Finding) {
+	if r.run.Unsettled != "" && r.unrecovered() == "" {
+		all = append(all, record.Finding{Kind: record.Unsettled, Text: "after the heal, " + r.run.Unsettled})
+	}
+	for _, node := range slices.Sorted(maps.Keys(r.unreadable)) {
+		all = append(all, record.Finding{Kind: record.UnreadableRules, Text: fmt.Sprintf("the rules of %q could not be read: %s", node, r.unreadable[node])})
+	}
+	return all
+}

@@ -1,0 +1,34 @@
+package judge
+
+import (
+	"time"
+
+	"vlab/internal/record"
+)
+
+func unclaimed() Metric {
+	return Metric{
+		Name: "unclaimed", Only: withVIP(), shown: inRuns, rare: true,
+		Doc: "The longest time in which no node that clients can reach answered for the VIP, from the fault to the end of the heal. " +
+			"A client that arrives then finds nobody, even if those with an ARP entry are served.",
+		gauge: func(run *record.Run) gauge { return unclaimedGauge{NewClaims(run)} },
+	}
+}
+
+type unclaimedGauge struct{ claims *Claims }
+
+func (g unclaimedGauge) see(e record.Event) { g.claims.See(e) }
+
+func (g unclaimedGauge) value() Value {
+	if len(g.claims.reports) == 0 {
+		return Value{Missing: "no node reported its addresses"}
+	}
+	var longest time.Duration
+	for _, gap := range g.claims.Gaps() {
+		if reason := gap.endless(g.claims.run); reason != "" {
+			return Value{Missing: reason}
+		}
+		longest = max(longest, gap.To.Sub(gap.From))
+	}
+	return seconds(longest)
+}

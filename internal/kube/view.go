@@ -1,0 +1,168 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	apiwait "k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/cache"
+
+	"vlab/internal/wait"
+)
+
+// View is a cluster's state in memory, kept current by watches.
+type View struct {
+	Nodes          *Set[*corev1.Node]
+	Pods           *Set[*corev1.Pod]
+	DaemonSets     *Set[*appsv1.DaemonSet]
+	Deployments    *Set[*appsv1.Deployment]
+	Events         *Set[*corev1.Event]
+	Leases         *Set[*coordinationv1.Lease]
+	EndpointSlices *Set[*discoveryv1.EndpointSlice]
+}
+
+// Watch returns a view once it is complete. It follows the cluster until ctx is done.
+func (c *Client) Watch(ctx context.Context) (*View, error) {
+	// The informers retry for ever in silence, so ask first and get a plain error.
+	if _, err := c.Nodes(ctx); err != nil {
+		return nil, err
+	}
+	var synced []cache.InformerSynced
+	v := &View{
+		Nodes:          follow(ctx, &synced, c.Core.RESTClient(), "nodes", &corev1.Node{}),
+		Pods:           follow(ctx, &synced, c.Core.RESTClient(), "pods", &corev1.Pod{}),
+		DaemonSets:     follow(ctx, &synced, c.Apps.RESTClient(), "daemonsets", &appsv1.DaemonSet{}),
+		Deployments:    follow(ctx, &synced, c.Apps.RESTClient(), "deployments", &appsv1.Deployment{}),
+		Events:         follow(ctx, &synced, c.Core.RESTClient(), "events", &corev1.Event{}),
+		Leases:         follow(ctx, &synced, c.coordination.RESTClient(), "leases", &coordinationv1.Lease{}),
+		EndpointSlices: follow(ctx, &synced, c.discovery.RESTClient(), "endpointslices", &discoveryv1.EndpointSlice{}),
+	}
+	return v, wait.Until(ctx, time.Minute, "the API server", func() error {
+		if slices.ContainsFunc(synced, func(done cache.InformerSynced) bool { return !done() }) {
+			return errors.New("it has not listed all objects")
+		}
+		return nil
+	})
+}
+
+// Object is a pointer to a Kubernetes object.
+type Object interface {
+	comparable
+	runtime.Object
+	metav1.Object
+}
+
+// Set holds the objects of one kind. They are shared, and must not be changed.
+type Set[T Object] struct {
+	store    cache.Store
+	listed   atomic.Bool
+	listener atomic.Pointer[func(old, current T)]
+	relisted atomic.Pointer[func()]
+}
+
+// reconnectPause replaces client-go's back-off, which would leave a view blind for up to a minute after
+// the API server is back.
+const reconnectPause = 100 * time.Millisecond
+
+func follow[T Object](ctx context.Context, synced *[]cache.InformerSynced, client cache.Getter, resource string, example T) *Set[T] {
+	s := &Set[T]{store: cache.NewStore(cache.MetaNamespaceKeyFunc)}
+	source := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
+	options := cache.ReflectorOptions{Name: resource, Backoff: &apiwait.Backoff{Duration: reconnectPause}}
+	*synced = append(*synced, s.listed.Load)
+	go cache.NewReflectorWithOptions(source, example, feed[T]{s.store, s}, options).RunWithContext(ctx)
+	return s
+}
+
+// feed is the store that a reflector writes to. It tells the set's listeners.
+type feed[T Object] struct {
+	cache.ReflectorStore
+	set *Set[T]
+}
+
+func (f feed[T]) Add(item any) error { return f.Update(item) }
+
+func (f feed[T]) Update(item any) error {
+	old := f.stored(item)
+	err := f.ReflectorStore.Update(item)
+	f.tell(old, item)
+	return err
+}
+
+func (f feed[T]) Replace(items []any, version string) error {
+	old := make([]T, len(items))
+	for i, item := range items {
+		old[i] = f.stored(item)
+	}
+	err := f.ReflectorStore.Replace(items, version)
+	if relisted := f.set.relisted.Load(); relisted != nil {
+		(*relisted)()
+	}
+	for i, item := range items {
+		f.tell(old[i], item)
+	}
+	f.set.listed.Store(true)
+	return err
+}
+
+func (f feed[T]) stored(item any) T {
+	found, _, _ := f.set.store.Get(item)
+	object, _ := found.(T)
+	return object
+}
+
+func (f feed[T]) tell(old T, item any) {
+	var none T
+	current, ok := item.(T)
+	if listener := f.set.listener.Load(); listener != nil && ok && (old == none || old.GetResourceVersion() != current.GetResourceVersion()) {
+		(*listener)(old, current)
+	}
+}
+
+// OnRelist calls f whenever the watch could not go on where it broke off. The changes that follow at once
+// happened earlier, and others may have come and gone unseen.
+func (s *Set[T]) OnRelist(f func()) { s.relisted.Store(&f) }
+
+// Listen calls f from now on for each object that appears or changes. If it appears, old is nil.
+func (s *Set[T]) Listen(f func(old, current T)) { s.listener.Store(&f) }
+
+// Get returns the object of that name, or nil.
+func (s *Set[T]) Get(namespace, name string) T {
+	item, _, _ := s.store.GetByKey(cache.NewObjectName(namespace, name).String())
+	object, _ := item.(T)
+	return object
+}
+
+// Current returns an object as it is now, or nil if it is gone. Another of the same name is not it.
+func (s *Set[T]) Current(object T) (current T) {
+	item, _, _ := s.store.Get(object)
+	if found, ok := item.(T); ok && found.GetUID() == object.GetUID() {
+		current = found
+	}
+	return current
+}
+
+// All returns the objects, by name.
+func (s *Set[T]) All() []T { return s.Where(func(T) bool { return true }) }
+
+// Where returns the objects that match, by name.
+func (s *Set[T]) Where(match func(T) bool) []T {
+	var objects []T
+	for _, item := range s.store.List() {
+		if object, ok := item.(T); ok && match(object) {
+			objects = append(objects, object)
+		}
+	}
+	slices.SortFunc(objects, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return objects
+}

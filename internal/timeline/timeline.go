@@ -1,0 +1,246 @@
+// Package timeline condenses a run's events into what a person reads. Its size has a limit, however
+// long the run was.
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/judge"
+	"vlab/internal/record"
+)
+
+// mostOfAKind limits the entries of each kind, so that a chatty log crowds nothing else out.
+const mostOfAKind = 5000
+
+// Timeline is one run. Times count from the moment that the fault was in place, or from the start
+// of a run that never got there.
+type Timeline struct {
+	Window
+	// Clients has each client's requests, and Claims the times when each node had the VIP.
+	Clients, Claims []Lane
+	// Lease has a span for each holder in turn, and ARP an instant for each frame.
+	Lease, ARP []Span
+	// Faults has each time that the fault was in place, and Doubles each double claim.
+	Faults, Doubles []Span
+	// Entries is everything in words, in order of time. Omitted counts what did not fit.
+	Entries []Entry
+	Omitted int
+}
+
+// Window is the phases of a run.
+type Window struct {
+	Start, End time.Duration
+	// Faulted is set if the run got as far as its fault.
+	Faulted bool
+}
+
+// Lane is the spans of one client or node.
+type Lane struct {
+	Name  string
+	Spans []Span
+}
+
+// Span is a stretch of time in one state.
+type Span struct {
+	From, To time.Duration
+	// Label is a holder, a MAC, or requests in words.
+	Label string
+	// Failed is set for requests of which some failed, and Moved for a node other than the first holder.
+	Failed, Moved bool
+}
+
+// Entry is one thing that happened.
+type Entry struct {
+	At         time.Duration
+	Kind       Kind
+	From, Text string
+}
+
+// Kind is the source of an entry.
+type Kind string
+
+// The kinds.
+const (
+	Mark      Kind = "mark"
+	Success   Kind = "ok"
+	Failure   Kind = "failed"
+	Lease     Kind = "lease"
+	Claim     Kind = "claim"
+	Double    Kind = "double"
+	Unclaimed Kind = "unclaimed"
+	Watch     Kind = "watch"
+	ARP       Kind = "arp"
+	Endpoints Kind = "endpoints"
+	Restart   Kind = "restart"
+	Event     Kind = "event"
+	Log       Kind = "log"
+)
+
+// HasSpan reports whether entries of the kind are among a timeline's spans as well.
+func (k Kind) HasSpan() bool {
+	return slices.Contains([]Kind{Success, Failure, Lease, Claim, Double, ARP}, k)
+}
+
+func zero(m record.Marks) agent.Time { return cmp.Or(m.InPlace, m.Inject, m.Start) }
+
+// WindowOf needs no events.
+func WindowOf(run *record.Run) Window {
+	m := run.Marks
+	end := max(m.Start, m.InPlace, m.Undone, m.End)
+	return Window{m.Start.Sub(zero(m)), end.Sub(zero(m)), m.InPlace != 0}
+}
+
+// Read condenses a run.
+func Read(dir record.Dir, run *record.Run) (*Timeline, error) {
+	b := &builder{
+		Timeline: Timeline{Window: WindowOf(run)}, run: run, rivals: judge.NewClaims(run),
+		clients: map[string]*client{}, claims: map[string][]Span{}, counts: map[Kind]int{},
+	}
+	if err := dir.Events(run, b.see); err != nil {
+		return nil, err
+	}
+	return b.finish(), nil
+}
+
+type builder struct {
+	Timeline
+	run       *record.Run
+	clients   map[string]*client
+	claims    map[string][]Span
+	rivals    *judge.Claims
+	endpoints string
+	// renewed is the last write to the Lease.
+	renewed time.Duration
+	counts  map[Kind]int
+}
+
+// open is the end of a span that has not ended yet.
+const open = time.Duration(1<<63 - 1)
+
+// note adds an entry, and reports whether there was room for it.
+func (b *builder) note(at time.Duration, kind Kind, from, text string) bool {
+	if b.counts[kind]++; b.counts[kind] > mostOfAKind {
+		b.Omitted++
+		return false
+	}
+	b.Entries = append(b.Entries, Entry{at, kind, from, text})
+	return true
+}
+
+func (b *builder) see(e record.Event) {
+	b.rivals.See(e)
+	switch at := e.At.Sub(zero(b.run.Marks)); {
+	case e.Request != nil:
+		// The judge reads no further either: past the end, only the quick requests are on record.
+		if end := b.run.Marks.End; end == 0 || e.At <= end {
+			if b.clients[e.From] == nil {
+				b.clients[e.From] = &client{}
+			}
+			b.clients[e.From].see(at, e.Request.Outcome)
+		}
+	case e.Lease != nil:
+		b.lease(at, *e.Lease)
+	case e.Claim != nil:
+		b.claim(at, e.From, e.Claim.Present)
+	case e.ARP != nil:
+		frame := Span{From: at, To: at, Label: e.ARP.MAC, Moved: e.ARP.MAC != b.run.HolderMAC}
+		if !frame.Moved {
+			frame.Label += " (" + b.run.Holder + ")"
+		}
+		if b.note(at, ARP, "", "the VIP is at "+frame.Label) {
+			b.ARP = append(b.ARP, frame)
+		}
+	case e.Endpoints != nil:
+		if text := ready(*e.Endpoints); text != b.endpoints {
+			b.endpoints = text
+			b.note(at, Endpoints, "", text)
+		}
+	case e.Restarts > 0:
+		b.note(at, Restart, e.From, fmt.Sprintf("restart number %d", e.Restarts))
+	case e.CaughtUp:
+		b.note(at, Watch, "", "vlab's watch has caught up after a gap")
+	case e.Unreadable != "":
+		b.note(at, Watch, e.From, "its rules cannot be read: "+e.Unreadable)
+	case e.Event != "":
+		b.note(at, Event, e.From, e.Event)
+	case e.Log != "":
+		b.note(at, Log, e.From, e.Log)
+	}
+}
+
+func ready(nodes []string) string {
+	if len(nodes) == 0 {
+		return "no replica is ready"
+	}
+	return "ready on " + strings.Join(nodes, ", ")
+}
+
+// lease keeps the changes of holder. Of the renewals only the last matters: the expiry counts from it.
+func (b *builder) lease(at time.Duration, holder string) {
+	renewed, name := b.renewed, cmp.Or(holder, "nobody")
+	b.renewed = at
+	text := "held by " + name
+	if n := len(b.Lease); n > 0 {
+		last := &b.Lease[n-1]
+		if last.Label == name {
+			return
+		}
+		last.To = min(last.To, at)
+		text += fmt.Sprintf(", %.3fs after the last write for %s", (at - renewed).Seconds(), last.Label)
+	}
+	if b.note(at, Lease, "", text) {
+		b.Lease = append(b.Lease, Span{From: at, To: open, Label: name, Moved: holder != b.run.Holder, Failed: holder == "" || holder == record.Nobody})
+	}
+}
+
+func (b *builder) claim(at time.Duration, node string, present bool) {
+	spans := b.claims[node]
+	switch had := len(spans) > 0 && spans[len(spans)-1].To == open; {
+	case present && !had:
+		if b.note(at, Claim, node, "has the VIP on its interface") {
+			b.claims[node] = append(spans, Span{From: at, To: open, Label: node, Moved: node != b.run.Holder})
+		}
+	case !present && had:
+		b.note(at, Claim, node, "no longer has the VIP")
+		spans[len(spans)-1].To = at
+	}
+}
+
+func (b *builder) finish() *Timeline {
+	b.phases()
+	b.doubles()
+	b.gaps()
+	// Shorter names first puts client2 before client10.
+	byName := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(b.clients), byName) {
+		lane := Lane{name, b.clients[name].spans()}
+		for _, s := range lane.Spans {
+			kind := Success
+			if s.Failed {
+				kind = Failure
+			}
+			b.End = max(b.End, s.To)
+			b.note(s.From, kind, name, fmt.Sprintf("%s, for %.3fs", s.Label, (s.To-s.From).Seconds()))
+		}
+		b.Clients = append(b.Clients, lane)
+	}
+	for _, node := range slices.Sorted(maps.Keys(b.claims)) {
+		b.Claims = append(b.Claims, Lane{node, b.closed(b.claims[node])})
+	}
+	b.Lease = b.closed(b.Lease)
+	slices.SortStableFunc(b.Entries, func(a, b Entry) int { return cmp.Compare(a.At, b.At) })
+	return &b.Timeline
+}
+
+func (b *builder) closed(spans []Span) []Span {
+	if n := len(spans); n > 0 && spans[n-1].To == open {
+		spans[n-1].To = max(b.End, spans[n-1].From)
+	}
+	return spans
+}
