@@ -13,7 +13,7 @@ import (
 )
 
 // The fake block types have the shapes of the real ones: a host is a home like a cluster, an app
-// lives in one and needs an image loaded there, and a trial keeps a series of runs like a cell.
+// lives in one and needs an image loaded there, and a trial keeps a series of runs.
 // Their side effects fail when they come in the wrong order.
 var (
 	size    = schema.Int("size", "", 1, 9).Default(1).Replaces()
@@ -267,7 +267,7 @@ func (p trialProvider) Plan(_ context.Context, c *Change) error {
 		if left := repeats.Get(c.Planned.Args) - done.runs[i]; left > 0 {
 			c.Update("runs are missing")
 			steps = append(steps, c.Add(&Step{
-				Kind: RunStep, ID: fmt.Sprint("run ", c.Addr, " on ", host), After: []*Step{p.planLoad(c, "probe", host)},
+				Kind: "run", ID: fmt.Sprint("run ", c.Addr, " on ", host), After: []*Step{p.planLoad(c, "probe", host)},
 				Lock: host, Spends: spends.Get(c.Planned.Args), Noise: NeedsQuiet, Estimate: time.Duration(left) * time.Minute, Run: p.runs(i, left),
 			}))
 		}
@@ -278,7 +278,7 @@ func (p trialProvider) Plan(_ context.Context, c *Change) error {
 	}
 	if c.Action != Keep {
 		total.SetUnknown(c.Planned.Computed)
-		c.Add(&Step{Kind: JudgeStep, After: steps, Run: func(_ context.Context, task *Task) error {
+		c.Add(&Step{Kind: "judge", After: steps, Run: func(_ context.Context, task *Task) error {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			done := p.series[task.Resource.ID].runs

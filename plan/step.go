@@ -43,21 +43,19 @@ type Step struct {
 // Waits returns all the steps that s waits for.
 func (s *Step) Waits() []*Step { return distinct(slices.Concat(s.After, s.Finally)) }
 
-// Kind says what a step does.
+// Kind says what a step does. A provider may use kinds of its own.
 type Kind string
 
-// The kinds of step. A resource whose [CreateStep] or [DeleteStep] did not end is [Tainted].
+// The common kinds of step. A resource whose [CreateStep] or [DeleteStep] did not end is [Tainted].
 const (
 	CreateStep Kind = "create"
 	UpdateStep Kind = "update"
 	DeleteStep Kind = "delete"
 	LoadStep   Kind = "load"
 	MoveStep   Kind = "move"
-	RunStep    Kind = "run"
-	JudgeStep  Kind = "judge"
 )
 
-// Noise keeps steps that load the host apart from steps that measure.
+// Noise keeps steps that load the host apart from steps that such load would disturb.
 type Noise int
 
 // A [Noisy] step never overlaps a [NeedsQuiet] one.

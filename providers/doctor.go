@@ -7,28 +7,15 @@ import (
 	"slices"
 
 	"vlab/internal/doctor"
-	"vlab/internal/lab"
+	"vlab/internal/host"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
-)
-
-// What the doctor finds.
-type (
-	// Finding is the result of one check of the host.
-	Finding = doctor.Finding
-	// Leftover is a cluster that vlab made and that no state knows any more.
-	Leftover = doctor.Leftover
-)
-
-// The statuses of a [Finding] that call for action. Only a failed check stops an apply.
-const (
-	CheckWarns = doctor.Warning
-	CheckFails = doctor.Failed
 )
 
 // Examine checks the host against the clusters that a plan creates, of which at most atOnce exist
 // together unless that is zero. Without a plan it checks the host as it is.
-func (w *Workspace) Examine(ctx context.Context, p *plan.Plan, atOnce int) []Finding {
+func (w *Workspace) Examine(ctx context.Context, p *plan.Plan, atOnce int) []doctor.Finding {
 	plans := clusterPlans(p)
 	plans.AtOnce = atOnce
 	return doctor.Examine(ctx, w.host, plans)
@@ -42,14 +29,14 @@ func clusterPlans(p *plan.Plan) (plans doctor.Plans) {
 		return plans
 	}
 	for _, c := range p.Changes {
-		if c.Addr.Type != lab.ClusterType {
+		if c.Addr.Type != attr.ClusterType {
 			continue
 		}
 		if c.New() {
-			plans.Coming = append(plans.Coming, lab.Cluster{Resource: c.Planned})
+			plans.Coming = append(plans.Coming, attr.ClusterOf(c.Planned))
 		}
 		if c.Prior != nil && (c.New() || c.Action == plan.Delete) {
-			plans.Going = append(plans.Going, lab.Cluster{Resource: c.Prior})
+			plans.Going = append(plans.Going, attr.ClusterOf(c.Prior))
 		}
 	}
 	return plans
@@ -57,9 +44,9 @@ func clusterPlans(p *plan.Plan) (plans doctor.Plans) {
 
 // Leftovers finds the clusters, made on this machine, of labs whose state is gone: of all, or
 // only of the one that was in a folder.
-func (w *Workspace) Leftovers(ctx context.Context, folder string) ([]Leftover, error) {
+func (w *Workspace) Leftovers(ctx context.Context, folder string) ([]doctor.Leftover, error) {
 	all, err := doctor.Leftovers(ctx, w.host, func(dir string) (*plan.State, error) {
-		state, err := w.Engine.Store(lab.NewHost(schema.Files{Dir: dir}, w.host.Log).Data()).Load()
+		state, err := w.Engine.Store(host.New(schema.Files{Dir: dir}, w.host.Log).Data()).Load()
 		if errors.Is(err, plan.ErrLost) {
 			return plan.NewState(), nil
 		}
@@ -69,8 +56,8 @@ func (w *Workspace) Leftovers(ctx context.Context, folder string) ([]Leftover, e
 		return all, err
 	}
 	folder, err = filepath.Abs(folder)
-	return slices.DeleteFunc(all, func(l Leftover) bool { return l.Dir != folder }), err
+	return slices.DeleteFunc(all, func(l doctor.Leftover) bool { return l.Dir != folder }), err
 }
 
 // Prune removes a leftover.
-func (w *Workspace) Prune(ctx context.Context, l Leftover) error { return l.Remove(ctx, w.host) }
+func (w *Workspace) Prune(ctx context.Context, l doctor.Leftover) error { return l.Remove(ctx, w.host) }

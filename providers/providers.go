@@ -13,10 +13,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/hcl/v2"
 
-	"vlab/internal/lab"
+	"vlab/internal/host"
+	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/internal/redact"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/providers/internal/cell"
 	"vlab/providers/internal/cluster"
 	"vlab/providers/internal/image"
@@ -36,7 +38,7 @@ type Workspace struct {
 	// Redactor knows the Secrets that planning has read. Give it to the lab's [schema.Config] too.
 	Redactor *redact.Redactor
 
-	host  *lab.Host
+	host  *host.Host
 	cells cell.Provider
 }
 
@@ -46,34 +48,31 @@ func Open(dir string, log hclog.Logger) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newWorkspace(lab.NewHost(schema.Files{Dir: dir}, log)), nil
+	return newWorkspace(host.New(schema.Files{Dir: dir}, log)), nil
 }
 
 // Version returns a workspace that reads the files of another version of the lab, for [Workspace.Suppose].
 func (w *Workspace) Version(version schema.Locator) *Workspace {
-	host := lab.NewHost(schema.Files{Dir: w.host.Dir, Version: version}, w.host.Log)
-	host.Redactor = w.Redactor
-	return newWorkspace(host)
+	h := host.New(schema.Files{Dir: w.host.Dir, Version: version}, w.host.Log)
+	h.Redactor = w.Redactor
+	return newWorkspace(h)
 }
 
-func newWorkspace(host *lab.Host) *Workspace {
-	cells := cell.Provider{Host: host, Manifests: manifest.Provider{Host: host}}
+func newWorkspace(h *host.Host) *Workspace {
+	cells := cell.New(h, manifest.Provider{Host: h}, kubevip.Provider{Host: h})
 	engine := plan.NewEngine(
-		cluster.Provider{Host: host},
-		image.Provider{Host: host},
-		kubevip.Provider{Host: host},
-		manifest.Provider{Host: host},
+		cluster.Provider{Host: h},
+		image.Provider{Host: h},
+		kubevip.Provider{Host: h},
+		manifest.Provider{Host: h},
 		cells,
 	)
-	return &Workspace{engine, engine.Store(host.Data()), host.Redactor, host, cells}
+	return &Workspace{engine, engine.Store(h.Data()), h.Redactor, h, cells}
 }
 
-// Forecast is what a plan can say about one metric of a cell.
-type Forecast = cell.Forecast
-
 // Forecasts returns what is predicted and expected of each cell that a plan leads to.
-func (w *Workspace) Forecasts(p *plan.Plan) map[schema.Addr][]Forecast {
-	forecasts := map[schema.Addr][]Forecast{}
+func (w *Workspace) Forecasts(p *plan.Plan) map[schema.Addr][]judge.Forecast {
+	forecasts := map[schema.Addr][]judge.Forecast{}
 	for _, addr := range Cells(p.Planned) {
 		forecasts[addr] = w.cells.Forecasts(p.Planned.Get(addr), p)
 	}
@@ -94,7 +93,7 @@ func Cells(in *plan.Lab) []schema.Addr {
 // Teardown has a plan remove each cluster when its cells end, with no more than that many clusters
 // at once. Zero is no limit.
 func Teardown(clusters int) *plan.Teardown {
-	return &plan.Teardown{Most: clusters, Of: lab.ClusterType}
+	return &plan.Teardown{Most: clusters, Of: attr.ClusterType}
 }
 
 // Suppose returns the state that applying the lab would leave. It needs no Docker.
@@ -103,10 +102,10 @@ func (w *Workspace) Suppose(ctx context.Context, config *schema.Config, vars sch
 	// set aside for benchmarks, so nobody takes them for a real cluster's.
 	return w.Engine.Suppose(ctx, config, vars, func(r *plan.Resource) {
 		switch r.Addr.Type {
-		case lab.ClusterType:
-			lab.Subnet.Set(r.Computed, "198.18.0.0/16")
-		case lab.KubeVIPType:
-			lab.Address.Set(r.Computed, cmp.Or(lab.Address.Get(r.Computed), "198.18.255.250"))
+		case attr.ClusterType:
+			attr.Subnet.Set(r.Computed, "198.18.0.0/16")
+		case attr.KubeVIPType:
+			attr.Address.Set(r.Computed, cmp.Or(attr.Address.Get(r.Computed), "198.18.255.250"))
 		}
 	})
 }
@@ -117,7 +116,7 @@ func (w *Workspace) Kubeconfig(state *plan.State, addr schema.Addr) (path string
 	var all []string
 	var matches []*plan.Resource
 	for _, r := range state.Lab.All() {
-		if r.Addr.Type == lab.ClusterType {
+		if r.Addr.Type == attr.ClusterType {
 			if all = append(all, r.Addr.String()); addr.IsZero() || addr.Covers(r.Addr) {
 				matches = append(matches, r)
 			}
@@ -129,7 +128,7 @@ func (w *Workspace) Kubeconfig(state *plan.State, addr schema.Addr) (path string
 	case len(matches) != 1:
 		return "", nil, fmt.Errorf("name one cluster: %s", phrase.Or(all))
 	}
-	path = w.host.Kubeconfig(lab.Cluster{Resource: matches[0]})
+	path = w.host.Kubeconfig(attr.ClusterOf(matches[0]))
 	if content, err = os.ReadFile(path); err != nil {
 		return "", nil, fmt.Errorf("%s has no kubeconfig: %w", matches[0].Addr, err)
 	}

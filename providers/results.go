@@ -15,49 +15,17 @@ import (
 	"vlab/schema"
 )
 
-// The results of cells.
-type (
-	// Cell is a judged series of runs.
-	Cell = judge.Cell
-	// Run is a measured run of a [Cell].
-	Run = judge.Run
-	// RunFinding is something amiss in a [Run] that no metric shows.
-	RunFinding = record.Finding
-	// Expectation is a judged expect block.
-	Expectation = judge.Expectation
-	// Disagreement is an environment of a [Cell] that differs from the others.
-	Disagreement = judge.Disagreement
-	// Verdict is the answer to an expectation, or to all of a cell's.
-	Verdict = judge.Verdict
-	// Band is what the timers predict for a metric.
-	Band = record.Band
-	// Metric is a number that each run yields.
-	Metric = judge.Metric
-)
-
-// The verdicts.
-const (
-	Measured     = judge.Measured
-	Holds        = judge.Holds
-	Inconclusive = judge.Inconclusive
-	Fails        = judge.Fails
-)
-
-// Count is the unit of the metrics that are whole numbers.
-const Count = judge.Count
-
-// Metrics returns all metrics, in the order of reports.
-func Metrics() []Metric { return judge.Metrics() }
-
 // ReportOf judges the cells of a state that has been applied to the end.
-func (w *Workspace) ReportOf(state *plan.State) ([]Cell, error) { return w.cells.ReportOf(state.Lab) }
+func (w *Workspace) ReportOf(state *plan.State) ([]judge.Cell, error) {
+	return w.cells.ReportOf(state.Lab)
+}
 
 // Retire brings the set of cells in the report in line with the lab that a plan was made from.
 func (w *Workspace) Retire(p *plan.Plan) error { return w.cells.Retire(p.Declares) }
 
 // Report is judged cells. With errors it is only a part of the truth, and never a pass.
 type Report struct {
-	Cells  []Cell
+	Cells  []judge.Cell
 	Errors []string
 }
 
@@ -135,8 +103,8 @@ func (r Report) Err() error {
 }
 
 // Verdict returns the worst of the cells'.
-func (r Report) Verdict() Verdict {
-	worst := Measured
+func (r Report) Verdict() judge.Verdict {
+	worst := judge.Measured
 	for _, c := range r.Cells {
 		worst = worst.Worse(c.Verdict)
 	}

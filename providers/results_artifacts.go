@@ -8,21 +8,18 @@ import (
 
 	"vlab/internal/artifact"
 	"vlab/internal/images"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/providers/internal/cell"
 	"vlab/schema"
 )
-
-// Series names the runs of a cell. Its ID is empty if they never began.
-type Series = artifact.Series
 
 // Artifacts is what an apply knows about itself.
 type Artifacts struct {
 	// Shard counts from 1. Both are zero for an apply of the whole lab.
 	Shard, Shards int
 	// Cells are those that this apply was to judge, and All those of all shards together.
-	Cells []Series
+	Cells []artifact.Series
 	All   []schema.Addr
 	// Configuration is a digest of the evaluated lab, and empty if the apply failed before it had one.
 	Configuration string
@@ -54,19 +51,21 @@ func (w *Workspace) taggedImages(in *plan.Lab) (map[string]string, error) {
 	contents, files := map[string]string{}, map[string]bool{}
 	for _, r := range in.Ready().All() {
 		switch r.Addr.Type {
-		case lab.ClusterType:
-			contents[lab.NodeImage.Get(r.Args)] = lab.NodeContent.Get(r.Computed)
-		case lab.KubeVIPType:
-			contents[lab.ImageSource.Get(r.Computed)] = lab.Content.Get(r.Computed)
-		case lab.ImageType:
-			image := lab.ImageOf(r)
+		case attr.ClusterType:
+			contents[attr.NodeImage.Get(r.Args)] = attr.NodeContent.Get(r.Computed)
+		case attr.KubeVIPType:
+			contents[attr.ImageSource.Get(r.Computed)] = attr.Content.Get(r.Computed)
+		case attr.ImageType:
+			image := attr.ImageOf(r)
 			contents[image.Source], files[image.Source] = image.Content, image.Kind != images.Ref
 		case cell.TypeName:
-			redis, err := w.cells.Redis(r)
+			refs, err := w.cells.Refs(r)
 			if err != nil {
 				return nil, err
 			}
-			contents[redis.Source] = redis.Content
+			for _, ref := range refs {
+				contents[ref.Source] = ref.Content
+			}
 		}
 	}
 	maps.DeleteFunc(contents, func(ref, content string) bool { return content == "" || files[ref] || strings.Contains(ref, "@") })

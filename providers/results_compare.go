@@ -12,23 +12,9 @@ import (
 	"vlab/schema"
 )
 
-// How results differ.
-type (
-	// Pair is two cells side by side.
-	Pair = judge.Comparison
-	// Difference is one metric of a [Pair].
-	Difference = judge.Difference
-)
-
-// The findings of a [Difference] that its interval bears out.
-const (
-	Higher = judge.Higher
-	Lower  = judge.Lower
-)
-
 // Comparison is how the results B differ from the results A.
 type Comparison struct {
-	Pairs []Pair
+	Pairs []judge.Comparison
 	// OnlyA and OnlyB are the cells without a partner.
 	OnlyA, OnlyB []schema.Addr
 	// Errors are those of both sides' reports.
@@ -53,12 +39,12 @@ func (w *Workspace) Compare(from []string, a, b string) (Comparison, error) {
 		}
 	}
 	if singleA && singleB {
-		c.Pairs = []Pair{judge.Compare(first.Cells[0], second.Cells[0])}
+		c.Pairs = []judge.Comparison{judge.Compare(first.Cells[0], second.Cells[0])}
 		return c, nil
 	}
 	rest := second.Cells
 	for _, cell := range first.Cells {
-		i := slices.IndexFunc(rest, func(other Cell) bool { return other.Series.Address == cell.Series.Address })
+		i := slices.IndexFunc(rest, func(other judge.Cell) bool { return other.Series.Address == cell.Series.Address })
 		if i < 0 {
 			c.OnlyA = append(c.OnlyA, cell.Series.Address)
 			continue

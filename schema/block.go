@@ -44,8 +44,8 @@ type Occurs int
 const (
 	// Defaulted blocks appear at most once, and a missing one is read as empty.
 	Defaulted Occurs = iota
-	// Once blocks appear exactly once.
-	Once
+	// Sequence blocks appear at least once, and their order matters.
+	Sequence
 	// Distinct blocks may be repeated, each with another label.
 	Distinct
 	// Many blocks may be repeated freely.
@@ -60,7 +60,7 @@ func (n *Nested) All(v *Values) []*Values {
 	return v.blocks[n.Name]
 }
 
-// One returns the only block of a kind that occurs [Once] or is [Defaulted].
+// One returns the only block of a kind that is [Defaulted].
 func (n *Nested) One(v *Values) *Values {
 	if all := n.All(v); len(all) > 0 {
 		return all[0]

@@ -114,9 +114,9 @@ func (a attr) check(v cty.Value) error {
 
 func (d *decoder) nested(parent *Values, n *Nested, blocks hcl.Blocks) {
 	if len(blocks) == 0 {
-		if n.Occurs == Once {
+		if n.Occurs == Sequence {
 			d.diags = append(d.diags, parent.Errorf(nil, "Missing "+n.Name+" block",
-				"Exactly one %s block is required here.%s", n.Name, phrase.Suggest("", n.labels())))
+				"At least one %s block is required here.%s", n.Name, phrase.Suggest("", n.labels())))
 		}
 		if child := n.One(parent); child != nil {
 			child.header = parent.header
@@ -138,7 +138,7 @@ func (d *decoder) nested(parent *Values, n *Nested, blocks hcl.Blocks) {
 		if n.Occurs == Distinct {
 			identity = label
 		}
-		if earlier := first[identity]; earlier != nil && n.Occurs != Many {
+		if earlier := first[identity]; earlier != nil && n.Occurs != Many && n.Occurs != Sequence {
 			d.diags = append(d.diags, errorf(block.DefRange, "Duplicate "+n.Name+" block",
 				"There is already such a block at %s.", earlier.DefRange))
 			continue

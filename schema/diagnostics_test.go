@@ -25,7 +25,7 @@ func TestDiagnostics(t *testing.T) {
 		{"box \"a\" {\ncount = 0\nport { numbr = 1 }\n}", `Did you mean "number"?`},
 		{`app "a" {}`, `Set "box" here. Where it lives.`},
 		{"box \"a\" {\ndisk \"d\" {}\ndisk \"d\" {}\n}", "Duplicate disk block"},
-		{"box \"b\" {}\ntrial \"t\" { on = box.b }", `Exactly one fault block is required here. Use "cut" or "stall".`},
+		{"box \"b\" {}\ntrial \"t\" { on = box.b }", `At least one fault block is required here. Use "cut" or "stall".`},
 		{"box \"b\" {}\ntrial \"t\" {\non = box.b\nfault \"cat\" {}\n}", `Did you mean "cut"?`},
 		{"box \"b\" {}\ntrial \"t\" {\non = box.b\nfault {}\n}", "Missing fault for fault"},
 		{"box \"b\" {}\nbox \"c\" { note = box.b.subnet }", "known only after apply"},

@@ -34,7 +34,7 @@ func (v *Values) Settings() []Setting {
 	if v == nil {
 		return nil
 	}
-	return v.appendSettings(make([]Setting, 0, 2*len(v.schema.Attrs)+4*len(v.schema.Blocks)), "", "")
+	return v.appendSettings(nil, "", "")
 }
 
 func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
@@ -52,12 +52,16 @@ func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
 	}
 	for _, n := range v.schema.Blocks {
 		seen := map[string]int{}
-		for _, child := range v.blocks[n.Name] {
+		for position, child := range v.blocks[n.Name] {
 			path := prefix + n.Name
 			if n.Label != "" {
 				path += "[" + strconv.Quote(child.label) + "]"
 			}
-			if i := seen[child.label]; i > 0 || n.Label == "" && n.Occurs == Many {
+			i := seen[child.label]
+			if n.Occurs == Sequence {
+				i = position
+			}
+			if i > 0 || n.Label == "" && n.Occurs == Many {
 				path += "[" + strconv.Itoa(i) + "]"
 			}
 			seen[child.label]++
@@ -161,12 +165,8 @@ func Diff(before, after *Values) []Difference {
 	for _, s := range olds {
 		byPath[s.Path] = s
 	}
-	news := after.Settings()
 	var diffs []Difference
-	if before == nil {
-		diffs = make([]Difference, 0, len(news))
-	}
-	for _, s := range news {
+	for _, s := range after.Settings() {
 		if old := byPath[s.Path]; old != s || s.Unknown {
 			diffs = append(diffs, Difference{Old: old, New: s})
 		}

@@ -63,7 +63,7 @@ func (p *place) frame(n *node, outer *hcl.EvalContext) *frame {
 		if ref.use == implied {
 			continue
 		}
-		visible := n.reads(ref)
+		visible := ref.use != inDependsOn && n.role != doneRole
 		r := p.result(ref.to)
 		if ref.to.role == callRole {
 			r = p.instances(ref.to, ref.inner)

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -153,8 +154,8 @@ func (n *Nested) fromJSON(data json.RawMessage) ([]*Values, error) {
 			return nil, err
 		}
 	}
-	if n.Occurs == Once && len(objects) != 1 {
-		return nil, fmt.Errorf("there are %d blocks, not one", len(objects))
+	if n.Occurs == Sequence && len(objects) == 0 {
+		return nil, errors.New("there is no block")
 	}
 	children := make([]*Values, len(objects))
 	for i, object := range objects {

@@ -43,7 +43,7 @@ var (
 
 	trialOn    = Refs("on", "", "app", "box").Required()
 	trialLoad  = &Nested{Name: "load", Body: Block{Attrs: []Field{Int("clients", "", 1, 9).Default(3)}}}
-	trialFault = &Nested{Name: "fault", Label: "fault", Occurs: Once, Variants: map[string]Block{
+	trialFault = &Nested{Name: "fault", Label: "fault", Occurs: Sequence, Variants: map[string]Block{
 		"cut": {Attrs: []Field{String("zone", "")}}, "stall": {},
 	}}
 	trialVerdict = String("verdict", "")

@@ -26,8 +26,6 @@ type node struct {
 	// unresolved has the roots of the references that are errors. They read as unknown.
 	unresolved []string
 	usesEach   bool
-	// read is set if another node reads this one's value.
-	read bool
 }
 
 type role int
@@ -84,11 +82,6 @@ func (k kind) use() use {
 	default:
 		return inValue
 	}
-}
-
-// reads reports whether one of the node's references is for a value, and not only for the order.
-func (n *node) reads(ref reference) bool {
-	return ref.use != implied && ref.use != inDependsOn && n.role != doneRole
 }
 
 func (n *node) repeated() bool { return n.count != nil || n.forEach != nil }

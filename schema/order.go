@@ -56,7 +56,6 @@ func (s *sorter) visit(n *node) {
 	var own mark
 	for _, ref := range n.refs {
 		for _, to := range append([]*node{ref.to}, ref.inner...) {
-			to.read = to.read || n.reads(ref)
 			s.visit(to)
 			switch m := s.marks[to]; {
 			case len(s.diags) >= maxFailures:

@@ -146,7 +146,7 @@ func TestUnmarshalRefuses(t *testing.T) {
 		`[]`: "cannot unmarshal",
 		`{}`: "on is missing",
 		`{"on": [{"resource": "box", "id": "1"}]}`: "not an address",
-		`{` + on + `}`: "there are 0 blocks, not one",
+		`{` + on + `}`: "there is no block",
 		`{` + on + `, "fault": [{"@label": "flood"}]}`:            `does not know "flood"`,
 		`{` + on + `, "fault": [{"@label": "cut"}], "new": 1}`:    `does not know "new"`,
 		`{` + on + `, "load": [{"clients": {"@sensitive": ""}}]}`: "number required",

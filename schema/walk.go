@@ -287,9 +287,6 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 		return failed()
 	}
 	w.visited[inst.Addr] = true
-	if !n.read { // as with most cells, whose values are the largest
-		return &result{value: cty.DynamicVal, addr: inst.Addr}
-	}
 	return &result{value: inst.value(), addr: inst.Addr}
 }
 

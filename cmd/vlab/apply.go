@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/cmd/vlab/internal/view"
+	"vlab/internal/artifact"
 	"vlab/plan"
 	"vlab/providers"
 	"vlab/schema"
@@ -132,7 +133,7 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 func (s *session) saveArtifacts(dir string, j *job, reached *plan.Lab, transcript *view.Transcript, failure error) error {
 	a := providers.Artifacts{Shard: j.Shard, Shards: j.Shards, All: j.All, Configuration: j.Lab, Reached: reached, Files: transcript.Files()}
 	for _, addr := range j.Cells {
-		series := providers.Series{Address: addr}
+		series := artifact.Series{Address: addr}
 		if reached != nil && reached.Get(addr) != nil {
 			series.ID = reached.Get(addr).ID
 		}

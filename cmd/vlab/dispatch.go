@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"vlab/cmd/vlab/internal/view"
 	"vlab/internal/phrase"
 )
@@ -100,6 +102,8 @@ func parse(g *globals, args []string) (act action, operands []string, err error)
 		return help(usage()), nil, nil
 	case err != nil:
 		return nil, nil, fmt.Errorf("%w. Only -chdir and -no-color may stand before the command", err)
+	case args[0] == cobra.ShellCompRequestCmd:
+		return answerShell, args, nil
 	case args[0] == "help":
 		args = []string{args[1], "-help"}
 	}

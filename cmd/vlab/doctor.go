@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"vlab/cmd/vlab/internal/view"
+	"vlab/internal/doctor"
 	"vlab/plan"
 	"vlab/providers"
 	"vlab/schema"
@@ -38,7 +39,7 @@ func doctorCommand(flags *flag.FlagSet) action {
 }
 
 // prune asks first, because a lab whose folder was moved looks lost from anywhere else.
-func (s *session) prune(ctx context.Context, leftovers []providers.Leftover, approval *approval) error {
+func (s *session) prune(ctx context.Context, leftovers []doctor.Leftover, approval *approval) error {
 	if !approval.given {
 		s.ui.ToPrune(leftovers)
 	}
@@ -79,6 +80,6 @@ func (s *session) checkHost(ctx context.Context, p *plan.Plan, atOnce int) error
 	return nil
 }
 
-func anyFails(findings []providers.Finding) bool {
-	return slices.ContainsFunc(findings, func(f providers.Finding) bool { return f.Status == providers.CheckFails })
+func anyFails(findings []doctor.Finding) bool {
+	return slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status == doctor.Failed })
 }

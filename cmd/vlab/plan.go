@@ -5,14 +5,13 @@ import (
 	"errors"
 	"flag"
 	"maps"
-	"runtime"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/cmd/vlab/internal/view"
+	"vlab/internal/judge"
 	"vlab/plan"
-	"vlab/providers"
 	"vlab/schema"
 )
 
@@ -93,9 +92,6 @@ func (j *job) close() {
 // preview plans for a command that changes nothing. With -base it shows how the two versions
 // differ, and the steps that it takes to run the cells concerned where nothing is built yet.
 func (s *session) preview(ctx context.Context, command string, f *planFlags) (*job, view.Plan, error) {
-	// The collector's first goal is 4 MB, and would have it run ten times for a thousand instances.
-	// These bytes raise the goal, and are never touched, so they take no memory.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
 	var j job
 	defer j.close()
 	req, comparison, err := s.request(ctx, &j, f)
@@ -119,7 +115,7 @@ func (s *session) preview(ctx context.Context, command string, f *planFlags) (*j
 	}
 	comparison.Afterwards = fresh.Afterwards
 	forecasts := s.Forecasts(comparison)
-	maps.DeleteFunc(forecasts, func(addr schema.Addr, _ []providers.Forecast) bool {
+	maps.DeleteFunc(forecasts, func(addr schema.Addr, _ []judge.Forecast) bool {
 		_, chosen := slices.BinarySearchFunc(j.Cells, addr, schema.Addr.Compare)
 		return !chosen
 	})

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"vlab/cmd/vlab/internal/view"
+	"vlab/internal/judge"
 	"vlab/internal/phrase"
+	"vlab/internal/timeline"
 	"vlab/providers"
 )
 
@@ -91,7 +93,7 @@ func fromFlag(flags *flag.FlagSet) *[]string {
 }
 
 // showRun prints the timeline of a run of the only cell. Runs count from 1, as in reports.
-func (s *session) showRun(cells []providers.Cell, number int) error {
+func (s *session) showRun(cells []judge.Cell, number int) error {
 	if len(cells) != 1 {
 		lines := []string{"-run needs one cell"}
 		for _, c := range cells {
@@ -103,18 +105,18 @@ func (s *session) showRun(cells []providers.Cell, number int) error {
 	if number > len(c.Runs) {
 		return fmt.Errorf("there is no run %d: %s has %s", number, c.Series.Address, phrase.Count(len(c.Runs), "run"))
 	}
-	timeline, err := providers.TimelineOf(c, c.Runs[number-1])
+	events, err := timeline.Read(c.Dir, c.Runs[number-1].Record)
 	if err == nil {
-		s.ui.Timeline(c, number, timeline)
+		s.ui.Timeline(c, number, events)
 	}
 	return err
 }
 
-func verdictCode(cells []providers.Cell) exitCode {
+func verdictCode(cells []judge.Cell) exitCode {
 	switch (providers.Report{Cells: cells}).Verdict() {
-	case providers.Fails:
+	case judge.Fails:
 		return exitFails
-	case providers.Inconclusive:
+	case judge.Inconclusive:
 		return exitInconclusive
 	default:
 		return exitOK

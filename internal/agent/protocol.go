@@ -5,7 +5,11 @@
 // the standard library and the modules in agent.mod.
 package agent
 
-import "time"
+import (
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Time is a reading of CLOCK_MONOTONIC in nanoseconds. All containers of one Docker host share it.
 type Time int64
@@ -20,6 +24,8 @@ func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
 const ServerPort = 8080
 
 // Call asks for at most one thing. An empty Call asks only for a [Reply].
+//
+// Dial, Fetch, Survey, Run, Read, Inject and Undo are answered concurrently, so replies come in any order.
 type Call struct {
 	ID int `json:"id"`
 
@@ -55,7 +61,8 @@ type Call struct {
 	Read []string `json:"read,omitempty"`
 	// Inject puts a fault in place until Undo, its expiry, a signal or the end of the input.
 	Inject *Fault `json:"inject,omitempty"`
-	Undo   bool   `json:"undo,omitempty"`
+	// Undo ends the injection with this [Fault.ID].
+	Undo string `json:"undo,omitempty"`
 }
 
 // Dial is a check of whether a port can be reached.
@@ -75,20 +82,38 @@ type Rules struct {
 
 // Fault is a change to a node, with its undo.
 type Fault struct {
+	// ID is unique to the injection, and must pass [CheckID].
+	ID     string   `json:"id"`
 	Inject []Action `json:"inject"`
 	// Undo must be harmless if the fault is not, or only partly, in place.
 	Undo   []Action      `json:"undo"`
 	Expiry time.Duration `json:"expiry"`
 }
 
+// MarkDir is a folder on the node that survives a reboot. A fault with an undo has a file there, named by
+// its ID, from before its first action until its undo has succeeded.
+const MarkDir = "/var/lib/vlab"
+
+// CheckID returns an error unless id can name a file in [MarkDir].
+func CheckID(id string) error {
+	if id == "" || id == "." || id == ".." || strings.ContainsAny(id, "/\x00") {
+		return fmt.Errorf("the injection ID %q is not a file name", id)
+	}
+	return nil
+}
+
 // Action is a command in the node's own file system, or a signal to its processes.
 type Action struct {
 	Command []string `json:"command,omitempty"`
 	Stdin   string   `json:"stdin,omitempty"`
-	Signal  Signal   `json:"signal,omitempty"`
-	// PIDs get the signal. Without any, all processes do.
-	PIDs []int `json:"pids,omitempty"`
-	// Delay starts to hold packets back instead, and EndDelays lets them all go. So does the agent's end.
+	// Env adds to the command's environment, as NAME=value.
+	Env    []string `json:"env,omitempty"`
+	Signal Signal   `json:"signal,omitempty"`
+	// PIDs get the signal. Without any, all processes do, but for those in Except.
+	PIDs   []int `json:"pids,omitempty"`
+	Except []int `json:"except,omitempty"`
+	// Delay starts to hold packets back instead. EndDelays ends the delays that the same injection started,
+	// and none outside an injection. The agent's end ends them all.
 	Delay     *Delay `json:"delay,omitempty"`
 	EndDelays bool   `json:"end_delays,omitempty"`
 }
@@ -145,6 +170,9 @@ type Reply struct {
 	// Ports has the source ports of the client's latest connections.
 	Ports []int `json:"ports,omitempty"`
 }
+
+// Took is how long the work did.
+func (r Reply) Took() time.Duration { return r.Ended.Sub(r.Began) }
 
 // Survey is what an agent sees around it.
 type Survey struct {

@@ -13,7 +13,7 @@ import (
 	"sync"
 )
 
-//go:embed *.go daemon/*.go agent.mod agent.sum
+//go:embed *.go daemon/*.go keeper/*.go agent.mod agent.sum
 var source embed.FS
 
 // Source returns the agent's source files, by their paths below this package. agent.mod and agent.sum

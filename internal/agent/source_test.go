@@ -15,10 +15,16 @@ func TestModulesAreThoseOfVlab(t *testing.T) {
 			t.Fatal(err)
 		}
 		lines := strings.Split(strings.ReplaceAll(string(file), " // indirect", ""), "\n")
-		for line := range strings.SplitSeq(string(Source()["probe"+extension]), "\n") {
+		for line := range strings.SplitSeq(string(Source()["agent"+extension]), "\n") {
 			if !strings.HasPrefix(line, "//") && !slices.Contains(lines, line) {
-				t.Errorf("probe%s has %q: copy the current line from go%[1]s", extension, line)
+				t.Errorf("agent%s has %q: copy the current line from go%[1]s", extension, line)
 			}
 		}
+	}
+}
+
+func TestSourceHasTheKeeper(t *testing.T) {
+	if len(Source()["keeper/keeper.go"]) == 0 {
+		t.Error("the agent could not be compiled from its embedded source")
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"vlab/internal/cluster"
 	"vlab/internal/docker"
-	"vlab/internal/lab"
 )
 
 // footprint is what nodes take of a machine. Memory and disk are in bytes.
@@ -36,21 +36,21 @@ type demand struct {
 
 func demandOf(plans Plans, nodes []docker.Container) (d demand) {
 	for _, node := range nodes {
-		if node.Running() && !slices.ContainsFunc(plans.Going, func(c lab.Cluster) bool { return node.Network == c.Network() }) {
-			d.running = d.running.plus(footprintOf(strings.Contains(node.Name, "-"+lab.ControlPlane)))
+		if node.Running() && !slices.ContainsFunc(plans.Going, func(c cluster.Cluster) bool { return node.Network == c.Network() }) {
+			d.running = d.running.plus(footprintOf(strings.Contains(node.Name, "-"+cluster.ControlPlane)))
 		}
 	}
-	largest := slices.SortedFunc(slices.Values(plans.Coming), func(a, b lab.Cluster) int { return cmp.Compare(len(b.Nodes()), len(a.Nodes())) })
+	largest := slices.SortedFunc(slices.Values(plans.Coming), func(a, b cluster.Cluster) int { return cmp.Compare(len(b.Nodes()), len(a.Nodes())) })
 	if plans.AtOnce > 0 {
 		largest = largest[:min(plans.AtOnce, len(largest))]
 	}
 	for _, c := range largest {
 		for _, node := range c.Nodes() {
-			d.coming = d.coming.plus(footprintOf(lab.IsControlPlane(node)))
+			d.coming = d.coming.plus(footprintOf(cluster.IsControlPlane(node)))
 		}
 	}
 	for _, c := range plans.Coming {
-		d.proxyModes = append(d.proxyModes, lab.ProxyMode.Get(c.Args))
+		d.proxyModes = append(d.proxyModes, c.ProxyMode)
 	}
 	slices.Sort(d.proxyModes)
 	d.proxyModes = slices.Compact(d.proxyModes)

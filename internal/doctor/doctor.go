@@ -9,8 +9,9 @@ import (
 	"strings"
 	"syscall"
 
+	"vlab/internal/cluster"
 	"vlab/internal/docker"
-	"vlab/internal/lab"
+	"vlab/internal/host"
 )
 
 // Status is the outcome of a check.
@@ -35,17 +36,17 @@ type Finding struct {
 
 // Plans is what an apply will do to the set of clusters.
 type Plans struct {
-	Coming, Going []lab.Cluster
+	Coming, Going []cluster.Cluster
 	// AtOnce is how many of those that come exist together. Zero is all.
 	AtOnce int
 }
 
 // Examine checks the host against the clusters that will run on it.
-func Examine(ctx context.Context, host *lab.Host, plans Plans) []Finding {
-	info, err := host.Docker.Info(ctx)
+func Examine(ctx context.Context, h *host.Host, plans Plans) []Finding {
+	info, err := h.Docker.Info(ctx)
 	var nodes []docker.Container
 	if err == nil {
-		nodes, err = host.Docker.Containers(ctx, lab.KindLabel)
+		nodes, err = h.Docker.Containers(ctx, host.KindLabel)
 	}
 	if err != nil {
 		return []Finding{{"engine", Failed, err.Error(), "Start Docker, and see that docker ps works for this user."}}

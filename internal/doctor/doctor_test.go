@@ -4,19 +4,15 @@ import (
 	"strings"
 	"testing"
 
+	"vlab/internal/cluster"
 	"vlab/internal/docker"
-	"vlab/internal/lab"
-	"vlab/plan"
-	"vlab/schema"
 )
 
-func threeNodes(id string) lab.Cluster {
-	computed := schema.Block{Attrs: []schema.Field{lab.Nodes}}.Defaults()
-	lab.Nodes.Set(computed, []string{"control-plane", "worker", "worker2"})
-	return lab.Cluster{Resource: &plan.Resource{ID: id, Args: schema.Block{Attrs: []schema.Field{lab.ProxyMode}}.Defaults(), Computed: computed}}
+func threeNodes(id string) cluster.Cluster {
+	return cluster.Cluster{ID: id, ProxyMode: "iptables", Members: []cluster.Node{{Name: "control-plane"}, {Name: "worker"}, {Name: "worker2"}}}
 }
 
-func running(c lab.Cluster) (nodes []docker.Container) {
+func running(c cluster.Cluster) (nodes []docker.Container) {
 	for _, node := range c.Nodes() {
 		nodes = append(nodes, docker.Container{Name: "kind-" + node, State: "running", Network: c.Network()})
 	}
@@ -25,11 +21,10 @@ func running(c lab.Cluster) (nodes []docker.Container) {
 
 func TestCheck(t *testing.T) {
 	a, b, c := threeNodes("a"), threeNodes("b"), threeNodes("c")
-	two := Plans{Coming: []lab.Cluster{a, b}}
+	two := Plans{Coming: []cluster.Cluster{a, b}}
 	ipvs, small := threeNodes("d"), threeNodes("e")
-	lab.ProxyMode.Set(ipvs.Args, "ipvs")
-	lab.Nodes.Set(small.Computed, []string{"control-plane"})
-	mixed := Plans{Coming: []lab.Cluster{small, a, ipvs}, AtOnce: 1}
+	ipvs.ProxyMode, small.Members = "ipvs", small.Members[:1]
+	mixed := Plans{Coming: []cluster.Cluster{small, a, ipvs}, AtOnce: 1}
 	for title, tc := range map[string]struct {
 		plans      Plans
 		nodes      []docker.Container
@@ -38,10 +33,10 @@ func TestCheck(t *testing.T) {
 		status     Status
 		textAndFix string
 	}{
-		"one cluster":        {plans: Plans{Coming: []lab.Cluster{a}}, check: "inotify instances", status: OK, textAndFix: "52 of 128"},
+		"one cluster":        {plans: Plans{Coming: []cluster.Cluster{a}}, check: "inotify instances", status: OK, textAndFix: "52 of 128"},
 		"two clusters":       {plans: two, check: "inotify instances", status: Warning},
 		"beside another":     {plans: two, nodes: running(c), check: "inotify instances", status: Failed, textAndFix: "156 of 128 Run sudo sysctl fs.inotify.max_user_instances=512"},
-		"replacing that one": {plans: Plans{Coming: two.Coming, Going: []lab.Cluster{c}}, nodes: running(c), check: "inotify instances", status: Warning},
+		"replacing that one": {plans: Plans{Coming: two.Coming, Going: []cluster.Cluster{c}}, nodes: running(c), check: "inotify instances", status: Warning},
 		"Docker in a VM":     {plans: two, edit: func(m *machine) { m.inotifyInstances = 0 }, check: "inotify instances", status: Unknown},
 		"few watches":        {plans: two, edit: func(m *machine) { m.inotifyWatches = 500 }, check: "inotify watches", status: Failed, textAndFix: "max_user_watches"},
 		"little memory":      {plans: two, edit: func(m *machine) { m.MemTotal = 2 << 30 }, check: "memory", status: Failed, textAndFix: "2.1 GiB of 2.0 GiB"},
@@ -57,7 +52,7 @@ func TestCheck(t *testing.T) {
 			plans: mixed, check: "kube-proxy", status: Failed,
 			textAndFix: `kube_proxy_mode "ipvs" Run Docker on a kernel with CONFIG_IP_VS, or choose "iptables" or "nftables".`,
 		},
-		"only on a cluster that goes": {plans: Plans{Going: []lab.Cluster{ipvs}}, check: "kube-proxy", status: OK},
+		"only on a cluster that goes": {plans: Plans{Going: []cluster.Cluster{ipvs}}, check: "kube-proxy", status: OK},
 		"a mode that may be there":    {plans: mixed, edit: func(m *machine) { delete(m.proxySupport, "ipvs") }, check: "kube-proxy", status: Unknown, textAndFix: "supports ipvs cannot"},
 		"a kernel in a VM":            {edit: func(m *machine) { m.proxySupport = nil }, check: "kube-proxy", status: Unknown},
 	} {

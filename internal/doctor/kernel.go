@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 )
 
@@ -66,7 +65,7 @@ func proxy(support map[string]bool, wanted []string) Finding {
 	f := Finding{Check: "kube-proxy", Status: OK, Text: "the kernel supports " + phrase.And(present)}
 	switch unsure := slices.DeleteFunc(slices.Clone(wanted), func(mode string) bool { return support[mode] }); {
 	case len(refused) > 0:
-		f.Status, f.Text = Failed, fmt.Sprintf("the kernel does not support %s %s", lab.ProxyMode.Name(), phrase.Or(phrase.Quoted(refused)))
+		f.Status, f.Text = Failed, fmt.Sprintf("the kernel does not support kube_proxy_mode %s", phrase.Or(phrase.Quoted(refused)))
 		if f.Fix = "Run Docker on a kernel with " + phrase.And(options); len(present) > 0 {
 			f.Fix += ", or choose " + phrase.Or(phrase.Quoted(present))
 		}

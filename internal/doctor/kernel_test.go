@@ -2,12 +2,10 @@ package doctor
 
 import (
 	"maps"
-	"strings"
 	"testing"
 	"testing/fstest"
 
-	"vlab/internal/lab"
-	"vlab/schema"
+	"vlab/internal/cluster"
 )
 
 func TestProxySupport(t *testing.T) {
@@ -49,11 +47,11 @@ func TestProxySupport(t *testing.T) {
 }
 
 func TestEveryProxyModeIsChecked(t *testing.T) {
-	choices := schema.Describe(lab.ProxyMode).Type
+	var checked []string
 	for _, mode := range proxyModes() {
-		choices = strings.Replace(choices, `"`+mode.name+`"`, "", 1)
+		checked = append(checked, mode.name)
 	}
-	if strings.Contains(choices, `"`) {
-		t.Errorf("the doctor does not know these: %s", choices)
+	if unknown := cluster.Without(cluster.ProxyModes(), checked...); len(unknown) > 0 {
+		t.Errorf("the doctor does not know these: %s", unknown)
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"vlab/internal/lab"
+	"vlab/internal/cluster"
+	"vlab/internal/host"
 	"vlab/plan"
 )
 
@@ -19,19 +20,19 @@ type Leftover struct {
 	Containers []string `json:"containers"`
 }
 
-var clusterNetwork = regexp.MustCompile(`^` + lab.NetworkPrefix + `([0-9a-f]{16})$`)
+var clusterNetwork = regexp.MustCompile(`^` + cluster.NetworkPrefix + `([0-9a-f]{16})$`)
 
 // Leftovers finds the clusters made on this machine that are missing from their lab's state, and
 // from this lab's, which may have been moved here. stateIn reads a lab's state. If it fails, that
 // lab's clusters are left alone.
-func Leftovers(ctx context.Context, host *lab.Host, stateIn func(dir string) (*plan.State, error)) ([]Leftover, error) {
+func Leftovers(ctx context.Context, h *host.Host, stateIn func(dir string) (*plan.State, error)) ([]Leftover, error) {
 	// A state names a cluster before its network exists, and the network outlives its nodes. Looking
 	// in the opposite order keeps a lab that is being built from passing for a lost one.
-	nodes, err := host.Docker.Containers(ctx, lab.KindLabel)
+	nodes, err := h.Docker.Containers(ctx, host.KindLabel)
 	if err != nil {
 		return nil, err
 	}
-	owners, err := host.Docker.NetworkLabels(ctx, lab.OwnerKey)
+	owners, err := h.Docker.NetworkLabels(ctx, host.OwnerKey)
 	if err != nil {
 		return nil, err
 	}
@@ -49,17 +50,17 @@ func Leftovers(ctx context.Context, host *lab.Host, stateIn func(dir string) (*p
 	var leftovers []Leftover
 	for _, network := range slices.Compact(networks) {
 		match := clusterNetwork.FindStringSubmatch(network)
-		if match == nil || knows(host.Dir, match[1]) {
+		if match == nil || knows(h.Dir, match[1]) {
 			continue
 		}
 		leftover := Leftover{ID: match[1], Containers: append([]string{}, containers[network]...)}
 		if label, exists := owners[network]; exists {
 			owner, err := url.Parse(label)
-			if err != nil || owner.Host != host.Owner().Host || knows(owner.Path, leftover.ID) {
+			if err != nil || owner.Host != h.Owner().Host || knows(owner.Path, leftover.ID) {
 				continue
 			}
 			leftover.Dir = owner.Path
-		} else if left, err := host.Docker.Network(ctx, network); err != nil || left.Exists() {
+		} else if left, err := h.Docker.Network(ctx, network); err != nil || left.Exists() {
 			continue // a network of that name exists, but vlab did not make it
 		}
 		slices.Sort(leftover.Containers)
@@ -69,6 +70,6 @@ func Leftovers(ctx context.Context, host *lab.Host, stateIn func(dir string) (*p
 }
 
 // Remove deletes a leftover.
-func (l Leftover) Remove(ctx context.Context, host *lab.Host) error {
-	return host.Remove(ctx, lab.Cluster{Resource: &plan.Resource{ID: l.ID}})
+func (l Leftover) Remove(ctx context.Context, h *host.Host) error {
+	return h.Remove(ctx, cluster.Cluster{ID: l.ID})
 }

@@ -5,26 +5,50 @@ import (
 	"strings"
 
 	"vlab/internal/agent"
+	"vlab/internal/cluster"
+	"vlab/internal/kube"
 )
 
 func shell(script string, args ...string) agent.Action {
 	return agent.Action{Command: append([]string{"sh", "-ec", script, "sh"}, args...)}
 }
 
-func freeze() agent.Action { return agent.Action{Signal: agent.Stop} }
-func thaw() agent.Action   { return agent.Action{Signal: agent.Continue} }
+// freeze and thaw take all of a node's processes, unless they are given some.
+func freeze(pids ...int) agent.Action { return agent.Action{Signal: agent.Stop, PIDs: pids} }
+func thaw(pids ...int) agent.Action   { return agent.Action{Signal: agent.Continue, PIDs: pids} }
+
+// Kubectl returns an action for a control plane, which has that program and its credentials.
+func Kubectl(args ...string) agent.Action {
+	return agent.Action{Command: append([]string{"kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"}, args...)}
+}
+
+// undoByKubectl has the first control plane end a fault that vlab injects through the API server.
+func undoByKubectl(args ...string) map[string]NodeActions {
+	return onEach([]string{cluster.ControlPlane}, nil, []agent.Action{Kubectl(args...)})
+}
+
+func patchArgs(kind string, name kube.Name, patch string) []string {
+	return []string{"patch", "--namespace=" + name.Namespace, kind + "/" + name.Name, "--field-manager=" + kube.FaultManager, "--patch=" + patch}
+}
 
 func nft(rules string) agent.Action {
 	return agent.Action{Command: []string{"nft", "-f", "-"}, Stdin: rules}
 }
 
-// filter adds a table of nftables chains, which unfilter removes.
-func filter(chains ...string) agent.Action {
-	return nft("table inet vlab_fault {\n" + strings.Join(chains, "\n") + "\n}\n")
+// filter adds the injection's own table of nftables chains, which unfilter removes.
+func (env Env) filter(chains ...string) agent.Action {
+	return nft(env.table() + " {\n" + strings.Join(chains, "\n") + "\n}\n")
 }
 
 // Declaring the table first lets the deletion succeed whether or not it was there.
-func unfilter() agent.Action { return nft("table inet vlab_fault\ndelete table inet vlab_fault\n") }
+func (env Env) unfilter() agent.Action { return nft(env.table() + "\ndelete " + env.table() + "\n") }
+
+func (env Env) table() string { return "table inet vlab_fault_" + env.ID }
+
+// filtering returns the actions of a fault that is only some chains.
+func (env Env) filtering(nodes []string, chains ...string) map[string]NodeActions {
+	return onEach(nodes, []agent.Action{env.filter(chains...)}, []agent.Action{env.unfilter()})
+}
 
 // chain has one rule. A hook can have one chain for each priority.
 func chain(hook string, priority int, rule string) string {
@@ -38,6 +62,8 @@ func leaving(rule string) string  { return chain("postrouting", 500, rule) }
 
 // A link that goes down loses its routes, and nothing else would bring them back.
 const savedRoutes = "/run/vlab-routes"
+
+func linkLock(node string) []string { return []string{fmt.Sprintf("the link of %q", node)} }
 
 func unplug() agent.Action {
 	return shell(`ip -4 route save dev eth0 >"$1"; ip link set eth0 down`, savedRoutes)

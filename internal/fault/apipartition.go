@@ -7,8 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"vlab/internal/agent"
-	"vlab/internal/lab"
+	"vlab/internal/cluster"
 	"vlab/internal/predict"
 	"vlab/schema"
 )
@@ -21,19 +20,19 @@ func apiPartition() Kind {
 		Undo:  "The rules are removed.",
 		Model: "A holder that cannot renew.",
 		Args:  []schema.Field{node},
-		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			name, diags := in.node(args)
 			return Fault{
-				Target: strconv.Quote(name), Takes: []string{name}, Model: predict.Partition,
-				Arm: func(ctx context.Context, bench Bench) (*Injection, error) { return armPartition(ctx, bench, name) },
+				Target: strconv.Quote(name), Nodes: []string{name}, Model: predict.Partition,
+				Arm: func(ctx context.Context, env Env) (*Injection, error) { return armPartition(ctx, env, name) },
 			}, diags
 		},
 	}
 }
 
-func armPartition(ctx context.Context, bench Bench, node string) (*Injection, error) {
+func armPartition(ctx context.Context, env Env, node string) (*Injection, error) {
 	check := func(ctx context.Context, cut bool) error {
-		switch reaches, err := connects(ctx, bench, node, bench.Address(lab.ControlPlane), lab.APIPort); {
+		switch reaches, err := env.connects(ctx, node, env.at(cluster.ControlPlane, cluster.APIPort)); {
 		case err != nil:
 			return err
 		case cut && reaches:
@@ -41,13 +40,12 @@ func armPartition(ctx context.Context, bench Bench, node string) (*Injection, er
 		case !cut && !reaches:
 			return fmt.Errorf("the node %q does not reach the API server", node)
 		}
-		return nodeState{}.check(ctx, bench, node)
+		return nodeState{}.check(ctx, env, node)
 	}
 	// Pods use the API server's ClusterIP, whose port is this one only after translation.
-	port := strconv.Itoa(lab.APIPort)
-	rules := filter(arriving("tcp sport "+port+" drop"), leaving("tcp dport "+port+" drop"))
+	port := strconv.Itoa(cluster.APIPort)
 	return &Injection{
-		Kept:  onEach([]string{node}, []agent.Action{rules}, []agent.Action{unfilter()}),
-		Proof: func(ctx context.Context) error { return check(ctx, true) },
+		Actions: env.filtering([]string{node}, arriving("tcp sport "+port+" drop"), leaving("tcp dport "+port+" drop")),
+		Proof:   func(ctx context.Context) error { return check(ctx, true) },
 	}, check(ctx, false)
 }

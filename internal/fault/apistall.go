@@ -16,11 +16,11 @@ func apiStall() Kind {
 		Proof: "Each API server's process is stopped.",
 		Undo:  "The processes are resumed.",
 		Model: "A stalled API server.",
-		Aim: func(_ *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		Resolve: func(_ *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			return Fault{
 				Model: predict.Stall,
-				Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
-					return armFreeze(ctx, bench, named(apiServer), in.Cluster.ControlPlanes()...)
+				Arm: func(ctx context.Context, env Env) (*Injection, error) {
+					return armFreeze(ctx, env, named(apiServer), in.Cluster.ControlPlanes()...)
 				},
 			}, nil
 		},

@@ -13,8 +13,8 @@ func appStall() Kind {
 		Proof: "The processes ran, and are stopped now.",
 		Undo:  "They are resumed.",
 		Model: "A failing probe, which hangs.",
-		Aim: onReplica(predict.Hung, func(ctx context.Context, bench Bench, r replica) (*Injection, error) {
-			return armFreeze(ctx, bench, inPods(r.Name, r.Pod), r.node)
+		Resolve: onReplica(predict.Hung, func(ctx context.Context, env Env, r replica) (*Injection, error) {
+			return armFreeze(ctx, env, InPods(r.Name, r.Pod), r.node)
 		}),
 	}
 }

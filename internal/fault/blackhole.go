@@ -14,8 +14,8 @@ func blackhole() Kind {
 		Proof: "The replica accepted a connection, and one times out now.",
 		Undo:  "The rules are removed.",
 		Model: "A failing probe, which hangs.",
-		Aim: onReplica(predict.Hung, func(ctx context.Context, bench Bench, r replica) (*Injection, error) {
-			return r.armFilter(ctx, bench, filter(leaving(r.to()+" drop")), agent.Timeout)
+		Resolve: onReplica(predict.Hung, func(ctx context.Context, env Env, r replica) (*Injection, error) {
+			return r.armFilter(ctx, env, agent.Timeout, leaving(r.to()+" drop"))
 		}),
 	}
 }

@@ -15,10 +15,11 @@ func cannotServe() Kind {
 		Proof: "The probe succeeded, and fails now.",
 		Undo:  "The replica is told to serve again.",
 		Model: "A failing probe.",
-		Aim: onOwnServer(onReplica(predict.Unready, func(ctx context.Context, bench Bench, r replica) (*Injection, error) {
-			injection, err := r.armOrder(ctx, bench, agent.RefusePath+"?for="+bench.Expiry().String(), agent.ReadinessPath)
+		Resolve: onOwnServer(onReplica(predict.Unready, func(ctx context.Context, env Env, r replica) (*Injection, error) {
+			injection, err := r.armOrder(ctx, env, agent.RefusePath+"?for="+env.Expiry.String(), agent.ReadinessPath)
+			injection.Locks = []string{"the readiness of " + r.Name}
 			injection.Undo = func(ctx context.Context) error {
-				_, err := r.ask(ctx, bench, http.MethodPost, agent.ServePath)
+				_, err := r.ask(ctx, env, http.MethodPost, agent.ServePath)
 				return err
 			}
 			return injection, err

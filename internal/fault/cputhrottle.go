@@ -30,14 +30,14 @@ func cpuThrottle() Kind {
 		Proof: "The cgroups that have processes had another quota, and have this one now.",
 		Undo:  "The old quota is written back.",
 		Args:  []schema.Field{cpu},
-		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			cores := resource.MustParse(cpu.Get(args))
 			// The quota is in microseconds of each 100 ms.
 			quota := strconv.FormatInt(cores.MilliValue()*100, 10)
-			f, diags := onReplica(predict.Starved, func(ctx context.Context, bench Bench, r replica) (*Injection, error) {
-				return armThrottle(ctx, bench, r, quota)
+			f, diags := onReplica(predict.Starved, func(ctx context.Context, env Env, r replica) (*Injection, error) {
+				return armThrottle(ctx, env, r, quota)
 			})(args, in)
-			f.Target, f.Hold = "a replica to "+cores.String(), 10*time.Second
+			f.Target, f.DefaultHold = "a replica to "+cores.String(), 10*time.Second
 			return f, diags
 		},
 	}
@@ -54,21 +54,21 @@ for id; do
 done`
 }
 
-func armThrottle(ctx context.Context, bench Bench, r replica, quota string) (*Injection, error) {
-	args := append([]string{quota}, kube.ContainerIDs(r.Pod)...)
+func armThrottle(ctx context.Context, env Env, r replica, quota string) (*Injection, error) {
+	args := append([]string{quota}, kube.ContainerIDs(r.Pod, "")...)
 	throttled := func(ctx context.Context) error {
-		return bench.Run(ctx, r.node, shell(eachQuota(`read -r now _ <"$file"; [ "$now" = "$quota" ]; grep -q . "${file%/*}/cgroup.procs"`), args...))
+		return env.run(ctx, r.node, shell(eachQuota(`read -r now _ <"$file"; [ "$now" = "$quota" ]; grep -q . "${file%/*}/cgroup.procs"`), args...))
 	}
 	if throttled(ctx) == nil {
 		return nil, mistake("the replica %s has that quota already", r.Name)
 	}
 	return &Injection{
-		Kept: map[string]Kept{r.node: {
+		Actions: map[string]NodeActions{r.node: {
 			Inject: []agent.Action{shell(eachQuota(`[ "$file" ] || { echo "this kernel sets no CPU quota"; exit 1; }
   cat "$file" >"$saved"; echo "$quota" >"$file"`), args...)},
 			// The kubelet may have replaced a starved container, and its cgroup with it.
 			Undo: []agent.Action{shell(eachQuota(`if [ -s "$saved" ] && [ "$file" ]; then cat "$saved" >"$file"; fi; rm -f "$saved"`), args...)},
 		}},
-		Proof: throttled,
+		Locks: []string{"the quota of " + r.Name}, Proof: throttled,
 	}, nil
 }

@@ -3,11 +3,11 @@ package fault
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
-	"vlab/internal/agent"
 	"vlab/internal/predict"
 	"vlab/schema"
 )
@@ -19,26 +19,26 @@ func dnsBlackhole() Kind {
 		Proof: "Each node got a connection to cluster DNS, and does not now.",
 		Undo:  "The rules are removed.",
 		Model: "No name is resolved.",
-		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			var diags hcl.Diagnostics
-			if in.Replicas > 0 && !in.ByName {
+			if in.Workload.Replicas > 0 && !in.ByName {
 				diags = append(diags, args.Warnf(nil, "Nothing uses cluster DNS", `No request can fail unless the clients have by = "name".`))
 			}
-			return Fault{Hold: 10 * time.Second, Model: predict.NoDNS, Arm: armDNS}, diags
+			return Fault{DefaultHold: 10 * time.Second, Model: predict.NoDNS, Arm: armDNS}, diags
 		},
 	}
 }
 
-func armDNS(ctx context.Context, bench Bench) (*Injection, error) {
+func armDNS(ctx context.Context, env Env) (*Injection, error) {
 	const port = 53
-	conn := bench.Conn()
+	conn := env.Conn
 	dns, err := conn.Client.ClusterDNS(ctx)
 	if err != nil {
 		return nil, err
 	}
 	check := func(ctx context.Context, answers bool) error {
 		return onAll(conn.Cluster.Nodes(), func(node string) error {
-			switch got, err := connects(ctx, bench, node, dns, port); {
+			switch got, err := env.connects(ctx, node, netip.AddrPortFrom(dns, port)); {
 			case err != nil || got == answers:
 				return err
 			case got:
@@ -49,9 +49,8 @@ func armDNS(ctx context.Context, bench Bench) (*Injection, error) {
 		})
 	}
 	// If a node dropped its own question, the sender would get an error at once.
-	rules := filter(arriving("meta l4proto { tcp, udp } th sport 53 drop"))
 	return &Injection{
-		Kept:  onEach(conn.Cluster.Nodes(), []agent.Action{rules}, []agent.Action{unfilter()}),
-		Proof: func(ctx context.Context) error { return check(ctx, false) },
+		Actions: env.filtering(conn.Cluster.Nodes(), arriving("meta l4proto { tcp, udp } th sport 53 drop")),
+		Proof:   func(ctx context.Context) error { return check(ctx, false) },
 	}, check(ctx, true)
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/agent"
 	"vlab/internal/predict"
+	"vlab/internal/wait"
 	"vlab/schema"
 )
 
@@ -18,20 +20,32 @@ func idle() Kind {
 		Proof: "No client sends a request.",
 		Undo:  "The clients go on.",
 		Model: "With vlab's own server, nothing fails.",
-		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			var diags hcl.Diagnostics
 			if !in.Pooled {
 				diags = append(diags, args.Errorf(nil, "No connection would lie idle", `Give the clients connection = "pooled".`))
 			}
-			return Fault{Hold: 30 * time.Second, Model: predict.Idle, Arm: func(_ context.Context, bench Bench) (*Injection, error) {
-				return &Injection{Do: bench.Pause, Undo: bench.Resume, Proof: func(ctx context.Context) error {
-					sending, err := bench.Sending(ctx)
-					if sending {
-						err = errors.New("a client still sends")
-					}
-					return err
-				}}, nil
-			}}, diags
+			return Fault{DefaultHold: 30 * time.Second, Model: predict.Idle, Arm: armIdle}, diags
 		},
 	}
+}
+
+func armIdle(_ context.Context, env Env) (*Injection, error) {
+	tell := func(call agent.Call) func(context.Context) error {
+		return func(ctx context.Context) error {
+			_, err := env.Agents.TellClients(ctx, call)
+			return err
+		}
+	}
+	return &Injection{
+		Locks: []string{"the clients' pause"}, Do: tell(agent.Call{Pause: env.Expiry}), Undo: tell(agent.Call{Resume: true}),
+		Proof: func(ctx context.Context) error {
+			const batch = 250 * time.Millisecond // reports of requests travel together
+			since := env.Monitor.Now()
+			if err := wait.Sleep(ctx, env.ClientEvery+batch); err != nil || env.Monitor.LastSent() <= since {
+				return err
+			}
+			return errors.New("a client still sends")
+		},
+	}, nil
 }

@@ -19,12 +19,14 @@ func linkDown() Kind {
 		Undo:  "The link is set up, with its routes.",
 		Model: "A silent holder.",
 		Args:  []schema.Field{node},
-		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			name, diags := in.node(args)
 			return Fault{
-				Target: strconv.Quote(name), Takes: []string{name}, Cuts: true, Model: predict.LinkDown,
-				Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
-					return nodeState{cutOff: true}.arm(ctx, bench, []string{name}, []agent.Action{unplug()}, []agent.Action{plug()})
+				Target: strconv.Quote(name), Nodes: []string{name}, Isolates: true, Model: predict.LinkDown,
+				Arm: func(ctx context.Context, env Env) (*Injection, error) {
+					injection, err := nodeState{cutOff: true}.arm(ctx, env, []string{name}, []agent.Action{unplug()}, []agent.Action{plug()})
+					injection.Locks = linkLock(name)
+					return injection, err
 				},
 			}, diags
 		},

@@ -14,9 +14,9 @@ func livenessRestart() Kind {
 		Proof: "The probe succeeded, and fails now.",
 		Undo:  "None is needed: the restart ends it.",
 		Model: "A replica that restarts.",
-		Aim: onOwnServer(onReplica(predict.FailedLiveness, func(ctx context.Context, bench Bench, r replica) (*Injection, error) {
-			injection, err := r.armOrder(ctx, bench, agent.FailLivenessPath, agent.LivenessPath)
-			injection.Work = r.restarted(bench)
+		Resolve: onOwnServer(onReplica(predict.FailedLiveness, func(ctx context.Context, env Env, r replica) (*Injection, error) {
+			injection, err := r.armOrder(ctx, env, agent.FailLivenessPath, agent.LivenessPath)
+			injection.Work = r.restarted(env)
 			return injection, err
 		})),
 	}

@@ -54,7 +54,7 @@ func nodeKiller() Kind {
 		Proof: "On each of a round's nodes both processes ran, and do not now. If no round takes a replica or the holder, the run is void.",
 		Undo:  "The node's container is killed and started. If the fault expires, only the two services are started.",
 		Args:  []schema.Field{interval, intervalJitter, ratio, downtime},
-		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			workers := in.Cluster.Workers()
 			if len(workers) == 0 {
 				return Fault{}, hcl.Diagnostics{args.Errorf(nil, "No worker to kill", "Give %s a worker.", in.Cluster.Addr)}
@@ -62,23 +62,23 @@ func nodeKiller() Kind {
 			n := max(int(ratio.Get(args)*float64(len(workers))), 1)
 			jitter, _ := jitterOf(intervalJitter.Get(args), interval.Get(args)) // zero if it is not set
 			return Fault{
-				Target: fmt.Sprintf("%d of %s", n, phrase.Count(len(workers), "worker")), Takes: workers, Cuts: true, Model: predict.Killer,
-				Hold: downtime.Get(args), Rounds: &Rounds{Pause: interval.Get(args), Jitter: jitter},
-				Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
+				Target: fmt.Sprintf("%d of %s", n, phrase.Count(len(workers), "worker")), Nodes: workers, Isolates: true, Model: predict.Killer,
+				DefaultHold: downtime.Get(args), Rounds: &Rounds{Pause: interval.Get(args), Jitter: jitter},
+				Arm: func(ctx context.Context, env Env) (*Injection, error) {
 					nodes := slices.Clone(workers)
-					bench.Random().Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
-					return armKiller(ctx, bench, nodes[:n])
+					env.Random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+					return armKiller(ctx, env, nodes[:n])
 				},
 			}, nil
 		},
 	}
 }
 
-func armKiller(ctx context.Context, bench Bench, nodes []string) (*Injection, error) {
-	services := victim{is: func(p agent.Process) bool { return p.Name == kubelet || p.Name == containerd }}
+func armKiller(ctx context.Context, env Env, nodes []string) (*Injection, error) {
+	services := Process{is: func(p agent.Process) bool { return p.Name == kubelet || p.Name == containerd }}
 	check := func(ctx context.Context, want int) error {
 		return onAll(nodes, func(node string) error {
-			found, err := services.on(ctx, bench, node)
+			found, err := services.on(ctx, env, node)
 			if err == nil && len(found) != want {
 				err = fmt.Errorf("of the kubelet and the runtime, %d run on %q", len(found), node)
 			}
@@ -89,7 +89,7 @@ func armKiller(ctx context.Context, bench Bench, nodes []string) (*Injection, er
 		return []agent.Action{{Command: []string{"systemctl", verb, kubelet, containerd}}}
 	}
 	return &Injection{
-		Kept: onEach(nodes, systemctl("stop"), systemctl("start")), Nodes: nodes, PowerCycle: nodes,
+		Actions: onEach(nodes, systemctl("stop"), systemctl("start")), Nodes: nodes, PowerCycle: nodes,
 		Proof: func(ctx context.Context) error { return check(ctx, 0) },
 	}, check(ctx, 2)
 }

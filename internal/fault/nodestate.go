@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"vlab/internal/agent"
+	"vlab/internal/monitor"
 )
 
 // nodeState is how a node looks to others and from within. A frozen node's kernel still accepts
@@ -15,13 +16,13 @@ type nodeState struct {
 }
 
 // check returns nil if all the nodes are in this state.
-func (want nodeState) check(ctx context.Context, bench Bench, nodes ...string) error {
+func (want nodeState) check(ctx context.Context, env Env, nodes ...string) error {
 	return onAll(nodes, func(node string) error {
-		reachable, err := connects(ctx, bench, Outside, bench.Address(node), kubeletPort)
+		reachable, err := env.connects(ctx, monitor.Outside, env.at(node, kubeletPort))
 		if err != nil {
 			return err
 		}
-		all, err := bench.Processes(ctx, node)
+		all, err := env.processes(ctx, node)
 		if err != nil {
 			return err
 		}
@@ -40,9 +41,9 @@ func (want nodeState) check(ctx context.Context, bench Bench, nodes ...string) e
 }
 
 // arm returns an injection that puts sound nodes into this state.
-func (want nodeState) arm(ctx context.Context, bench Bench, nodes []string, inject, undo []agent.Action) (*Injection, error) {
+func (want nodeState) arm(ctx context.Context, env Env, nodes []string, inject, undo []agent.Action) (*Injection, error) {
 	return &Injection{
-		Kept:  onEach(nodes, inject, undo),
-		Proof: func(ctx context.Context) error { return want.check(ctx, bench, nodes...) },
-	}, nodeState{}.check(ctx, bench, nodes...)
+		Actions: onEach(nodes, inject, undo),
+		Proof:   func(ctx context.Context) error { return want.check(ctx, env, nodes...) },
+	}, nodeState{}.check(ctx, env, nodes...)
 }

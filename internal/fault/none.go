@@ -14,8 +14,8 @@ func none() Kind {
 		Name:  "none",
 		Doc:   "Nothing happens: a control, or a check of the steady state.",
 		Model: "Nothing fails and nothing moves.",
-		Aim: func(*schema.Values, Scene) (Fault, hcl.Diagnostics) {
-			return Fault{Model: predict.Nothing, Arm: func(context.Context, Bench) (*Injection, error) {
+		Resolve: func(*schema.Values, Scene) (Fault, hcl.Diagnostics) {
+			return Fault{Model: predict.Nothing, Arm: func(context.Context, Env) (*Injection, error) {
 				return &Injection{}, nil
 			}}, nil
 		},

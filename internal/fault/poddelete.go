@@ -16,40 +16,39 @@ var count = schema.Int("count", "How many replicas leave.", 1, 100).Default(1)
 
 func podDelete() Kind {
 	return Kind{
-		Name:  "pod_delete",
-		Doc:   "Replicas are deleted, gracefully, and their owner replaces them.",
-		Proof: "The watch shows them stopping.",
-		Undo:  "None is needed.",
-		Model: "Replicas that leave.",
-		Args:  []schema.Field{count},
-		Aim:   aimDeparture(armDelete),
+		Name:    "pod_delete",
+		Doc:     "Replicas are deleted, gracefully, and their owner replaces them.",
+		Proof:   "The watch shows them stopping.",
+		Model:   "Replicas that leave.",
+		Args:    []schema.Field{count},
+		Resolve: resolveDeparture(armDelete),
 	}
 }
 
-func aimDeparture(arm func(bench Bench, n int) (*Injection, error)) aimer {
+func resolveDeparture(arm func(env Env, n int) (*Injection, error)) Resolver {
 	return func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 		n, diags := count.Get(args), in.needWorkload(args)
-		if in.Replicas > 0 && n > in.Replicas {
-			diags = append(diags, args.Errorf(count, "Too few replicas", "The workload has only %s.", phrase.Count(in.Replicas, "replica")))
+		if in.Workload.Replicas > 0 && n > in.Workload.Replicas {
+			diags = append(diags, args.Errorf(count, "Too few replicas", "The workload has only %s.", phrase.Count(in.Workload.Replicas, "replica")))
 		}
 		return Fault{
 			Target: phrase.Count(n, "replica"), OfReplicas: true,
 			Model: func(s predict.Situation) predict.Model { return predict.Departure(s, n) },
-			Arm:   func(_ context.Context, bench Bench) (*Injection, error) { return arm(bench, n) },
+			Arm:   func(_ context.Context, env Env) (*Injection, error) { return arm(env, n) },
 		}, diags
 	}
 }
 
-func armDelete(bench Bench, n int) (*Injection, error) {
-	pods, err := pick(bench, n)
-	whole := len(bench.Replicas())
+func armDelete(env Env, n int) (*Injection, error) {
+	pods, err := pick(env, n)
+	whole := len(env.Workload.Pods())
 	return &Injection{
 		Do: func(ctx context.Context) (err error) {
 			for _, pod := range pods {
-				err = errors.Join(err, kube.Delete(ctx, bench.Conn().Client.Core.Pods(pod.Namespace), pod.Name))
+				err = errors.Join(err, kube.Delete(ctx, env.Conn.Client.Core.Pods(pod.Namespace), pod.Name))
 			}
 			return err
 		},
-		Replicas: pods, Proof: allLeaving(bench, pods), Work: until(func() error { return replaced(bench, pods, whole) }),
+		Replicas: pods, Proof: allLeaving(env, pods), Work: until(func() error { return replaced(env, pods, whole) }),
 	}, err
 }

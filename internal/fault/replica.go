@@ -23,30 +23,38 @@ type replica struct {
 	node string
 }
 
-// pick returns n ready replicas at random, those that clients use first.
-func pick(bench Bench, n int) ([]*corev1.Pod, error) {
-	ready := replicasWhere(bench, kube.PodReady)
-	if all := len(bench.Replicas()); all < n {
+// pick returns n ready replicas at random, those that clients use first, and those that another fault has hit last.
+func pick(env Env, n int) ([]*corev1.Pod, error) {
+	ready := replicasWhere(env, kube.PodReady)
+	if all := len(env.Workload.Pods()); all < n {
 		return nil, mistake("the Service has only %s", phrase.Count(all, "replica"))
 	}
 	if len(ready) < n {
 		return nil, fmt.Errorf("the fault takes %d replicas, and %d are ready", n, len(ready))
 	}
-	bench.Random().Shuffle(len(ready), func(i, j int) { ready[i], ready[j] = ready[j], ready[i] })
-	unused := slices.DeleteFunc(slices.Clone(ready), bench.InUse)
-	used := slices.DeleteFunc(ready, func(pod *corev1.Pod) bool { return !bench.InUse(pod) })
-	return append(used, unused...)[:n], nil
+	env.Random.Shuffle(len(ready), func(i, j int) { ready[i], ready[j] = ready[j], ready[i] })
+	rank := func(pod *corev1.Pod) int {
+		switch {
+		case slices.Contains(env.Hit, pod.Status.PodIP):
+			return 2
+		case !env.inUse(pod):
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(ready, func(a, b *corev1.Pod) int { return rank(a) - rank(b) })
+	return ready[:n], nil
 }
 
-// onReplica aims a fault at one replica, which each injection picks anew.
-func onReplica(model func(predict.Situation) predict.Model, arm func(context.Context, Bench, replica) (*Injection, error)) aimer {
+// onReplica resolves a fault of one replica, which each injection picks anew.
+func onReplica(model func(predict.Situation) predict.Model, arm func(context.Context, Env, replica) (*Injection, error)) Resolver {
 	return func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
-		return Fault{OfReplicas: true, Model: model, Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
-			pods, err := pick(bench, 1)
+		return Fault{OfReplicas: true, Model: model, Arm: func(ctx context.Context, env Env) (*Injection, error) {
+			pods, err := pick(env, 1)
 			if err != nil {
 				return nil, err
 			}
-			injection, err := arm(ctx, bench, replica{pods[0], bench.Conn().Cluster.Node(pods[0].Spec.NodeName)})
+			injection, err := arm(ctx, env, replica{pods[0], env.Conn.Cluster.Node(pods[0].Spec.NodeName)})
 			if err != nil {
 				return nil, err
 			}
@@ -58,15 +66,15 @@ func onReplica(model func(predict.Situation) predict.Model, arm func(context.Con
 	}
 }
 
-func isLeaving(bench Bench, pod *corev1.Pod) bool {
-	current := bench.Conn().View.Pods.Current(pod)
-	return current == nil || current.DeletionTimestamp != nil
+func isLeaving(env Env, pod *corev1.Pod) bool {
+	current := env.Conn.View.Pods.Current(pod)
+	return current == nil || kube.Leaving(current)
 }
 
 // allLeaving is a proof that pods have been told to stop.
-func allLeaving(bench Bench, pods []*corev1.Pod) func(context.Context) error {
-	return soon(func(context.Context) error {
-		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return !isLeaving(bench, pod) }); i >= 0 {
+func allLeaving(env Env, pods []*corev1.Pod) func(context.Context) error {
+	return Soon(func(context.Context) error {
+		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return !isLeaving(env, pod) }); i >= 0 {
 			return fmt.Errorf("the replica %s stays", pods[i].Name)
 		}
 		return nil
@@ -74,20 +82,20 @@ func allLeaving(bench Bench, pods []*corev1.Pod) func(context.Context) error {
 }
 
 // replaced returns nil if the old pods are gone, and that many replicas are ready.
-func replaced(bench Bench, old []*corev1.Pod, replicas int) error {
-	if i := slices.IndexFunc(old, func(pod *corev1.Pod) bool { return bench.Conn().View.Pods.Current(pod) != nil }); i >= 0 {
+func replaced(env Env, old []*corev1.Pod, replicas int) error {
+	if i := slices.IndexFunc(old, func(pod *corev1.Pod) bool { return env.Conn.View.Pods.Current(pod) != nil }); i >= 0 {
 		return fmt.Errorf("the replica %s has not stopped", old[i].Name)
 	}
-	if ready := len(replicasWhere(bench, kube.PodReady)); ready < replicas {
+	if ready := len(replicasWhere(env, kube.PodReady)); ready < replicas {
 		return fmt.Errorf("%d of %d replicas are ready", ready, replicas)
 	}
 	return nil
 }
 
 // restarted is the work of a replica that has to start again.
-func (r replica) restarted(bench Bench) Work {
+func (r replica) restarted(env Env) Work {
 	return until(func() error {
-		if current := bench.Conn().View.Pods.Current(r.Pod); current != nil && (kube.Restarts(current) == kube.Restarts(r.Pod) || !kube.PodReady(current)) {
+		if current := env.Conn.View.Pods.Current(r.Pod); current != nil && (kube.Restarts(current) == kube.Restarts(r.Pod) || !kube.PodReady(current)) {
 			return errors.New("the replica has not restarted")
 		}
 		return nil
@@ -101,13 +109,13 @@ func until(done func() error) Work {
 }
 
 // replicasWhere returns the replicas that match, and never nil.
-func replicasWhere(bench Bench, match func(*corev1.Pod) bool) []*corev1.Pod {
-	return append([]*corev1.Pod{}, slices.DeleteFunc(bench.Replicas(), func(pod *corev1.Pod) bool { return !match(pod) })...)
+func replicasWhere(env Env, match func(*corev1.Pod) bool) []*corev1.Pod {
+	return append([]*corev1.Pod{}, slices.DeleteFunc(env.Workload.Pods(), func(pod *corev1.Pod) bool { return !match(pod) })...)
 }
 
-// ReplicasOn returns the replicas on some nodes, and never nil.
-func ReplicasOn(bench Bench, nodes ...string) []*corev1.Pod {
-	return replicasWhere(bench, func(pod *corev1.Pod) bool {
-		return slices.Contains(nodes, bench.Conn().Cluster.Node(pod.Spec.NodeName))
+// replicasOn returns the replicas on some nodes, and never nil.
+func replicasOn(env Env, nodes ...string) []*corev1.Pod {
+	return replicasWhere(env, func(pod *corev1.Pod) bool {
+		return slices.Contains(nodes, env.Conn.Cluster.Node(pod.Spec.NodeName))
 	})
 }

@@ -14,9 +14,9 @@ func reset() Kind {
 		Proof: "The replica accepted a connection, and refuses one now.",
 		Undo:  "The rules are removed.",
 		Model: "A failing probe.",
-		Aim: onReplica(predict.Refusing, func(ctx context.Context, bench Bench, r replica) (*Injection, error) {
+		Resolve: onReplica(predict.Refusing, func(ctx context.Context, env Env, r replica) (*Injection, error) {
 			rule := r.to() + " meta l4proto tcp reject with tcp reset"
-			return r.armFilter(ctx, bench, filter(chain("forward", 0, rule), chain("output", 0, rule)), agent.Refused)
+			return r.armFilter(ctx, env, agent.Refused, chain("forward", 0, rule), chain("output", 0, rule))
 		}),
 	}
 }

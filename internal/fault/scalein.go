@@ -8,51 +8,49 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"vlab/internal/agent"
-	"vlab/internal/lab"
 	"vlab/schema"
 )
 
 func scaleIn() Kind {
 	return Kind{
-		Name:  "scale_in",
-		Doc:   "The workload's Deployment is scaled down, so replicas leave gracefully and none takes their place.",
-		Proof: "The watch shows that many replicas stopping.",
-		Undo:  "It is scaled up again.",
-		Model: "Replicas that leave.",
-		Args:  []schema.Field{count},
-		Aim:   aimDeparture(armScaleIn),
+		Name:    "scale_in",
+		Doc:     "The workload's Deployment is scaled down, so replicas leave gracefully and none takes their place.",
+		Proof:   "The watch shows that many replicas stopping.",
+		Undo:    "It is scaled up again.",
+		Model:   "Replicas that leave.",
+		Args:    []schema.Field{count},
+		Resolve: resolveDeparture(armScaleIn),
 	}
 }
 
-func armScaleIn(bench Bench, n int) (*Injection, error) {
-	name, err := bench.Deployment()
+func armScaleIn(env Env, n int) (*Injection, error) {
+	name, err := env.Workload.Deployment()
 	if err != nil {
 		return nil, Mistake{err}
 	}
-	before := bench.Replicas()
+	before := env.Workload.Pods()
 	// Right after an undo, the watch may not have its new pod yet.
-	if owner := bench.Conn().View.Deployments.Get(name.Namespace, name.Name); owner == nil || int(*owner.Spec.Replicas) != len(before) {
+	if owner := env.Conn.View.Deployments.Get(name.Namespace, name.Name); owner == nil || int(*owner.Spec.Replicas) != len(before) {
 		return nil, fmt.Errorf("the Deployment %s is being scaled", name)
 	}
-	if _, err := pick(bench, max(len(before), n)); err != nil {
+	if _, err := pick(env, max(len(before), n)); err != nil {
 		return nil, err
 	}
-	restore := lab.Kubectl("scale", "--namespace="+name.Namespace, "deployment/"+name.Name, "--replicas="+strconv.Itoa(len(before)))
 	injection := &Injection{
-		Kept: map[string]Kept{lab.ControlPlane: {Undo: []agent.Action{restore}}},
+		Actions: undoByKubectl("scale", "--namespace="+name.Namespace, "deployment/"+name.Name, "--replicas="+strconv.Itoa(len(before))),
+		Locks:   []string{"the scale of " + name.String()},
 		Do: func(ctx context.Context) error {
-			return bench.Conn().Client.Scale(ctx, name.Namespace, name.Name, len(before)-n)
+			return env.Conn.Client.Scale(ctx, name, len(before)-n)
 		},
 	}
 	// Which replicas leave is the ReplicaSet's choice.
-	injection.Proof = soon(func(context.Context) error {
-		injection.Replicas = slices.DeleteFunc(slices.Clone(before), func(pod *corev1.Pod) bool { return !isLeaving(bench, pod) })
+	injection.Proof = Soon(func(context.Context) error {
+		injection.Replicas = slices.DeleteFunc(slices.Clone(before), func(pod *corev1.Pod) bool { return !isLeaving(env, pod) })
 		if len(injection.Replicas) < n {
 			return fmt.Errorf("%d of %d replicas are stopping", len(injection.Replicas), n)
 		}
 		return nil
 	})
-	injection.Work = until(func() error { return replaced(bench, injection.Replicas, 0) })
+	injection.Work = until(func() error { return replaced(env, injection.Replicas, 0) })
 	return injection, nil
 }

@@ -3,12 +3,12 @@ package fault
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/agent"
+	"vlab/internal/cluster"
 	"vlab/internal/predict"
 	"vlab/schema"
 )
@@ -28,32 +28,53 @@ func checkScript(text string) error {
 
 func script() Kind {
 	return Kind{
-		Name:  "script",
-		Doc:   "The user's commands run on a node, as root, in its file system, network and processes.",
-		Proof: "`proof` failed before, and succeeds now.",
+		Name: "script",
+		Doc: "The user's commands run on one node or on several at once, as root, in the node's file system, network and processes. " +
+			"`VLAB_VIP` has the VIP. `VLAB_HOLDER` has the Kubernetes name of the node that had it at the injection, and `VLAB_HOLDER_IP` that node's address. " +
+			"Each is empty if there is none.",
+		Proof: "On each node, `proof` failed before and succeeds now.",
 		Undo:  "`undo` runs.",
-		Args:  []schema.Field{node, injectScript, undoScript, proofScript},
-		Aim: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
-			name, diags := in.node(args)
+		Args:  []schema.Field{node, nodeList, injectScript, undoScript, proofScript},
+		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+			nodes, diags := in.nodes(args)
 			return Fault{
-				Target: strconv.Quote(name), Takes: []string{name}, MayCut: true, Model: predict.Unknown,
-				Arm: func(ctx context.Context, bench Bench) (*Injection, error) { return armScript(ctx, bench, name, args) },
+				Target: quoted(nodes), Nodes: nodes, MayIsolate: true, Model: predict.Unknown,
+				Arm: func(ctx context.Context, env Env) (*Injection, error) {
+					return armScript(ctx, env, in.Cluster, nodes, args)
+				},
 			}, diags
 		},
 	}
 }
 
-func armScript(ctx context.Context, bench Bench, node string, args *schema.Values) (*Injection, error) {
-	injection := &Injection{
-		Kept: map[string]Kept{node: {
-			Inject: []agent.Action{shell(injectScript.Get(args))}, Undo: []agent.Action{shell(undoScript.Get(args))}, Untried: true,
-		}},
+func armScript(ctx context.Context, env Env, in cluster.Cluster, nodes []string, args *schema.Values) (*Injection, error) {
+	var vip, holderIP string
+	if env.VIP != nil {
+		vip = env.VIP.Address.String()
 	}
-	if proof, ok := proofScript.Lookup(args); ok {
-		injection.Proof = func(ctx context.Context) error { return bench.Run(ctx, node, shell(proof)) }
-		if injection.Proof(ctx) == nil {
-			return nil, mistake("its proof succeeds on %q before the fault. It must fail then, and again after the undo", node)
+	if env.Holder != "" {
+		holderIP = env.Agents.Address(env.Holder).String()
+	}
+	action := func(script schema.Attr[string]) agent.Action {
+		a := shell(script.Get(args))
+		a.Env = []string{"VLAB_VIP=" + vip, "VLAB_HOLDER=" + in.Container(env.Holder), "VLAB_HOLDER_IP=" + holderIP}
+		return a
+	}
+	injection := &Injection{Actions: map[string]NodeActions{}}
+	for _, node := range nodes {
+		injection.Actions[node] = NodeActions{Inject: []agent.Action{action(injectScript)}, Undo: []agent.Action{action(undoScript)}, Untried: true}
+	}
+	if !proofScript.IsSet(args) {
+		return injection, nil
+	}
+	proof := action(proofScript)
+	injection.Proof = func(ctx context.Context) error {
+		return onAll(nodes, func(node string) error { return env.run(ctx, node, proof) })
+	}
+	return injection, onAll(nodes, func(node string) error {
+		if env.run(ctx, node, proof) == nil {
+			return mistake("its proof succeeds on %q before the fault. It must fail then, and again after the undo", node)
 		}
-	}
-	return injection, nil
+		return nil
+	})
 }

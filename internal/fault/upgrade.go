@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/images"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/internal/predict"
 	"vlab/internal/upgrade"
@@ -26,16 +25,17 @@ func upgradeKind() Kind {
 		Name: "upgrade",
 		Doc: "kubeadm's upgrade in place: the control planes with etcd, and then each worker, drained. " +
 			"It leaves the cluster tainted, so each environment takes one run, after all its other cells.",
-		Proof: "The API servers and the kubelets reported another version, and report the new one at the end.",
-		Undo:  "There is none. The next apply replaces the cluster.",
-		Args:  []schema.Field{upgradeTo, upgradeNodes},
-		Aim:   aimUpgrade,
+		Proof:       "The API servers and the kubelets reported another version, and report the new one at the end.",
+		Undo:        "There is none. The next apply replaces the cluster.",
+		Destructive: true,
+		Args:        []schema.Field{upgradeTo, upgradeNodes},
+		Resolve:     resolveUpgrade,
 	}
 }
 
-func aimUpgrade(args *schema.Values, in Scene) (_ Fault, diags hcl.Diagnostics) {
+func resolveUpgrade(args *schema.Values, in Scene) (_ Fault, diags hcl.Diagnostics) {
 	to, nodes := upgradeTo.Get(args), upgradeNodes.Get(args)
-	if to == lab.NodeImage.Get(in.Cluster.Args) {
+	if to == in.Cluster.NodeImage {
 		diags = append(diags, args.Errorf(upgradeTo, "Nothing to upgrade", "%s has that node image already.", in.Cluster.Addr))
 	}
 	for _, name := range nodes {
@@ -45,20 +45,20 @@ func aimUpgrade(args *schema.Values, in Scene) (_ Fault, diags hcl.Diagnostics) 
 	}
 	var staged *upgrade.Upgrade
 	return Fault{
-		Target: "the cluster to " + to, Spends: true,
-		Model: func(s predict.Situation) predict.Model { return predict.Upgrade(s, len(in.Cluster.Nodes())) },
-		Prepare: func(ctx context.Context, bench Bench) (err error) {
-			staged, err = upgrade.Prepare(ctx, bench.Host(), bench.Conn(), to, nodes)
+		Target: "the cluster to " + to,
+		Model:  func(s predict.Situation) predict.Model { return predict.Upgrade(s, len(in.Cluster.Nodes())) },
+		Prepare: func(ctx context.Context, env Env) (err error) {
+			staged, err = upgrade.Prepare(ctx, env.Host, env.Conn, to, nodes)
 			return err
 		},
-		Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
+		Arm: func(ctx context.Context, env Env) (*Injection, error) {
 			if staged.Proof(ctx) == nil {
 				return nil, mistake("the cluster has the new version already")
 			}
 			return &Injection{Work: func(ctx context.Context, limit time.Duration) error {
 				ctx, cancel := context.WithTimeout(ctx, limit)
 				defer cancel()
-				if err := staged.Run(ctx, bench.Doing); err != nil {
+				if err := staged.Run(ctx, env.Doing); err != nil {
 					// Half an upgrade is no measurement, so a time-out must not pass for a void run.
 					return errors.New("the upgrade failed: " + err.Error())
 				}

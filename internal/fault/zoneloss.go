@@ -2,13 +2,12 @@ package fault
 
 import (
 	"context"
-	"slices"
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/agent"
-	"vlab/internal/lab"
+	"vlab/internal/cluster"
 	"vlab/internal/phrase"
 	"vlab/internal/predict"
 	"vlab/schema"
@@ -18,39 +17,38 @@ var zone = schema.String("zone", "The zone to lose. With a VIP, the default is t
 
 func zoneLoss() Kind {
 	return Kind{
-		Name:  "zone_loss",
-		Doc:   "The zone's nodes drop all IP traffic and freeze. Their kernels still answer ARP.",
-		Proof: "Each node accepted a connection from outside, and does not now. Its kubelet is stopped.",
-		Undo:  "The rules are removed and the processes resumed.",
-		Model: "A silent holder, and a thaw.",
-		Args:  []schema.Field{zone},
-		Aim:   aimZoneLoss,
+		Name:    "zone_loss",
+		Doc:     "The zone's nodes drop all IP traffic and freeze. Their kernels still answer ARP.",
+		Proof:   "Each node accepted a connection from outside, and does not now. Its kubelet is stopped.",
+		Undo:    "The rules are removed and the processes resumed.",
+		Model:   "A silent holder, and a thaw.",
+		Args:    []schema.Field{zone},
+		Resolve: resolveZoneLoss,
 	}
 }
 
-func aimZoneLoss(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+func resolveZoneLoss(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 	name, chosen := zone.Lookup(args)
 	if !chosen && in.VIP == nil {
 		return Fault{}, hcl.Diagnostics{args.Errorf(zone, "Missing zone",
 			"Without a VIP there is no holder whose zone could be the default.%s", phrase.Suggest("", in.Cluster.Zones()))}
 	}
-	zones := lab.Zones.Get(in.Cluster.Computed)
 	if !chosen {
-		name = zones[in.VIP.Holder()]
+		name = in.Cluster.Zone(in.Holder)
 	}
-	nodes := slices.DeleteFunc(in.Cluster.Nodes(), func(node string) bool { return zones[node] != name })
+	nodes := in.Cluster.Where(func(n cluster.Node) bool { return n.Zone == name })
 	if len(nodes) == 0 {
 		return Fault{}, hcl.Diagnostics{args.Errorf(zone, "Unknown zone",
 			"No node of %s is in the zone %q.%s", in.Cluster.Addr, name, phrase.Suggest(name, in.Cluster.Zones()))}
 	}
 	return Fault{
-		Target: strconv.Quote(name), Takes: nodes, Cuts: true, Model: predict.ZoneLoss,
-		Arm: func(ctx context.Context, bench Bench) (*Injection, error) {
+		Target: strconv.Quote(name), Nodes: nodes, Isolates: true, Model: predict.ZoneLoss,
+		Arm: func(ctx context.Context, env Env) (*Injection, error) {
 			// Freezing comes first, so that no process starts a request that the rules then catch.
 			// ARP is not IP, and passes them.
-			return nodeState{cutOff: true, frozen: true}.arm(ctx, bench, nodes,
-				[]agent.Action{freeze(), filter(arriving(`iifname "eth0" drop`), leaving(`oifname "eth0" drop`))},
-				[]agent.Action{unfilter(), thaw()})
+			return nodeState{cutOff: true, frozen: true}.arm(ctx, env, nodes,
+				[]agent.Action{freeze(), env.filter(arriving(`iifname "eth0" drop`), leaving(`oifname "eth0" drop`))},
+				[]agent.Action{env.unfilter(), thaw()})
 		},
 	}, nil
 }

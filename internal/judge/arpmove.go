@@ -2,6 +2,8 @@ package judge
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"vlab/internal/agent"
 	"vlab/internal/record"
@@ -10,35 +12,55 @@ import (
 func arpMove() Metric {
 	return Metric{
 		Name: "arp_move", Doc: "From the fault until the VIP is announced from another MAC.", Only: withVIP(), shown: inRuns,
-		gauge: func(run *record.Run) gauge { return arpGauge{newElection(run), map[string][]agent.Time{}} },
+		gauge: func(run *record.Run) gauge { return arpGauge{newElection(run), NewClaims(run)} },
 	}
 }
 
 type arpGauge struct {
 	*election
-	frames map[string][]agent.Time
+	claims *Claims
 }
 
 func (g arpGauge) see(e record.Event) {
-	if g.election.see(e); e.ARP != nil {
-		g.frames[e.ARP.MAC] = append(g.frames[e.ARP.MAC], e.At)
-	}
+	g.election.see(e)
+	g.claims.See(e)
 }
 
 func (g arpGauge) value() Value {
-	return worstInjection(g.run, func(in injection) (Value, bool) {
-		holder, own := g.holderAt(in), g.run.HolderMAC
-		for _, r := range g.reports[holder] {
+	all := markDue(g.run, func(in injection) bool { return in.displaces(g.announcerAt(in)) })
+	return worstInjection(all, func(in injection) (Value, bool) {
+		own := g.run.HolderMAC
+		for _, r := range g.reports[g.announcerAt(in)] {
 			if r.at < in.Inject {
 				own = cmp.Or(r.MAC, own)
 			}
 		}
 		var others []agent.Time
-		for mac, times := range g.frames {
-			if mac != own {
-				others = append(others, earliest(in, times))
+		for mac, times := range g.claims.frames {
+			for _, at := range times {
+				// The holder that an earlier fault cut off may go on announcing.
+				if mac != own && (!in.inScenario || !cutOffAt(g.run, g.claims.owner(mac, at), at)) {
+					others = append(others, at)
+				}
 			}
 		}
-		return in.timeTo(earliest(in, others), g.run, "no other MAC announced the VIP"), !in.spared(holder)
+		return in.timeTo(earliest(in, others), g.run, "no other MAC announced the VIP"), in.due
 	})
+}
+
+// announcerAt returns the holder before an injection. Without a Lease, that is the last node to have announced the
+// VIP while clients could reach it.
+func (g arpGauge) announcerAt(in injection) string {
+	if len(g.writes) > 0 {
+		return g.holderAt(in)
+	}
+	holder, since := g.run.Holder, g.run.Marks.Inject
+	for _, mac := range slices.Sorted(maps.Keys(g.claims.frames)) {
+		for _, at := range g.claims.frames[mac] {
+			if node := g.claims.owner(mac, at); since <= at && at < in.Inject && !cutOffAt(g.run, node, at) {
+				holder, since = node, at
+			}
+		}
+	}
+	return holder
 }

@@ -71,14 +71,16 @@ func (c *Claims) See(e record.Event) {
 	}
 }
 
-// anonymous reports whether no node gave its MAC. Each would then seem to compete with its own frames.
-func (c *Claims) anonymous() bool {
-	for _, reports := range c.reports {
-		if slices.ContainsFunc(reports, func(r report) bool { return r.MAC != "" }) {
-			return false
-		}
+// unseen says why the record cannot tell who had the VIP, or is empty. A load balancer need not put the address on
+// an interface, and then only its answers tell.
+func (c *Claims) unseen() string {
+	switch {
+	case len(c.reports) == 0:
+		return "no node reported its addresses"
+	case len(c.addresses()) == 0 && len(c.answering(0)) == 0:
+		return "no node ever had the VIP on its interface or answered ARP for it"
 	}
-	return len(c.reports) > 0
+	return ""
 }
 
 // edge changes the number of reasons for which somebody claims the VIP, or cannot be reached.
@@ -90,15 +92,12 @@ type edge struct {
 
 // Doubles returns the double claims from the injection to the end of the run, in order.
 func (c *Claims) Doubles() []Stretch {
-	if c.anonymous() {
-		return nil
-	}
 	// A node is back at some time during the undo. Its start hides no double claim.
-	back := func(s record.Injection, node string) agent.Time {
-		if slices.Contains(s.Rebooted, node) {
-			return s.Undone
+	back := func(in record.Injection, node string) agent.Time {
+		if slices.Contains(in.Rebooted, node) {
+			return in.Undone
 		}
-		return s.Undo
+		return in.Undo
 	}
 	all := c.stretches(slices.Concat(c.addresses(), c.announcements(), c.answering(0), c.cutOffs(back)))
 	return slices.DeleteFunc(all, func(s Stretch) bool { return len(s.Claimants) < 2 })
@@ -107,7 +106,7 @@ func (c *Claims) Doubles() []Stretch {
 // Gaps returns the times without a claim, in order. The interfaces give exact times. The answers are coarser,
 // and also show an address that is there and cannot be found.
 func (c *Claims) Gaps() (gaps []Stretch) {
-	cutOffs := c.cutOffs(func(s record.Injection, _ string) agent.Time { return s.Undone })
+	cutOffs := c.cutOffs(func(in record.Injection, _ string) agent.Time { return in.Undone })
 	var all []Stretch
 	answers := c.answering(agent.AskInterval)
 	if len(answers) > 0 {
@@ -227,10 +226,10 @@ func (c *Claims) owner(mac string, at agent.Time) string {
 	return who
 }
 
-func (c *Claims) cutOffs(back func(s record.Injection, node string) agent.Time) (edges []edge) {
-	for _, s := range c.run.Injections {
-		for _, node := range s.Unreachable {
-			edges = append(edges, edge{at: s.Inject, who: node, cutOffs: 1}, edge{at: cmp.Or(back(s, node), c.run.Marks.End), who: node, cutOffs: -1})
+func (c *Claims) cutOffs(back func(in record.Injection, node string) agent.Time) (edges []edge) {
+	for _, in := range c.run.Injections {
+		for _, node := range in.Unreachable {
+			edges = append(edges, edge{at: in.Inject, who: node, cutOffs: 1}, edge{at: cmp.Or(back(in, node), c.run.Marks.End), who: node, cutOffs: -1})
 		}
 	}
 	return edges

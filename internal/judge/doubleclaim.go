@@ -20,11 +20,11 @@ type doubleGauge struct{ claims *Claims }
 func (g doubleGauge) see(e record.Event) { g.claims.See(e) }
 
 func (g doubleGauge) value() Value {
-	if g.claims.anonymous() {
-		return Value{Missing: "the record lacks the nodes' MACs"}
+	if reason := g.claims.unseen(); reason != "" {
+		return Value{Missing: reason}
 	}
 	doubles := g.claims.Doubles()
-	return worstInjection(g.claims.run, func(in injection) (Value, bool) {
+	return worstInjection(injectionsOf(g.claims.run), func(in injection) (Value, bool) {
 		var total time.Duration
 		var last agent.Time
 		for _, d := range doubles {

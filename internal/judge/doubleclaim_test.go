@@ -28,30 +28,30 @@ func cutOff(from, to float64, nodes ...string) record.Injection {
 }
 
 func TestDoubleClaim(t *testing.T) {
-	type spells = []record.Injection
+	type injections = []record.Injection
 	slowUndo := cutOff(0, 20, "west")
 	slowUndo.Undo = at(19)
 	powerCut := slowUndo
 	powerCut.Rebooted = []string{"west"}
 	for name, test := range map[string]struct {
-		spells spells
-		events listed
-		want   float64
+		injections injections
+		events     listed
+		want       float64
 	}{
-		"nothing moves":              {nil, listed{arp(1, "w"), arp(4, "w")}, 0},
-		"a clean handover":           {nil, listed{claim(2, "west", false), claim(3, "east", true)}, 0},
-		"the old holder lingers":     {nil, listed{claim(5, "east", true), claim(8.5, "west", false)}, 3.5},
-		"answers without an address": {nil, listed{answer(5, "e", true), answer(7, "e", false)}, 2},
-		"from the injection":         {nil, listed{claim(-2, "east", true), claim(1, "east", false)}, 1.02},
-		"three count once":           {nil, listed{claim(5, "east", true), claim(6, "north", true), claim(7, "west", false), claim(9, "north", false)}, 4},
-		"a report that repeats":      {nil, listed{claim(1, "west", true), claim(2, "west", false), claim(3, "east", true)}, 0},
-		"only after the thaw":        {spells{cutOff(0, 20, "west")}, listed{arp(4, "w"), claim(5, "east", true), arp(6, "w"), claim(23, "west", false)}, 3},
-		"during a slow undo":         {spells{slowUndo}, listed{claim(5, "east", true), claim(23, "west", false)}, 4},
-		"a power cut":                {spells{powerCut}, listed{claim(5, "east", true), claim(20, "west", false)}, 0},
-		"the worse of two spells":    {spells{cutOff(0, 8, "west"), cutOff(10, 20, "west")}, listed{claim(5, "east", true), claim(21, "west", false)}, 2},
-		"frames without an address":  {nil, listed{arp(5, "e"), arp(8, "e"), arp(11.1, "e")}, 6.1},
-		"frames too far apart":       {nil, listed{arp(5, "e"), arp(8.2, "e")}, 0},
-		"an unknown MAC":             {nil, listed{arp(5, "x"), arp(7, "x")}, 2},
+		"nothing moves":               {nil, listed{arp(1, "w"), arp(4, "w")}, 0},
+		"a clean handover":            {nil, listed{claim(2, "west", false), claim(3, "east", true)}, 0},
+		"the old holder lingers":      {nil, listed{claim(5, "east", true), claim(8.5, "west", false)}, 3.5},
+		"answers without an address":  {nil, listed{answer(5, "e", true), answer(7, "e", false)}, 2},
+		"from the injection":          {nil, listed{claim(-2, "east", true), claim(1, "east", false)}, 1.02},
+		"three count once":            {nil, listed{claim(5, "east", true), claim(6, "north", true), claim(7, "west", false), claim(9, "north", false)}, 4},
+		"a report that repeats":       {nil, listed{claim(1, "west", true), claim(2, "west", false), claim(3, "east", true)}, 0},
+		"only after the thaw":         {injections{cutOff(0, 20, "west")}, listed{arp(4, "w"), claim(5, "east", true), arp(6, "w"), claim(23, "west", false)}, 3},
+		"during a slow undo":          {injections{slowUndo}, listed{claim(5, "east", true), claim(23, "west", false)}, 4},
+		"a power cut":                 {injections{powerCut}, listed{claim(5, "east", true), claim(20, "west", false)}, 0},
+		"the worse of two injections": {injections{cutOff(0, 8, "west"), cutOff(10, 20, "west")}, listed{claim(5, "east", true), claim(21, "west", false)}, 2},
+		"frames without an address":   {nil, listed{arp(5, "e"), arp(8, "e"), arp(11.1, "e")}, 6.1},
+		"frames too far apart":        {nil, listed{arp(5, "e"), arp(8.2, "e")}, 0},
+		"an unknown MAC":              {nil, listed{arp(5, "x"), arp(7, "x")}, 2},
 		"frames around a removal": {nil, listed{
 			arp(1, "w"), claim(1.5, "west", false), claim(2, "east", true), claim(3, "east", false), claim(3.5, "west", true), arp(3.6, "w"),
 		}, 0},
@@ -63,8 +63,8 @@ func TestDoubleClaim(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := sample()
-			if run.ARPInterval = 3 * time.Second; test.spells != nil {
-				run.Injections = test.spells
+			if run.ARPInterval = 3 * time.Second; test.injections != nil {
+				run.Injections = test.injections
 			}
 			events := slices.Concat(listed{claim(-3, "west", true), claim(-3, "east", false)}, test.events, clients(nil, nil))
 			bySource := slices.SortedStableFunc(slices.Values(events), func(a, b record.Event) int { return cmp.Compare(a.From, b.From) })
@@ -74,15 +74,6 @@ func TestDoubleClaim(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestANodeWithoutAMACIsNotItsOwnRival(t *testing.T) {
-	run := sample()
-	run.ARPInterval = 3 * time.Second
-	events := append(clients(nil, nil), record.Event{At: at(-3), From: "west", Claim: &agent.Claim{Present: true}}, arp(1, "w"), arp(2, "w"))
-	if got := measure(t, run, events).Metrics["double_claim"]; got.Missing == "" {
-		t.Errorf("got %+v", got)
 	}
 }
 

@@ -27,14 +27,24 @@ func (g *removalGauge) see(e record.Event) {
 	}
 }
 
-func (g *removalGauge) value() Value { return worstInjection(g.run, g.of) }
+func (g *removalGauge) value() Value {
+	due := func(in injection) bool { return len(g.hit(in)) > 0 && (in.Removes || !in.inScenario) }
+	return worstInjection(markDue(g.run, due), g.of)
+}
+
+// hit returns the replicas that an injection hit, except those that an earlier fault had removed already.
+func (g *removalGauge) hit(in injection) []string {
+	return slices.DeleteFunc(slices.Clone(in.Replicas), func(ip string) bool {
+		return in.inScenario && reaches(g.endpoints, in.Inject-1, ip, false) == in.Inject-1
+	})
+}
 
 func (g *removalGauge) of(in injection) (v Value, due bool) {
-	if len(in.Replicas) == 0 {
+	left := g.hit(in)
+	if len(left) == 0 {
 		return Value{Missing: "the fault hit no replica"}, false
 	}
 	var removed agent.Time
-	left := slices.Clone(in.Replicas)
 	for _, l := range g.endpoints {
 		if !in.spans(l.at) {
 			continue
@@ -47,5 +57,5 @@ func (g *removalGauge) of(in injection) (v Value, due bool) {
 	if g.gaps.blur(removed) {
 		return blurred("the replica left"), true
 	}
-	return in.timeTo(removed, g.run, "a replica that the fault hit stayed an endpoint"), true
+	return in.timeTo(removed, g.run, "a replica that the fault hit stayed an endpoint"), in.due
 }

@@ -16,6 +16,9 @@ func holderChanges() Metric {
 type holderGauge struct{ *election }
 
 func (g holderGauge) value() Value {
+	if len(g.writes) == 0 {
+		return Value{Missing: "the record has no Lease"}
+	}
 	// holder is the node that had the Lease last. vacant is set if it has not kept that since.
 	holder, since, vacant := g.run.Holder, g.run.Marks.Inject, false
 	changes := 0

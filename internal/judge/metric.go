@@ -35,7 +35,7 @@ type Scope struct {
 }
 
 func withVIP() *Scope {
-	return &Scope{"a cell on a kube_vip", func(run *record.Run) bool { return run.Holder != "" }}
+	return &Scope{"a cell with a VIP", func(run *record.Run) bool { return run.Holder != "" }}
 }
 
 func withWorkload() *Scope {

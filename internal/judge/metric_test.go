@@ -122,13 +122,14 @@ func TestWhatIsShown(t *testing.T) {
 		}
 		return all
 	}
-	calm := Cell{Series: &record.Series{}, Runs: []Run{measure(t, sample(), clients(nil, nil))}}
+	held := listed{lease(-1, "west"), claim(-3, "west", true)}
+	calm := Cell{Series: &record.Series{}, Runs: []Run{measure(t, sample(), append(clients(nil, nil), held...))}}
 	if got := names(calm.Notable()); !slices.Equal(got, []string{"outage", "double_claim", "holder_changes", "failures", "latency_p50", "latency_p99"}) {
 		t.Errorf("of a calm run: %q", got)
 	}
 	hurt := Cell{
 		Series: &record.Series{Predictions: map[string]record.Band{"takeover": {}}, Expectations: []record.Expectation{{Metric: "failures_reset"}}},
-		Runs:   []Run{measure(t, sample(), clients(gaps{{22, 23}}, nil))},
+		Runs:   []Run{measure(t, sample(), append(clients(gaps{{22, 23}}, nil), held...))},
 	}
 	if got := names(hurt.Main()); !slices.Equal(got, []string{"takeover", "outage", "heal_outage", "double_claim", "failures", "failures_reset"}) {
 		t.Errorf("of a run with failures: %q", got)

@@ -30,9 +30,12 @@ func (g *returnGauge) see(e record.Event) {
 	}
 }
 
-func (g *returnGauge) value() Value { return worstInjection(g.run, g.of) }
+func (g *returnGauge) value() Value {
+	all := injectionsOf(g.run)
+	return worstInjection(all, func(in injection) (Value, bool) { return g.of(in, all) })
+}
 
-func (g *returnGauge) of(in injection) (v Value, due bool) {
+func (g *returnGauge) of(in injection, all []injection) (v Value, due bool) {
 	// ready has since when each node that was away is Ready, and zero while it is not. renewed has each
 	// node's first heartbeat after the undo.
 	ready, renewed := map[string]agent.Time{}, map[string]agent.Time{}
@@ -45,7 +48,7 @@ func (g *returnGauge) of(in injection) (v Value, due bool) {
 			if e.At >= in.Undo {
 				renewed[e.From] = cmp.Or(renewed[e.From], e.At)
 			}
-		case e.At >= in.until && (!away || since != 0): // the next injection's doing
+		case (!away || since != 0) && !in.explains(e.From, max(e.At, in.Inject), all):
 		case !*e.Ready:
 			ready[e.From] = 0
 		case e.At < in.Undo && !slices.Contains(in.Rebooted, e.From):
@@ -54,6 +57,13 @@ func (g *returnGauge) of(in injection) (v Value, due bool) {
 			ready[e.From] = e.At
 		}
 	}
+	// The return of a node that an overlapping fault isolated for longer counts from that fault's undo.
+	maps.DeleteFunc(ready, func(node string, since agent.Time) bool {
+		return slices.ContainsFunc(all, func(other injection) bool {
+			overlaps := other.Step != in.Step && other.Inject < in.Undo && in.Undo < other.Undo
+			return overlaps && other.impactOn(node) == isolated && other.Undo <= since
+		})
+	})
 	if len(ready) == 0 {
 		return Value{Missing: "no node was away at the undo"}, false
 	}

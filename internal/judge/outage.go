@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +13,7 @@ import (
 func outage() Metric {
 	return Metric{
 		Name: "outage", shown: always, OfRequests: true,
-		Doc: "How long requests kept failing: the longest episode of failures that began during the fault, for the worst client. " +
+		Doc: "How long requests kept failing: the longest episode of failures that began during a fault, for the worst client. " +
 			"The settling time without a failure ends an episode.",
 		gauge: func(run *record.Run) gauge { return newOutageGauge(run, exposed, ofFault) },
 	}
@@ -31,24 +32,25 @@ func newcomerOutage() Metric {
 		Doc:  "As `outage`, over the fault and the heal, for one more client that opens a connection for each request.",
 		Only: &Scope{"pooled clients", func(run *record.Run) bool { return slices.Contains(run.Clients, record.Newcomer) }},
 		gauge: func(run *record.Run) gauge {
-			return newOutageGauge(run, func(e record.Event, run *record.Run) bool { return atRisk(e, run) && !exposed(e, run) }, ofFault, ofHeal)
+			return newOutageGauge(run, func(e record.Event, run *record.Run) bool { return atRisk(e, run) && !exposed(e, run) }, ofFault|ofHeal)
 		},
 	}
 }
 
-// cause is what an episode is blamed on.
+// cause is the set of what an episode is blamed on. After an undo that leaves another fault in place, it has both.
 type cause int
 
 const (
-	ofFault cause = iota
+	ofFault cause = 1 << iota
 	ofHeal
 )
 
 // outageGauge finds the longest episode of some causes in some requests.
 type outageGauge struct {
-	run    *record.Run
-	counts func(record.Event, *record.Run) bool
-	causes []cause
+	run        *record.Run
+	counts     func(record.Event, *record.Run) bool
+	causes     cause
+	injections []injection
 	// latest has each client's last episode.
 	latest  map[string]episode
 	longest time.Duration
@@ -62,8 +64,8 @@ type episode struct {
 	cause    cause
 }
 
-func newOutageGauge(run *record.Run, counts func(record.Event, *record.Run) bool, causes ...cause) *outageGauge {
-	return &outageGauge{run: run, counts: counts, causes: causes, latest: map[string]episode{}}
+func newOutageGauge(run *record.Run, counts func(record.Event, *record.Run) bool, causes cause) *outageGauge {
+	return &outageGauge{run: run, counts: counts, causes: causes, injections: injectionsOf(run), latest: map[string]episode{}}
 }
 
 func (g *outageGauge) see(e record.Event) {
@@ -79,22 +81,23 @@ func (g *outageGauge) see(e record.Event) {
 		}
 		return
 	}
-	next := episode{from: e.At}
 	// The undo can catch a request that was sent just before it.
-	if healing(g.run, e.At.Add(min(e.Request.Took, Tolerance))) {
-		next.cause = ofHeal
-	}
+	next := episode{from: e.At, cause: g.causeAt(e.At.Add(min(e.Request.Took, Tolerance)))}
 	if ok && (last.to == 0 || e.At.Sub(last.to) < g.run.Settle) {
-		// One that runs into the next injection is the fault's.
-		next = episode{from: last.from, cause: min(last.cause, next.cause)}
+		// One that runs into the next injection is the fault's. In a scenario it stays the heal's too, because
+		// the next fault may be harmless.
+		if next.cause == ofFault && !IsScenario(g.run) {
+			last.cause = ofFault
+		}
+		next = episode{from: last.from, cause: last.cause | next.cause&ofFault}
 	}
 	g.latest[e.From] = next
 }
 
 func (g *outageGauge) count(e episode) {
-	if slices.Contains(g.causes, e.cause) {
+	if e.cause&g.causes != 0 {
 		g.longest = max(g.longest, e.to.Sub(e.from))
-		g.cutShort = g.cutShort || e.cause == ofFault && outlasted(g.run, e.from, e.to)
+		g.cutShort = g.cutShort || e.cause&ofFault != 0 && outlasted(g.run, e.from, e.to)
 	}
 }
 
@@ -105,13 +108,26 @@ func (g *outageGauge) value() Value {
 	return seconds(g.longest)
 }
 
-// healing reports whether a time lies after an undo, and before the next injection.
-func healing(run *record.Run, at agent.Time) bool {
-	// A fault that goes on past the last undo, as one with reboots does, includes its undos.
-	if n := len(run.Injections); n < 2 || run.Marks.Undo > run.Injections[n-1].Undo {
-		return at >= run.Marks.Undo
+// causeAt returns what an episode that begins at a time is blamed on.
+func (g *outageGauge) causeAt(at agent.Time) (c cause) {
+	// A fault that goes on past every undo, as one with reboots does, includes its undos.
+	rounds := !slices.ContainsFunc(g.injections, func(in injection) bool { return in.Undo >= g.run.Marks.Undo })
+	if rounds || len(g.injections) < 2 {
+		if at >= g.run.Marks.Undo {
+			return ofHeal
+		}
+		return ofFault
 	}
-	return slices.ContainsFunc(injectionsOf(run), func(in injection) bool { return in.Undo <= at && at < in.until })
+	for _, in := range g.injections {
+		switch {
+		case !in.spans(at):
+		case at < in.Undo:
+			c |= ofFault
+		default:
+			c |= ofHeal
+		}
+	}
+	return cmp.Or(c, ofFault) // a request in flight at the first injection
 }
 
 // outlasted reports whether failures had not yet ended for the settling time when vlab gave up and ended the fault.

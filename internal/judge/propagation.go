@@ -77,6 +77,9 @@ func (g *propagationGauge) value() Value {
 func (g *propagationGauge) follows(node string, changed agent.Time, ip string, present bool) (v Value, due bool) {
 	reverted, followed := reaches(g.endpoints, changed, ip, !present), reaches(g.rules[node], changed, ip, present)
 	switch {
+	// With one fault, vlab does not watch the rules of the nodes that it cuts off.
+	case IsScenario(g.run) && cutOffAt(g.run, node, changed):
+		return Value{}, false
 	case g.gaps.blur(changed):
 		return blurred("the endpoints changed"), true
 	// Every removal would seem to be followed at once.

@@ -12,7 +12,8 @@ func takeover() Metric {
 type takeoverGauge struct{ *election }
 
 func (g takeoverGauge) value() Value {
-	return worstInjection(g.run, func(in injection) (Value, bool) {
-		return in.timeTo(g.takeover(in), g.run, "the Lease never named another node"), !in.spared(g.holderAt(in))
+	all := markDue(g.run, func(in injection) bool { return in.displaces(g.holderAt(in)) })
+	return worstInjection(all, func(in injection) (Value, bool) {
+		return in.timeTo(g.takeover(in), g.run, "the Lease never named another node"), in.due
 	})
 }

@@ -20,8 +20,8 @@ type unclaimedGauge struct{ claims *Claims }
 func (g unclaimedGauge) see(e record.Event) { g.claims.See(e) }
 
 func (g unclaimedGauge) value() Value {
-	if len(g.claims.reports) == 0 {
-		return Value{Missing: "no node reported its addresses"}
+	if reason := g.claims.unseen(); reason != "" {
+		return Value{Missing: reason}
 	}
 	var longest time.Duration
 	for _, gap := range g.claims.Gaps() {

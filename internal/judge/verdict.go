@@ -76,7 +76,7 @@ func Judge(series *record.Series, runs []Run, baselines ...Cell) Cell {
 // LeftOut says what the cell kept out of its experiment, or is empty.
 func (c Cell) LeftOut() string {
 	spared := func(run Run) bool {
-		return !run.Record.OfAPI && slices.ContainsFunc(run.Record.Injections, func(s record.Injection) bool { return len(s.Replicas) == 0 })
+		return !run.Record.OfAPI && slices.ContainsFunc(run.Record.Injections, func(in record.Injection) bool { return len(in.Replicas) == 0 })
 	}
 	if c.Series.SparesReplicas() && slices.ContainsFunc(c.Runs, spared) {
 		return "the loss of replicas on the fault's nodes (on_faulted_nodes = false)"

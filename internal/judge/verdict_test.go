@@ -112,7 +112,7 @@ func TestMedian(t *testing.T) {
 	}
 }
 
-// The fixture is three runs of kube-vip v1.2.3 at 5/3/1, less its log lines, with the spells and the
+// The fixture is three runs of kube-vip v1.2.3 at 5/3/1, less its log lines, with the injections and the
 // nodes' MACs filled in afterwards. Every later vlab must read it. The numbers
 // come from a separate Python calculation over the raw events.
 func TestFormat1(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -84,12 +85,12 @@ func CA(kubeconfig string) (string, error) {
 }
 
 // ClusterDNS returns the address of its Service.
-func (c *Client) ClusterDNS(ctx context.Context) (string, error) {
+func (c *Client) ClusterDNS(ctx context.Context) (netip.Addr, error) {
 	dns, err := c.Core.Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
 	if err != nil {
-		return "", fmt.Errorf("cannot find cluster DNS: %w", err)
+		return netip.Addr{}, fmt.Errorf("cannot find cluster DNS: %w", err)
 	}
-	return dns.Spec.ClusterIP, nil
+	return netip.ParseAddr(dns.Spec.ClusterIP)
 }
 
 // withDeadline bounds the wait for an answer's first byte, which suits watches too.

@@ -34,14 +34,25 @@ func Restarts(pod *corev1.Pod) (n int) {
 	return n
 }
 
-// ContainerIDs returns the runtime's ID for each of a pod's containers that runs.
-func ContainerIDs(pod *corev1.Pod) (ids []string) {
-	for _, status := range pod.Status.ContainerStatuses {
-		if _, id, ok := strings.Cut(status.ContainerID, "://"); ok && status.State.Running != nil {
+// ContainerIDs returns the runtime's ID for a pod's container of that name if it runs, or without a name for each that does.
+// A sidecar may be an init container.
+func ContainerIDs(pod *corev1.Pod, name string) (ids []string) {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if _, id, ok := strings.Cut(status.ContainerID, "://"); ok && status.State.Running != nil && cmp.Or(name, status.Name) == status.Name {
 			ids = append(ids, id)
 		}
 	}
 	return ids
+}
+
+// HasContainer reports whether a pod has a container of that name, running or not.
+func HasContainer(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool { return c.Name == name })
+}
+
+// Finished reports whether a pod has ended for good.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // PodState describes a pod in one word, as kubectl's STATUS column does.
@@ -130,3 +141,9 @@ func (c *Client) Describe(ctx context.Context, view *View, pods []*corev1.Pod) s
 func LabelledAs[T metav1.Object](namespace, key, value string) func(T) bool {
 	return func(object T) bool { return object.GetNamespace() == namespace && object.GetLabels()[key] == value }
 }
+
+// NameLabel is the label that names a pod's application.
+const NameLabel = "app.kubernetes.io/name"
+
+// Leaving reports whether a pod has been told to stop.
+func Leaving(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }

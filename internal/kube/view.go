@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	apiwait "k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 
@@ -56,6 +57,9 @@ func (c *Client) Watch(ctx context.Context) (*View, error) {
 	})
 }
 
+// Name names an object in a namespace.
+type Name = types.NamespacedName
+
 // Object is a pointer to a Kubernetes object.
 type Object interface {
 	comparable
@@ -65,10 +69,10 @@ type Object interface {
 
 // Set holds the objects of one kind. They are shared, and must not be changed.
 type Set[T Object] struct {
-	store    cache.Store
-	listed   atomic.Bool
-	listener atomic.Pointer[func(old, current T)]
-	relisted atomic.Pointer[func()]
+	store     cache.Store
+	listed    atomic.Bool
+	listeners atomic.Pointer[[]func(old, current T)]
+	relisted  atomic.Pointer[func()]
 }
 
 // reconnectPause replaces client-go's back-off, which would leave a view blind for up to a minute after
@@ -124,8 +128,11 @@ func (f feed[T]) stored(item any) T {
 func (f feed[T]) tell(old T, item any) {
 	var none T
 	current, ok := item.(T)
-	if listener := f.set.listener.Load(); listener != nil && ok && (old == none || old.GetResourceVersion() != current.GetResourceVersion()) {
-		(*listener)(old, current)
+	if !ok || old != none && old.GetResourceVersion() == current.GetResourceVersion() {
+		return
+	}
+	for _, listener := range ValueOf(f.set.listeners.Load()) {
+		listener(old, current)
 	}
 }
 
@@ -134,7 +141,10 @@ func (f feed[T]) tell(old T, item any) {
 func (s *Set[T]) OnRelist(f func()) { s.relisted.Store(&f) }
 
 // Listen calls f from now on for each object that appears or changes. If it appears, old is nil.
-func (s *Set[T]) Listen(f func(old, current T)) { s.listener.Store(&f) }
+// Only one goroutine may add listeners.
+func (s *Set[T]) Listen(f func(old, current T)) {
+	s.listeners.Store(new(append(slices.Clone(ValueOf(s.listeners.Load())), f)))
+}
 
 // Get returns the object of that name, or nil.
 func (s *Set[T]) Get(namespace, name string) T {
@@ -165,4 +175,12 @@ func (s *Set[T]) Where(match func(T) bool) []T {
 	}
 	slices.SortFunc(objects, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return objects
+}
+
+// ValueOf reads an optional field of an object.
+func ValueOf[T any](field *T) (value T) {
+	if field != nil {
+		value = *field
+	}
+	return value
 }

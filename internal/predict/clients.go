@@ -8,28 +8,28 @@ import (
 // rare is the chance, for one client in one run, below which a band leaves an outcome out.
 const rare = 1e-3
 
-// blurred is how clients see a time in which nobody answers.
-func blurred(s Situation, down span) span {
+// Blurred is how clients see a time in which nobody answers.
+func Blurred(s Situation, down Span) Span {
 	if s.ClientTimeout > time.Second {
-		down.low -= s.ClientTimeout // TCP sends a lost SYN again after a second, within the same request
+		down.Low -= s.ClientTimeout // TCP sends a lost SYN again after a second, within the same request
 	}
 	if s.ClientEvery > 100*time.Millisecond {
-		down.low, down.high = down.low-s.ClientEvery, down.high+s.ClientEvery // sparse requests blur both ends
+		down.Low, down.High = down.Low-s.ClientEvery, down.High+s.ClientEvery // sparse requests blur both ends
 	}
 	return down
 }
 
 // partial is how clients see a time in which only the requests for some replicas fail. Each request
 // picks a replica at random.
-func partial(s Situation, lost int, down span) span {
+func partial(s Situation, lost int, down Span) Span {
 	share := float64(lost) / float64(s.Workload.Replicas)
-	failures := share * float64(down.high) / float64(s.ClientEvery)
+	failures := share * float64(down.High) / float64(s.ClientEvery)
 	// The settling time without a failure ends an episode, which may then be of any length.
 	if quiet := math.Pow(1-share, float64(s.Settle/s.ClientEvery-1)); max(failures, 1)*quiet > rare {
-		return blurred(s, between(0, down.high))
+		return Blurred(s, Between(0, down.High))
 	}
-	down.low -= 10 * time.Duration(s.Workload.Replicas) * s.ClientEvery / time.Duration(lost)
-	return blurred(s, down)
+	down.Low -= 10 * time.Duration(s.Workload.Replicas) * s.ClientEvery / time.Duration(lost)
+	return Blurred(s, down)
 }
 
 // streak is the longest that a client's requests all go to lost replicas by chance, during some time.
@@ -39,11 +39,11 @@ func streak(s Situation, during time.Duration) time.Duration {
 	return time.Duration(math.Ceil(math.Log(rare/requests)/math.Log(share))) * s.ClientEvery
 }
 
-// down predicts a time in which every request fails.
-func (m *Model) down(s span) {
-	m.time("outage", s)
-	m.time("blackout", s)
+// Down predicts a time in which every request fails.
+func (m *Model) Down(s Span) {
+	m.Time("outage", s)
+	m.Time("blackout", s)
 }
 
-// unharmed predicts that clients are never down.
-func (m *Model) unharmed() { m.down(span{}) }
+// Unharmed predicts that clients are never down.
+func (m *Model) Unharmed() { m.Down(Span{}) }

@@ -1,13 +1,15 @@
-package predict
+package predict_test
 
 import (
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	"vlab/internal/predict"
 )
 
 // longestEpisode plays one client whose requests fail by chance until the lost replicas are gone.
-func longestEpisode(random *rand.Rand, x Situation, gone time.Duration) (longest time.Duration) {
+func longestEpisode(random *rand.Rand, x predict.Situation, gone time.Duration) (longest time.Duration) {
 	first, last := -time.Hour, -time.Hour
 	for at := time.Duration(random.Int64N(int64(x.ClientEvery))); at < gone; at += x.ClientEvery {
 		if random.IntN(x.Workload.Replicas) >= x.FewestLost {
@@ -22,16 +24,16 @@ func longestEpisode(random *rand.Rand, x Situation, gone time.Duration) (longest
 }
 
 func TestPartialOutageAgainstASimulation(t *testing.T) {
-	const runs = 1000
+	const runs, rare = 1000, 1e-3
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, every := range []time.Duration{20 * time.Millisecond, 100 * time.Millisecond, 400 * time.Millisecond} {
 		for _, replicas := range []int{2, 3, 8, 20} {
 			x := served()
 			x.ClientEvery, x.Workload.Replicas = every, replicas
-			band, outside := LinkDown(x).Bands["outage"], 0
+			band, outside := predict.LinkDown(x).Bands["outage"], 0
 			for range runs {
 				// The earliest removal is the hardest on the band's lower end.
-				if outage := longestEpisode(random, x, lostNode(x).low).Seconds(); outage < band.Low || outage > band.High {
+				if outage := longestEpisode(random, x, predict.LostNode(x).Low).Seconds(); outage < band.Low || outage > band.High {
 					outside++
 				}
 			}

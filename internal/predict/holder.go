@@ -6,38 +6,38 @@ import (
 	"vlab/internal/phrase"
 )
 
-// moving returns the model of a fault after which another node takes the Lease. It is not ok, and
+// Moving returns the model of a fault after which another node takes the VIP over. It is not ok, and
 // predicts nothing, if the situation rules that out.
-func moving(s Situation, takeover func(Situation) span) (m Model, ok bool) {
+func Moving(s Situation, takeover Span) (m Model, ok bool) {
 	switch {
-	case s.Timers == nil:
-		return unexplained(s, "the cell has no VIP"), false
+	case s.Balancer == nil:
+		return Unexplained(s, "the cell has no VIP"), false
 	case s.ControlPlane && !s.OfAPI:
-		return unexplained(s, "the fault takes a control plane"), false
+		return Unexplained(s, "the fault takes a control plane"), false
 	case s.ControlPlane && !s.Quorum:
-		return unexplained(s, "the fault takes etcd's majority"), false
+		return Unexplained(s, "the fault takes etcd's majority"), false
 	case !s.Holder:
-		return unexplained(s, "the fault does not take the holder"), false
+		return Unexplained(s, "the fault does not take the holder"), false
 	case s.Candidates == 0:
-		return unexplained(s, "the fault takes every node that runs kube-vip"), false
+		return Unexplained(s, "the fault takes every node that can have the VIP"), false
 	case s.Stranded:
-		return unexplained(s, "a node without a replica can win the Lease"), false
+		return Unexplained(s, "a node without a replica can win the VIP"), false
 	}
-	taken := takeover(s)
-	announced := taken.plus(announcement(*s.Timers))
-	m = Model{Moves: true, Typical: announced.median, Longest: announced.high + s.ClientEvery, LongestHeal: longestHeal(s)}
-	if s.Hold > 0 && s.Hold < taken.high {
-		m.Moves = s.Hold >= taken.low
-		m.Unmodelled = "the takeover can take " + phrase.Duration(taken.high) + ", and hold ends the fault before that"
+	f := s.Balancer.Failover(s)
+	announced := takeover.Plus(f.Announce)
+	m = Model{Moves: true, Typical: announced.Median, Longest: announced.High + s.ClientEvery, LongestHeal: f.LongestHeal}
+	if s.Hold > 0 && s.Hold < takeover.High {
+		m.Moves = s.Hold >= takeover.Low
+		m.Unmodelled = "the takeover can take " + phrase.Duration(takeover.High) + ", and hold ends the fault before that"
 		return m, false
 	}
-	m.time("takeover", taken)
-	m.time("arp_move", announced)
+	m.Time("takeover", takeover)
+	m.Time("arp_move", announced)
 	return m, true
 }
 
-// follows reports whether the clients go wherever the VIP is announced.
-func (m *Model) follows(s Situation) bool {
+// Follows reports whether the clients go wherever the VIP is announced.
+func (m *Model) Follows(s Situation) bool {
 	switch {
 	case s.Pooled:
 		m.Unmodelled = "a pooled connection does not follow the VIP"
@@ -49,46 +49,54 @@ func (m *Model) follows(s Situation) bool {
 	return false
 }
 
+// failover has no stages without a VIP.
+func failover(s Situation) Failover {
+	if s.Balancer == nil {
+		return Failover{}
+	}
+	return s.Balancer.Failover(s)
+}
+
 // silence returns the model of nodes that neither send nor forward anything.
 func silence(s Situation) (m Model, moved bool) {
-	m, moved = moving(s, expiry)
-	var stale span // how long clients keep the old MAC
+	f := failover(s)
+	m, moved = Moving(s, f.Takeover)
+	var stale Span // how long clients keep the old MAC
 	if moved {
-		m.time("unclaimed", claimed(expiry(s)))
-		stale = blurred(s, expiry(s).plus(announcement(*s.Timers)))
+		m.Time("unclaimed", f.Takeover.Plus(f.Claim))
+		stale = Blurred(s, f.Takeover.Plus(f.Announce))
 	}
-	follows := moved && m.follows(s)
+	follows := moved && m.Follows(s)
 	timed := m.loseNodes(s, false)
 	if follows && (!s.Replicas || s.Local) {
-		m.down(stale)
+		m.Down(stale)
 		return m, moved
 	}
 	if follows && s.Spread && !s.Hinted && !s.ReusesPorts {
 		// The new holder sends some requests to lost replicas, and those may be the first.
-		dark := stale.plus(span{0, 0, streak(s, longestUnrouted(s))})
-		m.time("blackout", dark)
-		m.Longest = max(m.Longest, dark.high)
+		dark := stale.Plus(Span{0, 0, streak(s, longestUnrouted(s))})
+		m.Time("blackout", dark)
+		m.Longest = max(m.Longest, dark.High)
 	}
 	if !timed || s.Holder && !moved {
 		return m, moved
 	}
 	if down, ok := m.lostReplicas(s); ok && follows {
-		m.time("outage", down.orLater(stale))
+		m.Time("outage", down.orLater(stale))
 	} else if ok {
-		m.time("outage", down)
+		m.Time("outage", down)
 	}
 	return m, moved
 }
 
 // ZoneLoss returns the model of silent nodes that thaw at the undo.
 func ZoneLoss(s Situation) Model {
-	m, ok := silence(s)
-	if t := s.Timers; t != nil && s.Holder {
-		m.TypicalHeal = t.Renew + t.Retry/2
+	m, moved := silence(s)
+	if s.Holder {
+		m.TypicalHeal = failover(s).AfterThaw
 	}
-	if ok {
-		// The old holder leads on until its renewal times out, and its release may time out too.
-		m.time("double_claim", between(s.Timers.Renew, unanswered(*s.Timers).high))
+	if moved {
+		m.Time("double_claim", failover(s).Thaw)
 	}
 	return m
 }
@@ -96,8 +104,8 @@ func ZoneLoss(s Situation) Model {
 // LinkDown returns the model of a silent node whose processes run on.
 func LinkDown(s Situation) Model {
 	m, _ := silence(s)
-	if s.Timers != nil && s.Holder {
-		m.TypicalHeal = max(m.TypicalHeal, 10*time.Second) // kube-vip has ended twice, and the kubelet backs off
+	if s.Holder {
+		m.TypicalHeal = max(m.TypicalHeal, failover(s).AfterLinkUp)
 	}
 	return m
 }
@@ -106,7 +114,7 @@ func LinkDown(s Situation) Model {
 func PowerCut(s Situation) Model {
 	m, ok := silence(s)
 	if ok {
-		m.time("double_claim", span{})
+		m.Time("double_claim", Span{})
 	}
 	m.TypicalHeal, m.LongestHeal = 10*time.Second, m.LongestHeal+time.Minute
 	return m
@@ -114,52 +122,12 @@ func PowerCut(s Situation) Model {
 
 // Partition returns the model of a node that loses the API server, and still forwards.
 func Partition(s Situation) Model {
-	m, ok := moving(s, expiry)
-	if ok {
-		givesUp := unanswered(*s.Timers)
-		m.lastAtLeast(givesUp.high)
-		if s.Hold == 0 || s.Hold >= givesUp.high {
-			m.time("double_claim", overlap(givesUp, expiry(s)))
-		}
-		m.time("unclaimed", vacancy(givesUp, expiry(s)))
-		// The replicas that Kubernetes gives up on serve on, which helps only while others are left.
-		if !s.Replicas || s.Local || s.Spread || s.Workload.Replicas == 0 || s.Hold > 0 && s.Hold < lostNode(s).low {
-			m.forwarded(s)
-		} else {
-			m.Unmodelled = "no replica is left"
-		}
+	m := Unexplained(s, "the cell has no VIP")
+	if s.Balancer != nil {
+		m = s.Balancer.Partition(s)
 	}
 	if m.loseNodes(s, true) && !s.Holder {
 		m.unnoticed(s)
 	}
 	return m
-}
-
-// Release returns the model of a holder that lets go of the Lease.
-func Release(s Situation) Model {
-	// Nothing happens to the node, or to etcd on it.
-	s.ControlPlane, s.Replicas = false, false
-	takeover := func(s Situation) span { return onePoll(*s.Timers, s.Candidates) }
-	m, ok := moving(s, takeover)
-	if m.TypicalHeal = 2 * time.Second; ok {
-		m.count("holder_changes", 1, 1)
-		m.time("unclaimed", claimed(takeover(s)))
-		if m.forwarded(s); s.OfAPI && m.follows(s) {
-			m.down(blurred(s, takeover(s).plus(announcement(*s.Timers))))
-		}
-	}
-	return m
-}
-
-// forwarded predicts what clients see of a move from a node that is sound. Its kube-proxy forwards
-// the VIP with or without the address, so only a request that the move cuts in two can fail.
-func (m *Model) forwarded(s Situation) {
-	switch {
-	case s.OfAPI:
-		m.Unmodelled = "no kube-proxy forwards the API server's VIP"
-	case s.Pooled:
-		m.Unmodelled = "a pooled connection does not follow the VIP"
-	default:
-		m.down(between(0, s.ClientEvery))
-	}
 }

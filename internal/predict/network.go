@@ -7,28 +7,28 @@ import "time"
 func Delayed(s Situation, delay, jitter time.Duration) Model {
 	const work = 50 * time.Millisecond
 	m, ok := ofWorkload(s, 0)
-	late := between(delay-jitter, delay+jitter+work)
+	late := Between(delay-jitter, delay+jitter+work)
 	if !s.Pooled {
-		late = late.plus(between(delay-jitter, delay+jitter))
+		late = late.Plus(Between(delay-jitter, delay+jitter))
 	}
 	switch w := s.Workload; {
 	case !ok || !m.spared(s, 0):
 	case !s.PlainHTTP:
 		m.Unmodelled = "it is for HTTP/1.1"
-	case late.high >= min(s.ClientTimeout, w.Readiness.Timeout, w.Liveness.Timeout):
+	case late.High >= min(s.ClientTimeout, w.Readiness.Timeout, w.Liveness.Timeout):
 		m.Unmodelled = "the delay makes requests or probes time out"
 	default:
-		m.count("failures", 0, 0)
+		m.Count("failures", 0, 0)
 		// The delayed requests must be well over one in a hundred.
 		if w.Replicas <= 10 {
-			m.time("latency_p99", late)
+			m.Time("latency_p99", late)
 		}
 	}
 	return m
 }
 
 // SlowNode returns the model of a node whose packets leave late.
-func SlowNode(s Situation) Model { return unexplained(s, "there is none for a slow node") }
+func SlowNode(s Situation) Model { return Unexplained(s, "there is none for a slow node") }
 
 // NoDNS returns the model of a cluster in which no name is resolved.
 func NoDNS(s Situation) Model {
@@ -36,12 +36,20 @@ func NoDNS(s Situation) Model {
 	switch {
 	case s.ByName && !s.Pooled:
 		// The undo itself takes a moment on each node.
-		m.down(blurred(s, between(s.Hold, s.Hold+500*time.Millisecond)))
+		m.Down(Blurred(s, Between(s.Hold, s.Hold+500*time.Millisecond)))
 	case s.Workload.Replicas > 0 && !s.ByName:
-		m.count("failures", 0, 0)
+		m.Count("failures", 0, 0)
 	default:
 		m.Unmodelled = "it depends on who looks a name up"
 	}
+	return m
+}
+
+// ServiceUpdate returns the model of a Service that changes, which every node's rules follow within a sync.
+func ServiceUpdate(s Situation) Model {
+	m := Unexplained(s, "it depends on the change, and on the load balancer")
+	m.LastAtLeast(rerouted(s) + s.ClientTimeout)
+	m.LongestHeal += rerouted(s)
 	return m
 }
 
@@ -49,7 +57,7 @@ func NoDNS(s Situation) Model {
 func Idle(s Situation) Model {
 	m, ok := ofWorkload(s, 0)
 	if ok {
-		m.count("failures", 0, 0)
+		m.Count("failures", 0, 0)
 	}
 	return m
 }

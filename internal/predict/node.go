@@ -9,15 +9,15 @@ import (
 // unknownGrace is how long a fault may wait for Kubernetes if its timers cannot be read.
 const unknownGrace = 10 * time.Minute
 
-// lostNode is the time until Kubernetes gives up on a silent node. The controller sees the last
+// LostNode is the time until Kubernetes gives up on a silent node. The controller sees the last
 // heartbeat at one check, and acts at the first check after the grace period.
-func lostNode(s Situation) span {
+func LostNode(s Situation) Span {
 	const checks = 400 * time.Millisecond // the time that they take themselves
 	t := s.Cluster
 	counted := (t.MostGrace + t.MonitorPeriod - 1).Truncate(t.MonitorPeriod)
-	lost := between(t.LeastGrace-oldestHeartbeat(s), counted+t.MonitorPeriod+checks)
+	lost := Between(t.LeastGrace-oldestHeartbeat(s), counted+t.MonitorPeriod+checks)
 	if t.LeastGrace == t.MostGrace {
-		lost.median = counted + t.MonitorPeriod/2 - t.Heartbeat/2
+		lost.Median = counted + t.MonitorPeriod/2 - t.Heartbeat/2
 	}
 	return lost
 }
@@ -26,8 +26,8 @@ func lostNode(s Situation) span {
 func oldestHeartbeat(s Situation) time.Duration { return s.Cluster.Heartbeat * 104 / 100 }
 
 // unrouted is the time until no node sends requests to a silent node's replicas.
-func unrouted(s Situation) span {
-	return lostNode(s).plus(span{0, 0, s.Cluster.EndpointBatch + s.Cluster.ProxySync})
+func unrouted(s Situation) Span {
+	return LostNode(s).Plus(Span{0, 0, s.Cluster.EndpointBatch + s.Cluster.ProxySync})
 }
 
 // longestUnrouted is the longest wait for that.
@@ -35,7 +35,7 @@ func longestUnrouted(s Situation) time.Duration {
 	if s.Cluster.Unknown != "" {
 		return unknownGrace
 	}
-	return unrouted(s).high
+	return unrouted(s).High
 }
 
 // loseNodes adds what follows when the fault's nodes stop their heartbeats, and perhaps their service.
@@ -43,11 +43,11 @@ func longestUnrouted(s Situation) time.Duration {
 func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
 	// Under the policy Local only the holder's replicas count, so Kubernetes matters only if it keeps the VIP.
 	keepsVIP := s.Holder && serveOn && !m.Moves
-	if s.Timers != nil && (!s.Replicas || s.Local && s.OutsideClients && !keepsVIP) {
+	if s.Balancer != nil && (!s.Replicas || s.Local && s.OutsideClients && !keepsVIP) {
 		return false
 	}
-	t, lost, gone := s.Cluster, lostNode(s), unrouted(s)
-	if s.Timers == nil {
+	t, lost, gone := s.Cluster, LostNode(s), unrouted(s)
+	if s.Balancer == nil {
 		m.Shortest = 0
 	}
 	m.Removes = s.Replicas
@@ -56,10 +56,10 @@ func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
 	m.LongestHeal = max(m.LongestHeal, 2*comeback, comeback+t.EndpointBatch+t.ProxySync)
 	switch {
 	case !s.Replicas || s.ControlPlane:
-		m.lastAtLeast(gone.high)
+		m.LastAtLeast(gone.High)
 	case serveOn && (!s.Spread || s.Local):
 		// Clients notice nothing until the rules have dropped the last replica that they could use.
-		m.lastAtLeast(gone.high + s.ClientEvery + s.ClientTimeout)
+		m.LastAtLeast(gone.High + s.ClientEvery + s.ClientTimeout)
 	}
 	if why := untimed(s); why != "" {
 		if !s.Holder || m.Bands != nil { // or else the VIP's model has given its reason
@@ -67,10 +67,10 @@ func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
 		}
 		return false
 	}
-	m.time("node_not_ready", lost)
+	m.Time("node_not_ready", lost)
 	m.TypicalHeal = max(m.TypicalHeal, comeback)
 	if s.Replicas {
-		m.time("endpoint_removal", lost.plus(span{0, 0, t.EndpointBatch}))
+		m.Time("endpoint_removal", lost.Plus(Span{0, 0, t.EndpointBatch}))
 	}
 	return s.Replicas
 }
@@ -79,7 +79,7 @@ func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
 // node's replicas, if those may be the last that clients can use.
 func (m *Model) outlastLastReplica(s Situation) {
 	if s.Replicas && (!s.Spread || s.Local) {
-		m.lastAtLeast(unrouted(s).high + s.ClientEvery + s.ClientTimeout)
+		m.LastAtLeast(unrouted(s).High + s.ClientEvery + s.ClientTimeout)
 	}
 }
 
@@ -90,10 +90,10 @@ func untimed(s Situation) string {
 		return "the fault takes a control plane"
 	case s.Cluster.Unknown != "":
 		return s.Cluster.Unknown
-	case lostNode(s).low <= 0:
+	case LostNode(s).Low <= 0:
 		return "the node grace period is shorter than the time between two heartbeats"
-	case s.Hold > 0 && s.Hold < unrouted(s).high:
-		return "Kubernetes may wait " + phrase.Duration(lostNode(s).high) + " for a silent node, and hold ends the fault before that"
+	case s.Hold > 0 && s.Hold < unrouted(s).High:
+		return "Kubernetes may wait " + phrase.Duration(LostNode(s).High) + " for a silent node, and hold ends the fault before that"
 	}
 	return ""
 }
@@ -112,13 +112,13 @@ func (m *Model) survives(s Situation) bool {
 }
 
 // lostReplicas returns how long requests fail that are sent to the replicas on silent nodes.
-func (m *Model) lostReplicas(s Situation) (down span, ok bool) {
+func (m *Model) lostReplicas(s Situation) (down Span, ok bool) {
 	if !m.survives(s) {
-		return span{}, false
+		return Span{}, false
 	}
 	if s.ReusesPorts {
 		m.Unmodelled = "clients this fast reuse ports that a node's NAT still sends to the lost replica"
-		return span{}, false
+		return Span{}, false
 	}
 	return partial(s, s.FewestLost, unrouted(s)), true
 }
@@ -130,20 +130,20 @@ func (m *Model) unnoticed(s Situation) {
 	case s.ByName:
 		m.Unmodelled = "it depends on where cluster DNS runs"
 	default:
-		m.unharmed()
+		m.Unharmed()
 	}
 }
 
 // Killer returns the model of workers that reboot at random.
 func Killer(s Situation) Model {
-	m := unexplained(s, "it depends on which nodes chance takes")
+	m := Unexplained(s, "it depends on which nodes chance takes")
 	m.TypicalHeal, m.LongestHeal = 15*time.Second, m.LongestHeal+2*time.Minute
 	return m
 }
 
 // Upgrade returns the model of a cluster whose nodes are upgraded in turn.
 func Upgrade(s Situation, nodes int) Model {
-	m := unexplained(s, "there is none for an upgrade")
+	m := Unexplained(s, "there is none for an upgrade")
 	m.Typical = 4*time.Minute + time.Duration(nodes)*25*time.Second
 	m.Longest, m.LongestHeal = time.Duration(nodes+1)*10*time.Minute, m.LongestHeal+2*time.Minute
 	return m

@@ -5,7 +5,7 @@ package predict
 import (
 	"time"
 
-	"vlab/internal/lab"
+	"vlab/internal/cluster"
 	"vlab/internal/record"
 )
 
@@ -27,9 +27,9 @@ type Model struct {
 
 // Situation is what a fault meets.
 type Situation struct {
-	// Timers is nil without a VIP.
-	Timers  *lab.Timers
-	Cluster lab.ClusterTimers
+	// Balancer is nil without a VIP.
+	Balancer Balancer
+	Cluster  cluster.Timers
 	// OfAPI is set if the VIP is the API server's, so that no kube-proxy forwards it.
 	OfAPI bool
 	// Local is set under that traffic policy, and Stranded if a node without a replica can then win.
@@ -38,7 +38,7 @@ type Situation struct {
 	Holder, ControlPlane, Replicas bool
 	// The fault's nodes have from FewestLost to MostLost of vlab's own replicas.
 	FewestLost, MostLost int
-	// Candidates counts the nodes that run kube-vip, other than the holder and those that the fault takes.
+	// Candidates counts the nodes that can have the VIP, other than the holder and those that the fault takes.
 	Candidates int
 	// Quorum is set if most control planes are spared.
 	Quorum bool
@@ -59,55 +59,47 @@ type Situation struct {
 	Hold time.Duration
 }
 
+// Balancer is a load balancer's part in the models.
+type Balancer interface {
+	// Failover gives the stages that follow when the holder falls silent.
+	Failover(Situation) Failover
+	// Partition is the model of nodes that lose the API server, and Stall that of an API server that answers nobody.
+	Partition(Situation) Model
+	Stall(Situation) Model
+	// Freeze and Kill are the models of faults of its own process.
+	Freeze(Situation) Model
+	Kill(s Situation, gracefully bool) Model
+}
+
+// Failover is the stages in which a VIP leaves a silent node.
+type Failover struct {
+	// Takeover lasts until another node has won. From then, it answers after Claim, and clients use it after Announce.
+	Takeover, Claim, Announce Span
+	// Thaw is how long a frozen holder still claims the VIP when it resumes.
+	Thaw Span
+	// The old holder is well again about AfterThaw or AfterLinkUp after the undo, and LongestHeal at most.
+	AfterThaw, AfterLinkUp, LongestHeal time.Duration
+}
+
+// Restart is how long the kubelet takes to notice that a container has ended, and to start it
+// again for the first time.
+const Restart = 3 * time.Second
+
 // LongestStop is how long a process may take to end when it is asked to.
 const LongestStop = 40 * time.Second
 
-// span is a band of time. A negative median is none.
-type span struct {
-	low, median, high time.Duration
-}
-
-func between(low, high time.Duration) span { return span{low, -1, high} }
-
-func exactly(d time.Duration) span { return span{d, d, d} }
-
-func (s span) plus(other span) span {
-	sum := between(s.low+other.low, s.high+other.high)
-	if s.median >= 0 && other.median >= 0 {
-		sum.median = s.median + other.median
-	}
-	return sum
-}
-
-// orLater is the later of two spans. It has a median only if that is always the same one.
-func (s span) orLater(other span) span {
-	switch {
-	case s.high <= other.low:
-		return other
-	case other.high <= s.low:
-		return s
-	}
-	return between(max(s.low, other.low), max(s.high, other.high))
-}
-
-// typical is the median, or else the middle.
-func (s span) typical() time.Duration {
-	if s.median >= 0 {
-		return s.median
-	}
-	return (s.low + s.high) / 2
-}
-
-func (m *Model) time(metric string, s span) {
+// Time predicts a duration.
+func (m *Model) Time(metric string, s Span) {
 	seconds := func(d time.Duration) float64 { return float64(max(d, 0).Milliseconds()) / 1000 }
-	band := record.Band{Low: seconds(s.low), High: seconds(s.high)}
-	if s.median >= 0 && s.low < s.high {
-		band.Median = new(seconds(s.median.Round(100 * time.Millisecond)))
+	band := record.Band{Low: seconds(s.Low), High: seconds(s.High)}
+	if s.Median >= 0 && s.Low < s.High {
+		band.Median = new(seconds(s.Median.Round(100 * time.Millisecond)))
 	}
 	m.set(metric, band)
 }
 
-func (m *Model) count(metric string, low, high int) {
+// Count predicts a number.
+func (m *Model) Count(metric string, low, high int) {
 	m.set(metric, record.Band{Low: float64(low), High: float64(high)})
 }
 
@@ -118,14 +110,14 @@ func (m *Model) set(metric string, band record.Band) {
 	m.Bands[metric] = band
 }
 
-// lastAtLeast keeps the fault in place for a time, however well the clients do.
-func (m *Model) lastAtLeast(d time.Duration) {
+// LastAtLeast keeps the fault in place for a time, however well the clients do.
+func (m *Model) LastAtLeast(d time.Duration) {
 	m.Shortest, m.Typical, m.Longest = max(m.Shortest, d), max(m.Typical, d), max(m.Longest, d)
 }
 
-// Flapping turns the model of one injection into that of several.
-func (m Model) Flapping() Model {
-	m.Bands, m.Unmodelled = nil, "the models are for a fault that does not flap"
+// AmongOthers turns the model of a lone injection into that of one among several, and says why it has no bands.
+func (m Model) AmongOthers(why string) Model {
+	m.Bands, m.Unmodelled = nil, why
 	// A process that keeps ending is started ever later.
 	m.LongestHeal += time.Minute
 	return m
@@ -134,34 +126,35 @@ func (m Model) Flapping() Model {
 // Nothing returns the model of the steady state.
 func Nothing(s Situation) Model {
 	var m Model
-	m.lastAtLeast(10 * time.Second)
-	m.unharmed()
-	m.count("failures", 0, 0)
-	if s.Timers != nil {
-		m.count("holder_changes", 0, 0)
-		m.time("double_claim", span{})
-		m.time("unclaimed", span{})
+	m.LastAtLeast(10 * time.Second)
+	m.Unharmed()
+	m.Count("failures", 0, 0)
+	if s.Balancer != nil {
+		m.Count("holder_changes", 0, 0)
+		m.Time("double_claim", Span{})
+		m.Time("unclaimed", Span{})
 	}
 	return m
 }
 
 // Unknown returns the model of a fault that could do anything to its node.
 func Unknown(s Situation) Model {
-	m := unexplained(s, "vlab cannot know what a script does")
-	if s.Replicas || s.Timers == nil {
+	m := Unexplained(s, "vlab cannot know what a script does")
+	if s.Replicas || s.Balancer == nil {
 		m.Longest = max(m.Longest, longestUnrouted(s))
 	}
 	m.outlastLastReplica(s)
 	return m
 }
 
-// unexplained returns a model that predicts nothing, and lasts until every timer has run out.
-func unexplained(s Situation, why string) Model {
+// Unexplained returns a model that predicts nothing, and lasts until every timer has run out.
+func Unexplained(s Situation, why string) Model {
 	m := Model{Unmodelled: why}
-	m.lastAtLeast(10 * time.Second)
-	if t := s.Timers; t != nil {
-		m.lastAtLeast(expiry(s).plus(announcement(*t)).high + s.ClientEvery)
-		m.LongestHeal = longestHeal(s)
+	m.LastAtLeast(10 * time.Second)
+	if s.Balancer != nil {
+		f := s.Balancer.Failover(s)
+		m.LastAtLeast(f.Takeover.Plus(f.Announce).High + s.ClientEvery)
+		m.LongestHeal = f.LongestHeal
 	}
 	return m
 }

@@ -25,12 +25,12 @@ func report(s Situation) time.Duration { return 500*time.Millisecond + s.Cluster
 func rerouted(s Situation) time.Duration { return report(s) + s.Cluster.ProxySync }
 
 // failing is the time until enough probes in a row have failed.
-func (p Probe) failing(hangs bool) span {
-	step, first := p.Period, span{0, p.Period / 2, p.Period}
+func (p Probe) failing(hangs bool) Span {
+	step, first := p.Period, Span{0, p.Period / 2, p.Period}
 	if hangs {
-		step, first = max(p.Period, p.Timeout), first.plus(exactly(p.Timeout))
+		step, first = max(p.Period, p.Timeout), first.Plus(Exactly(p.Timeout))
 	}
-	return first.plus(exactly(time.Duration(p.FailureThreshold-1) * step))
+	return first.Plus(Exactly(time.Duration(p.FailureThreshold-1) * step))
 }
 
 // ofWorkload starts the model of a fault of the replicas. It is not ok for a user's Service, or if the
@@ -66,8 +66,8 @@ func (m *Model) spared(s Situation, lost int) bool {
 // and the nodes' rules drop them within a sync.
 func (m *Model) pause(s Situation) {
 	if s.Workload.PreStop >= rerouted(s) {
-		m.count("failures", 0, 0)
-		m.unharmed()
+		m.Count("failures", 0, 0)
+		m.Unharmed()
 	}
 }
 
@@ -75,12 +75,12 @@ func (m *Model) pause(s Situation) {
 func Departure(s Situation, n int) Model {
 	m, ok := ofWorkload(s, 3*time.Second)
 	if s.Cluster.Unknown == "" {
-		m.time("endpoint_removal", between(0, report(s)))
+		m.Time("endpoint_removal", Between(0, report(s)))
 		// The period counts from the end of the last sync, and a sync takes time itself.
-		m.time("propagation", between(0, s.Cluster.ProxySync+500*time.Millisecond))
+		m.Time("propagation", Between(0, s.Cluster.ProxySync+500*time.Millisecond))
 	}
 	if ok && m.spared(s, n) {
-		m.time("outage", between(0, rerouted(s)))
+		m.Time("outage", Between(0, rerouted(s)))
 		m.pause(s)
 	}
 	return m
@@ -102,10 +102,13 @@ func Rollout(s Situation) Model {
 	return m
 }
 
-// OtherRollout returns the model of a rollout that need not be the workload's.
+// OtherRollout returns the model of a rollout of any pods, which may be the load balancer's.
 func OtherRollout(s Situation) Model {
 	s.Workload = Workload{}
-	return Rollout(s)
+	m, timers := Rollout(s), Unexplained(s, "")
+	m.LastAtLeast(timers.Shortest)
+	m.LongestHeal = max(m.LongestHeal, timers.LongestHeal)
+	return m
 }
 
 // Drain returns the model of a node whose replicas are evicted together.
@@ -122,12 +125,12 @@ func Drain(s Situation) Model {
 
 // Crash returns the model of a replica whose process ends.
 func Crash(s Situation) Model {
-	m, ok := ofWorkload(s, restart)
+	m, ok := ofWorkload(s, Restart)
 	if ok {
-		m.count("restarts", 1, 1)
+		m.Count("restarts", 1, 1)
 		// It is back after the restart, or else no endpoint by then.
 		if m.spared(s, 1) {
-			m.time("outage", between(0, restart+rerouted(s)))
+			m.Time("outage", Between(0, Restart+rerouted(s)))
 		}
 	}
 	return m
@@ -137,7 +140,7 @@ func Crash(s Situation) Model {
 func FailedLiveness(s Situation) Model {
 	failing := s.Workload.Liveness.failing(false)
 	m := Crash(s)
-	m.Typical, m.Longest = m.Typical+failing.median, m.Longest+failing.high
+	m.Typical, m.Longest = m.Typical+failing.Median, m.Longest+failing.High
 	return m
 }
 
@@ -153,27 +156,27 @@ func Hung(s Situation) Model { return bothProbed(s, true) }
 func bothProbed(s Situation, hangs bool) Model {
 	unready, dead := s.Workload.Readiness.failing(hangs), s.Workload.Liveness.failing(hangs)
 	m := probed(s, unready)
-	if s.Workload.Replicas > 0 && dead.low < unready.high {
+	if s.Workload.Replicas > 0 && dead.Low < unready.High {
 		m.Bands, m.Unmodelled = nil, "the liveness probe may restart the replica first"
 	}
 	return m
 }
 
-func probed(s Situation, failing span) Model {
-	removal := failing.plus(span{0, 0, report(s)})
-	m, ok := ofWorkload(s, removal.median)
+func probed(s Situation, failing Span) Model {
+	removal := failing.Plus(Span{0, 0, report(s)})
+	m, ok := ofWorkload(s, removal.Median)
 	if m.Removes = true; !ok {
-		m.Longest = time.Minute + removal.high + s.Cluster.ProxySync
+		m.Longest = time.Minute + removal.High + s.Cluster.ProxySync
 		return m
 	}
-	m.Longest = removal.high + s.Cluster.ProxySync + s.ClientTimeout
-	if s.Hold > 0 && s.Hold < removal.high+s.Cluster.ProxySync {
+	m.Longest = removal.High + s.Cluster.ProxySync + s.ClientTimeout
+	if s.Hold > 0 && s.Hold < removal.High+s.Cluster.ProxySync {
 		m.Unmodelled = "hold may end the fault before the probe has failed"
 		return m
 	}
-	m.time("endpoint_removal", removal)
+	m.Time("endpoint_removal", removal)
 	if m.spared(s, 1) {
-		m.time("outage", partial(s, 1, removal.plus(span{0, 0, s.Cluster.ProxySync})))
+		m.Time("outage", partial(s, 1, removal.Plus(Span{0, 0, s.Cluster.ProxySync})))
 	}
 	return m
 }

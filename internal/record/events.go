@@ -1,8 +1,6 @@
 package record
 
 import (
-	"bufio"
-	"bytes"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -57,32 +55,13 @@ func (d Dir) Events(run *Run, see func(Event)) error {
 	if err != nil {
 		return damaged(path, err)
 	}
-	if err := readEvents(bufio.NewReader(zip), see); err != nil {
-		return damaged(path, err)
-	}
-	return nil
-}
-
-func readEvents(in *bufio.Reader, see func(Event)) error {
-	for {
-		line, err := in.ReadSlice('\n')
-		e, ok := parseEvent(line)
-		if err != nil || !ok {
-			return decodeEvents(io.MultiReader(bytes.NewReader(line), in), see)
-		}
-		see(e)
-	}
-}
-
-// decodeEvents takes lines of any length and layout, and says what is wrong with them.
-func decodeEvents(r io.Reader, see func(Event)) error {
-	for in := json.NewDecoder(r); ; {
+	for in := json.NewDecoder(zip); ; {
 		var e Event
 		switch err := in.Decode(&e); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return err
+			return damaged(path, err)
 		}
 		see(e)
 	}

@@ -50,10 +50,8 @@ func exportEvents(packed []byte, r *redact.Redactor) ([]byte, error) {
 	stored, cutShort := io.ReadAll(in)
 	clean := make([]byte, 0, len(stored))
 	for line := range bytes.Lines(stored) {
-		if _, isRequest := parseRequest(string(line)); !isRequest {
-			if line, err = exportJSON(line, r, Event.redacted); err != nil {
-				return nil, err
-			}
+		if line, err = exportJSON(line, r, Event.redacted); err != nil {
+			return nil, err
 		}
 		clean = append(clean, line...)
 	}

@@ -3,36 +3,47 @@ package timeline
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"vlab/internal/agent"
+	"vlab/internal/judge"
 	"vlab/internal/phrase"
-	"vlab/internal/record"
 )
 
-// phases notes the run's marks, and those of each spell of its fault.
+// phases notes the run's marks, and those of each injection.
 func (b *builder) phases() {
-	m, spells := b.run.Marks, b.run.Injections
-	if len(spells) == 0 {
-		spells = []record.Injection{{Inject: m.Inject, InPlace: m.InPlace, Undo: m.Undo, Undone: m.Undone}}
-	}
+	m, scenario := b.run.Marks, judge.IsScenario(b.run)
 	mark := func(at agent.Time, text string) {
 		if at != 0 {
 			b.note(at.Sub(zero(m)), Mark, "", text)
 		}
 	}
 	mark(m.Start, "the lab is at rest")
-	for i, s := range spells {
-		var which string
-		if len(spells) > 1 {
-			which = fmt.Sprintf(" (%d of %d)", i+1, len(spells))
+	total, seen, lanes := map[int]int{}, map[int]int{}, map[int][]Span{}
+	for _, in := range b.run.Injections {
+		total[in.Step]++
+	}
+	for _, in := range b.run.Injections {
+		var title, which string
+		if scenario {
+			title = cmp.Or(in.Fault, fmt.Sprintf("fault %d", in.Step+1))
 		}
-		mark(s.Inject, "injecting the fault"+which)
-		mark(s.InPlace, "the fault is in place"+which)
-		mark(s.Undo, "undoing the fault"+which)
-		mark(s.Undone, "the fault is undone"+which)
-		if s.InPlace != 0 {
-			b.Faults = append(b.Faults, Span{From: s.InPlace.Sub(zero(m)), To: cmp.Or(s.Undo, max(s.InPlace, m.End)).Sub(zero(m))})
+		if seen[in.Step]++; total[in.Step] > 1 {
+			which = fmt.Sprintf(" (%d of %d)", seen[in.Step], total[in.Step])
 		}
+		name := cmp.Or(title, "the fault")
+		mark(in.Inject, "injecting "+name+which)
+		mark(in.InPlace, name+" is in place"+which)
+		mark(in.Undo, "undoing "+name+which)
+		mark(in.Undone, name+" is undone"+which)
+		if in.InPlace != 0 {
+			s := Span{From: in.InPlace.Sub(zero(m)), To: cmp.Or(in.Undo, max(in.InPlace, m.End)).Sub(zero(m)), Label: title}
+			b.Faults, lanes[in.Step] = append(b.Faults, s), append(lanes[in.Step], s)
+		}
+	}
+	for _, step := range slices.Sorted(maps.Keys(lanes)) {
+		b.Steps = append(b.Steps, Lane{lanes[step][0].Label, lanes[step]})
 	}
 	mark(m.End, "the run ends")
 }

@@ -18,7 +18,7 @@ import (
 // mostOfAKind limits the entries of each kind, so that a chatty log crowds nothing else out.
 const mostOfAKind = 5000
 
-// Timeline is one run. Times count from the moment that the fault was in place, or from the start
+// Timeline is one run. Times count from the moment that the first fault was in place, or from the start
 // of a run that never got there.
 type Timeline struct {
 	Window
@@ -26,8 +26,10 @@ type Timeline struct {
 	Clients, Claims []Lane
 	// Lease has a span for each holder in turn, and ARP an instant for each frame.
 	Lease, ARP []Span
-	// Faults has each time that the fault was in place, and Doubles each double claim.
+	// Faults has each time that a fault was in place, and Doubles each double claim.
 	Faults, Doubles []Span
+	// Steps has the Faults by their fault block. Only in a scenario do they have names and labels.
+	Steps []Lane
 	// Entries is everything in words, in order of time. Omitted counts what did not fit.
 	Entries []Entry
 	Omitted int
@@ -40,7 +42,7 @@ type Window struct {
 	Faulted bool
 }
 
-// Lane is the spans of one client or node.
+// Lane is the spans of one client, node or fault block.
 type Lane struct {
 	Name  string
 	Spans []Span
@@ -49,7 +51,7 @@ type Lane struct {
 // Span is a stretch of time in one state.
 type Span struct {
 	From, To time.Duration
-	// Label is a holder, a MAC, or requests in words.
+	// Label is a holder, a MAC, the title of a fault, or requests in words.
 	Label string
 	// Failed is set for requests of which some failed, and Moved for a node other than the first holder.
 	Failed, Moved bool

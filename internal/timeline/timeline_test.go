@@ -18,7 +18,7 @@ func at(seconds int) agent.Time {
 func faulted() *record.Run {
 	return &record.Run{Name: "r", Holder: "west", HolderMAC: "w", Marks: record.Marks{
 		Start: at(-2), Inject: at(-1), InPlace: at(0), Undo: at(10), Undone: at(11), End: at(15),
-	}}
+	}, Injections: []record.Injection{{Inject: at(-1), InPlace: at(0), Undo: at(10), Undone: at(11)}}}
 }
 
 func read(t *testing.T, run *record.Run, events ...record.Event) *Timeline {
@@ -46,7 +46,7 @@ func TestEveryKindOfEvent(t *testing.T) {
 		return record.Event{At: at(second), From: "a", Request: &agent.Request{Outcome: outcome}}
 	}
 	claim := func(second int, node string, present bool) record.Event {
-		return record.Event{At: at(second), From: node, Claim: &agent.Claim{Present: present}}
+		return record.Event{At: at(second), From: node, Claim: &agent.Claim{Present: present, MAC: node[:1]}}
 	}
 	timeline := read(t, faulted(),
 		claim(-2, "east", false), claim(-2, "west", true), claim(6, "east", true), claim(13, "west", false),
@@ -76,6 +76,7 @@ func TestEveryKindOfEvent(t *testing.T) {
 4s log east: elected
 5s lease : held by east, 6.000s after the last write for west
 6s claim east: has the VIP on its interface
+6s double : east and west claim the VIP, for 7.000s
 7s arp : the VIP is at e
 8s ok a: 2 requests succeeded, for 7.000s
 9s event Node/west: NodeNotReady
@@ -148,7 +149,7 @@ func TestAFlappingClientStaysSmallAndHidesNoFailure(t *testing.T) {
 	}
 }
 
-func TestSpellsAndDoubleClaims(t *testing.T) {
+func TestInjectionsAndDoubleClaims(t *testing.T) {
 	run := faulted()
 	run.Injections = []record.Injection{
 		{Inject: at(-1), InPlace: at(0), Undo: at(3), Undone: at(4), Unreachable: []string{"west"}},
@@ -163,5 +164,40 @@ func TestSpellsAndDoubleClaims(t *testing.T) {
 	}
 	if !slices.Contains(timeline.Entries, Entry{7 * time.Second, Mark, "", "the fault is in place (2 of 2)"}) {
 		t.Errorf("got %v", timeline.Entries)
+	}
+}
+
+func TestAScenarioNamesEachFault(t *testing.T) {
+	run := faulted()
+	run.Injections = []record.Injection{
+		{Step: 0, Fault: "crash", Inject: at(-1), InPlace: at(0), Undo: at(2), Undone: at(3)},
+		{Step: 1, Fault: "latency", Inject: at(1), InPlace: at(1), Undo: at(10), Undone: at(11)},
+		{Step: 0, Fault: "crash", Inject: at(4), InPlace: at(5), Undo: at(6), Undone: at(7)},
+	}
+	timeline := read(t, run)
+	var got strings.Builder
+	for _, e := range timeline.Entries {
+		fmt.Fprintf(&got, "\n%v %s", e.At, e.Text)
+	}
+	const want = `
+-2s the lab is at rest
+-1s injecting crash (1 of 2)
+0s crash is in place (1 of 2)
+1s injecting latency
+1s latency is in place
+2s undoing crash (1 of 2)
+3s crash is undone (1 of 2)
+4s injecting crash (2 of 2)
+5s crash is in place (2 of 2)
+6s undoing crash (2 of 2)
+7s crash is undone (2 of 2)
+10s undoing latency
+11s latency is undone
+15s the run ends`
+	if got.String() != want {
+		t.Errorf("got%s\nwant%s", &got, want)
+	}
+	if got := fmt.Sprint(timeline.Steps); got != "[{crash [{0s 2s crash false false} {5s 6s crash false false}]} {latency [{1s 10s latency false false}]}]" {
+		t.Errorf("the lanes are %s", got)
 	}
 }

@@ -9,10 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"vlab/internal/cluster"
 	"vlab/internal/docker"
+	"vlab/internal/host"
 	"vlab/internal/images"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/internal/wait"
 )
 
@@ -28,7 +29,7 @@ type Upgrade struct {
 
 	docker  *docker.Client
 	client  *kube.Client
-	cluster lab.Cluster
+	cluster cluster.Cluster
 	workers []string
 }
 
@@ -37,17 +38,17 @@ type Upgrade struct {
 //
 // All control planes will be upgraded, and then the workers among nodes, in that order. nodes are short names;
 // none means all.
-func Prepare(ctx context.Context, host *lab.Host, conn *lab.Conn, ref string, nodes []string) (*Upgrade, error) {
-	u := &Upgrade{docker: host.Docker, client: conn.Client, cluster: conn.Cluster}
+func Prepare(ctx context.Context, h *host.Host, conn *cluster.Conn, ref string, nodes []string) (*Upgrade, error) {
+	u := &Upgrade{docker: h.Docker, client: conn.Client, cluster: conn.Cluster}
 	var err error
 	if u.workers, err = chooseWorkers(u.cluster.Nodes(), nodes); err != nil {
 		return nil, fmt.Errorf("cannot upgrade %s: %w", u.cluster.Addr, err)
 	}
-	image, err := host.Images.Resolve(ctx, images.Image{Kind: images.Ref, Source: ref})
+	image, err := h.Images.Resolve(ctx, images.Image{Kind: images.Ref, Source: ref})
 	if err != nil {
 		return nil, err
 	}
-	to, err := inspect(ctx, host.Docker, "sha256:"+image.Content, u.cluster.Label())
+	to, err := inspect(ctx, h.Docker, "sha256:"+image.Content, u.cluster.Label())
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s as a node image: %w", ref, err)
 	}
@@ -69,7 +70,7 @@ func chooseWorkers(all, chosen []string) (workers []string, _ error) {
 		if !slices.Contains(all, node) {
 			return nil, fmt.Errorf("it has no node %q, only %s", node, strings.Join(all, ", "))
 		}
-		if !lab.IsControlPlane(node) && !slices.Contains(workers, node) {
+		if !cluster.IsControlPlane(node) && !slices.Contains(workers, node) {
 			workers = append(workers, node)
 		}
 	}

@@ -53,6 +53,15 @@ func Until(ctx context.Context, limit time.Duration, what string, condition func
 	}
 }
 
+// Watch is a wait whose time may run out, and then unmet says what was missing.
+func Watch(ctx context.Context, limit time.Duration, over func() error) (unmet, err error) {
+	err = Until(ctx, limit, "", over)
+	if timeout, ok := errors.AsType[*Timeout](err); ok {
+		return timeout.Unmet, nil
+	}
+	return nil, err
+}
+
 // Poll is [Until] for a condition that costs requests, and so is asked less often.
 func Poll(ctx context.Context, limit time.Duration, what string, condition func() error) error {
 	const pause = 250 * time.Millisecond

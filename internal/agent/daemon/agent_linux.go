@@ -8,20 +8,28 @@ import (
 	"net"
 
 	"vlab/internal/agent"
+	"vlab/internal/agent/keeper"
 )
+
+// node is what the agent runs beside.
+type node interface {
+	keeper.Node
+	output(agent.Action) ([]byte, error)
+}
 
 // daemon answers calls until its input ends, so it never outlives the vlab that started it.
 type daemon struct {
 	clock  clock
-	keeper keeper
+	node   node
+	keeper *keeper.Keeper
 	// orders reach the client, if there is one.
 	orders chan agent.Call
 	ports  *agent.Ports
 	*outbox
 }
 
-func newDaemon(out io.Writer, perform func(agent.Action) error) *daemon {
-	return &daemon{clock: newClock(), keeper: keeper{perform: perform}, outbox: newOutbox(out)}
+func newDaemon(out io.Writer, on node) *daemon {
+	return &daemon{clock: newClock(), node: on, keeper: keeper.New(on), outbox: newOutbox(out)}
 }
 
 func (a *daemon) obey(ctx context.Context, in io.Reader) error {
@@ -34,12 +42,11 @@ func (a *daemon) obey(ctx context.Context, in io.Reader) error {
 				end(err)
 				return
 			}
-			reply := agent.Reply{ID: call.ID, Began: a.clock.now()}
-			if err := a.answer(ctx, call, &reply, end); err != nil {
-				reply.Error = err.Error()
+			if isSlow(call) {
+				go a.reply(ctx, call, end)
+			} else {
+				a.reply(ctx, call, end)
 			}
-			reply.Ended = a.clock.now()
-			a.send(agent.Message{At: reply.Ended, Reply: &reply})
 		}
 	}()
 	<-ctx.Done()
@@ -47,7 +54,22 @@ func (a *daemon) obey(ctx context.Context, in io.Reader) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 		err = nil
 	}
-	return errors.Join(err, a.keeper.close())
+	return errors.Join(err, a.keeper.Close())
+}
+
+// isSlow reports whether a call may wait for the network or the node. The others keep their order.
+func isSlow(call agent.Call) bool {
+	return call.Dial != nil || call.Fetch != nil || call.Survey ||
+		call.Run != nil || call.Read != nil || call.Inject != nil || call.Undo != ""
+}
+
+func (a *daemon) reply(ctx context.Context, call agent.Call, fail func(error)) {
+	reply := agent.Reply{ID: call.ID, Began: a.clock.now()}
+	if err := a.answer(ctx, call, &reply, fail); err != nil {
+		reply.Error = err.Error()
+	}
+	reply.Ended = a.clock.now()
+	a.send(agent.Message{At: reply.Ended, Reply: &reply})
 }
 
 // answer does what a call asks. Work that goes on in the background calls fail if it cannot,
@@ -74,15 +96,15 @@ func (a *daemon) answer(ctx context.Context, call agent.Call, reply *agent.Reply
 	case call.Survey:
 		reply.Survey, err = survey()
 	case call.Run != nil:
-		return a.keeper.perform(*call.Run)
+		return a.keeper.Run(*call.Run)
 	case call.Read != nil:
-		out, err := output(agent.Action{Command: call.Read})
+		out, err := a.node.output(agent.Action{Command: call.Read})
 		reply.Output = string(out)
 		return err
 	case call.Inject != nil:
-		return a.keeper.inject(*call.Inject)
-	case call.Undo:
-		reply.Expired, err = a.keeper.undo()
+		return a.keeper.Inject(*call.Inject)
+	case call.Undo != "":
+		reply.Expired, err = a.keeper.Undo(call.Undo)
 	}
 	return err
 }

@@ -17,14 +17,17 @@ import (
 	"vlab/internal/agent"
 )
 
-// node stands for what actions are performed on. It notes the first word of each.
-type node struct {
+// fakeNode notes the first word of each command. The command "slow" takes as long as one may.
+type fakeNode struct {
 	mu      sync.Mutex
 	done    []string
 	failing string
 }
 
-func (n *node) perform(an agent.Action) error {
+func (n *fakeNode) Perform(_ string, a agent.Action) error {
+	if a.Command[0] == "slow" {
+		time.Sleep(agent.ActionLimit)
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.done = append(n.done, a.Command[0]); a.Command[0] == n.failing {
@@ -33,7 +36,11 @@ func (n *node) perform(an agent.Action) error {
 	return nil
 }
 
-func (n *node) want(t *testing.T, actions ...string) {
+func (n *fakeNode) output(a agent.Action) ([]byte, error) { return nil, n.Perform("", a) }
+func (*fakeNode) Mark(string) error                       { return nil }
+func (*fakeNode) Unmark(string) error                     { return nil }
+
+func (n *fakeNode) want(t *testing.T, actions ...string) {
 	t.Helper()
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -42,73 +49,19 @@ func (n *node) want(t *testing.T, actions ...string) {
 	}
 }
 
-func fault() agent.Fault {
-	do := func(names ...string) (actions []agent.Action) {
-		for _, name := range names {
-			actions = append(actions, agent.Action{Command: []string{name}})
-		}
-		return actions
+func do(names ...string) (actions []agent.Action) {
+	for _, name := range names {
+		actions = append(actions, agent.Action{Command: []string{name}})
 	}
-	return agent.Fault{Inject: do("cut", "stop"), Undo: do("join", "resume"), Expiry: time.Minute}
-}
-
-func TestFaultExpires(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var n node
-		k := keeper{perform: n.perform}
-		if err := k.inject(fault()); err != nil {
-			t.Fatal(err)
-		}
-		time.Sleep(time.Minute - time.Millisecond)
-		n.want(t, "cut", "stop")
-		time.Sleep(2 * time.Millisecond)
-		n.want(t, "cut", "stop", "join", "resume")
-		if expired, err := k.undo(); !expired || err != nil {
-			t.Errorf("undo() = %v, %v, want the news that it had expired", expired, err)
-		}
-		n.want(t, "cut", "stop", "join", "resume")
-	})
-}
-
-func TestUndoInTime(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var n node
-		k := keeper{perform: n.perform}
-		if err := k.inject(fault()); err != nil {
-			t.Fatal(err)
-		}
-		if k.inject(fault()) == nil {
-			t.Error("a second fault would overwrite the first one's undo")
-		}
-		if expired, err := k.undo(); expired || err != nil {
-			t.Errorf("undo() = %v, %v", expired, err)
-		}
-		time.Sleep(time.Hour)
-		n.want(t, "cut", "stop", "join", "resume")
-	})
-}
-
-func TestFailedUndoDoesTheRestAndStaysPending(t *testing.T) {
-	n := node{failing: "join"}
-	k := keeper{perform: n.perform}
-	if err := k.inject(fault()); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := k.undo(); err == nil {
-		t.Error("the failure was not reported")
-	}
-	if k.close() == nil {
-		t.Error("the failure was forgotten")
-	}
-	n.want(t, "cut", "stop", "join", "resume", "join", "resume")
+	return actions
 }
 
 // converse runs an agent. Ending the conversation closes its input, as vlab's death would.
-func converse(t *testing.T, n *node, call agent.Call) (next func() agent.Message, end func() error) {
+func converse(t *testing.T, n *fakeNode, call agent.Call) (next func() agent.Message, end func() error) {
 	in, calls := io.Pipe()
 	messages, out := io.Pipe()
 	exit := make(chan error, 1)
-	go func() { exit <- newDaemon(out, n.perform).obey(context.WithoutCancel(t.Context()), in) }()
+	go func() { exit <- newDaemon(out, n).obey(context.WithoutCancel(t.Context()), in) }()
 	if err := json.NewEncoder(calls).Encode(call); err != nil {
 		t.Fatal(err)
 	}
@@ -123,8 +76,8 @@ func converse(t *testing.T, n *node, call agent.Call) (next func() agent.Message
 }
 
 func TestEndOfInputUndoesEvenHalfAFault(t *testing.T) {
-	n := node{failing: "stop"}
-	f := fault()
+	n := fakeNode{failing: "stop"}
+	f := agent.Fault{ID: "a", Inject: do("cut", "stop"), Undo: do("join", "resume"), Expiry: time.Minute}
 	next, end := converse(t, &n, agent.Call{ID: 7, Inject: &f})
 	if reply := next().Reply; reply.ID != 7 || reply.Error != "refused" {
 		t.Errorf("reply = %+v", reply)
@@ -133,6 +86,53 @@ func TestEndOfInputUndoesEvenHalfAFault(t *testing.T) {
 		t.Fatal(err)
 	}
 	n.want(t, "cut", "stop", "join", "resume")
+}
+
+func TestSlowCallsHoldUpNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var n fakeNode
+		in, calls := io.Pipe()
+		messages, out := io.Pipe()
+		go func() { _ = out.CloseWithError(newDaemon(out, &n).obey(t.Context(), in)) }()
+		replies := make(chan int, 10)
+		go func() {
+			defer close(replies)
+			for m, decoder := new(agent.Message), json.NewDecoder(messages); decoder.Decode(m) == nil; {
+				replies <- m.Reply.ID
+			}
+		}()
+		for id, call := range []agent.Call{
+			{Inject: &agent.Fault{ID: "a", Undo: do("slow"), Expiry: time.Hour}},
+			{Undo: "a"},
+			{Run: &do("slow")[0]},
+			{Read: []string{"slow"}},
+			{Inject: &agent.Fault{ID: "b", Inject: do("slow", "never"), Undo: do("join"), Expiry: time.Hour}},
+			{},
+		} {
+			call.ID = id
+			check(t, json.NewEncoder(calls).Encode(call))
+			time.Sleep(time.Second)
+		}
+		if got := []int{<-replies, <-replies}; !slices.Equal(got, []int{0, 5}) {
+			t.Errorf("the first replies are %v, want 0 and 5", got)
+		}
+		// The input ends while b is half way in.
+		check(t, calls.Close())
+		for range replies {
+		}
+		n.want(t, "slow", "slow", "slow", "slow", "join")
+	})
+}
+
+func TestCallsThatWaitForTheNetworkAreSlow(t *testing.T) {
+	for _, call := range []agent.Call{{Dial: &agent.Dial{}}, {Fetch: &agent.Fetch{}}, {Survey: true}} {
+		if !isSlow(call) {
+			t.Errorf("%+v would hold up later calls", call)
+		}
+	}
+	if isSlow(agent.Call{Pause: time.Second}) {
+		t.Error("a Resume could overtake its Pause")
+	}
 }
 
 // The first request is answered only after five more have come, which a closed loop would never send.
@@ -150,7 +150,7 @@ func TestLoadIsOpenLoopAndReportsInOrder(t *testing.T) {
 	}))
 	defer server.Close()
 	const every = 5 * time.Millisecond
-	next, end := converse(t, &node{}, agent.Call{Load: &agent.Load{Protocol: agent.HTTP, Address: server.Listener.Addr().String(), Every: every, Timeout: time.Minute}})
+	next, end := converse(t, &fakeNode{}, agent.Call{Load: &agent.Load{Protocol: agent.HTTP, Address: server.Listener.Addr().String(), Every: every, Timeout: time.Minute}})
 	var due []agent.Time
 	for len(due) < 10 {
 		if m := next(); m.Request != nil {

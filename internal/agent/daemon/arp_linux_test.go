@@ -47,7 +47,7 @@ func TestRollCall(t *testing.T) {
 		".ab.b.b.b.b": "1+a 2+b 1-a",
 	} {
 		var got []string
-		roll := newRollCall(func(at agent.Time, an agent.Answer) {
+		roll := newRollCall(func(at agent.Time, a agent.Answer) {
 			got = append(got, fmt.Sprint(at)+map[bool]string{true: "+", false: "-"}[a.Present]+a.MAC)
 		})
 		for at, step := range exchange {

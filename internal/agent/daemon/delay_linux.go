@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,29 +17,31 @@ import (
 	"vlab/internal/agent"
 )
 
-// withDelays adds the actions on delays to perform. root is the node's file system.
-func withDelays(root string, perform func(agent.Action) error) func(agent.Action) error {
-	var (
-		mu    sync.Mutex
-		lines []*delayLine
-	)
-	return func(action agent.Action) (err error) {
-		if action.Delay == nil && !action.EndDelays {
-			return perform(action)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		if action.Delay != nil {
-			line := &delayLine{Delay: *action.Delay}
-			lines = append(lines, line)
-			return line.start(root)
-		}
-		for _, line := range lines {
-			err = errors.Join(err, line.end())
-		}
-		lines = nil
-		return err
+// startDelay records even a delay that fails to start, so that its undo clears what there is of it.
+func (n *kindNode) startDelay(id string, delay agent.Delay) error {
+	line := &delayLine{Delay: delay}
+	err := line.start(n)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.delays == nil {
+		n.delays = map[string][]*delayLine{}
 	}
+	n.delays[id] = append(n.delays[id], line)
+	return err
+}
+
+func (n *kindNode) endDelays(id string) (err error) {
+	if id == "" {
+		return nil
+	}
+	n.mu.Lock()
+	lines := n.delays[id]
+	delete(n.delays, id)
+	n.mu.Unlock()
+	for _, line := range lines {
+		err = errors.Join(err, line.end())
+	}
+	return err
 }
 
 // delayLine needs neither netem nor NFQUEUE. Frames that are about to leave a link are diverted to a
@@ -60,8 +61,8 @@ type heldFrame struct {
 // delayedMark lets a frame that has been delayed pass.
 const delayedMark = 0x766c0000
 
-func (l *delayLine) start(root string) error {
-	link, match, err := linkTo(root, l.To)
+func (l *delayLine) start(n *kindNode) error {
+	link, match, err := n.linkTo(l.To)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (l *delayLine) start(root string) error {
 	if err := unix.SetsockoptInt(out, unix.SOL_SOCKET, unix.SO_MARK, delayedMark); err != nil {
 		return fmt.Errorf("mark a socket: %w", err)
 	}
-	tap, device, err := openTap(root)
+	tap, device, err := n.openTap()
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (l *delayLine) start(root string) error {
 		return errors.Join(err, tap.Close())
 	})
 
-	restore, err := divert(root, link.Name, match, device.Name)
+	restore, err := n.divert(link.Name, match, device.Name)
 	if err == nil {
 		l.ends = append(l.ends, func() error { restore(); return nil })
 	}

@@ -84,13 +84,13 @@ func TestDelay(t *testing.T) {
 		return
 	}
 	send, next := cable(t)
-	perform := withDelays("/", nil)
+	n := &kindNode{}
 
-	check(t, perform(agent.Action{Delay: &agent.Delay{To: "192.0.2.2", By: time.Hour}}))
+	check(t, n.startDelay("one", agent.Delay{To: "192.0.2.2", By: time.Hour}))
 	send("192.0.2.2", "a")
 	send("192.0.2.3", "b")
 	got := next()
-	check(t, perform(agent.Action{EndDelays: true}))
+	check(t, n.endDelays("one"))
 	got += next()
 	send("192.0.2.2", "c")
 	if got += next(); got != "bac" {
@@ -98,7 +98,7 @@ func TestDelay(t *testing.T) {
 	}
 
 	delay := agent.Delay{By: 60 * time.Millisecond, Jitter: 20 * time.Millisecond}
-	check(t, perform(agent.Action{Delay: &delay}))
+	check(t, n.startDelay("one", delay))
 	sent := time.Now()
 	for letter := range strings.SplitSeq("abcdefgh", "") {
 		send("192.0.2.3", letter)
@@ -108,7 +108,7 @@ func TestDelay(t *testing.T) {
 			t.Errorf("%s came after %s, in the place of %s", got, took, letter)
 		}
 	}
-	check(t, perform(agent.Action{EndDelays: true}))
+	check(t, n.endDelays("one"))
 
 	rules, err := commandIn(t.Context(), "/", "nft", "list", "ruleset").Output()
 	check(t, err)

@@ -13,11 +13,13 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"vlab/internal/agent"
 )
 
 // linkTo returns the link by which packets to an address leave, and how nft matches them.
 // Without an address, that is all on eth0.
-func linkTo(root, address string) (link *net.Interface, match string, err error) {
+func (n *kindNode) linkTo(address string) (link *net.Interface, match string, err error) {
 	if address == "" {
 		link, err = net.InterfaceByName("eth0")
 		return link, "", err
@@ -27,7 +29,7 @@ func linkTo(root, address string) (link *net.Interface, match string, err error)
 		return nil, "", err
 	}
 	var routes []struct{ Dev string }
-	out, err := commandIn(context.Background(), root, "ip", "-json", "route", "get", ip.String()).Output()
+	out, err := n.output(agent.Action{Command: []string{"ip", "-json", "route", "get", ip.String()}})
 	if err != nil || json.Unmarshal(out, &routes) != nil || len(routes) == 0 {
 		return nil, "", errors.Join(fmt.Errorf("cannot find the route to %s", ip), err)
 	}
@@ -39,13 +41,13 @@ func linkTo(root, address string) (link *net.Interface, match string, err error)
 }
 
 // openTap makes a tap device, which lasts as long as its file is open.
-func openTap(root string) (*os.File, *net.Interface, error) {
+func (n *kindNode) openTap() (*os.File, *net.Interface, error) {
 	request, err := unix.NewIfreq("vlabdelay%d")
 	if err != nil {
 		return nil, nil, err
 	}
 	request.SetUint16(unix.IFF_TAP | unix.IFF_NO_PI)
-	fd, err := unix.Open(root+"/dev/net/tun", unix.O_RDWR|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	fd, err := unix.Open(n.root+"/dev/net/tun", unix.O_RDWR|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil, fmt.Errorf("a delay needs /dev/net/tun: %w", err)
 	}
@@ -56,7 +58,7 @@ func openTap(root string) (*os.File, *net.Interface, error) {
 	// An address that is set keeps systemd from choosing another.
 	device, err := net.InterfaceByName(request.Name())
 	if err == nil {
-		err = commandIn(context.Background(), root, "ip", "link", "set", device.Name, "address", device.HardwareAddr.String(), "up").Run()
+		_, err = n.output(agent.Action{Command: []string{"ip", "link", "set", device.Name, "address", device.HardwareAddr.String(), "up"}})
 	}
 	if err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("bring %s up: %w", request.Name(), err), tap.Close())
@@ -66,8 +68,8 @@ func openTap(root string) (*os.File, *net.Interface, error) {
 
 // divert sends the frames that match from a link to a tap. The rule belongs to an nft that runs on
 // until its input ends, so the kernel removes it even if the agent is killed.
-func divert(root, link, match, tap string) (restore func(), err error) {
-	nft := commandIn(context.Background(), root, "nft", "--interactive")
+func (n *kindNode) divert(link, match, tap string) (restore func(), err error) {
+	nft := commandIn(context.Background(), n.root, "nft", "--interactive")
 	in, err := nft.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -77,12 +79,13 @@ func divert(root, link, match, tap string) (restore func(), err error) {
 		return nil, err
 	}
 	nft.Stderr = nft.Stdout
-	if err := nft.Start(); err != nil {
+	wait, err := n.start(nft)
+	if err != nil {
 		return nil, err
 	}
 	restore = func() {
 		_ = nft.Process.Kill() // if it has ended already, so has the rule
-		_ = nft.Wait()
+		_ = wait()
 	}
 	giveUp := time.AfterFunc(10*time.Second, func() { _ = nft.Process.Kill() })
 	defer giveUp.Stop()

@@ -16,7 +16,7 @@ import (
 
 // Main runs the program and exits.
 func Main() {
-	if err := run(os.Args[1:], host{listenTCP, onNode}); err != nil {
+	if err := run(os.Args[1:], host{listenTCP, &kindNode{root: nodeRoot, kill: syscall.Kill, pids: allPIDs}}); err != nil {
 		fmt.Fprintln(os.Stderr, "vlab-probe:", err)
 		os.Exit(1)
 	}
@@ -24,8 +24,8 @@ func Main() {
 
 // host is what an agent needs of the container that it runs in.
 type host struct {
-	listen  listenFunc
-	perform func(agent.Action) error
+	listen listenFunc
+	node   node
 }
 
 func run(args []string, on host) error {
@@ -45,7 +45,7 @@ func run(args []string, on host) error {
 	case "[agent]":
 		ctx, end := context.WithCancel(ctx)
 		defer end()
-		return newDaemon(watchedWriter{os.Stdout, end}, withDelays(nodeRoot, on.perform)).obey(ctx, os.Stdin)
+		return newDaemon(watchedWriter{os.Stdout, end}, on.node).obey(ctx, os.Stdin)
 	case "[version]":
 		fmt.Println(agent.Version())
 		return nil

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	if role == "" {
 		os.Exit(m.Run())
 	}
-	if err := run(strings.Fields(role), host{listenOnLoopback, performHere}); err != nil {
+	if err := run(strings.Fields(role), host{listenOnLoopback, here{new(fakeNode)}}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -41,7 +41,10 @@ func listenOnLoopback(ctx context.Context, _ int) (net.Listener, error) {
 	return listener, err
 }
 
-func performHere(action agent.Action) error {
+// here runs commands in the agent's own folder.
+type here struct{ *fakeNode }
+
+func (here) Perform(_ string, action agent.Action) error {
 	return exec.CommandContext(context.Background(), action.Command[0], action.Command[1:]...).Run()
 }
 
@@ -143,7 +146,7 @@ func TestKeeperUndoesItsFaultHoweverVlabEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			keeper := startProbe(t, "agent")
-			keeper.call(t, agent.Call{Inject: &agent.Fault{Inject: shell(": >fault"), Undo: shell("mv fault undone"), Expiry: time.Hour}})
+			keeper.call(t, agent.Call{Inject: &agent.Fault{ID: "a", Inject: shell(": >fault"), Undo: shell("mv fault undone"), Expiry: time.Hour}})
 			if reply := keeper.message(t).Reply; reply.Error != "" {
 				t.Fatal(reply.Error)
 			}

@@ -25,9 +25,9 @@ type ruleset struct {
 	find func(dump string, of agent.Rules) []string
 }
 
-func rulesetOf(mode string) (ruleset, error) {
+func rulesetOf(on node, mode string) (ruleset, error) {
 	command := func(args ...string) func() ([]byte, error) {
-		return func() ([]byte, error) { return output(agent.Action{Command: args}) }
+		return func() ([]byte, error) { return on.output(agent.Action{Command: args}) }
 	}
 	switch mode {
 	case "nftables":
@@ -48,7 +48,7 @@ func rulesetOf(mode string) (ruleset, error) {
 // watchRules reports the addresses in a Service's rules, now and whenever they change. Reading them
 // takes a while, so each report has the time of the change that set the reading off.
 func (a *daemon) watchRules(ctx context.Context, of agent.Rules, fail func(error)) error {
-	set, err := rulesetOf(of.Mode)
+	set, err := rulesetOf(a.node, of.Mode)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package cell
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -11,34 +10,34 @@ import (
 	"strings"
 
 	"vlab/internal/images"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
 // Manifests reads those of a cluster.
 type Manifests interface {
-	Written(cluster schema.Addr, in *plan.Lab) (lab.Written, error)
+	Written(cluster schema.Addr, in *plan.Lab) (attr.Written, error)
 }
 
 // site is an environment with all that lives in its cluster.
 type site struct {
 	env     schema.Addr
-	cluster lab.Cluster
-	// vip is nil if the cluster has no kube_vip. The cell need not be on it.
-	vip     *lab.KubeVIP
-	written lab.Written
+	cluster *plan.Resource
+	// vip is nil if the cluster has no load balancer. The cell need not be on it.
+	vip     *plan.Resource
+	written attr.Written
 }
 
 func (p Provider) siteOf(env schema.Addr, in *plan.Lab) (s site, err error) {
 	s.env = env
-	s.cluster, _ = environment(env, in)
+	s.cluster = home(env, in)
 	for _, r := range in.Residents(s.cluster.Addr) {
-		if r.Addr.Type == lab.KubeVIPType {
-			s.vip = &lab.KubeVIP{Resource: r}
+		if p.balancers[r.Addr.Type] != nil {
+			s.vip = r
 		}
 	}
-	s.written, err = p.Manifests.Written(s.cluster.Addr, in)
+	s.written, err = p.manifests.Written(s.cluster.Addr, in)
 	return s, err
 }
 
@@ -54,7 +53,7 @@ func (p Provider) checkAlike(envs []schema.Addr, in *plan.Lab) error {
 	}
 	for _, env := range envs[1:] {
 		if env.Type != first.env.Type {
-			return errors.New("name only kube_vips or only clusters")
+			return fmt.Errorf("name only %ss or only %ss", first.env.Type, env.Type)
 		}
 		other, err := p.siteOf(env, in)
 		if err != nil {
@@ -141,11 +140,11 @@ var ipv4 = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b`)
 // anonymize replaces the VIP, other addresses in the cluster's subnet and the nodes' names by what
 // they stand for.
 func (s site) anonymize(text string) string {
-	subnet, _ := netip.ParsePrefix(lab.Subnet.Get(s.cluster.Computed)) // while it is unknown, it contains nothing
+	subnet, _ := netip.ParsePrefix(attr.Subnet.Get(s.cluster.Computed)) // while it is unknown, it contains nothing
 	text = ipv4.ReplaceAllStringFunc(text, func(written string) string {
 		ip, _ := netip.ParseAddr(written)
 		switch {
-		case s.vip != nil && written == cmp.Or(s.vip.Address(), lab.Address.Get(s.vip.Args)):
+		case s.vip != nil && written == cmp.Or(attr.Address.Get(s.vip.Computed), attr.Address.Get(s.vip.Args)):
 			return "(VIP)"
 		case subnet.Contains(ip):
 			host, network := ip.As4(), subnet.Masked().Addr().As4()
@@ -157,9 +156,9 @@ func (s site) anonymize(text string) string {
 		return written
 	})
 	// One name may be the start of another, so the longer goes first.
-	containers := lab.Containers.Get(s.cluster.Computed)
+	containers := attr.Containers.Get(s.cluster.Computed)
 	for _, name := range slices.Backward(slices.Sorted(maps.Values(containers))) {
-		text = strings.ReplaceAll(text, name, "(node "+s.cluster.Node(name)+")")
+		text = strings.ReplaceAll(text, name, "(node "+attr.ClusterOf(s.cluster).Node(name)+")")
 	}
 	return text
 }

@@ -3,8 +3,8 @@ package cell
 import (
 	"testing"
 
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -13,10 +13,11 @@ func built(name, subnet, vip, object string) site {
 	resource := func(kind string) *plan.Resource {
 		return &plan.Resource{Addr: schema.Addr{Type: kind, Name: name}, Args: schema.Block{}.Defaults(), Computed: schema.Block{}.Defaults()}
 	}
-	s := site{cluster: lab.Cluster{Resource: resource(lab.ClusterType)}, vip: &lab.KubeVIP{Resource: resource(lab.KubeVIPType)}}
-	lab.Subnet.Set(s.cluster.Computed, subnet)
-	lab.Containers.Set(s.cluster.Computed, map[string]string{"east": name + "-worker", "west": name + "-worker2"})
-	lab.Address.Set(s.vip.Computed, vip)
+	s := site{cluster: resource(attr.ClusterType), vip: resource(attr.KubeVIPType)}
+	attr.Nodes.Set(s.cluster.Computed, []string{"east", "west"})
+	attr.Subnet.Set(s.cluster.Computed, subnet)
+	attr.Containers.Set(s.cluster.Computed, map[string]string{"east": name + "-worker", "west": name + "-worker2"})
+	attr.Address.Set(s.vip.Computed, vip)
 	s.written.Objects = map[string]string{"ConfigMap app": object}
 	return s
 }

@@ -59,5 +59,5 @@ func (p Provider) pinBaselines(task *plan.Task) error {
 			e.Baseline.Series, e.Baseline.Runs = base.ID, len(done)
 		}
 	}
-	return dir.SaveSeries(series, p.Host.Redactor)
+	return dir.SaveSeries(series, p.host.Redactor)
 }

@@ -8,8 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"vlab/internal/balancer"
+	"vlab/internal/fault"
+	"vlab/internal/host"
 	"vlab/internal/judge"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/internal/record"
 	"vlab/plan"
@@ -18,12 +20,40 @@ import (
 
 // Provider implements [plan.Provider]. A cell's ID is that of its current series.
 type Provider struct {
-	Host      *lab.Host
-	Manifests Manifests
+	host      *host.Host
+	manifests Manifests
+	// balancers is by block type, and kinds by name.
+	balancers map[string]Balancer
+	kinds     map[string]fault.Kind
+}
+
+// Balancer is the provider of a block that gives a cell its VIP.
+type Balancer interface {
+	Type() *schema.Type
+	// Program is what faults call its process, and Faults returns those that only it can have.
+	Program() string
+	Faults() []fault.Kind
+	VIP(*plan.Resource) *balancer.VIP
+}
+
+// New returns the provider of cells that can be on a cluster, or on any of some load balancers.
+func New(h *host.Host, manifests Manifests, balancers ...Balancer) Provider {
+	p := Provider{h, manifests, map[string]Balancer{}, map[string]fault.Kind{}}
+	var (
+		programs []string
+		own      []fault.Kind
+	)
+	for _, b := range balancers {
+		p.balancers[b.Type().Name], programs, own = b, append(programs, b.Program()), append(own, b.Faults()...)
+	}
+	for _, kind := range append(fault.Kinds(programs...), own...) {
+		p.kinds[kind.Name] = kind
+	}
+	return p
 }
 
 // Records returns the folder that has a folder for each series.
-func (p Provider) Records() string { return p.Host.Data("runs") }
+func (p Provider) Records() string { return p.host.Data("runs") }
 
 func (p Provider) dir(r *plan.Resource) record.Dir { return record.DirOf(p.Records(), r.Addr, r.ID) }
 
@@ -59,25 +89,24 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	}
 
 	var steps []*plan.Step
-	all := experiments(c.Planned.Args, c.Lab)
-	for i, e := range all {
+	envs := on.Get(c.Planned.Args)
+	for i := range envs {
 		left := quotaOf(c.Planned.Args, i).left(done)
 		if left.total() == 0 {
 			continue
 		}
 		c.Update("runs are missing")
-		var load *plan.Step
-		if image, needed := e.Image(); needed {
-			if load, err = p.Host.PlanLoad(ctx, c, image, schema.Addr{}, e.Cluster); err != nil {
-				return err
-			}
+		e := p.experimentOn(i, c.Planned.Args, c.Lab)
+		loads, err := p.planLoads(ctx, c, e)
+		if err != nil {
+			return err
 		}
 		step := &plan.Step{
-			Kind: plan.RunStep, ID: "run " + c.Addr.String(), After: []*plan.Step{load},
-			Lock: e.Cluster.Addr, Spends: e.Fault.Spends, Noise: plan.NeedsQuiet, Estimate: e.Estimate(left.total()),
+			Kind: "run", ID: "run " + c.Addr.String(), After: loads,
+			Lock: e.Cluster.Addr, Spends: e.Scenario.Destructive(), Noise: plan.NeedsQuiet, Estimate: e.Estimate(left.total()),
 			Run: withSeries(func(ctx context.Context, task *plan.Task) error { return p.run(ctx, task, i) }),
 		}
-		if len(all) > 1 {
+		if len(envs) > 1 {
 			step.ID += " on " + e.Environment.String()
 		}
 		step.Title = step.ID + " " + phrase.Count(left.total(), "time")
@@ -90,7 +119,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	if c.Action != plan.Keep {
 		verdict.SetUnknown(c.Planned.Computed)
 		metrics.SetUnknown(c.Planned.Computed)
-		c.Add(&plan.Step{Kind: plan.JudgeStep, After: append(steps, baselines...), Estimate: time.Second, Run: withSeries(p.judge)})
+		c.Add(&plan.Step{Kind: "judge", After: append(steps, baselines...), Estimate: time.Second, Run: withSeries(p.judge)})
 	}
 	return nil
 }
@@ -128,7 +157,7 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) ([]judge.Run, e
 		c.Replace(why)
 		return nil, nil
 	}
-	if why, err := p.redisMoved(ctx, series); err != nil {
+	if why, err := p.refMoved(ctx, series); err != nil {
 		return nil, err
 	} else if why != "" {
 		c.Replace(why)
@@ -151,18 +180,18 @@ func (p Provider) saveSeries(ctx context.Context, task *plan.Task) error {
 	}
 	series, err := p.dir(r).Series()
 	if errors.Is(err, fs.ErrNotExist) {
-		e := experiments(r.Args, task.Lab)[0]
+		e := p.experimentOn(0, r.Args, task.Lab)
 		series = &record.Series{
 			Address: r.Addr, ID: r.ID, Started: time.Now(),
-			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Title, Predictions: e.Model.Bands,
+			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Scenario.Title(), Predictions: e.Scenario.Prediction().Bands,
 		}
-		series.Images, err = p.imagesOf(ctx, e)
+		series.Images, err = p.imagesOf(ctx, r.Args, e, task.Lab)
 	}
 	if err != nil {
 		return err
 	}
 	series.Runs, series.Expectations, series.Retired = runs.Get(r.Args), expectations(r.Args), false
-	return p.dir(r).SaveSeries(series, p.Host.Redactor)
+	return p.dir(r).SaveSeries(series, p.host.Redactor)
 }
 
 func (p Provider) judge(_ context.Context, task *plan.Task) error {
@@ -194,7 +223,7 @@ func (p Provider) Retire(declared func(schema.Addr) bool) error {
 	for _, s := range history.Newest() {
 		if retired := !declared(s.Address); retired != s.Retired {
 			s.Retired = retired
-			err = errors.Join(err, s.Dir.SaveSeries(s.Series, p.Host.Redactor))
+			err = errors.Join(err, s.Dir.SaveSeries(s.Series, p.host.Redactor))
 		}
 	}
 	return err

@@ -13,14 +13,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/agent"
-	"vlab/internal/lab"
-	"vlab/internal/observe"
+	"vlab/internal/balancer"
+	"vlab/internal/experiment"
 	"vlab/schema"
 )
 
 var (
 	count = schema.Int("count", "How many clients, each in a container of its own. "+
-		"The default is 3 outside, and on the nodes one for each worker that the fault spares.", 1, 50)
+		"The default is 3 outside, and on the nodes one for each worker that the faults spare.", 1, 50)
 	every    = schema.Duration("every", "The time between two requests of one client.").Default(20 * time.Millisecond).Check(between(time.Millisecond, 10*time.Second))
 	timeout  = schema.Duration("timeout", "How long a request may take.").Default(time.Second).Check(between(10*time.Millisecond, 30*time.Second))
 	from     = schema.Enum("from", "Where the clients are. The default is outside with a VIP, and on the nodes without.", outside, onNodes)
@@ -81,16 +81,16 @@ func checkHeaders(all map[string]string) error {
 // protocolOf knows that only vlab's own server answers a line over TCP.
 func protocolOf(args *schema.Values) agent.Protocol {
 	p := agent.Protocol(protocol.Get(clients.One(args)))
-	if p == agent.TCP && service.IsSet(workload.One(args)) {
+	if p == agent.TCP && service.IsSet(workloadBlock.One(args)) {
 		return agent.Connect
 	}
 	return p
 }
 
-// clientsOf reads the clients block, given the nodes that the fault spares.
-func clientsOf(args *schema.Values, spared []string) observe.Clients {
+// clientsOf reads the clients block, given the nodes that the faults spare.
+func clientsOf(args *schema.Values, spared []string) experiment.Clients {
 	block := clients.One(args)
-	c := observe.Clients{Count: cmp.Or(count.Get(block), len(spared)), ByName: by.Get(block) == byName, Load: agent.Load{
+	c := experiment.Clients{Count: cmp.Or(count.Get(block), len(spared)), ByName: by.Get(block) == byName, Load: agent.Load{
 		Protocol: protocolOf(args), Pooled: connection.Get(block) == pooled, Every: every.Get(block), Timeout: timeout.Get(block),
 		Path: path.Get(block), Headers: headers.Get(block), Status: status.Get(block),
 	}}
@@ -100,24 +100,29 @@ func clientsOf(args *schema.Values, spared []string) observe.Clients {
 	return c
 }
 
-// checkClients also fills in where they are. vip may be nil.
-func checkClients(args *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
+// completeClients fills in where they are. vip may be nil.
+func completeClients(args *schema.Values, vip *balancer.VIP) {
 	block := clients.One(args)
-	diags := checkRequests(args, vip != nil && vip.ControlPlane())
 	if vip == nil {
-		if fill(from, block, onNodes); from.Get(block) == outside {
-			return append(diags, block.Errorf(from, "Outside clients need a VIP", "A ClusterIP cannot be reached from outside. Put the cell on a kube_vip, or remove from."))
-		}
-		return diags
+		fill(from, block, onNodes)
 	}
-	if fill(from, block, outside); from.Get(block) == outside {
+	fill(from, block, outside)
+	if from.Get(block) == outside {
 		fill(count, block, 3)
 	}
+}
+
+func checkClients(args *schema.Values, vip *balancer.VIP) hcl.Diagnostics {
+	block := clients.One(args)
+	diags := checkRequests(args, vip != nil && vip.OfAPI)
 	switch {
+	case vip == nil && from.Get(block) == outside:
+		return append(diags, block.Errorf(from, "Outside clients need a VIP", "A ClusterIP cannot be reached from outside. Put the cell on a load balancer, or remove from."))
+	case vip == nil:
 	case by.Get(block) == byName:
 		return append(diags, block.Errorf(by, "A name needs clients on nodes, and no VIP",
 			"Cluster DNS answers only on nodes, and with the ClusterIP. Put the cell on a cluster, or remove by."))
-	case from.Get(block) == onNodes && !vip.ControlPlane():
+	case from.Get(block) == onNodes && !vip.OfAPI:
 		return append(diags, block.Warnf(from, "Clients on nodes do not measure a VIP", "They reach it through their own kube-proxy, and never notice the holder's loss."))
 	}
 	return diags
@@ -138,7 +143,7 @@ func checkRequests(args *schema.Values, ofAPI bool) (diags hcl.Diagnostics) {
 	case p == agent.Connect && connection.Get(block) == pooled:
 		return append(diags, block.Errorf(connection, "Nothing to send on a kept connection",
 			`With your Service, a request in tcp is the handshake alone. Set connection = "new", or another protocol.`))
-	case isGet && !ofAPI && !service.IsSet(workload.One(args)) && cmp.Or(status.Get(block), http.StatusOK) != http.StatusOK:
+	case isGet && !ofAPI && !service.IsSet(workloadBlock.One(args)) && cmp.Or(status.Get(block), http.StatusOK) != http.StatusOK:
 		return append(diags, block.Errorf(status, "No request could succeed", "vlab's own server answers with 200. Remove status, or set service in workload."))
 	}
 	return diags

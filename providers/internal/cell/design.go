@@ -5,99 +5,97 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"vlab/internal/lab"
-	"vlab/internal/observe"
+	"vlab/internal/balancer"
+	"vlab/internal/cluster"
+	"vlab/internal/experiment"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
-// environment returns the cluster and the VIP, if any, behind an address in on.
-func environment(addr schema.Addr, in *plan.Lab) (lab.Cluster, *lab.KubeVIP) {
-	r := in.Get(addr)
-	if addr.Type == lab.ClusterType {
-		return lab.Cluster{Resource: r}, nil
+// home returns the cluster block behind an address in on.
+func home(env schema.Addr, in *plan.Lab) *plan.Resource {
+	if env.Type == attr.ClusterType {
+		return in.Get(env)
 	}
-	return lab.Cluster{Resource: in.Get(r.Args.Home())}, &lab.KubeVIP{Resource: r}
+	return in.Get(in.Get(env).Args.Home())
+}
+
+// vipOf returns the VIP of a load balancer's block, and nil for any other.
+func (p Provider) vipOf(r *plan.Resource) *balancer.VIP {
+	if b, ok := p.balancers[r.Addr.Type]; ok {
+		return b.VIP(r)
+	}
+	return nil
 }
 
 // design turns a cell's arguments into the experiment for one environment.
-func design(args *schema.Values, env schema.Addr, in *plan.Lab) (observe.Experiment, hcl.Diagnostics) {
-	faultArgs := faultBlock.One(args)
-	e := observe.Experiment{Environment: env, Workload: workloadOf(args)}
-	e.Cluster, e.VIP = environment(env, in)
-	nodes := e.Cluster.Nodes()
-	e.Clients = clientsOf(args, preferWorkers(nodes))
-	diags := aim(&e, faultArgs)
-	if diags.HasErrors() {
+func (p Provider) design(args *schema.Values, env schema.Addr, in *plan.Lab) (e experiment.Experiment, diags hcl.Diagnostics) {
+	e = experiment.Experiment{Environment: env, Cluster: attr.ClusterOf(home(env, in)), VIP: p.vipOf(in.Get(env))}
+	nodes, first := e.Cluster.Nodes(), faultBlock.All(args)[0]
+	e.Workload, e.Clients = workloadOf(args, e.VIP), clientsOf(args, preferWorkers(nodes))
+	if e.Scenario, diags = p.scenarioOf(args, e, in); diags.HasErrors() {
 		return e, diags
 	}
-	if e.Hold > 0 && e.Hold < e.Clients.Every {
-		return e, append(diags, faultArgs.Errorf(nil, "No request may meet the fault",
-			"It lasts %s, and the clients send every %s. Raise hold, or lower every in clients.", phrase.Duration(e.Hold), phrase.Duration(e.Clients.Every)))
-	}
-	spared := preferWorkers(without(nodes, e.Fault.Takes))
+	// lost has the nodes that are cut off whoever has the VIP.
+	lost := slices.DeleteFunc(slices.Clone(e.Scenario), func(s experiment.Step) bool { return s.FollowsHolder() || s.Rounds != nil }).Isolated()
 	switch {
-	case e.Fault.Cuts && len(spared) == 0:
-		return e, append(diags, faultArgs.Errorf(nil, "The fault takes every node", "Nothing of %s would be left to measure. Give it a worker.", e.Cluster.Addr))
-	case e.Fault.Cuts:
-		e.Clients = clientsOf(args, spared)
-	case len(spared) == 0:
-		spared = nodes
+	case len(cluster.Without(nodes, lost...)) == 0:
+		return e, append(diags, first.Errorf(nil, "The fault takes every node", "Nothing of %s would be left to measure. Give it a worker.", e.Cluster.Addr))
+	case e.VIP != nil && len(cluster.Without(e.VIP.Nodes, lost...)) == 0:
+		diags = append(diags, first.Warnf(nil, "No node can take the VIP over",
+			"The fault takes every node that runs %s, so the outage will last as long as the fault.", e.VIP.Program))
 	}
-	if e.Workload.Nodes = spared; onFaultedNodes.Get(workload.One(args)) {
+	e.Clients, e.Workload.Nodes = clientsOf(args, spare(nodes, e.Scenario.Isolated())), spare(nodes, e.Scenario.Nodes())
+	if onFaultedNodes.Get(workloadBlock.One(args)) {
 		e.Workload.Nodes = preferWorkers(nodes)
 	}
 	// Without a VIP, a fault on a reserved node would hit nothing, and its runs should be void.
-	if open := without(e.Workload.Nodes, e.Cluster.Reserved()); e.VIP != nil && len(open) > 0 {
+	reserved := e.Cluster.Where(func(n cluster.Node) bool { return n.Reserved })
+	if open := cluster.Without(e.Workload.Nodes, reserved...); e.VIP != nil && len(open) > 0 {
 		e.Workload.Nodes = open
 	}
-	if e.VIP != nil && e.Fault.Cuts && e.Fault.Rounds == nil && len(without(e.VIP.Nodes(), e.Fault.Takes)) == 0 {
-		diags = append(diags, faultArgs.Warnf(nil, "No node can take the VIP over",
-			"The fault takes every node that runs kube-vip, so the outage will last as long as the fault."))
-	}
-	if e.Model = e.Fault.Model(situation(e)); e.Repeat > 1 && e.Fault.Rounds == nil {
-		e.Model = e.Model.Flapping()
-	}
+	e.Predict()
 	return e, diags
 }
 
-func without(nodes, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(unwanted, node) })
+// spare returns the best nodes other than some, or else all.
+func spare(nodes, faulted []string) []string {
+	if spared := cluster.Without(nodes, faulted...); len(spared) > 0 {
+		return preferWorkers(spared)
+	}
+	return nodes
 }
 
 // preferWorkers drops the control planes, unless they are all there is.
 func preferWorkers(nodes []string) []string {
-	if workers := slices.DeleteFunc(slices.Clone(nodes), lab.IsControlPlane); len(workers) > 0 {
+	if workers := slices.DeleteFunc(slices.Clone(nodes), cluster.IsControlPlane); len(workers) > 0 {
 		return workers
 	}
 	return nodes
 }
 
-// experiments returns the experiment for each environment of a cell that has passed its check.
-func experiments(args *schema.Values, in *plan.Lab) []observe.Experiment {
-	var all []observe.Experiment
-	for _, env := range on.Get(args) {
-		e, _ := design(args, env, in)
-		all = append(all, e)
-	}
-	return all
+// experimentOn returns the experiment for the i-th environment of a cell that has passed its check.
+func (p Provider) experimentOn(i int, args *schema.Values, in *plan.Lab) experiment.Experiment {
+	e, _ := p.design(args, on.Get(args)[i], in)
+	return e
 }
 
-// Check implements [plan.Provider].
+// Check implements [plan.Provider]. Only its first part, which fills in defaults, changes the arguments.
 func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	envs := on.Get(r.Args)
+	vip := p.vipOf(planned.Get(envs[0]))
+	completeWorkload(r.Args, vip)
+	completeClients(r.Args, vip)
+	p.completeFaults(r.Args, vip)
+
 	if err := p.checkAlike(envs, planned); err != nil {
 		return hcl.Diagnostics{r.Args.Errorf(on, "Environments differ", "%s", phrase.Sentence(err))}
 	}
-	_, vip := environment(envs[0], planned)
-	diags := append(checkWorkload(r.Args, vip), checkClients(r.Args, vip)...)
-	e, designDiags := design(r.Args, envs[0], planned)
-	if diags = append(diags, designDiags...); diags.HasErrors() {
+	e, diags := p.design(r.Args, envs[0], planned)
+	if diags = slices.Concat(checkWorkload(r.Args, vip), checkClients(r.Args, vip), diags); diags.HasErrors() {
 		return diags
 	}
-	if e.Fault.Spends {
-		diags = append(diags, checkSpending(r, planned)...)
-	}
-	return append(diags, checkExpectations(r.Args, e, planned)...)
+	return slices.Concat(diags, p.checkDestructive(r, planned), p.checkExpectations(r.Args, e, planned))
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/experiment"
 	"vlab/internal/judge"
-	"vlab/internal/observe"
 	"vlab/internal/phrase"
 	"vlab/internal/record"
 	"vlab/internal/stats"
@@ -15,13 +15,13 @@ import (
 )
 
 // checkExpectations refuses what cannot be judged, and warns of what is not going to hold.
-func checkExpectations(args *schema.Values, e observe.Experiment, in *plan.Lab) (diags hcl.Diagnostics) {
+func (p Provider) checkExpectations(args *schema.Values, e experiment.Experiment, in *plan.Lab) (diags hcl.Diagnostics) {
 	for _, block := range expect.All(args) {
 		metric, _ := judge.Lookup(block.Label())
 		x := expectBlock{block, expectationOf(block), metric, runs.Get(args)}
 		found := []*hcl.Diagnostic{x.checkSense(e)}
 		if found[0] == nil {
-			found = []*hcl.Diagnostic{x.checkBand(e), x.checkRuns(), x.checkBaseline(in)}
+			found = []*hcl.Diagnostic{x.checkBand(e), x.checkRuns(), x.checkBaseline(p, in)}
 		}
 		for _, d := range found {
 			if d != nil {
@@ -39,20 +39,11 @@ type expectBlock struct {
 	runs   int
 }
 
-// outline returns as much of a run's record as a [judge.Scope] reads.
-func outline(e observe.Experiment) *record.Run {
-	run := &record.Run{Clients: e.ClientNames(), Zones: e.Zones(), OfAPI: e.OfAPI()}
-	if e.VIP != nil {
-		run.Holder = e.VIP.Holder()
-	}
-	return run
-}
-
-func (x expectBlock) checkSense(e observe.Experiment) *hcl.Diagnostic {
-	_, predicted := e.Model.Bands[x.Metric]
+func (x expectBlock) checkSense(e experiment.Experiment) *hcl.Diagnostic {
+	_, predicted := e.Scenario.Prediction().Bands[x.Metric]
 	worseBy := boundsIn[x.metric.Unit].worseBy
 	switch {
-	case !x.metric.In(outline(e)):
+	case !x.metric.In(new(e.Outline())):
 		return x.Errorf(nil, "Nothing to measure", "%s exists only for %s.", x.Metric, x.metric.Only.Words)
 	case x.Baseline == nil && worseBy.get(x.Values) != nil:
 		return x.Errorf(worseBy.field, "Nothing to compare with", "worse_by needs a baseline, such as baseline = cell.example.")
@@ -67,14 +58,14 @@ func (x expectBlock) checkSense(e observe.Experiment) *hcl.Diagnostic {
 			"They send every %s, so a longer time down could pass between two requests. Lower every in clients.", phrase.Duration(e.Clients.Every))
 	case x.AsPredicted && !predicted:
 		return x.Errorf(asPredicted, "No prediction for "+x.Metric,
-			"There is no model here: %s. Use at_least or at_most.", cmp.Or(e.Model.Unmodelled, "the timers do not decide it"))
+			"There is no model here: %s. Use at_least or at_most.", cmp.Or(e.Scenario.Prediction().Unmodelled, "the timers do not decide it"))
 	}
 	return nil
 }
 
 // checkBand says nothing of a band that a bound only cuts: its ends are worst cases, which few runs reach.
-func (x expectBlock) checkBand(e observe.Experiment) *hcl.Diagnostic {
-	band, predicted := e.Model.Bands[x.Metric]
+func (x expectBlock) checkBand(e experiment.Experiment) *hcl.Diagnostic {
+	band, predicted := e.Scenario.Prediction().Bands[x.Metric]
 	b := boundsIn[x.metric.Unit]
 	missed := func(low, high float64) schema.Field {
 		switch {
@@ -106,13 +97,13 @@ func (x expectBlock) checkRuns() *hcl.Diagnostic {
 		phrase.Count(x.runs, "run"), stats.FewestForMedian)
 }
 
-func (x expectBlock) checkBaseline(in *plan.Lab) *hcl.Diagnostic {
+func (x expectBlock) checkBaseline(p Provider, in *plan.Lab) *hcl.Diagnostic {
 	if x.Baseline == nil {
 		return nil
 	}
 	base := in.Get(x.Baseline.Address)
 	switch {
-	case !x.metric.In(outline(experiments(base.Args, in)[0])):
+	case !x.metric.In(new(p.experimentOn(0, base.Args, in).Outline())):
 		return x.Errorf(baseline, "Nothing to compare with", "%s has no %s, which exists only for %s.", base.Addr, x.Metric, x.metric.Only.Words)
 	case !stats.CanShift(x.runs, runs.Get(base.Args)):
 		return x.Warnf(baseline, "Too few runs for a baseline",

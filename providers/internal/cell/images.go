@@ -2,61 +2,108 @@ package cell
 
 import (
 	"context"
+	"slices"
 
+	"vlab/internal/experiment"
+	"vlab/internal/fault"
 	"vlab/internal/images"
-	"vlab/internal/lab"
-	"vlab/internal/observe"
 	"vlab/internal/record"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
+	"vlab/providers/internal/imageplan"
+	"vlab/schema"
 )
 
-const redisRole = "redis"
+// The roles of the images that a cell names by a ref. The others belong to resources, whose changes are among the inputs.
+const redisRole, updateRole = "redis", "update"
 
-// imagesOf returns the images of an experiment whose loads are done.
-func (p Provider) imagesOf(ctx context.Context, e observe.Experiment) ([]record.Image, error) {
-	used := []record.Image{{Role: "node", Source: lab.NodeImage.Get(e.Cluster.Args), Content: lab.NodeContent.Get(e.Cluster.Computed)}}
-	if e.VIP != nil {
-		used = append(used, record.Image{Role: lab.VIPName, Source: lab.ImageSource.Get(e.VIP.Computed), Content: lab.Content.Get(e.VIP.Computed)})
+// imageBlocks returns the image block that each fault names, or the zero address.
+func imageBlocks(args *schema.Values) (blocks []schema.Addr) {
+	for _, block := range faultBlock.All(args) {
+		blocks = append(blocks, fault.Image.Get(block).Ref)
 	}
-	if e.Workload.Redis == "" {
-		return used, nil
-	}
-	content, err := p.Host.Images.Content(ctx, images.Image{Kind: images.Ref, Source: e.Workload.Redis})
-	return append(used, record.Image{Role: redisRole, Source: e.Workload.Redis, Content: content}), err
+	return blocks
 }
 
-// redisMoved says why the name of a series' Redis image may no longer stand for what was measured, or
-// returns "". The other images belong to resources, whose changes are among the inputs.
-func (p Provider) redisMoved(ctx context.Context, series *record.Series) (string, error) {
-	used := redisOf(series)
-	if used.Source == "" {
-		return "", nil
+// planLoads returns the steps that give the nodes an experiment's images. Some may be nil.
+func (p Provider) planLoads(ctx context.Context, c *plan.Change, e experiment.Experiment) (loads []*plan.Step, err error) {
+	load := func(image images.Image, block schema.Addr) {
+		if err == nil {
+			var step *plan.Step
+			step, err = imageplan.Load(ctx, p.host.Images, c, image, block, e.Cluster)
+			loads = append(loads, step)
+		}
 	}
-	switch now, err := p.Host.Images.Content(ctx, images.Image{Kind: images.Ref, Source: used.Source}); {
-	case err != nil:
-		return "", err
-	case used.Content == "":
-		return "the content of " + used.Source + " was not recorded", nil
-	case now != "" && now != used.Content: // a pruned image changes nothing
-		return used.Source + " has other content", nil
+	if image, needed := e.Workload.Image(); needed {
+		load(image, schema.Addr{})
+	}
+	for i, block := range imageBlocks(c.Planned.Args) {
+		if image := e.Scenario[i].Image; image.Kind != "" {
+			load(image, block)
+		}
+	}
+	return loads, err
+}
+
+// imagesOf returns the images of a cell whose loads are done.
+func (p Provider) imagesOf(ctx context.Context, args *schema.Values, e experiment.Experiment, in *plan.Lab) ([]record.Image, error) {
+	used := []record.Image{{Role: "node", Source: e.Cluster.NodeImage, Content: attr.NodeContent.Get(home(e.Environment, in).Computed)}}
+	if computed := in.Get(e.Environment).Computed; e.VIP != nil {
+		used = append(used, record.Image{Role: e.VIP.Program, Source: attr.ImageSource.Get(computed), Content: attr.Content.Get(computed)})
+	}
+	if e.Workload.Redis != "" {
+		used = append(used, record.Image{Role: redisRole, Source: e.Workload.Redis})
+	}
+	for i, block := range imageBlocks(args) {
+		switch image := e.Scenario[i].Image; {
+		case !block.IsZero():
+			used = append(used, record.Image{Role: block.String(), Source: image.Source, Content: image.Content})
+		case image.Kind != "":
+			used = append(used, record.Image{Role: updateRole, Source: image.Source})
+		}
+	}
+	for i, image := range used {
+		if !byRef(image) {
+			continue
+		}
+		var err error
+		if used[i].Content, err = p.contentOf(ctx, image); err != nil {
+			return nil, err
+		}
+	}
+	return used, nil
+}
+
+func byRef(image record.Image) bool { return image.Role == redisRole || image.Role == updateRole }
+
+func (p Provider) contentOf(ctx context.Context, image record.Image) (string, error) {
+	return p.host.Images.Content(ctx, images.Image{Kind: images.Ref, Source: image.Source})
+}
+
+func refsOf(series *record.Series) []record.Image {
+	return slices.DeleteFunc(slices.Clone(series.Images), func(image record.Image) bool { return !byRef(image) })
+}
+
+// refMoved says why a ref may no longer stand for what a series measured, or returns "".
+func (p Provider) refMoved(ctx context.Context, series *record.Series) (string, error) {
+	for _, used := range refsOf(series) {
+		switch now, err := p.contentOf(ctx, used); {
+		case err != nil:
+			return "", err
+		case used.Content == "":
+			return "the content of " + used.Source + " was not recorded", nil
+		case now != "" && now != used.Content: // a pruned image changes nothing
+			return used.Source + " has other content", nil
+		}
 	}
 	return "", nil
 }
 
-// Redis returns the Redis image that a cell was measured with, or the zero Image.
-func (p Provider) Redis(r *plan.Resource) (record.Image, error) {
+// Refs returns the images that a cell names by a ref, as it was measured with them.
+func (p Provider) Refs(r *plan.Resource) ([]record.Image, error) {
 	series, err := p.dir(r).Series()
 	if err != nil {
-		return record.Image{}, err
+		return nil, err
 	}
-	return redisOf(series), nil
-}
-
-func redisOf(series *record.Series) record.Image {
-	for _, used := range series.Images {
-		if used.Role == redisRole {
-			return used
-		}
-	}
-	return record.Image{}
+	return refsOf(series), nil
 }

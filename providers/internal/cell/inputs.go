@@ -5,19 +5,23 @@ import (
 	"maps"
 	"slices"
 
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/internal/record"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
-// surroundings returns the cell's clusters and all that lives in them.
+// surroundings returns the cell's clusters, all that lives in them, and the images that its faults name.
 func surroundings(args *schema.Values, in *plan.Lab) []*plan.Resource {
 	var all []*plan.Resource
 	for _, env := range on.Get(args) {
-		cluster, _ := environment(env, in)
-		all = append(append(all, cluster.Resource), in.Residents(cluster.Addr)...)
+		all = append(append(all, home(env, in)), in.Residents(home(env, in).Addr)...)
+	}
+	for _, block := range imageBlocks(args) {
+		if !block.IsZero() {
+			all = append(all, in.Get(block))
+		}
 	}
 	return all
 }
@@ -37,8 +41,8 @@ func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 		for _, s := range r.Args.Settings() {
 			settings[s.Path] = cmp.Or(s.Digest, s.Text)
 		}
-		if lab.Content.IsSet(r.Computed) {
-			settings[lab.Content.Name()] = lab.Content.Get(r.Computed)
+		if attr.Content.IsSet(r.Computed) {
+			settings[attr.Content.Name()] = attr.Content.Get(r.Computed)
 		}
 		inputs[r.Addr.String()] = settings
 	}

@@ -2,6 +2,7 @@ package cell
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"math"
@@ -11,8 +12,9 @@ import (
 	"time"
 
 	"vlab/internal/judge"
-	"vlab/internal/observe"
 	"vlab/internal/record"
+	"vlab/internal/run"
+	"vlab/internal/session"
 	"vlab/plan"
 )
 
@@ -27,39 +29,49 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 	}
 	done := slices.DeleteFunc(series.Runs, func(run judge.Run) bool { return run.Record.Environment != owed.env })
 
-	return observe.With(ctx, p.Host, experiments(r.Args, task.Lab)[i], task.Doing, func(ctx context.Context, s *observe.Session) error {
-		if s.Fault.Spends {
+	e := p.experimentOn(i, r.Args, task.Lab)
+	return session.With(ctx, p.host, e, task.Doing, func(ctx context.Context, runner *run.Runner) error {
+		if e.Scenario.Destructive() {
 			if err := task.Spend(); err != nil {
 				return err
 			}
 		}
 		for left := owed.left(done); left.total() > 0; left = owed.left(done) {
-			run := &record.Run{Name: freeName(i, done), Warmup: left.warmups > 0}
-			n := len(done)*len(on.Get(r.Args)) + i
-			run.Delay, run.Seed = delay(seedOf(r), n, s.Period()), seedOf(r)+uint64(n)
+			summary, n := new(runner.Outline()), len(done)*len(on.Get(r.Args))+i
+			summary.Name, summary.Warmup = freeName(i, done), left.warmups > 0
+			summary.Delay, summary.Seed = delay(seedOf(r), n, e.Period()), seedOf(r)+uint64(n)
 			title := fmt.Sprintf("run %d of %d", len(done)+1, len(done)+left.total())
-			if run.Warmup {
+			if summary.Warmup {
 				title += " (warm-up)"
 			}
-			if err := s.Run(ctx, dir, run, func(phase string) { task.Doing(title + ": " + phase) }); err != nil {
-				return err
-			}
-			if err := dir.SaveRun(run, p.Host.Redactor); err != nil {
-				return err
-			}
-			measured, err := judge.Measure(run, dir)
+			measured, err := p.perform(ctx, runner, dir, summary, func(phase string) { task.Doing(title + ": " + phase) })
 			if err != nil {
 				return err
 			}
 			done = append(done, measured)
 			task.Note(title + ": " + summarize(measured, expectations(r.Args)))
-			if s.Fault.Spends && len(run.Injections) > 0 {
-				task.Note(s.Cluster.Addr.String() + " is now tainted, and the next apply replaces it")
+			if e.Scenario.Destructive() && len(summary.Injections) > 0 {
+				task.Note(e.Cluster.Addr.String() + " is now tainted, and the next apply replaces it")
 				break
 			}
 		}
 		return nil
 	})
+}
+
+// perform does one run, saves it and measures it.
+func (p Provider) perform(ctx context.Context, runner *run.Runner, dir record.Dir, summary *record.Run, doing func(string)) (judge.Run, error) {
+	events, err := dir.NewWriter(summary, p.host.Redactor)
+	if err != nil {
+		return judge.Run{}, err
+	}
+	if err := errors.Join(runner.Run(ctx, summary, events, doing), events.Close()); err != nil {
+		return judge.Run{}, err
+	}
+	if err := dir.SaveRun(summary, p.host.Redactor); err != nil {
+		return judge.Run{}, err
+	}
+	return judge.Measure(summary, dir)
 }
 
 // freeName names the next run of the i-th environment.

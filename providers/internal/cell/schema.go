@@ -2,11 +2,13 @@ package cell
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -14,8 +16,8 @@ import (
 const TypeName = "cell"
 
 var (
-	on = schema.Refs("on", "Where the cell runs: a kube_vip, whose VIP the clients use, or a cluster, where they use a ClusterIP. "+
-		"The runs are dealt out over a list or map of equally configured ones.", lab.KubeVIPType, lab.ClusterType).Required()
+	// on reads the argument. The types that it can name depend on the load balancers.
+	on      = schema.Refs("on", "")
 	runs    = schema.Int("runs", "How many runs are judged, over all environments.", 1, 10_000).Default(6)
 	warmups = schema.Int("warmups", "How many unjudged runs come first in each environment.", 0, 100).Default(1)
 	seed    = schema.Int("seed", "The seed of the random delay before each fault. Without one, each series has its own.", 0, math.MaxInt)
@@ -25,13 +27,15 @@ var (
 )
 
 // Type implements [plan.Provider].
-func (Provider) Type() *schema.Type {
+func (p Provider) Type() *schema.Type {
+	where := schema.Refs(on.Name(), "Where the cell runs: a load balancer, whose VIP the clients use, or a cluster, where they use a ClusterIP. "+
+		"The runs are dealt out over a list or map of equally configured ones.", append(slices.Sorted(maps.Keys(p.balancers)), attr.ClusterType)...).Required()
 	return &schema.Type{
 		Name: TypeName,
-		Doc:  "One experiment: a fault under load, repeated and judged.",
+		Doc:  "One experiment: one or more faults under load, repeated and judged.",
 		Args: schema.Block{
-			Attrs:  []schema.Field{on, runs, warmups, seed},
-			Blocks: []*schema.Nested{workload, clients, faultBlock, expect},
+			Attrs:  []schema.Field{where, runs, warmups, seed},
+			Blocks: []*schema.Nested{workloadBlock, clients, p.faultSchema(), expect},
 		},
 		Computed: schema.Block{Attrs: []schema.Field{verdict, metrics}},
 		Last:     true,

@@ -12,10 +12,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/agent"
+	"vlab/internal/balancer"
 	"vlab/internal/images"
-	"vlab/internal/lab"
-	"vlab/internal/observe"
+	"vlab/internal/kube"
 	"vlab/internal/phrase"
+	"vlab/internal/workload"
 	"vlab/schema"
 )
 
@@ -24,12 +25,12 @@ const (
 	defaultRedis = "redis:8.2"
 )
 
-// What depends on other arguments has its default filled in by checkWorkload.
+// What depends on other arguments has its default filled in by completeWorkload.
 var (
 	service = schema.String("service", "Your own Service, as `namespace/name:port` with the port's number or name. It rules out all other arguments here.").
 		Check(func(s string) error { _, err := parseService(s); return err })
 	replicas       = schema.Int("replicas", "How many replicas serve. The default is 2.", 1, 100)
-	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas run on the nodes that the fault takes. "+
+	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas run on the nodes that a fault may take. "+
 		"The default is true. Set it to false to measure the failover of a VIP alone.")
 	trafficPolicy = schema.Enum("traffic_policy", "The Service's `externalTrafficPolicy`. The default is `Cluster`.", "Cluster", local)
 	topology      = schema.Enum("topology", "Turns topology-aware routing on, with the annotation `service.kubernetes.io/topology-mode`.", "auto")
@@ -45,7 +46,7 @@ var (
 	readiness      = probeBlock("readiness", "The probe whose failure takes a replica out of the Service.")
 	liveness       = probeBlock("liveness", "The probe whose failure restarts a replica.")
 
-	workload = &schema.Nested{Name: "workload", Body: schema.Block{
+	workloadBlock = &schema.Nested{Name: "workload", Body: schema.Block{
 		Doc:    "What answers the clients: vlab's own server, a Redis server, or your Service.",
 		Attrs:  []schema.Field{service, replicas, onFaultedNodes, trafficPolicy, topology, distribution, preStop, grace, redisImage},
 		Blocks: []*schema.Nested{readiness, liveness},
@@ -67,7 +68,7 @@ func wholeSeconds(name, doc string, least, most time.Duration) schema.Attr[time.
 
 var servicePattern = regexp.MustCompile(`^([a-z0-9-]{1,63})/([a-z0-9-]{1,63}):([a-z0-9-]{1,63})$`)
 
-func parseService(s string) (*observe.ServicePort, error) {
+func parseService(s string) (*workload.ServicePort, error) {
 	parts := servicePattern.FindStringSubmatch(s)
 	if parts == nil {
 		return nil, errors.New(`it must be namespace/name:port, such as "shop/web:80" or "shop/web:http"`)
@@ -75,46 +76,55 @@ func parseService(s string) (*observe.ServicePort, error) {
 	if n, err := strconv.Atoi(parts[3]); !errors.Is(err, strconv.ErrSyntax) && (n < 1 || n > 65535) {
 		return nil, errors.New("a port's number is from 1 to 65535")
 	}
-	return &observe.ServicePort{Name: lab.Name{Namespace: parts[1], Name: parts[2]}, Port: parts[3]}, nil
+	return &workload.ServicePort{Name: kube.Name{Namespace: parts[1], Name: parts[2]}, Port: parts[3]}, nil
 }
 
 // workloadOf reads the workload block. Where its replicas may run depends on the fault.
-func workloadOf(args *schema.Values) observe.Workload {
-	block := workload.One(args)
-	probeOf := func(n *schema.Nested) observe.Probe {
+func workloadOf(args *schema.Values, vip *balancer.VIP) workload.Spec {
+	block := workloadBlock.One(args)
+	probeOf := func(n *schema.Nested) workload.Probe {
 		v := n.One(block)
-		return observe.Probe{Period: probePeriod.Get(v), Timeout: probeTimeout.Get(v), FailureThreshold: probeThreshold.Get(v)}
+		return workload.Probe{Period: probePeriod.Get(v), Timeout: probeTimeout.Get(v), FailureThreshold: probeThreshold.Get(v)}
 	}
-	var users *observe.ServicePort
+	var users *workload.ServicePort
 	if name, ok := service.Lookup(block); ok {
 		users, _ = parseService(name) // its check has seen it
 	}
-	return observe.Workload{
+	return workload.Spec{
+		None: vip != nil && vip.OfAPI, Protocol: protocolOf(args),
 		Service: users, Redis: redisImage.Get(block), Replicas: replicas.Get(block), Local: trafficPolicy.Get(block) == local,
 		Readiness: probeOf(readiness), Liveness: probeOf(liveness), PreStop: preStop.Get(block), Grace: grace.Get(block),
 		AutoTopology: topology.IsSet(block), Distribution: distribution.Get(block),
 	}
 }
 
-// checkWorkload also fills in the defaults that depend on other arguments or the VIP, which may be nil.
-func checkWorkload(args *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
-	block := workload.One(args)
-	switch {
-	case vip != nil && vip.ControlPlane():
-		defer fill(onFaultedNodes, block, false)
-		return refuseInWorkload(block, "", "A control-plane VIP has no workload", "Its clients ask the API server's /readyz. Remove the workload block.")
-	case service.IsSet(block):
-		defer fill(onFaultedNodes, block, true) // for all that a plan can know
-		return refuseInWorkload(block, service.Name(), "Your Service brings its own workload", "vlab changes nothing in it. Set this in your manifest, or remove service.")
+// completeWorkload fills in the defaults that depend on other arguments or on the VIP, which may be nil.
+func completeWorkload(args *schema.Values, vip *balancer.VIP) {
+	block, ofAPI := workloadBlock.One(args), vip != nil && vip.OfAPI
+	fill(onFaultedNodes, block, !ofAPI) // of a user's Service, that is all that a plan can know
+	if ofAPI || service.IsSet(block) {
+		return
 	}
 	fill(replicas, block, 2)
 	fill(trafficPolicy, block, "Cluster")
-	fill(onFaultedNodes, block, true)
 	fill(grace, block, 30*time.Second)
 	for n, period := range map[*schema.Nested]time.Duration{readiness: time.Second, liveness: 2 * time.Second} {
 		fill(probePeriod, n.One(block), period)
 		fill(probeThreshold, n.One(block), 3)
 		fill(probeTimeout, n.One(block), time.Second)
+	}
+	if protocolOf(args) == agent.Redis {
+		fill(redisImage, block, cmp.Or(os.Getenv("VLAB_REDIS_IMAGE"), defaultRedis))
+	}
+}
+
+func checkWorkload(args *schema.Values, vip *balancer.VIP) hcl.Diagnostics {
+	block := workloadBlock.One(args)
+	switch {
+	case vip != nil && vip.OfAPI:
+		return refuseInWorkload(block, "", "A control-plane VIP has no workload", "Its clients ask the API server's /readyz. Remove the workload block.")
+	case service.IsSet(block):
+		return refuseInWorkload(block, service.Name(), "Your Service brings its own workload", "vlab changes nothing in it. Set this in your manifest, or remove service.")
 	}
 	diags := slices.Concat(checkRouting(block, vip), checkRedis(block, protocolOf(args) == agent.Redis))
 	if preStop.Get(block) >= grace.Get(block) {
@@ -140,7 +150,7 @@ type argument interface {
 // refuseInWorkload points at the first argument, other than one, that the user has given a value.
 func refuseInWorkload(block *schema.Values, except, summary, advice string) hcl.Diagnostics {
 	for _, v := range []*schema.Values{block, readiness.One(block), liveness.One(block)} {
-		for _, f := range slices.Concat(workload.Body.Attrs, readiness.Body.Attrs) {
+		for _, f := range slices.Concat(workloadBlock.Body.Attrs, readiness.Body.Attrs) {
 			if a := f.(argument); v.Given(a) && a.Name() != except {
 				return hcl.Diagnostics{v.Errorf(a, summary, "%s", advice)}
 			}
@@ -149,7 +159,7 @@ func refuseInWorkload(block *schema.Values, except, summary, advice string) hcl.
 	return nil
 }
 
-func checkRouting(block *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
+func checkRouting(block *schema.Values, vip *balancer.VIP) hcl.Diagnostics {
 	switch {
 	case topology.IsSet(block) && distribution.IsSet(block):
 		return hcl.Diagnostics{block.Errorf(distribution, "Two ways to route by zone", "Kubernetes ignores traffic_distribution beside topology. Set one of them.")}
@@ -157,15 +167,13 @@ func checkRouting(block *schema.Values, vip *lab.KubeVIP) hcl.Diagnostics {
 		return hcl.Diagnostics{block.Errorf(replicas, "Too few replicas for hints", "Kubernetes sets hints only with a replica for each of two or more zones.")}
 	case trafficPolicy.Get(block) != local:
 	case vip == nil:
-		return hcl.Diagnostics{block.Errorf(trafficPolicy, "A traffic policy needs a VIP", "It is the Service's externalTrafficPolicy. Put the cell on a kube_vip.")}
+		return hcl.Diagnostics{block.Errorf(trafficPolicy, "A traffic policy needs a VIP", "It is the Service's externalTrafficPolicy. Put the cell on a load balancer.")}
 	case topology.IsSet(block) || distribution.IsSet(block):
 		return hcl.Diagnostics{block.Errorf(trafficPolicy, "The policy Local ignores zones", "It keeps each request on the holder. Remove it, or the routing by zone.")}
 	case !onFaultedNodes.Get(block):
 		return hcl.Diagnostics{block.Errorf(onFaultedNodes, "The holder needs a replica", "Under the policy Local, a node without a replica cannot have the VIP.")}
-	case !vip.PerService():
-		return hcl.Diagnostics{block.Warnf(trafficPolicy, "The holder may have no replica",
-			"With the global election any node can win the Lease, and under the policy Local one without a replica adds no address. "+
-				`Set election = "per_service" on %s.`, vip.Addr)}
+	case vip.Stranding != "":
+		return hcl.Diagnostics{block.Warnf(trafficPolicy, "The holder may have no replica", "%s", vip.Stranding)}
 	}
 	return nil
 }
@@ -175,7 +183,6 @@ func checkRedis(block *schema.Values, spoken bool) hcl.Diagnostics {
 	case redisImage.IsSet(block) && !spoken:
 		return hcl.Diagnostics{block.Errorf(redisImage, "The clients do not speak Redis", `Set protocol = "redis" in clients, or remove redis_image.`)}
 	case spoken:
-		fill(redisImage, block, cmp.Or(os.Getenv("VLAB_REDIS_IMAGE"), defaultRedis))
 		if err := images.CheckRef(redisImage.Get(block)); err != nil {
 			return hcl.Diagnostics{block.Errorf(nil, "Invalid VLAB_REDIS_IMAGE", "%s", phrase.Sentence(err))}
 		}

@@ -12,15 +12,26 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
-	"vlab/internal/lab"
+	"vlab/internal/cluster"
+	"vlab/internal/host"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
+	"vlab/schema"
 )
 
 // Provider implements [plan.Provider].
 type Provider struct {
-	Host *lab.Host
+	Host *host.Host
 }
+
+// resource is a cluster block, with the cluster that its values describe now.
+type resource struct {
+	cluster.Cluster
+	Args, Computed *schema.Values
+}
+
+func resourceOf(r *plan.Resource) resource { return resource{attr.ClusterOf(r), r.Args, r.Computed} }
 
 // Check implements [plan.Provider].
 func (p Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
@@ -31,21 +42,21 @@ func (p Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
 	if workers.IsSet(r.Args) && len(blocks) > 0 {
 		diags = append(diags, r.Args.Errorf(workers, "Both workers and worker blocks", "A cluster takes one or the other."))
 	}
-	nodes := slices.Concat(numbered(lab.ControlPlane, controlPlanes.Get(r.Args)), numbered("worker", workers.Get(r.Args)))
+	nodes := slices.Concat(numbered(cluster.ControlPlane, controlPlanes.Get(r.Args)), numbered("worker", workers.Get(r.Args)))
 	zones := map[string]string{}
 	for _, node := range nodes {
 		zones[node] = node
 	}
 	for _, block := range blocks {
 		node := block.Label()
-		if err := checkZone(node); err != nil || lab.IsControlPlane(node) {
+		if err := checkZone(node); err != nil || cluster.IsControlPlane(node) {
 			diags = append(diags, block.Errorf(nil, "Invalid name for a worker",
-				"It has at most 63 letters, digits and inner dashes, dots or underscores, and does not start with %q.", lab.ControlPlane))
+				"It has at most 63 letters, digits and inner dashes, dots or underscores, and does not start with %q.", cluster.ControlPlane))
 		}
 		nodes, zones[node] = append(nodes, node), cmp.Or(zone.Get(block), node)
 	}
-	lab.Nodes.Set(r.Computed, nodes)
-	lab.Zones.Set(r.Computed, zones)
+	attr.Nodes.Set(r.Computed, nodes)
+	attr.Zones.Set(r.Computed, zones)
 	if chosen, ok := name.Lookup(r.Args); ok {
 		realName.Set(r.Computed, chosen)
 	}
@@ -64,14 +75,14 @@ func numbered(role string, n int) []string {
 }
 
 // kindName needs only what the state has before the cluster exists.
-func kindName(c lab.Cluster) string {
+func kindName(c resource) string {
 	return cmp.Or(name.Get(c.Args), "vlab-"+phrase.Slug(c.Addr.Short(), "lab")+"-"+c.ID[:8])
 }
 
 // Plan implements [plan.Provider].
 func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
-	planned := lab.Cluster{Resource: c.Planned}
-	if c.Prior != nil && !slices.Equal(slices.Sorted(slices.Values(planned.Nodes())), slices.Sorted(slices.Values(lab.Nodes.Get(c.Prior.Computed)))) {
+	planned := resourceOf(c.Planned)
+	if c.Prior != nil && !slices.Equal(slices.Sorted(slices.Values(planned.Nodes())), slices.Sorted(slices.Values(attr.Nodes.Get(c.Prior.Computed)))) {
 		c.Replace("its nodes changed")
 	}
 	if err := p.planMounts(ctx, c); err != nil {
@@ -83,7 +94,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		c.Add(&plan.Step{Kind: plan.CreateStep, Lock: c.Addr, Noise: plan.Noisy, Run: p.create, Estimate: time.Duration(seconds) * time.Second})
 		return nil
 	}
-	kubeconfig.Set(c.Planned.Computed, p.Host.Kubeconfig(planned)) // the lab's folder may have moved
+	kubeconfig.Set(c.Planned.Computed, p.Host.Kubeconfig(planned.Cluster)) // the lab's folder may have moved
 	if c.Action != plan.Update {
 		return nil
 	}
@@ -100,15 +111,15 @@ func (p Provider) Delete(c *plan.Change) *plan.Step {
 	return &plan.Step{
 		Lock: c.Addr, Noise: plan.Noisy, Estimate: 3 * time.Second,
 		Run: func(ctx context.Context, task *plan.Task) error {
-			old := lab.Cluster{Resource: task.Resource}
-			found, err := p.Host.Containers(ctx, old)
+			old := resourceOf(task.Resource)
+			found, err := p.Host.Containers(ctx, old.Cluster)
 			if err == nil && len(found) == 0 {
 				err = p.checkEngine(ctx, old)
 			}
 			if err != nil {
 				return err
 			}
-			return p.Host.Remove(ctx, old)
+			return p.Host.Remove(ctx, old.Cluster)
 		},
 	}
 }

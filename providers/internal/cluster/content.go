@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/cluster"
 	"vlab/internal/images"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/schema"
@@ -50,7 +50,7 @@ func (p Provider) planMounts(ctx context.Context, c *plan.Change) error {
 		changed := old != after[node]
 		if !recorded { // by 0.1.0
 			var err error
-			if changed, err = p.modifiedSinceCreation(ctx, lab.Cluster{Resource: c.Prior}, m); err != nil {
+			if changed, err = p.modifiedSinceCreation(ctx, resourceOf(c.Prior), m); err != nil {
 				return err
 			}
 		}
@@ -65,12 +65,12 @@ func (p Provider) planMounts(ctx context.Context, c *plan.Change) error {
 	return nil
 }
 
-func (p Provider) modifiedSinceCreation(ctx context.Context, c lab.Cluster, m *schema.Values) (bool, error) {
+func (p Provider) modifiedSinceCreation(ctx context.Context, c resource, m *schema.Values) (bool, error) {
 	l, err := listMount(p.Host.Files, m)
 	if err != nil {
 		return false, err
 	}
-	origin, err := p.Host.Docker.Origin(ctx, c.Container(lab.ControlPlane))
+	origin, err := p.Host.Docker.Origin(ctx, c.Container(cluster.ControlPlane))
 	// Docker makes a missing folder only when the container starts, a moment after its creation.
 	const start = 5 * time.Second
 	return l.modified.After(origin.Created.Add(start)), err
@@ -78,11 +78,11 @@ func (p Provider) modifiedSinceCreation(ctx context.Context, c lab.Cluster, m *s
 
 // imageMoved reports whether the node image's name now stands for another image than the nodes run.
 // One that has been pruned changes nothing.
-func (p Provider) imageMoved(ctx context.Context, c lab.Cluster) (bool, error) {
+func (p Provider) imageMoved(ctx context.Context, c resource) (bool, error) {
 	now, err := p.Host.Docker.ImageID(ctx, nodeImage.Get(c.Args))
 	if err != nil || now == "" {
 		return false, err
 	}
-	origin, err := p.Host.Docker.Origin(ctx, c.Container(lab.ControlPlane))
+	origin, err := p.Host.Docker.Origin(ctx, c.Container(cluster.ControlPlane))
 	return origin.Image != "" && origin.Image != now, err
 }

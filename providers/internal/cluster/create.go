@@ -10,15 +10,17 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
+	"vlab/internal/cluster"
+	"vlab/internal/host"
 	"vlab/internal/images"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 )
 
 func (p Provider) create(ctx context.Context, task *plan.Task) error {
-	c := lab.Cluster{Resource: task.Resource}
+	c := resourceOf(task.Resource)
 	// Its own old nodes are gone by now, so any of that name are someone else's.
-	if others, err := p.Host.Docker.Containers(ctx, lab.KindLabel+"="+kindName(c)); err != nil {
+	if others, err := p.Host.Docker.Containers(ctx, host.KindLabel+"="+kindName(c)); err != nil {
 		return err
 	} else if len(others) > 0 {
 		return fmt.Errorf("a kind cluster named %q exists and is not this lab's, so vlab leaves it alone: choose another name, such as %q, or remove the argument",
@@ -30,16 +32,16 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	if err != nil {
 		return fmt.Errorf("%w. On a host with no registry, set node_image or VLAB_NODE_IMAGE", err)
 	}
-	lab.NodeContent.Set(c.Computed, image.Content)
+	attr.NodeContent.Set(c.Computed, image.Content)
 	// The state must have what the nodes get, also after an edit since the plan.
-	if diags := p.readMounts(c.Resource); diags.HasErrors() {
+	if diags := p.readMounts(task.Resource); diags.HasErrors() {
 		return diags
 	}
 	subnet, err := p.Host.Docker.CreateNetwork(ctx, c.Network(), c.Label(), p.Host.OwnerLabel())
 	if err != nil {
 		return err
 	}
-	path := p.Host.Kubeconfig(c)
+	path := p.Host.Kubeconfig(c.Cluster)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -50,8 +52,9 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	engine.Set(c.Computed, info.ID)
 	realName.Set(c.Computed, kindName(c))
 	kubeconfig.Set(c.Computed, path)
-	lab.Subnet.Set(c.Computed, subnet.String())
-	lab.Containers.Set(c.Computed, containers(c))
+	attr.Subnet.Set(c.Computed, subnet.String())
+	attr.Containers.Set(c.Computed, containers(c))
+	c = resourceOf(task.Resource)
 
 	if err := p.boot(ctx, c, task); err != nil {
 		return err
@@ -64,12 +67,12 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 }
 
 // boot has kind create the cluster. That mostly waits, so the nodes take their images meanwhile.
-func (p Provider) boot(ctx context.Context, c lab.Cluster, task *plan.Task) error {
+func (p Provider) boot(ctx context.Context, c resource, task *plan.Task) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var ahead sync.WaitGroup
 	defer ahead.Wait()
-	err := p.createInChild(ctx, request{p.kindConfig(c), p.Host.Kubeconfig(c)}, c.Network(), func(phase string) {
+	err := p.createInChild(ctx, request{p.kindConfig(c), p.Host.Kubeconfig(c.Cluster)}, c.Network(), func(phase string) {
 		if task.Doing(phase); phase == nodesAreUp {
 			ahead.Go(func() { task.Meanwhile(ctx) })
 		}
@@ -84,7 +87,7 @@ func (p Provider) boot(ctx context.Context, c lab.Cluster, task *plan.Task) erro
 const nodesAreUp = "starting control-plane"
 
 // containers maps short names to those that kind gives, which count each role in order.
-func containers(c lab.Cluster) map[string]string {
+func containers(c resource) map[string]string {
 	names := map[string]string{}
 	workerNodes := c.Workers()
 	kindWorkers := numbered("worker", len(workerNodes))
@@ -101,11 +104,11 @@ func containers(c lab.Cluster) map[string]string {
 // strictARP keeps every node from answering ARP for the VIP, as each would under IPVS.
 const strictARP = "kind: KubeProxyConfiguration\nipvs:\n  strictARP: true\n"
 
-func (p Provider) kindConfig(c lab.Cluster) *v1alpha4.Cluster {
+func (p Provider) kindConfig(c resource) *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{
 		Name:         kindName(c),
 		FeatureGates: featureGates.Get(c.Args),
-		Networking:   v1alpha4.Networking{KubeProxyMode: v1alpha4.ProxyMode(lab.ProxyMode.Get(c.Args))},
+		Networking:   v1alpha4.Networking{KubeProxyMode: v1alpha4.ProxyMode(attr.ProxyMode.Get(c.Args))},
 	}
 	if config.Networking.KubeProxyMode == v1alpha4.IPVSProxyMode {
 		config.KubeadmConfigPatches = []string{strictARP}
@@ -118,7 +121,7 @@ func (p Provider) kindConfig(c lab.Cluster) *v1alpha4.Cluster {
 	}
 	for _, node := range c.Nodes() {
 		role := v1alpha4.WorkerRole
-		if lab.IsControlPlane(node) {
+		if cluster.IsControlPlane(node) {
 			role = v1alpha4.ControlPlaneRole
 		}
 		config.Nodes = append(config.Nodes, v1alpha4.Node{Role: role, Image: nodeImage.Get(c.Args), ExtraMounts: mounts})

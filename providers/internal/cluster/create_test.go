@@ -6,8 +6,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 )
 
 // Without strictARP, every node of an IPVS cluster would answer for the VIP, and no failover would show.
@@ -15,8 +15,8 @@ func TestOnlyIPVSGetsStrictARP(t *testing.T) {
 	const own = "kind: ClusterConfiguration\n"
 	for mode, want := range map[string]bool{"iptables": false, "nftables": false, "ipvs": true} {
 		block := Provider{}.Type()
-		c := lab.Cluster{Resource: &plan.Resource{ID: "0123456789abcdef", Args: block.Args.Defaults(), Computed: block.Computed.Defaults()}}
-		lab.ProxyMode.Set(c.Args, mode)
+		c := resourceOf(&plan.Resource{ID: "0123456789abcdef", Args: block.Args.Defaults(), Computed: block.Computed.Defaults()})
+		attr.ProxyMode.Set(c.Args, mode)
 		patches.Set(c.Args, []string{own})
 		all := Provider{}.kindConfig(c).KubeadmConfigPatches
 		strict := slices.ContainsFunc(all, func(text string) bool {

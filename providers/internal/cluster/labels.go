@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"vlab/internal/lab"
 	"vlab/internal/wait"
 	"vlab/schema"
 )
@@ -25,8 +24,8 @@ const (
 )
 
 // settle waits for the nodes, which kind does not, and gives them their labels and taints.
-func (p Provider) settle(ctx context.Context, c lab.Cluster) error {
-	conn, err := p.Host.Connect(ctx, c)
+func (p Provider) settle(ctx context.Context, c resource) error {
+	conn, err := p.Host.Connect(ctx, c.Cluster)
 	if err != nil {
 		return err
 	}
@@ -43,7 +42,7 @@ func (p Provider) settle(ctx context.Context, c lab.Cluster) error {
 }
 
 // labeller returns the edit that gives a node the labels and taints of its block.
-func labeller(c lab.Cluster, node string) func(*corev1.Node) {
+func labeller(c resource, node string) func(*corev1.Node) {
 	var block *schema.Values
 	for _, b := range worker.All(c.Args) {
 		if b.Label() == node {

@@ -11,15 +11,15 @@ import (
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
 	"vlab/internal/atomicfile"
+	"vlab/internal/cluster"
 	"vlab/internal/docker"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/internal/wait"
 	"vlab/plan"
 )
 
 // noteAddresses remembers where a new cluster's containers are.
-func (p Provider) noteAddresses(ctx context.Context, c lab.Cluster) error {
+func (p Provider) noteAddresses(ctx context.Context, c resource) error {
 	found, err := p.look(ctx, c)
 	byNode := map[string]string{}
 	for _, container := range found.containers {
@@ -31,7 +31,7 @@ func (p Provider) noteAddresses(ctx context.Context, c lab.Cluster) error {
 
 // mend brings an existing cluster to its arguments, and does only what it finds undone.
 func (p Provider) mend(ctx context.Context, task *plan.Task) error {
-	c := lab.Cluster{Resource: task.Resource}
+	c := resourceOf(task.Resource)
 	err := p.revive(ctx, c, task.Doing)
 	if err == nil {
 		err = p.settle(ctx, c)
@@ -46,14 +46,14 @@ func (p Provider) mend(ctx context.Context, task *plan.Task) error {
 var errDisplaced = errors.New("Docker gives its nodes other addresses than their certificates name") //nolint:staticcheck // a name
 
 // revive returns when all nodes run and are known to an API server that answers.
-func (p Provider) revive(ctx context.Context, c lab.Cluster, doing func(string)) error {
+func (p Provider) revive(ctx context.Context, c resource, doing func(string)) error {
 	started, err := p.start(ctx, c, doing)
 	if err != nil {
 		return err
 	}
 	// An undo may need the API server. One that is only booting cannot be what the fault has stopped.
-	if !slices.Contains(started, c.Container(lab.ControlPlane)) {
-		if err := p.Host.Tidy(ctx, c); err != nil {
+	if !slices.Contains(started, c.Container(cluster.ControlPlane)) {
+		if err := p.Host.Tidy(ctx, c.Cluster); err != nil {
 			return err
 		}
 	}
@@ -82,8 +82,8 @@ func (p Provider) revive(ctx context.Context, c lab.Cluster, doing func(string))
 }
 
 // start runs the containers that are stopped, each at its own address, and returns their names.
-func (p Provider) start(ctx context.Context, c lab.Cluster, doing func(string)) (started []string, err error) {
-	if err := p.Host.RemoveAgents(ctx, c); err != nil {
+func (p Provider) start(ctx context.Context, c resource, doing func(string)) (started []string, err error) {
+	if err := p.Host.RemoveAgents(ctx, c.Cluster); err != nil {
 		return nil, err
 	}
 	found, err := p.look(ctx, c)
@@ -122,11 +122,11 @@ func (p Provider) start(ctx context.Context, c lab.Cluster, doing func(string)) 
 
 // awaitHeartbeats waits for a sign of life from nodes that have just started, because Ready may be
 // left over from before they stopped.
-func (p Provider) awaitHeartbeats(ctx context.Context, c lab.Cluster, containers []string) error {
+func (p Provider) awaitHeartbeats(ctx context.Context, c resource, containers []string) error {
 	if len(containers) == 0 {
 		return nil
 	}
-	conn, err := p.Host.Connect(ctx, c)
+	conn, err := p.Host.Connect(ctx, c.Cluster)
 	if err != nil {
 		return err
 	}
@@ -149,8 +149,8 @@ func (p Provider) awaitHeartbeats(ctx context.Context, c lab.Cluster, containers
 }
 
 // client opens the cluster's kubeconfig, which it fetches again if it is lost.
-func (p Provider) client(c lab.Cluster) (*kube.Client, error) {
-	path := p.Host.Kubeconfig(c)
+func (p Provider) client(c resource) (*kube.Client, error) {
+	path := p.Host.Kubeconfig(c.Cluster)
 	if client, err := kube.New(path); err == nil {
 		return client, nil
 	}

@@ -13,14 +13,13 @@ import (
 
 	"vlab/internal/docker"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
 )
 
 // Refresh implements [plan.Provider].
 func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (plan.Drift, error) {
-	c := lab.Cluster{Resource: r}
+	c := resourceOf(r)
 	var (
 		moved bool
 		group errgroup.Group
@@ -44,7 +43,7 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (p
 		return drift, nil
 	}
 	drift = p.askKubernetes(ctx, c)
-	if p.Host.Journalled(c) {
+	if p.Host.Journal(c.Cluster).Exists() {
 		drift.Mend, drift.Reason, drift.Only = plan.Update, "vlab was stopped during a fault, whose undo must be finished", nil
 	}
 	return drift, context.Cause(ctx)
@@ -57,14 +56,14 @@ type sighting struct {
 	addresses map[string]netip.Addr
 }
 
-func (p Provider) look(ctx context.Context, c lab.Cluster) (s sighting, err error) {
+func (p Provider) look(ctx context.Context, c resource) (s sighting, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		s.containers, err = p.Host.Containers(ctx, c)
+		s.containers, err = p.Host.Containers(ctx, c.Cluster)
 		return err
 	})
 	group.Go(func() error {
-		network, err := p.Host.OwnNetwork(ctx, c)
+		network, err := p.Host.OwnNetwork(ctx, c.Cluster)
 		s.addresses = network.Addresses
 		return err
 	})
@@ -73,7 +72,7 @@ func (p Provider) look(ctx context.Context, c lab.Cluster) (s sighting, err erro
 }
 
 // checkEngine keeps a change of Docker's context from passing for a deletion.
-func (p Provider) checkEngine(ctx context.Context, c lab.Cluster) error {
+func (p Provider) checkEngine(ctx context.Context, c resource) error {
 	info, err := p.Host.Docker.Info(ctx)
 	if made := engine.Get(c.Computed); err == nil && made != "" && made != info.ID {
 		err = fmt.Errorf("it was made on another Docker engine. Switch back to that, or if that is gone for good, run vlab state rm %s",
@@ -84,7 +83,7 @@ func (p Provider) checkEngine(ctx context.Context, c lab.Cluster) error {
 
 // home returns the address that a container had when the cluster was made. Certificates and
 // kubelets know it by that.
-func home(c lab.Cluster, container string) netip.Addr {
+func home(c resource, container string) netip.Addr {
 	addr, _ := netip.ParseAddr(addresses.Get(c.Computed)[c.Node(container)])
 	return addr
 }
@@ -94,7 +93,7 @@ func (s sighting) has(name string) bool {
 }
 
 // displaced returns the containers that run, but not at their own address.
-func (s sighting) displaced(c lab.Cluster) (names []string) {
+func (s sighting) displaced(c resource) (names []string) {
 	for _, container := range s.containers {
 		if now, running := s.addresses[container.Name]; running && now != home(c, container.Name) {
 			names = append(names, container.Name)
@@ -103,7 +102,7 @@ func (s sighting) displaced(c lab.Cluster) (names []string) {
 	return names
 }
 
-func (s sighting) drift(c lab.Cluster) plan.Drift {
+func (s sighting) drift(c resource) plan.Drift {
 	replace := func(format string, args ...any) plan.Drift {
 		return plan.Drift{Mend: plan.Replace, Reason: fmt.Sprintf(format, args...)}
 	}
@@ -146,13 +145,13 @@ func (s sighting) drift(c lab.Cluster) plan.Drift {
 	}
 }
 
-func isProbe(c lab.Cluster, container string) bool {
+func isProbe(c resource, container string) bool {
 	return strings.HasPrefix(container, c.Network()+"-")
 }
 
 // askKubernetes looks at a cluster whose containers are in order.
-func (p Provider) askKubernetes(ctx context.Context, c lab.Cluster) plan.Drift {
-	client, err := kube.New(p.Host.Kubeconfig(c))
+func (p Provider) askKubernetes(ctx context.Context, c resource) plan.Drift {
+	client, err := kube.New(p.Host.Kubeconfig(c.Cluster))
 	if err != nil {
 		return plan.Drift{Mend: plan.Update, Down: true, Reason: "its kubeconfig is missing or damaged"}
 	}

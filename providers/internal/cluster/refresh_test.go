@@ -6,15 +6,16 @@ import (
 	"testing"
 
 	"vlab/internal/docker"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 )
 
 // The scripts in e2e cause the common cases for real. This table has the order among all of them.
 func TestDriftInDocker(t *testing.T) {
-	c := lab.Cluster{Resource: &plan.Resource{ID: "id", Computed: Provider{}.Type().Computed.Defaults()}}
-	lab.Nodes.Set(c.Computed, []string{"control-plane", "east"})
-	lab.Containers.Set(c.Computed, map[string]string{"control-plane": "k-control-plane", "east": "k-worker"})
+	r := &plan.Resource{ID: "id", Args: Provider{}.Type().Args.Defaults(), Computed: Provider{}.Type().Computed.Defaults()}
+	attr.Nodes.Set(r.Computed, []string{"control-plane", "east"})
+	attr.Containers.Set(r.Computed, map[string]string{"control-plane": "k-control-plane", "east": "k-worker"})
+	c := resourceOf(r)
 	addresses.Set(c.Computed, map[string]string{"control-plane": "10.0.0.2", "east": "10.0.0.3"})
 	stop := func(s *sighting, squatter string) {
 		s.containers[1].State = "exited"

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"vlab/internal/images"
-	"vlab/internal/lab"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -26,14 +26,14 @@ var (
 	workers       = schema.Int("workers", "How many workers, named `worker`, `worker2` and so on. Use this or `worker` blocks.", 0, mostWorkers)
 	controlPlanes = schema.Int("control_planes", "How many control planes. For more than one, kind pulls a load balancer.", 1, 9).
 			Default(1).Replaces()
-	nodeImage    = lab.NodeImage.Check(images.CheckRef)
+	nodeImage    = attr.NodeImage.Check(images.CheckRef)
 	featureGates = schema.Map("feature_gates", "Feature gates for all Kubernetes components.", schema.Bool).Replaces()
-	patches      = lab.KubeadmPatches.Check(checkPatches)
+	patches      = attr.KubeadmPatches.Check(checkPatches)
 
 	zone   = schema.String("zone", "The node's zone. Without one, the node is a zone of its own, named like the node.").Check(checkZone)
 	labels = schema.Map("labels", "Labels for the node.", schema.String).Check(checkLabels)
-	taints = lab.Taints.Check(checkTaints)
-	worker = &schema.Nested{Name: lab.WorkerBlock, Label: "name", Occurs: schema.Distinct, Body: schema.Block{
+	taints = attr.Taints.Check(checkTaints)
+	worker = &schema.Nested{Name: attr.WorkerBlock, Label: "name", Occurs: schema.Distinct, Body: schema.Block{
 		Doc: "One worker. Its zone, labels and taints change in place.", Attrs: []schema.Field{zone, labels, taints},
 	}}
 
@@ -64,13 +64,13 @@ var (
 // Type implements [plan.Provider].
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
-		Name: lab.ClusterType,
+		Name: attr.ClusterType,
 		Doc:  "A kind cluster on a Docker network of its own.",
 		Args: schema.Block{
-			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, lab.ProxyMode, featureGates, patches},
+			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, attr.ProxyMode, featureGates, patches},
 			Blocks: []*schema.Nested{worker, port, mount},
 		},
-		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, lab.Nodes, lab.Zones, lab.Containers, addresses, lab.Subnet, engine, lab.NodeContent, mountContents}},
+		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, attr.Nodes, attr.Zones, attr.Containers, addresses, attr.Subnet, engine, attr.NodeContent, mountContents}},
 	}
 }
 

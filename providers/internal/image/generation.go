@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"vlab/internal/images"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -17,13 +17,13 @@ var bases = schema.Map("bases", "The ID that each base image of a `build` had in
 // otherwise keep the image that they have under its tag, and cells their series.
 func (p Provider) planGeneration(ctx context.Context, c *plan.Change, image images.Image) (_ images.Image, err error) {
 	image.Generation = ""
-	if image.Kind == images.Build && c.Prior != nil && !c.Supposed && lab.ImageBuild.IsSet(c.Prior.Args) {
+	if image.Kind == images.Build && c.Prior != nil && !c.Supposed && attr.ImageBuild.IsSet(c.Prior.Args) {
 		current, err := p.Host.Images.Bases(ctx, image)
 		if err != nil {
 			return image, err
 		}
-		image.Generation = lab.Generation.Get(c.Prior.Computed)
-		next := images.Short(lab.Content.Get(c.Prior.Computed))
+		image.Generation = attr.Generation.Get(c.Prior.Computed)
+		next := images.Short(attr.Content.Get(c.Prior.Computed))
 		if c.Action == plan.Replace {
 			image.Generation = next
 		}
@@ -34,7 +34,7 @@ func (p Provider) planGeneration(ctx context.Context, c *plan.Change, image imag
 			}
 		}
 	}
-	if lab.Generation.Set(c.Planned.Computed, image.Generation); image.Generation != "" {
+	if attr.Generation.Set(c.Planned.Computed, image.Generation); image.Generation != "" {
 		image.Content, err = p.Host.Images.FileContent(image)
 	}
 	if c.Supposed {

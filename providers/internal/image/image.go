@@ -7,10 +7,12 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/host"
 	"vlab/internal/images"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
+	"vlab/providers/internal/imageplan"
 	"vlab/schema"
 )
 
@@ -18,23 +20,23 @@ var name = schema.String("name", "The name under which nodes have the image. It 
 
 // Provider implements [plan.Provider].
 type Provider struct {
-	Host *lab.Host
+	Host *host.Host
 }
 
 // Type implements [plan.Provider].
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
-		Name:     lab.ImageType,
+		Name:     attr.ImageType,
 		Doc:      "A container image from exactly one source. It is loaded into the clusters of the blocks that use it.",
-		Args:     schema.Block{Attrs: []schema.Field{lab.ImageRef, lab.ImageArchive, lab.ImageBinary, lab.ImageBuild, lab.Dockerfile}},
-		Computed: schema.Block{Attrs: []schema.Field{name, lab.Content, bases, lab.Generation}},
+		Args:     schema.Block{Attrs: []schema.Field{attr.ImageRef, attr.ImageArchive, attr.ImageBinary, attr.ImageBuild, attr.Dockerfile}},
+		Computed: schema.Block{Attrs: []schema.Field{name, attr.Content, bases, attr.Generation}},
 	}
 }
 
 // Check implements [plan.Provider].
 func (p Provider) Check(r *plan.Resource, _ *plan.Lab) hcl.Diagnostics {
 	var sources []schema.Field
-	for _, source := range []schema.Attr[string]{lab.ImageRef, lab.ImageArchive, lab.ImageBinary, lab.ImageBuild} {
+	for _, source := range []schema.Attr[string]{attr.ImageRef, attr.ImageArchive, attr.ImageBinary, attr.ImageBuild} {
 		if source.IsSet(r.Args) {
 			sources = append(sources, source)
 		}
@@ -42,15 +44,15 @@ func (p Provider) Check(r *plan.Resource, _ *plan.Lab) hcl.Diagnostics {
 	if len(sources) != 1 {
 		return hcl.Diagnostics{r.Args.Errorf(nil, "An image needs one source", "Set exactly one of ref, archive, binary and build.")}
 	}
-	if lab.Dockerfile.IsSet(r.Args) && !lab.ImageBuild.IsSet(r.Args) {
-		return hcl.Diagnostics{r.Args.Errorf(lab.Dockerfile, "A Dockerfile needs a folder", "Set build, or remove dockerfile.")}
+	if attr.Dockerfile.IsSet(r.Args) && !attr.ImageBuild.IsSet(r.Args) {
+		return hcl.Diagnostics{r.Args.Errorf(attr.Dockerfile, "A Dockerfile needs a folder", "Set build, or remove dockerfile.")}
 	}
-	if image := lab.ImageOf(r); image.Kind != images.Ref {
+	if image := attr.ImageOf(r); image.Kind != images.Ref {
 		content, err := p.Host.Images.FileContent(image)
 		if err != nil {
 			return hcl.Diagnostics{r.Args.Errorf(sources[0], "Invalid "+string(image.Kind), "%s", phrase.Sentence(err))}
 		}
-		lab.Content.Set(r.Computed, content)
+		attr.Content.Set(r.Computed, content)
 	}
 	return nil
 }
@@ -62,24 +64,24 @@ func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift,
 
 // Plan implements [plan.Provider].
 func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
-	image := lab.ImageOf(c.Planned)
+	image := attr.ImageOf(c.Planned)
 	if image.Kind == images.Ref {
 		var prior images.Image
 		if c.Prior != nil {
-			prior = lab.ImageOf(c.Prior)
+			prior = attr.ImageOf(c.Prior)
 		}
-		if image.Content, err = p.Host.PlanRef(ctx, c, image, prior); err != nil {
+		if image.Content, err = imageplan.Ref(ctx, p.Host.Images, c, image, prior); err != nil {
 			return err
 		}
 	}
 	// What was built must not outlast the state's knowledge of it.
-	if c.Prior != nil && lab.ImageBuild.IsSet(c.Prior.Args) != (image.Kind == images.Build) {
+	if c.Prior != nil && attr.ImageBuild.IsSet(c.Prior.Args) != (image.Kind == images.Build) {
 		c.Replace("its kind of source changed")
 	}
 	if image, err = p.planGeneration(ctx, c, image); err != nil {
 		return err
 	}
-	lab.PlanContent(c, image)
+	imageplan.Content(c, image)
 	if name.SetUnknown(c.Planned.Computed); image.Content != "" {
 		name.Set(c.Planned.Computed, image.Tag())
 	}
@@ -100,7 +102,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 			return err
 		}
 		name.Set(task.Resource.Computed, resolved.Tag())
-		lab.Content.Set(task.Resource.Computed, resolved.Content)
+		attr.Content.Set(task.Resource.Computed, resolved.Content)
 		return p.noteBases(ctx, task.Resource, image)
 	}
 	c.Add(step)
@@ -109,7 +111,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 
 // Delete implements [plan.Provider]. Loaded copies go with their clusters.
 func (p Provider) Delete(c *plan.Change) *plan.Step {
-	if !lab.ImageBuild.IsSet(c.Prior.Args) {
+	if !attr.ImageBuild.IsSet(c.Prior.Args) {
 		return nil
 	}
 	return &plan.Step{Estimate: time.Second, Run: func(ctx context.Context, task *plan.Task) error {

@@ -9,7 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"vlab/internal/lab"
+	"vlab/internal/balancer/kubevip"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -17,20 +18,20 @@ import (
 const nodeNameVariable = "vip_nodename"
 
 // required returns the variables that the lab relies on. They win over flags. An empty one is unset.
-func required(vip lab.KubeVIP, s settings) map[string]string {
+func required(vip resource, s settings) map[string]string {
 	variables := map[string]string{
 		"vip_arp": "true", "vip_interface": "eth0", "port": "6443",
-		"cp_enable": strconv.FormatBool(vip.ControlPlane()), "svc_enable": strconv.FormatBool(!vip.ControlPlane()),
-		"svc_election": strconv.FormatBool(vip.PerService()), "svc_leasename": lab.ServicesLease,
+		"cp_enable": strconv.FormatBool(vip.ControlPlane), "svc_enable": strconv.FormatBool(!vip.ControlPlane),
+		"svc_election": strconv.FormatBool(vip.PerService), "svc_leasename": kubevip.ServicesLease,
 	}
 	for _, t := range timers() {
 		variables[t.variable] = strconv.FormatInt(int64(t.argument.Get(vip.Args)/t.unit), 10)
 	}
 	// These matter only where the source has set them, for another cluster.
 	address := ""
-	if vip.ControlPlane() {
-		address = cmp.Or(vip.Address(), schema.UnknownText)
-		maps.Copy(variables, map[string]string{"address": address, "vip_subnet": "32", "cp_namespace": lab.VIPNamespace, "vip_leasename": lab.ControlPlaneLease})
+	if vip.ControlPlane {
+		address = cmp.Or(attr.Address.Get(vip.Computed), schema.UnknownText)
+		maps.Copy(variables, map[string]string{"address": address, "vip_subnet": "32", "cp_namespace": kubevip.Namespace, "vip_leasename": kubevip.ControlPlaneLease})
 	}
 	for name, value := range map[string]string{
 		"vip_servicesinterface": "eth0", "vip_subnet": "32", "address": address, "vip_address": address,
@@ -40,7 +41,7 @@ func required(vip lab.KubeVIP, s settings) map[string]string {
 			variables[name] = value
 		}
 	}
-	for name, value := range map[string]string{"vip_ddns": "false", "cp_namespace": lab.VIPNamespace, "lb_class_name": lab.LoadBalancerClass} {
+	for name, value := range map[string]string{"vip_ddns": "false", "cp_namespace": kubevip.Namespace, "lb_class_name": kubevip.LoadBalancerClass} {
 		if s.effective[name].text != value || s.variables[name] != (setting{}) {
 			variables[name] = value
 		}
@@ -50,7 +51,7 @@ func required(vip lab.KubeVIP, s settings) map[string]string {
 
 // fitEnvironment sets the lab's variables and the block's. For a static pod it writes out all others
 // too, since that can take none from a ConfigMap.
-func (in *install) fitEnvironment(vip lab.KubeVIP) {
+func (in *install) fitEnvironment(vip resource) {
 	c, s := in.container, in.settings
 	put := func(v corev1.EnvVar) {
 		v.Value = strings.ReplaceAll(v.Value, "$", "$$") // the kubelet would expand $(NAME)
@@ -66,7 +67,7 @@ func (in *install) fitEnvironment(vip lab.KubeVIP) {
 	for _, v := range written {
 		c.Env = append(slices.DeleteFunc(c.Env, func(earlier corev1.EnvVar) bool { return earlier.Name == v.Name }), v)
 	}
-	if vip.ControlPlane() {
+	if vip.ControlPlane {
 		c.EnvFrom, c.Env = nil, slices.DeleteFunc(c.Env, func(v corev1.EnvVar) bool { return v.ValueFrom != nil && !s.variables[v.Name].opaque })
 		for _, name := range slices.Sorted(maps.Keys(s.variables)) {
 			if !s.variables[name].opaque {

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"vlab/internal/balancer/kubevip"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/schema"
 )
 
@@ -40,7 +40,7 @@ type install struct {
 type override struct{ what, old, now string }
 
 // fit changes what must be otherwise for the lab to place, move and watch kube-vip.
-func fit(vip lab.KubeVIP, img, tag string) (*install, error) {
+func fit(vip resource, img, tag string) (*install, error) {
 	s, err := sourceOf(vip.Args)
 	if err != nil {
 		return nil, err
@@ -53,14 +53,14 @@ func fit(vip lab.KubeVIP, img, tag string) (*install, error) {
 	replace(in, "hostNetwork", &pod.Spec.HostNetwork, true)
 	replace(in, "affinity", &pod.Spec.Affinity, nil)
 	replace(in, "nodeName", &pod.Spec.NodeName, "")
-	in.noteValue("label "+lab.NameLabel, show(pod.Labels[lab.NameLabel]), show(lab.VIPName))
-	metav1.SetMetaDataLabel(&pod.ObjectMeta, lab.NameLabel, lab.VIPName)
+	in.noteValue("label "+kube.NameLabel, show(pod.Labels[kube.NameLabel]), show(kubevip.Name))
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, kube.NameLabel, kubevip.Name)
 	in.fitOthers()
-	if class := pod.Spec.PriorityClassName; !strings.HasPrefix(class, "system-") && (vip.ControlPlane() || !in.has("PriorityClass", class)) {
+	if class := pod.Spec.PriorityClassName; !strings.HasPrefix(class, "system-") && (vip.ControlPlane || !in.has("PriorityClass", class)) {
 		replace(in, "priorityClassName", &pod.Spec.PriorityClassName, "")
 	}
 	in.fitEnvironment(vip)
-	if vip.ControlPlane() {
+	if vip.ControlPlane {
 		err = in.fitStaticPod()
 	} else {
 		err = in.fitDaemonSet()
@@ -112,8 +112,8 @@ func (in *install) has(kind, name string) bool {
 // than a lab's cluster has.
 func (in *install) fitOthers() {
 	old := in.namespace()
-	in.noteValue("namespace", show(old), show(lab.VIPNamespace))
-	in.set.Namespace = lab.VIPNamespace
+	in.noteValue("namespace", show(old), show(kubevip.Namespace))
+	in.set.Namespace = kubevip.Namespace
 	var kept kube.Documents
 	for _, d := range in.others {
 		if d.Is("Namespace") && d.GetName() == old || d.GroupVersionKind().Group == "monitoring.coreos.com" {
@@ -121,12 +121,12 @@ func (in *install) fitOthers() {
 			continue
 		}
 		if d.GetNamespace() == old {
-			d.SetNamespace(lab.VIPNamespace)
+			d.SetNamespace(kubevip.Namespace)
 		}
 		subjects, _ := d.Object["subjects"].([]any)
 		for _, item := range subjects {
 			if subject, ok := item.(map[string]any); ok && subject["namespace"] == old {
-				subject["namespace"] = lab.VIPNamespace
+				subject["namespace"] = kubevip.Namespace
 			}
 		}
 		kept = append(kept, d)
@@ -140,12 +140,12 @@ func (in *install) fitOthers() {
 func (in *install) fitDaemonSet() error {
 	pod := &in.set.Spec.Template
 	in.note("kind", in.doc.GetKind(), "DaemonSet")
-	replace(in, "nodeSelector", &pod.Spec.NodeSelector, map[string]string{lab.VIPNodeLabel: "true"})
+	replace(in, "nodeSelector", &pod.Spec.NodeSelector, map[string]string{kubevip.NodeLabel: "true"})
 	replace(in, "tolerations", &pod.Spec.Tolerations, []corev1.Toleration{{Operator: corev1.TolerationOpExists}})
 	in.set.Spec.Selector = &metav1.LabelSelector{MatchLabels: maps.Clone(pod.Labels)}
 	in.noteValue("kubeconfig", show(in.unmountKubeconfig()), none) // workers have none
 
-	if account := cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount, lab.VIPName); !in.has("ServiceAccount", account) {
+	if account := cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount, kubevip.Name); !in.has("ServiceAccount", account) {
 		pod.Spec.ServiceAccountName = account
 		in.note("ServiceAccount "+account, none, "the lab's own, with its role")
 		rbac, err := kube.ParseYAML("the lab's role", strings.ReplaceAll(builtinRBAC, "ACCOUNT", strconv.Quote(account)))
@@ -186,7 +186,7 @@ func (in *install) fitStaticPod() (err error) {
 	replace(in, "hostAliases", &spec.HostAliases, []corev1.HostAlias{{IP: "127.0.0.1", Hostnames: []string{"kubernetes"}}})
 
 	pod := corev1.Pod{ObjectMeta: in.set.Spec.Template.ObjectMeta, Spec: *spec}
-	pod.APIVersion, pod.Kind, pod.Name, pod.Namespace = "v1", "Pod", in.set.Name, lab.VIPNamespace
+	pod.APIVersion, pod.Kind, pod.Name, pod.Namespace = "v1", "Pod", in.set.Name, kubevip.Namespace
 	in.template, err = template(&pod)
 	return err
 }

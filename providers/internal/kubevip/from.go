@@ -12,7 +12,6 @@ import (
 
 	"vlab/internal/images"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/schema"
 )
 
@@ -21,7 +20,7 @@ var builtin string
 
 // sourceOf returns what checked arguments install.
 func sourceOf(args *schema.Values) (*source, error) {
-	return parseSource(from.Name(), cmp.Or(from.Get(args), builtin), lab.Mode.Get(args), args.Sensitive(from))
+	return parseSource(from.Name(), cmp.Or(from.Get(args), builtin), vipMode.Get(args), args.Sensitive(from))
 }
 
 // readFrom fills in the arguments that the block does not give. It puts a file's text in the place of
@@ -39,8 +38,8 @@ func (p Provider) readFrom(args *schema.Values) (err error) {
 		from.Set(args, text)
 	}
 	mode := ""
-	if args.Given(lab.Mode) {
-		mode = lab.Mode.Get(args)
+	if args.Given(vipMode) {
+		mode = vipMode.Get(args)
 	}
 	s, err := parseSource(name, text, mode, args.Sensitive(from))
 	if err != nil {
@@ -56,16 +55,16 @@ func (p Provider) readFrom(args *schema.Values) (err error) {
 func isPath(text string) bool { return !strings.ContainsAny(text, "\n{") }
 
 func (s *source) readMode(args *schema.Values) error {
-	if !args.Given(lab.Mode) {
-		switch api, services := s.settings.serves(lab.ControlPlaneMode), s.settings.serves("services"); {
+	if !args.Given(vipMode) {
+		switch api, services := s.settings.serves(controlPlaneMode), s.settings.serves("services"); {
 		case api && (!services || s.doc.Is("Pod")):
-			lab.Mode.Set(args, lab.ControlPlaneMode)
+			vipMode.Set(args, controlPlaneMode)
 		case !services:
 			return errors.New("neither svc_enable nor cp_enable is true, so it would do nothing")
 		}
 	}
-	if perService, _ := s.settings.enabled("svc_election"); perService && !args.Given(lab.Election) && lab.Mode.Get(args) != lab.ControlPlaneMode {
-		lab.Election.Set(args, lab.PerServiceElection)
+	if perService, _ := s.settings.enabled("svc_election"); perService && !args.Given(election) && vipMode.Get(args) != controlPlaneMode {
+		election.Set(args, perServiceElection)
 	}
 	return nil
 }
@@ -79,8 +78,8 @@ type timer struct {
 
 func timers() []timer {
 	return []timer{
-		{lab.LeaseDuration, "vip_leaseduration", time.Second}, {lab.RenewDeadline, "vip_renewdeadline", time.Second},
-		{lab.RetryPeriod, "vip_retryperiod", time.Second}, {lab.ARPInterval, "vip_arpRate", time.Millisecond},
+		{leaseDuration, "vip_leaseduration", time.Second}, {renewDeadline, "vip_renewdeadline", time.Second},
+		{retryPeriod, "vip_retryperiod", time.Second}, {arpInterval, "vip_arpRate", time.Millisecond},
 	}
 }
 

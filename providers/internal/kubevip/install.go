@@ -12,25 +12,27 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"vlab/internal/balancer/kubevip"
+	"vlab/internal/cluster"
 	"vlab/internal/images"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/providers/internal/rollout"
 )
 
 // install starts kube-vip on the holder alone, with no old pod left. The move adds the others.
-func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) (err error) {
-	vip, img := lab.KubeVIP{Resource: task.Resource}, imageOf(task.Resource, task.Lab)
-	if err := setAddress(vip.Resource, conn.Cluster); err != nil {
+func (p Provider) install(ctx context.Context, task *plan.Task, conn *cluster.Conn) (err error) {
+	if err := setAddress(task.Resource, task.Lab); err != nil {
 		return err
 	}
-	if img.Content = cmp.Or(img.Content, lab.Content.Get(vip.Computed)); img.Content == "" {
+	vip, img := resourceOf(task.Resource), imageOf(task.Resource, task.Lab)
+	if img.Content = cmp.Or(img.Content, attr.Content.Get(vip.Computed)); img.Content == "" {
 		if img, err = p.Host.Images.Resolve(ctx, img); err != nil {
 			return err
 		}
 	}
-	lab.Content.Set(vip.Computed, img.Content)
+	attr.Content.Set(vip.Computed, img.Content)
 	in, err := fit(vip, img.Source, img.Tag())
 	if err != nil {
 		return err
@@ -40,11 +42,11 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 	if err != nil {
 		return err
 	}
-	if err := p.uninstall(ctx, conn, roll, lab.KubeVIP{Resource: task.Lab.Get(vip.Addr)}); err != nil {
+	if err := p.uninstall(ctx, conn, roll, resourceOf(task.Lab.Get(vip.Addr))); err != nil {
 		return err
 	}
 	applied, err := roll.Apply(ctx, kube.Bundle{
-		Documents: in.others, Owner: lab.VIPName, Namespace: lab.VIPNamespace,
+		Documents: in.others, Owner: kubevip.Name, Namespace: kubevip.Namespace,
 		Yield: func(d kube.Document, owner string) (bool, error) {
 			other := roll.Keeper(owner)
 			if other != nil && !rollout.GrantsAccess(d) {
@@ -59,14 +61,14 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 	if err := roll.AwaitUsers(ctx, applied); err != nil {
 		return err
 	}
-	if staticPod.Set(vip.Computed, ""); vip.ControlPlane() {
+	if staticPod.Set(vip.Computed, ""); vip.ControlPlane {
 		staticPod.Set(vip.Computed, digest(in.template))
 		if err := p.writeTemplate(ctx, conn.Cluster, in.template); err != nil {
 			return err
 		}
 	}
 	task.Doing("waiting for kube-vip to start")
-	if err := conn.Mover(vip, lab.Name{}).Seat(ctx); err != nil {
+	if err := kubevip.NewMover(conn, vip.Install, kube.Name{}).Seat(ctx); err != nil {
 		return err
 	}
 	// Controllers have had their say by now, as on a role that aggregates others.
@@ -82,31 +84,31 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *lab.Conn) 
 }
 
 // remove is the step that takes kube-vip out of the lab.
-func (p Provider) remove(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
+func (p Provider) remove(ctx context.Context, task *plan.Task, conn *cluster.Conn) error {
 	roll, err := rollout.Begin(ctx, p.Host, conn, task)
 	if err != nil {
 		return err
 	}
-	if err := p.uninstall(ctx, conn, roll, lab.KubeVIP{Resource: task.Resource}); err != nil {
+	if err := p.uninstall(ctx, conn, roll, resourceOf(task.Resource)); err != nil {
 		return err
 	}
 	return roll.AwaitRemoval(ctx)
 }
 
 // uninstall removes whatever there is of kube-vip.
-func (p Provider) uninstall(ctx context.Context, conn *lab.Conn, roll *rollout.Rollout, vip lab.KubeVIP) error {
+func (p Provider) uninstall(ctx context.Context, conn *cluster.Conn, roll *rollout.Rollout, vip resource) error {
 	// The pods need their role to release the Lease, so they go first.
-	if err := conn.Mover(vip, lab.Name{}).Clear(ctx); err != nil {
+	if err := kubevip.NewMover(conn, vip.Install, kube.Name{}).Clear(ctx); err != nil {
 		return err
 	}
 	in := conn.Cluster
 	// A kube-vip that was killed has left its address behind.
-	if address := vip.Address(); address != "" {
+	if address := attr.Address.Get(vip.Computed); address != "" {
 		if err := p.onEach(ctx, in, in.Nodes(), "ip", "address", "flush", "dev", "eth0", "to", address+"/32"); err != nil {
 			return err
 		}
 	}
-	if vip.ControlPlane() {
+	if vip.ControlPlane {
 		if err := p.removeTemplate(ctx, in); err != nil {
 			return err
 		}
@@ -116,7 +118,7 @@ func (p Provider) uninstall(ctx context.Context, conn *lab.Conn, roll *rollout.R
 
 // deleteCopies removes the copies that someone has put in the place of kube-vip's objects. Any other
 // object there may be one that was given back.
-func deleteCopies(ctx context.Context, client *kube.Client, vip lab.KubeVIP) error {
+func deleteCopies(ctx context.Context, client *kube.Client, vip resource) error {
 	var copies []kube.Live
 	for _, path := range slices.Sorted(maps.Keys(objects.Get(vip.Computed))) {
 		object, err := client.Get(ctx, path)
@@ -125,8 +127,8 @@ func deleteCopies(ctx context.Context, client *kube.Client, vip lab.KubeVIP) err
 		} else if err != nil {
 			return err
 		}
-		runs, _, _ := unstructured.NestedString(object.Object, "spec", "template", "metadata", "labels", lab.NameLabel)
-		if !kube.Applied(object) && (object.Owner() == lab.VIPName || runs == lab.VIPName) {
+		runs, _, _ := unstructured.NestedString(object.Object, "spec", "template", "metadata", "labels", kube.NameLabel)
+		if !kube.Applied(object) && (object.Owner() == kubevip.Name || runs == kubevip.Name) {
 			copies = append(copies, object)
 		}
 	}
@@ -135,10 +137,10 @@ func deleteCopies(ctx context.Context, client *kube.Client, vip lab.KubeVIP) err
 
 // deleteLeases removes those of all elections. The Lease of old pods would keep their lease
 // duration, and could pass for the new ones'.
-func deleteLeases(ctx context.Context, conn *lab.Conn) error {
+func deleteLeases(ctx context.Context, conn *cluster.Conn) error {
 	err := errors.Join(
-		conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.ServicesLease),
-		conn.Client.DeleteLease(ctx, lab.VIPNamespace, lab.ControlPlaneLease),
+		conn.Client.DeleteLease(ctx, kubevip.Namespace, kubevip.ServicesLease),
+		conn.Client.DeleteLease(ctx, kubevip.Namespace, kubevip.ControlPlaneLease),
 	)
 	for _, lease := range conn.View.Leases.Where(func(l *coordinationv1.Lease) bool {
 		return strings.HasPrefix(l.Name, "kubevip-") && l.Namespace != corev1.NamespaceNodeLease

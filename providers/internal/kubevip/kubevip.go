@@ -9,46 +9,47 @@ import (
 	"strings"
 	"time"
 
+	"vlab/internal/balancer/kubevip"
+	"vlab/internal/cluster"
+	"vlab/internal/host"
 	"vlab/internal/images"
-	"vlab/internal/lab"
+	"vlab/internal/kube"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
+	"vlab/providers/internal/imageplan"
 	"vlab/schema"
 )
 
 // Provider implements [plan.Provider].
 type Provider struct {
-	Host *lab.Host
-}
-
-func home(r *plan.Resource, in *plan.Lab) lab.Cluster {
-	return lab.Cluster{Resource: in.Get(cluster.Get(r.Args))}
+	Host *host.Host
 }
 
 // Plan implements [plan.Provider].
 func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
-	in, vip := home(c.Planned, c.Lab), lab.KubeVIP{Resource: c.Planned}
+	in, vip := attr.HomeOf(c.Planned, c.Lab), resourceOf(c.Planned)
 	img, block := imageOf(c.Planned, c.Lab), image.Get(c.Planned.Args).Ref
 	if block.IsZero() {
 		var prior images.Image
 		if c.Prior != nil {
-			prior = images.Image{Kind: images.Ref, Source: image.Get(c.Prior.Args).Text, Content: lab.Content.Get(c.Prior.Computed)}
+			prior = images.Image{Kind: images.Ref, Source: image.Get(c.Prior.Args).Text, Content: attr.Content.Get(c.Prior.Computed)}
 		}
-		if img.Content, err = p.Host.PlanRef(ctx, c, img, prior); err != nil {
+		if img.Content, err = imageplan.Ref(ctx, p.Host.Images, c, img, prior); err != nil {
 			return err
 		}
 	}
-	newContent := lab.PlanContent(c, img)
+	newContent := imageplan.Content(c, img)
 	if err := planAddress(c, in); err != nil || c.Action == plan.Keep {
 		return err
 	}
 
 	var load, installed *plan.Step
-	if newContent || c.TouchesMoreThan(lab.Holder.Name(), lab.VIPNodes.Name()) {
-		if load, err = p.Host.PlanLoad(ctx, c, img, block, in); err != nil {
+	if newContent || c.TouchesMoreThan(vipHolder.Name(), vipNodes.Name()) {
+		if load, err = imageplan.Load(ctx, p.Host.Images, c, img, block, in); err != nil {
 			return err
 		}
 	}
-	if newContent || c.TouchesMoreThan(lab.Holder.Name(), lab.VIPNodes.Name(), loaded) {
+	if newContent || c.TouchesMoreThan(vipHolder.Name(), vipNodes.Name(), loaded) {
 		installed = &plan.Step{Kind: plan.UpdateStep, Title: "roll " + c.Addr.String()}
 		if c.New() {
 			installed = &plan.Step{Kind: plan.CreateStep, Title: "install " + c.Addr.String()}
@@ -60,10 +61,10 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 		}
 	}
 	c.Add(&plan.Step{
-		Kind: plan.MoveStep, Title: fmt.Sprintf("move %s to %q", c.Addr, vip.Holder()),
-		After: []*plan.Step{cmp.Or(installed, load)}, Lock: in.Addr, Estimate: 2*time.Second + vip.Timers().Retry,
-		Run: p.step(func(ctx context.Context, task *plan.Task, conn *lab.Conn) error {
-			return conn.Mover(lab.KubeVIP{Resource: task.Resource}, lab.Name{}).Move(ctx)
+		Kind: plan.MoveStep, Title: fmt.Sprintf("move %s to %q", c.Addr, vip.Holder),
+		After: []*plan.Step{cmp.Or(installed, load)}, Lock: in.Addr, Estimate: 2*time.Second + vip.Retry,
+		Run: p.step(func(ctx context.Context, task *plan.Task, conn *cluster.Conn) error {
+			return kubevip.NewMover(conn, resourceOf(task.Resource).Install, kube.Name{}).Move(ctx)
 		}),
 	})
 	return nil
@@ -82,7 +83,7 @@ func showOverrides(c *plan.Change, img images.Image) error {
 	if !from.IsSet(c.Planned.Args) {
 		return nil
 	}
-	in, err := fit(lab.KubeVIP{Resource: c.Planned}, img.Source, img.Tag())
+	in, err := fit(resourceOf(c.Planned), img.Source, img.Tag())
 	if err != nil {
 		return err
 	}
@@ -97,31 +98,31 @@ func showOverrides(c *plan.Change, img images.Image) error {
 }
 
 // planAddress computes the VIP as far as it is known.
-func planAddress(c *plan.Change, in lab.Cluster) error {
+func planAddress(c *plan.Change, in cluster.Cluster) error {
 	if c.Supposed && !c.New() && !address.IsSet(c.Planned.Args) && !address.IsSet(c.Prior.Args) {
 		return nil // it keeps the supposed one
 	}
-	lab.Address.SetUnknown(c.Planned.Computed)
+	attr.Address.SetUnknown(c.Planned.Computed)
 	chosen, known := address.Lookup(c.Planned.Args)
 	if known {
-		lab.Address.Set(c.Planned.Computed, chosen)
+		attr.Address.Set(c.Planned.Computed, chosen)
 	}
 	if in.ID == "" || c.Supposed || !known && address.IsSet(c.Planned.Args) {
 		return nil
 	}
-	return setAddress(c.Planned, in)
+	return setAddress(c.Planned, c.Lab)
 }
 
-func setAddress(r *plan.Resource, in lab.Cluster) error {
-	vip, err := chooseAddress(lab.Subnet.Get(in.Computed), address.Get(r.Args))
-	lab.Address.Set(r.Computed, vip)
+func setAddress(r *plan.Resource, in *plan.Lab) error {
+	vip, err := chooseAddress(attr.Subnet.Get(in.Get(r.Args.Home()).Computed), address.Get(r.Args))
+	attr.Address.Set(r.Computed, vip)
 	return err
 }
 
 // step lends a connection to the kube_vip's cluster to run.
-func (p Provider) step(run func(context.Context, *plan.Task, *lab.Conn) error) func(context.Context, *plan.Task) error {
+func (p Provider) step(run func(context.Context, *plan.Task, *cluster.Conn) error) func(context.Context, *plan.Task) error {
 	return func(ctx context.Context, task *plan.Task) error {
-		conn, err := p.Host.Connect(ctx, home(task.Resource, task.Lab))
+		conn, err := p.Host.Connect(ctx, attr.HomeOf(task.Resource, task.Lab))
 		if err != nil {
 			return err
 		}
@@ -133,7 +134,7 @@ func (p Provider) step(run func(context.Context, *plan.Task, *lab.Conn) error) f
 // Delete implements [plan.Provider].
 func (p Provider) Delete(c *plan.Change) *plan.Step {
 	return &plan.Step{
-		Lock: cluster.Get(c.Prior.Args), Estimate: 2 * time.Second,
+		Lock: inCluster.Get(c.Prior.Args), Estimate: 2 * time.Second,
 		Run: p.step(p.remove),
 	}
 }

@@ -9,11 +9,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"vlab/internal/balancer/kubevip"
+	"vlab/internal/cluster"
 	"vlab/internal/images"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 )
 
 // loaded stands for the image's copies on the nodes in a [plan.Drift].
@@ -21,12 +23,12 @@ const loaded = "loaded"
 
 // Refresh implements [plan.Provider].
 func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab) (plan.Drift, error) {
-	in, vip := home(r, state), lab.KubeVIP{Resource: r}
+	in, vip := attr.HomeOf(r, state), resourceOf(r)
 	client, err := kube.New(p.Host.Kubeconfig(in))
 	if err != nil {
 		return plan.Drift{}, err
 	}
-	img := images.Image{Source: lab.ImageSource.Get(r.Computed), Content: lab.Content.Get(r.Computed)}
+	img := images.Image{Source: attr.ImageSource.Get(r.Computed), Content: attr.Content.Get(r.Computed)}
 	var (
 		edit               string
 		lacking, misplaced []string
@@ -36,7 +38,7 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 		if edit, err = findEdit(ctx, client, vip); edit != "" || err != nil {
 			return err
 		}
-		if vip.ControlPlane() {
+		if vip.ControlPlane {
 			edit, misplaced, err = p.inspectStatic(ctx, in, vip)
 		} else {
 			misplaced, err = mislabelled(ctx, client, in, vip)
@@ -58,26 +60,26 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 		return plan.Drift{Mend: plan.Update, Only: []string{loaded}, Reason: fmt.Sprintf("its image is missing on %q", in.Node(lacking[0]))}, nil
 	case len(misplaced) > 0:
 		what := "node label"
-		if vip.ControlPlane() {
+		if vip.ControlPlane {
 			what = "static pod"
 		}
 		reason := "its " + what + " is out of place on " + phrase.And(phrase.Quoted(misplaced))
-		return plan.Drift{Mend: plan.Update, Only: []string{lab.VIPNodes.Name()}, Reason: reason}, nil
+		return plan.Drift{Mend: plan.Update, Only: []string{vipNodes.Name()}, Reason: reason}, nil
 	default:
 		return plan.Drift{}, nil
 	}
 }
 
-func mislabelled(ctx context.Context, client *kube.Client, in lab.Cluster, vip lab.KubeVIP) ([]string, error) {
+func mislabelled(ctx context.Context, client *kube.Client, in cluster.Cluster, vip resource) ([]string, error) {
 	nodes, err := client.Nodes(ctx)
 	return slices.DeleteFunc(in.Nodes(), func(name string) bool {
 		node := nodes[in.Container(name)]
-		return (node != nil && node.Labels[lab.VIPNodeLabel] == "true") == slices.Contains(vip.Nodes(), name)
+		return (node != nil && node.Labels[kubevip.NodeLabel] == "true") == slices.Contains(vip.Nodes, name)
 	}), err
 }
 
 // findEdit names the first of kube-vip's objects that is not as vlab made it, and what happened.
-func findEdit(ctx context.Context, client *kube.Client, vip lab.KubeVIP) (string, error) {
+func findEdit(ctx context.Context, client *kube.Client, vip resource) (string, error) {
 	stored := objects.Get(vip.Computed)
 	for _, path := range slices.Sorted(maps.Keys(stored)) {
 		kind, fingerprint, _ := strings.Cut(stored[path], " ")

@@ -11,23 +11,32 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"vlab/internal/cluster"
 	"vlab/internal/images"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
+
+// Values of vipMode and election.
+const controlPlaneMode, perServiceElection = "control_plane", "per_service"
 
 const defaultImage = "ghcr.io/kube-vip/kube-vip:v1.3.1@sha256:1962f9daf226503f7e6b107f595cb28b7917fd2d0113957075e19a3e5a6c1e33"
 
 var (
-	cluster = schema.Ref("cluster", "The cluster to install into. It can have one kube_vip.", lab.ClusterType).Home()
-	image   = schema.RefOrString("image",
-		"An image block, or a ref. The default is `VLAB_KUBE_VIP_IMAGE`, or else kube-vip 1.3.1, pinned by digest.", lab.ImageType).
+	inCluster = schema.Ref("cluster", "The cluster to install into. It can have one kube_vip.", attr.ClusterType).Home()
+	image     = schema.RefOrString("image",
+		"An image block, or a ref. The default is `VLAB_KUBE_VIP_IMAGE`, or else kube-vip 1.3.1, pinned by digest.", attr.ImageType).
 		Check(checkImage)
-	address = schema.String("address", "The VIP, inside the cluster's subnet. The default is the subnet's last address less five.").
-		Late().Check(checkAddress)
+	vipMode = schema.Enum("mode", "What the VIP is for: Services, from a DaemonSet, or the API server, from static pods.", "services", controlPlaneMode).
+		Default("services").Replaces()
+	election  = schema.Enum("election", "Whether all Services share one Lease, or each has its own.", "global", perServiceElection).Default("global")
+	vipNodes  = schema.Strings("nodes", "The nodes that run kube-vip. The default is all workers, or for the API server all control planes.")
+	vipHolder = schema.String("holder", "The node that has the VIP when a run starts. The default is the last of `nodes`.")
+	address   = schema.String("address", "The VIP, inside the cluster's subnet. The default is the subnet's last address less five.").
+			Late().Check(checkAddress)
 	env = schema.Map("env", "More environment variables for kube-vip. Those that have an argument here are refused.", schema.String).
 		Late().Secret().Check(checkEnv)
 	from = schema.Withheld("from", "Your own manifest or rendered chart, as a path or as text. It replaces the defaults of "+
@@ -40,13 +49,13 @@ var (
 // Type implements [plan.Provider].
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
-		Name: lab.KubeVIPType,
+		Name: attr.KubeVIPType,
 		Doc:  "kube-vip in ARP mode, for Services or for the API server. A change to `holder` or `nodes` is a move, and any other rolls its pods.",
 		Args: schema.Block{Attrs: []schema.Field{
-			cluster, lab.Mode, lab.Election, image, lab.VIPNodes, lab.Holder,
-			lab.LeaseDuration, lab.RenewDeadline, lab.RetryPeriod, lab.ARPInterval, address, env, from,
+			inCluster, vipMode, election, image, vipNodes, vipHolder,
+			leaseDuration, renewDeadline, retryPeriod, arpInterval, address, env, from,
 		}},
-		Computed: schema.Block{Attrs: []schema.Field{lab.Address, lab.ImageSource, lab.Content, objects, staticPod}},
+		Computed: schema.Block{Attrs: []schema.Field{attr.Address, attr.ImageSource, attr.Content, objects, staticPod}},
 	}
 }
 
@@ -91,14 +100,14 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 			return hcl.Diagnostics{unfit(err)}
 		}
 	}
-	home := lab.Cluster{Resource: planned.Get(cluster.Get(r.Args))}
-	diags := append(lab.CheckTimers(r.Args), checkNodes(r, home)...)
-	if (lab.KubeVIP{Resource: r}).ControlPlane() {
+	home := attr.HomeOf(r, planned)
+	diags := append(checkTimers(r.Args), checkNodes(r, home)...)
+	if resourceOf(r).ControlPlane {
 		diags = append(diags, checkControlPlane(r, home)...)
 	}
 	for _, other := range planned.Residents(home.Addr) {
-		if other.Addr.Type == lab.KubeVIPType {
-			diags = append(diags, r.Args.Errorf(cluster, "Two kube_vips in one cluster",
+		if other.Addr.Type == attr.KubeVIPType {
+			diags = append(diags, r.Args.Errorf(inCluster, "Two kube_vips in one cluster",
 				"%s is already in %s, and the two would share a Lease. Give each its own cluster.", other.Addr, home.Addr))
 		}
 	}
@@ -109,28 +118,28 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		}
 		image.Set(r.Args, schema.Choice{Text: ref})
 	}
-	lab.ImageSource.Set(r.Computed, imageOf(r, planned).Source)
+	attr.ImageSource.Set(r.Computed, imageOf(r, planned).Source)
 	if from.IsSet(r.Args) {
-		if _, err := fit(lab.KubeVIP{Resource: r}, "", ""); err != nil {
+		if _, err := fit(resourceOf(r), "", ""); err != nil {
 			diags = append(diags, unfit(err))
 		}
 	}
 	return diags
 }
 
-func checkControlPlane(r *plan.Resource, home lab.Cluster) (diags hcl.Diagnostics) {
-	vip := lab.KubeVIP{Resource: r}
-	if vip.PerService() {
-		diags = append(diags, r.Args.Errorf(lab.Election, "No Services to elect for", "The API server has one VIP and one Lease. Remove election."))
+func checkControlPlane(r *plan.Resource, home cluster.Cluster) (diags hcl.Diagnostics) {
+	vip := resourceOf(r)
+	if vip.PerService {
+		diags = append(diags, r.Args.Errorf(election, "No Services to elect for", "The API server has one VIP and one Lease. Remove election."))
 	}
-	for _, node := range vip.Nodes() {
+	for _, node := range vip.Nodes {
 		if slices.Contains(home.Workers(), node) {
-			diags = append(diags, r.Args.Errorf(lab.VIPNodes, "Not a control plane",
+			diags = append(diags, r.Args.Errorf(vipNodes, "Not a control plane",
 				"The API server's VIP needs an API server on its node, and %q is a worker. Choose among %s.", node, phrase.And(phrase.Quoted(home.ControlPlanes()))))
 		}
 	}
 	if n := len(home.ControlPlanes()); n < 3 {
-		diags = append(diags, r.Args.Warnf(lab.Mode, "Too few control planes for a failover",
+		diags = append(diags, r.Args.Warnf(vipMode, "Too few control planes for a failover",
 			"%s has %s, so etcd stops when one is lost, and no other node can take the Lease. Set control_planes = 3.", home.Addr, phrase.Count(n, "control plane")))
 	}
 	return diags
@@ -138,42 +147,38 @@ func checkControlPlane(r *plan.Resource, home lab.Cluster) (diags hcl.Diagnostic
 
 // checkNodes also fills in nodes and holder. It sorts the nodes, whose order matters only for the
 // holder's default.
-func checkNodes(r *plan.Resource, home lab.Cluster) (diags hcl.Diagnostics) {
+func checkNodes(r *plan.Resource, home cluster.Cluster) (diags hcl.Diagnostics) {
 	args := r.Args
-	nodes, chosen := lab.VIPNodes.Lookup(args)
+	nodes, chosen := vipNodes.Lookup(args)
 	switch {
 	case chosen:
-	case lab.KubeVIP{Resource: r}.ControlPlane():
+	case resourceOf(r).ControlPlane:
 		nodes = home.ControlPlanes()
 	default:
 		nodes = home.Workers()
 	}
 	if len(nodes) == 0 {
-		return hcl.Diagnostics{args.Errorf(lab.VIPNodes, "No node for kube-vip", "Give %s a worker, or name a node in nodes.", home.Addr)}
+		return hcl.Diagnostics{args.Errorf(vipNodes, "No node for kube-vip", "Give %s a worker, or name a node in nodes.", home.Addr)}
 	}
 	for _, node := range nodes {
 		if !slices.Contains(home.Nodes(), node) {
-			diags = append(diags, args.Errorf(lab.VIPNodes, "Unknown node", "%s has no node %q.%s", home.Addr, node, phrase.Suggest(node, home.Nodes())))
+			diags = append(diags, args.Errorf(vipNodes, "Unknown node", "%s has no node %q.%s", home.Addr, node, phrase.Suggest(node, home.Nodes())))
 		}
 	}
-	holder, chosen := lab.Holder.Lookup(args)
+	holder, chosen := vipHolder.Lookup(args)
 	switch {
 	case !chosen:
-		lab.Holder.Set(args, nodes[len(nodes)-1])
+		vipHolder.Set(args, nodes[len(nodes)-1])
 	case !slices.Contains(home.Nodes(), holder):
-		diags = append(diags, args.Errorf(lab.Holder, "Unknown node", "%s has no node %q.%s", home.Addr, holder, phrase.Suggest(holder, nodes)))
+		diags = append(diags, args.Errorf(vipHolder, "Unknown node", "%s has no node %q.%s", home.Addr, holder, phrase.Suggest(holder, nodes)))
 	case !slices.Contains(nodes, holder):
-		diags = append(diags, args.Errorf(lab.Holder, "The holder runs no kube-vip", "Add %q to nodes, or choose %s.", holder, phrase.Or(phrase.Quoted(nodes))))
+		diags = append(diags, args.Errorf(vipHolder, "The holder runs no kube-vip", "Add %q to nodes, or choose %s.", holder, phrase.Or(phrase.Quoted(nodes))))
 	}
-	lab.VIPNodes.Set(args, slices.Compact(slices.Sorted(slices.Values(nodes))))
+	vipNodes.Set(args, slices.Compact(slices.Sorted(slices.Values(nodes))))
 	return diags
 }
 
-// imageOf returns the image that the arguments choose. Only an image block brings a content.
+// imageOf returns the image that the arguments choose.
 func imageOf(r *plan.Resource, in *plan.Lab) images.Image {
-	choice := image.Get(r.Args)
-	if choice.Ref.IsZero() {
-		return images.Image{Kind: images.Ref, Source: choice.Text}
-	}
-	return lab.ImageOf(in.Get(choice.Ref))
+	return attr.Chosen(image.Get(r.Args), in)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 
-	"vlab/internal/lab"
+	"vlab/internal/balancer/kubevip"
 	"vlab/schema"
 )
 
@@ -68,10 +68,10 @@ func options() []option {
 		{"vip_arp", "arp", "false"}, {"bgp_enable", "bgp", "false"}, {"vip_routingtable", "table", "false"}, {"vip_wireguard", "wireguard", "false"},
 		{"cp_enable", "controlplane", "false"}, {"svc_enable", "services", "false"}, {"svc_election", "servicesElection", "false"},
 		{"vip_leaseduration", "leaseDuration", "15"}, {"vip_renewdeadline", "leaseRenewDuration", "10"}, {"vip_retryperiod", "leaseRetry", "2"},
-		{"vip_leasename", "leaseName", lab.ControlPlaneLease}, {"svc_leasename", "servicesLeaseName", lab.ServicesLease},
+		{"vip_leasename", "leaseName", kubevip.ControlPlaneLease}, {"svc_leasename", "servicesLeaseName", kubevip.ServicesLease},
 		{"vip_interface", "interface", ""}, {"vip_servicesinterface", "serviceInterface", ""},
 		{"address", "address", ""}, {"vip_address", "vip", ""}, {"vip_subnet", "vipSubnet", ""}, {"vip_ddns", "ddns", "false"}, {"port", "port", "6443"},
-		{"cp_namespace", "namespace", lab.VIPNamespace}, {"lb_class_name", "lbClassName", lab.LoadBalancerClass},
+		{"cp_namespace", "namespace", kubevip.Namespace}, {"lb_class_name", "lbClassName", kubevip.LoadBalancerClass},
 		{nodeNameVariable, "nodeName", ""}, {electionType, "leaderElectionType", "kubernetes"}, {configFile, "config-file", ""},
 	}
 }
@@ -202,7 +202,7 @@ func (s settings) enabled(name string) (bool, error) {
 // serves reports whether kube-vip is switched on for a mode.
 func (s settings) serves(mode string) bool {
 	name := "svc_enable"
-	if mode == lab.ControlPlaneMode {
+	if mode == controlPlaneMode {
 		name = "cp_enable"
 	}
 	on, _ := s.enabled(name) // checkSupported refuses what cannot be read

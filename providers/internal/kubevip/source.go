@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"vlab/internal/balancer/kubevip"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 )
 
@@ -40,7 +40,7 @@ type workload struct {
 func parseSource(name, text, mode string, sensitive bool) (*source, error) {
 	docs, err := kube.ParseYAML(name, text)
 	if err == nil {
-		err = docs.Distinct(lab.VIPNamespace)
+		err = docs.Distinct(kubevip.Namespace)
 	}
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func isKubeVIP(c corev1.Container) bool {
 	repository, _, _ := strings.Cut(path.Base(c.Image), ":")
 	repository, _, _ = strings.Cut(repository, "@")
 	return repository == "kube-vip" || repository == "kube-vip-iptables" || slices.Contains(c.Args, "manager") &&
-		(c.Name == lab.VIPName || slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return strings.HasPrefix(v.Name, "vip_") }))
+		(c.Name == kubevip.Name || slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return strings.HasPrefix(v.Name, "vip_") }))
 }
 
-func (w workload) namespace() string { return cmp.Or(w.set.Namespace, lab.VIPNamespace) }
+func (w workload) namespace() string { return cmp.Or(w.set.Namespace, kubevip.Namespace) }

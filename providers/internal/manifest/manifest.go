@@ -8,20 +8,19 @@ import (
 	"slices"
 	"time"
 
+	"vlab/internal/cluster"
+	"vlab/internal/host"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
+	"vlab/providers/internal/imageplan"
 	"vlab/providers/internal/rollout"
 	"vlab/schema"
 )
 
 // Provider implements [plan.Provider].
 type Provider struct {
-	Host *lab.Host
-}
-
-func home(r *plan.Resource, in *plan.Lab) lab.Cluster {
-	return lab.Cluster{Resource: in.Get(cluster.Get(r.Args))}
+	Host *host.Host
 }
 
 // render returns the objects as they are applied, or none while only apply can tell them. It sets
@@ -52,7 +51,7 @@ func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift,
 
 // Plan implements [plan.Provider].
 func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
-	in := home(c.Planned, c.Lab)
+	in := attr.HomeOf(c.Planned, c.Lab)
 	bundle, err := p.render(c.Planned, c.Lab)
 	if err != nil {
 		return err
@@ -69,7 +68,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		if c.Supposed && c.Action == plan.Keep {
 			continue
 		}
-		load, err := p.Host.PlanLoad(ctx, c, lab.ImageOf(c.Lab.Get(block)), block, in)
+		load, err := imageplan.Load(ctx, p.Host.Images, c, attr.ImageOf(c.Lab.Get(block)), block, in)
 		if err != nil {
 			return err
 		}
@@ -115,7 +114,7 @@ func compare(c *plan.Change) {
 	}
 }
 
-func (p Provider) findDrift(ctx context.Context, c *plan.Change, in lab.Cluster, bundle kube.Bundle) error {
+func (p Provider) findDrift(ctx context.Context, c *plan.Change, in cluster.Cluster, bundle kube.Bundle) error {
 	client, err := kube.New(p.Host.Kubeconfig(in))
 	if err != nil {
 		return err
@@ -146,7 +145,7 @@ func (p Provider) apply(ctx context.Context, task *plan.Task) error {
 	if planned != "" && planned != content.Get(r.Computed) {
 		return errors.New("its files have changed since the plan was made: apply again")
 	}
-	conn, err := p.Host.Connect(ctx, home(r, task.Lab))
+	conn, err := p.Host.Connect(ctx, attr.HomeOf(r, task.Lab))
 	if err != nil {
 		return err
 	}
@@ -182,8 +181,8 @@ func checkShared(d kube.Document, other *plan.Resource) error {
 
 // Delete implements [plan.Provider].
 func (p Provider) Delete(c *plan.Change) *plan.Step {
-	return &plan.Step{Lock: cluster.Get(c.Prior.Args), Estimate: 5 * time.Second, Run: func(ctx context.Context, task *plan.Task) error {
-		conn, err := p.Host.Connect(ctx, home(task.Resource, task.Lab))
+	return &plan.Step{Lock: inCluster.Get(c.Prior.Args), Estimate: 5 * time.Second, Run: func(ctx context.Context, task *plan.Task) error {
+		conn, err := p.Host.Connect(ctx, attr.HomeOf(task.Resource, task.Lab))
 		if err != nil {
 			return err
 		}

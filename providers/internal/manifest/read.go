@@ -11,9 +11,9 @@ import (
 
 	"vlab/internal/images"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 )
 
 // namespace is for the objects that name none.
@@ -74,7 +74,7 @@ func useImages(docs kube.Documents, r *plan.Resource, in *plan.Lab) (known bool,
 			seen = append(seen, written)
 			for _, key := range []string{written, untagged(written)} {
 				if block, ok := byName[key]; ok {
-					image := lab.ImageOf(in.Get(block))
+					image := attr.ImageOf(in.Get(block))
 					container["image"], container["imagePullPolicy"] = image.Tag(), "Never"
 					used[key], known = true, known && image.Content != ""
 					return

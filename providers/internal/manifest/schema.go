@@ -7,19 +7,19 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
 const typeName = "manifest"
 
 var (
-	cluster = schema.Ref("cluster", "The cluster to apply to.", lab.ClusterType).Home()
-	text    = schema.Withheld("yaml", "The objects, as YAML or JSON. The text is never shown or stored.", kube.Meaning).Late()
-	files   = schema.Strings("files", "Files with the objects. A folder stands for its `*.yaml`, `*.yml` and `*.json`.")
-	blocks  = schema.AddrMap("images", "The image block for each image's name in the YAML. A name without a tag matches every tag.", lab.ImageType)
+	inCluster = schema.Ref("cluster", "The cluster to apply to.", attr.ClusterType).Home()
+	text      = schema.Withheld("yaml", "The objects, as YAML or JSON. The text is never shown or stored.", kube.Meaning).Late()
+	files     = schema.Strings("files", "Files with the objects. A folder stands for its `*.yaml`, `*.yml` and `*.json`.")
+	blocks    = schema.AddrMap("images", "The image block for each image's name in the YAML. A name without a tag matches every tag.", attr.ImageType)
 
 	content = schema.String("content", "The SHA-256 of the objects, whatever their layout.")
 	objects = schema.Map("objects", "A short digest of each object, as it is applied.", schema.String)
@@ -31,7 +31,7 @@ func (Provider) Type() *schema.Type {
 		Name: typeName,
 		Doc: "Kubernetes objects of your own, from `yaml` or `files`. They are applied server-side, workloads are awaited, " +
 			"and what has left the YAML is deleted, or given back if it was there before.",
-		Args:     schema.Block{Attrs: []schema.Field{cluster, text, files, blocks}},
+		Args:     schema.Block{Attrs: []schema.Field{inCluster, text, files, blocks}},
 		Computed: schema.Block{Attrs: []schema.Field{objects, content}},
 	}
 }
@@ -62,7 +62,7 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		return hcl.Diagnostics{r.Args.Errorf(blocks, "Unused image", "%s", phrase.Sentence(err))}
 	}
 	own := digests(docs)
-	for _, other := range planned.Residents(cluster.Get(r.Args)) {
+	for _, other := range planned.Residents(inCluster.Get(r.Args)) {
 		if other.Addr.Type != typeName {
 			continue
 		}

@@ -5,14 +5,14 @@ import (
 	"fmt"
 
 	"vlab/internal/images"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
 // Written returns what the manifests of a cluster say.
-func (p Provider) Written(cluster schema.Addr, in *plan.Lab) (lab.Written, error) {
-	all := lab.Written{Objects: map[string]string{}, Images: map[string]map[string]images.Image{}}
+func (p Provider) Written(cluster schema.Addr, in *plan.Lab) (attr.Written, error) {
+	all := attr.Written{Objects: map[string]string{}, Images: map[string]map[string]images.Image{}}
 	for _, r := range in.Residents(cluster) {
 		if r.Addr.Type != typeName {
 			continue
@@ -36,7 +36,7 @@ func (p Provider) Written(cluster schema.Addr, in *plan.Lab) (lab.Written, error
 			eachContainer(d.Object, func(container map[string]any) {
 				written, _ := container["image"].(string)
 				if block := cmp.Or(byName[written], byName[untagged(written)]); !block.IsZero() {
-					all.Images[key][written] = lab.ImageOf(in.Get(block))
+					all.Images[key][written] = attr.ImageOf(in.Get(block))
 				}
 			})
 		}

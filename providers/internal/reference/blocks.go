@@ -87,8 +87,8 @@ func (p *page) variants(n *schema.Nested) {
 
 func occurrence(n *schema.Nested) string {
 	switch n.Occurs {
-	case schema.Once:
-		return "is required, once."
+	case schema.Sequence:
+		return "is required, and may be repeated. The order matters."
 	case schema.Distinct:
 		return "may be repeated, each with another " + n.Label + "."
 	case schema.Many:

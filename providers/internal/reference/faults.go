@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"vlab/internal/balancer/kubevip"
 	"vlab/internal/fault"
 	"vlab/internal/judge"
 )
@@ -17,11 +18,11 @@ type family struct {
 
 // familyTitles has each by the kind with which it starts.
 func familyTitles() map[string]string {
-	return map[string]string{"zone_loss": "The VIP's holder", "pod_delete": "The workload", "reset": "The network", "node_killer": "The cluster"}
+	return map[string]string{"zone_loss": "The VIP's holder", "pod_delete": "The workload", "reset": "The network", "node_killer": "The cluster", "handover": "kube-vip's election"}
 }
 
 func families() (all []family) {
-	for _, kind := range fault.Kinds() {
+	for _, kind := range append(fault.Kinds(kubevip.Name), kubevip.Faults()...) {
 		if title, starts := familyTitles()[kind.Name]; starts || all == nil {
 			all = append(all, family{title: title})
 		}
@@ -35,7 +36,7 @@ func families() (all []family) {
 func faultsPage() string {
 	var p page
 	p.paragraph("# Faults and metrics")
-	p.paragraph("A [cell](cells.md) has one `fault` block, and an `expect` block for each [metric](#metrics) that it judges.")
+	p.paragraph("A [cell](cells.md) has one or [several](cells.md#scenarios) `fault` blocks, and an `expect` block for each [metric](#metrics) that it judges.")
 	p.paragraph("## Faults")
 	var rows [][]string
 	for _, f := range families() {
@@ -46,7 +47,7 @@ func faultsPage() string {
 		rows = append(rows, []string{f.title, strings.Join(links, ", ")})
 	}
 	p.table([]string{"Family", "Faults"}, rows)
-	p.paragraph("Beside its own arguments, every fault takes [`hold`, `repeat` and `every`](reference.md#cell-fault). A run is void if\n" +
+	p.paragraph("Beside its own arguments, every fault takes [`when`, `after`, `hold`, `repeat` and `every`](reference.md#cell-fault). A run is void if\n" +
 		"the **proof** does not show that the fault took. The **undo** ends it, also if vlab dies. The **model** names what\n" +
 		"[the models](models.md) predict it by.")
 	for _, f := range families() {
@@ -70,7 +71,7 @@ func (p *page) fault(kind fault.Kind) {
 func (p *page) metrics() {
 	p.paragraph("## Metrics")
 	p.paragraph("Higher is worse. [The bounds of an `expect`](reference.md#cell-expect) are in the metric's unit. " +
-		"A fault that flaps is judged by [its worst injection](cells.md#flapping).")
+		"Several faults, or one that flaps, are judged by [the worst injection](cells.md#metrics-of-several-injections).")
 	units := map[judge.Unit]string{judge.Seconds: "duration", judge.Count: "count", judge.Share: "share from 0 to 1"}
 	var rows [][]string
 	for _, m := range judge.Metrics() {

@@ -10,15 +10,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"vlab/internal/balancer/kubevip"
+	"vlab/internal/cluster"
+	"vlab/internal/host"
 	"vlab/internal/kube"
-	"vlab/internal/lab"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 )
 
 // Rollout is the work of one step that holds its cluster's lock.
 type Rollout struct {
-	host *lab.Host
-	conn *lab.Conn
+	host *host.Host
+	conn *cluster.Conn
 	task *plan.Task
 
 	// workloads has the paths of those to wait for.
@@ -36,7 +39,7 @@ type Rollout struct {
 }
 
 // Begin starts the rollout for the task's resource.
-func Begin(ctx context.Context, host *lab.Host, conn *lab.Conn, task *plan.Task) (*Rollout, error) {
+func Begin(ctx context.Context, host *host.Host, conn *cluster.Conn, task *plan.Task) (*Rollout, error) {
 	r := &Rollout{host: host, conn: conn, task: task, operators: map[types.UID]bool{}, holds: map[string]hold{}, troubled: map[types.UID]time.Time{}}
 	return r, r.clearCaches(ctx) // for a step that was killed
 }
@@ -52,8 +55,8 @@ func (r *Rollout) Release(ctx context.Context, keep []kube.Live) error {
 }
 
 func ownerOf(r *plan.Resource) string {
-	if r.Addr.Type == lab.KubeVIPType {
-		return lab.VIPName
+	if r.Addr.Type == attr.KubeVIPType {
+		return kubevip.Name
 	}
 	return r.ID
 }

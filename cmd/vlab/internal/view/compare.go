@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/providers"
 	"vlab/schema"
@@ -21,9 +22,9 @@ func (u *UI) Comparison(c providers.Comparison) {
 	u.out.print(strings.Join(sections, "\n"))
 }
 
-func (u *UI) pair(p providers.Pair) string {
+func (u *UI) pair(p judge.Comparison) string {
 	var b strings.Builder
-	for i, c := range []providers.Cell{p.A, p.B} {
+	for i, c := range []judge.Cell{p.A, p.B} {
 		images := each(imagesOf(c), func(f fact) string { return f.Name + " " + f.Value })
 		fmt.Fprintf(&b, "%s  series %s, %s\n   %s\n", u.out.paint(bold, fmt.Sprintf("%c  %s", "AB"[i], c.Series.Address)),
 			printable(c.Series.ID), phrase.Count(c.Judged(), "run"), printable(strings.Join(images, ", ")))
@@ -43,7 +44,7 @@ func (u *UI) pair(p providers.Pair) string {
 	return b.String() + "\n" + table("   ", append([][]string{header}, each(p.Metrics, u.difference)...))
 }
 
-func (u *UI) difference(d providers.Difference) []string {
+func (u *UI) difference(d judge.Difference) []string {
 	format, signed := d.Metric.Unit.Format, d.Metric.Unit.Signed
 	optional := func(x *float64, format func(float64) string) string {
 		if x == nil {
@@ -56,7 +57,7 @@ func (u *UI) difference(d providers.Difference) []string {
 		interval = signed(d.Interval.Low) + " to " + signed(d.Interval.High)
 	}
 	switch {
-	case d.Finding == providers.Higher || d.Finding == providers.Lower:
+	case d.Finding == judge.Higher || d.Finding == judge.Lower:
 		finding = u.out.paint(bold, "B is "+finding)
 	case d.Reason != "":
 		finding += ": " + d.Reason

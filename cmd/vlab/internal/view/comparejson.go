@@ -1,6 +1,7 @@
 package view
 
 import (
+	"vlab/internal/judge"
 	"vlab/providers"
 	"vlab/schema"
 )
@@ -52,8 +53,8 @@ func (u *UI) ComparisonJSON(c providers.Comparison) {
 	})
 }
 
-func pairToJSON(p providers.Pair) pairJSON {
-	side := func(c providers.Cell) sideJSON {
+func pairToJSON(p judge.Comparison) pairJSON {
+	side := func(c judge.Cell) sideJSON {
 		return sideJSON{c.Series.Address, c.Series.ID, c.Judged(), imagesToJSON(c)}
 	}
 	out := pairJSON{side(p.A), side(p.B), []inputChangeJSON{}, each(p.Metrics, findingToJSON)}
@@ -63,7 +64,7 @@ func pairToJSON(p providers.Pair) pairJSON {
 	return out
 }
 
-func findingToJSON(d providers.Difference) findingJSON {
+func findingToJSON(d judge.Difference) findingJSON {
 	out := findingJSON{Metric: d.Metric.Name, A: d.A, B: d.B, Difference: d.Change, Finding: string(d.Finding), Reason: orNull(d.Reason)}
 	if d.Interval != nil {
 		out.Low, out.High = &d.Interval.Low, &d.Interval.High

@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"slices"
 
+	"vlab/internal/doctor"
 	"vlab/internal/phrase"
-	"vlab/providers"
 )
 
 // Doctor is all that the doctor found and did.
 type Doctor struct {
-	Findings []providers.Finding `json:"checks"`
+	Findings []doctor.Finding `json:"checks"`
 	// SawLab is set if the checks count the clusters that this folder's lab would add.
-	SawLab    bool                 `json:"saw_lab"`
-	Leftovers []providers.Leftover `json:"leftovers"`
-	Pruned    bool                 `json:"pruned"`
+	SawLab    bool              `json:"saw_lab"`
+	Leftovers []doctor.Leftover `json:"leftovers"`
+	Pruned    bool              `json:"pruned"`
 }
 
 // Doctor prints the checks and the leftovers.
 func (u *UI) Doctor(d Doctor, asJSON bool) {
 	if asJSON {
-		d.Leftovers = append([]providers.Leftover{}, d.Leftovers...)
+		d.Leftovers = append([]doctor.Leftover{}, d.Leftovers...)
 		printJSON(u, struct {
 			FormatVersion int `json:"format_version"`
 			Doctor
@@ -42,32 +42,32 @@ func (u *UI) Doctor(d Doctor, asJSON bool) {
 }
 
 // ToPrune shows what the user is about to be asked to remove.
-func (u *UI) ToPrune(all []providers.Leftover) {
+func (u *UI) ToPrune(all []doctor.Leftover) {
 	u.err.print(u.err.paint(bold, "Left by labs whose state is gone, or whose folder was moved:") + "\n" + leftovers(all))
 }
 
-func leftovers(all []providers.Leftover) string {
-	return table("  ", each(all, func(l providers.Leftover) []string {
+func leftovers(all []doctor.Leftover) string {
+	return table("  ", each(all, func(l doctor.Leftover) []string {
 		return []string{printable(cmp.Or(l.Dir, "(unknown folder)")), cmp.Or(phrase.And(l.Containers), "an empty network")}
 	}))
 }
 
 // HostProblems prints the checks that call for action, if there are any.
-func (u *UI) HostProblems(all []providers.Finding) {
-	problems := slices.DeleteFunc(slices.Clone(all), func(f providers.Finding) bool { return f.Fix == "" })
+func (u *UI) HostProblems(all []doctor.Finding) {
+	problems := slices.DeleteFunc(slices.Clone(all), func(f doctor.Finding) bool { return f.Fix == "" })
 	if len(problems) > 0 {
 		u.err.print("\n" + findings(u.err, problems))
 	}
 }
 
-func findings(s *stream, all []providers.Finding) string {
+func findings(s *stream, all []doctor.Finding) string {
 	var rows [][]string
 	for _, f := range all {
 		color := faint
 		switch f.Status {
-		case providers.CheckWarns:
+		case doctor.Warning:
 			color = yellow
-		case providers.CheckFails:
+		case doctor.Failed:
 			color = red
 		}
 		if rows = append(rows, []string{s.paint(color, string(f.Status)), f.Check, oneLine(f.Text)}); f.Fix != "" {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"vlab/internal/judge"
+	"vlab/internal/timeline"
 	"vlab/providers"
 )
 
@@ -26,14 +28,14 @@ type htmlPage struct {
 	Style    template.CSS
 	Headline string
 	// Tone is a verdict, which gives the page its colour.
-	Tone   providers.Verdict
+	Tone   judge.Verdict
 	Errors []string
 	Cells  []htmlCell
 }
 
 type htmlCell struct {
 	ID, Address, Why string
-	Verdict          providers.Verdict
+	Verdict          judge.Verdict
 	Judged           int
 	Facts            []fact
 	Settings         []htmlSettings
@@ -56,7 +58,7 @@ type htmlRun struct {
 	Judged, Open bool
 	Values       []htmlValue
 
-	cell providers.Cell
+	cell judge.Cell
 	time axis
 	// entries is the run's share of the page's lines.
 	entries int
@@ -71,7 +73,7 @@ type htmlValue struct {
 func (u *UI) ReportHTML(r providers.Report) {
 	page := htmlPage{Style: template.CSS(pageStyle), Headline: headline(r), Tone: r.Verdict(), Errors: r.Errors}
 	if len(r.Errors) > 0 {
-		page.Tone = providers.Fails
+		page.Tone = judge.Fails
 	}
 	runs := 0
 	for _, c := range r.Cells {
@@ -89,7 +91,7 @@ func (u *UI) ReportHTML(r providers.Report) {
 // The lines of events and logs on a page, which its runs share, and in a run that opens with the page.
 const pageEntries, runEntries = 20_000, 1000
 
-func cellToHTML(id string, c providers.Cell, entries int) htmlCell {
+func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 	out := htmlCell{
 		ID: id, Address: c.Series.Address.String(), Why: why(c), Verdict: c.Verdict, Judged: c.Judged(),
 		Facts: factsOf(c), Settings: settingsOf(c), Plots: dotPlots(id, c),
@@ -101,7 +103,7 @@ func cellToHTML(id string, c providers.Cell, entries int) htmlCell {
 	}
 	var start, end time.Duration
 	for _, run := range c.Runs {
-		window := providers.WindowOf(run)
+		window := timeline.WindowOf(run.Record)
 		start, end = min(start, window.Start), max(end, window.End)
 	}
 	out.Time = timeAxis(start, end)
@@ -110,7 +112,7 @@ func cellToHTML(id string, c providers.Cell, entries int) htmlCell {
 		r := htmlRun{
 			ID: runID(id, i), Number: i + 1, Remarks: printable(remarks(c, run)), Judged: run.Judged(), Open: i == shown,
 			cell: c, time: out.Time, entries: min(entries, runEntries),
-			Values: each(metrics, func(m providers.Metric) htmlValue { return htmlValue{m.Name, valueText(run, m), misses(c, m, i)} }),
+			Values: each(metrics, func(m judge.Metric) htmlValue { return htmlValue{m.Name, valueText(run, m), misses(c, m, i)} }),
 		}
 		if r.Open {
 			r.entries = runEntries
@@ -123,7 +125,7 @@ func cellToHTML(id string, c providers.Cell, entries int) htmlCell {
 func runID(cellID string, i int) string { return fmt.Sprintf("%s-run-%d", cellID, i+1) }
 
 // telling returns the index of the run to look at first: one that fails the cell, or else a typical one.
-func telling(c providers.Cell) int {
+func telling(c judge.Cell) int {
 	best, nearest := culprit(c), math.Inf(1)
 	if best >= 0 || len(c.Runs) == 0 {
 		return best
@@ -138,7 +140,7 @@ func telling(c providers.Cell) int {
 	return max(best, 0)
 }
 
-func settingsOf(c providers.Cell) (all []htmlSettings) {
+func settingsOf(c judge.Cell) (all []htmlSettings) {
 	for _, addr := range slices.Sorted(maps.Keys(c.Series.Inputs)) {
 		values := c.Series.Inputs[addr]
 		all = append(all, htmlSettings{addr, each(slices.Sorted(maps.Keys(values)), func(path string) fact { return fact{path, values[path]} })})

@@ -5,13 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"vlab/providers"
+	"vlab/internal/judge"
 )
 
 // dotPlot is one metric's runs, over what was predicted and expected.
 type dotPlot struct {
 	Name, Doc, Median, Interval, Range, Predicted string
-	Expectation                                   providers.Expectation
+	Expectation                                   judge.Expectation
 
 	Axis             axis
 	Band, IntervalAt *extent
@@ -37,9 +37,9 @@ type dot struct {
 	Class, Title, Link string
 }
 
-func dotPlots(cellID string, c providers.Cell) []dotPlot {
+func dotPlots(cellID string, c judge.Cell) []dotPlot {
 	metrics := c.Main()
-	reaches := each(metrics, func(m providers.Metric) float64 { return reach(c, m) })
+	reaches := each(metrics, func(m judge.Metric) float64 { return reach(c, m) })
 	plots := make([]dotPlot, len(metrics))
 	for i, m := range metrics {
 		// Metrics of one unit and about one size share a scale, so that they line up.
@@ -53,13 +53,13 @@ func dotPlots(cellID string, c providers.Cell) []dotPlot {
 			high = 1
 		}
 		const margin = 1.08
-		plots[i] = newDotPlot(cellID, c, m, newAxis(0, high*margin, m.Unit == providers.Count, m.Unit.Exact))
+		plots[i] = newDotPlot(cellID, c, m, newAxis(0, high*margin, m.Unit == judge.Count, m.Unit.Exact))
 	}
 	return plots
 }
 
 // reach is the largest value that a metric's plot must show.
-func reach(c providers.Cell, m providers.Metric) float64 {
+func reach(c judge.Cell, m judge.Metric) float64 {
 	high := c.Series.Predictions[m.Name].High
 	for _, run := range c.Runs {
 		x, _ := numberOf(run, m)
@@ -69,7 +69,7 @@ func reach(c providers.Cell, m providers.Metric) float64 {
 	return slices.Max(slices.Concat(least, most, []float64{high}))
 }
 
-func boundsOf(c providers.Cell, m providers.Metric) (least, most []float64) {
+func boundsOf(c judge.Cell, m judge.Metric) (least, most []float64) {
 	for _, judged := range c.Expectations {
 		e := judged.Block
 		if e.Metric == m.Name && e.AtLeast != nil {
@@ -82,7 +82,7 @@ func boundsOf(c providers.Cell, m providers.Metric) (least, most []float64) {
 	return least, most
 }
 
-func newDotPlot(cellID string, c providers.Cell, m providers.Metric, a axis) dotPlot {
+func newDotPlot(cellID string, c judge.Cell, m judge.Metric, a axis) dotPlot {
 	p := dotPlot{
 		Name: m.Name, Doc: m.Doc, Median: medianText(c, m), Range: rangeText(c, m), Predicted: predictedText(c, m),
 		Expectation: expectationOf(c, m), Axis: a,

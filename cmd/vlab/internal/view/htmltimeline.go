@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"vlab/providers"
+	"vlab/internal/timeline"
 )
 
 // htmlTimeline is a run's lanes, and the same in words.
@@ -43,7 +43,7 @@ type htmlEntry struct {
 func (r htmlRun) Timeline() htmlTimeline {
 	run := r.cell.Runs[r.Number-1]
 	out := htmlTimeline{Facts: runFacts(run), Command: RunCommand(r.cell.Series.ID, r.Number)}
-	t, err := providers.TimelineOf(r.cell, run)
+	t, err := timeline.Read(r.cell.Dir, run.Record)
 	switch {
 	case err != nil: // the judge has read all other events, so this run is void and changes no verdict
 		out.Problem = err.Error()
@@ -54,18 +54,20 @@ func (r htmlRun) Timeline() htmlTimeline {
 	}
 	out.Whole, out.Time = r.time.during(t.Start, t.End), timeAxis(t.Start, t.End)
 	if t.Faulted {
-		out.Faults = each(t.Faults, func(s providers.Span) extent { return r.time.during(s.From, s.To) })
-		out.Lanes = append(out.Lanes, htmlLane{"fault", "fault", each(t.Faults, func(s providers.Span) bar {
-			s.Label = r.cell.Series.Fault
+		out.Faults = each(t.Faults, func(s timeline.Span) extent { return r.time.during(s.From, s.To) })
+	}
+	for _, step := range t.Steps {
+		out.Lanes = append(out.Lanes, htmlLane{"fault", cmp.Or(printable(step.Name), "fault"), each(step.Spans, func(s timeline.Span) bar {
+			s.Label = cmp.Or(printable(s.Label), r.cell.Series.Fault)
 			return out.Time.bar(s, "fault")
 		})})
 	}
-	var failures []providers.Span
+	var failures []timeline.Span
 	for _, client := range t.Clients {
 		out.Lanes = append(out.Lanes, htmlLane{"client", client.Name, each(client.Spans, out.Time.requestBar)})
-		failures = append(failures, slices.DeleteFunc(client.Spans, func(s providers.Span) bool { return !s.Failed })...)
+		failures = append(failures, slices.DeleteFunc(client.Spans, func(s timeline.Span) bool { return !s.Failed })...)
 	}
-	out.Failures = each(union(failures), func(s providers.Span) extent { return r.time.during(s.From, s.To) })
+	out.Failures = each(union(failures), func(s timeline.Span) extent { return r.time.during(s.From, s.To) })
 	if len(t.Lease) > 0 {
 		out.Lanes = append(out.Lanes, htmlLane{"lease", "Lease", each(t.Lease, out.Time.nodeBar)})
 	}
@@ -80,13 +82,13 @@ func (r htmlRun) Timeline() htmlTimeline {
 	}
 	entries := ration(t.Entries, r.entries)
 	out.Omitted = t.Omitted + len(t.Entries) - len(entries)
-	out.Entries = each(entries, func(e providers.Entry) htmlEntry {
+	out.Entries = each(entries, func(e timeline.Entry) htmlEntry {
 		return htmlEntry{offset(e.At), string(e.Kind), printable(e.From), printable(e.Text)}
 	})
 	return out
 }
 
-func (a axis) bar(s providers.Span, class string) bar {
+func (a axis) bar(s timeline.Span, class string) bar {
 	b := bar{extent: a.during(s.From, s.To), Class: class, Title: fmt.Sprintf("%s: %s", offset(s.From), s.Label)}
 	if s.To > s.From {
 		b.Title = fmt.Sprintf("%s to %s: %s", offset(s.From), offset(s.To), s.Label)
@@ -99,7 +101,7 @@ func (a axis) bar(s providers.Span, class string) bar {
 	return b
 }
 
-func (a axis) requestBar(s providers.Span) bar {
+func (a axis) requestBar(s timeline.Span) bar {
 	if s.Failed {
 		return a.bar(s, "failed")
 	}
@@ -108,7 +110,7 @@ func (a axis) requestBar(s providers.Span) bar {
 	return b
 }
 
-func (a axis) nodeBar(s providers.Span) bar {
+func (a axis) nodeBar(s timeline.Span) bar {
 	switch {
 	case s.Failed:
 		return a.bar(s, "nobody")
@@ -120,8 +122,8 @@ func (a axis) nodeBar(s providers.Span) bar {
 }
 
 // union joins the spans that overlap.
-func union(spans []providers.Span) (joined []providers.Span) {
-	slices.SortFunc(spans, func(a, b providers.Span) int { return cmp.Compare(a.From, b.From) })
+func union(spans []timeline.Span) (joined []timeline.Span) {
+	slices.SortFunc(spans, func(a, b timeline.Span) int { return cmp.Compare(a.From, b.From) })
 	for _, s := range spans {
 		if n := len(joined); n > 0 && s.From <= joined[n-1].To {
 			joined[n-1].To = max(joined[n-1].To, s.To)
@@ -133,10 +135,10 @@ func union(spans []providers.Span) (joined []providers.Span) {
 }
 
 // ration keeps at most n entries. Those that the lanes show as well go first.
-func ration(entries []providers.Entry, n int) []providers.Entry {
+func ration(entries []timeline.Entry, n int) []timeline.Entry {
 	if len(entries) <= n {
 		return entries
 	}
-	rest := slices.DeleteFunc(slices.Clone(entries), func(e providers.Entry) bool { return e.Kind.HasSpan() })
+	rest := slices.DeleteFunc(slices.Clone(entries), func(e timeline.Entry) bool { return e.Kind.HasSpan() })
 	return rest[:min(len(rest), n)]
 }

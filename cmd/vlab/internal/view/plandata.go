@@ -8,8 +8,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"vlab/internal/judge"
 	"vlab/plan"
-	"vlab/providers"
 	"vlab/schema"
 )
 
@@ -53,7 +53,7 @@ type planDifference struct {
 	New  *string `json:"new"`
 }
 
-// planForecast is a [providers.Forecast] in words.
+// planForecast is a [judge.Forecast] in words.
 type planForecast struct {
 	Metric       string   `json:"metric"`
 	Before       string   `json:"before,omitempty"`
@@ -100,7 +100,7 @@ type planBand struct {
 
 // NewPlan returns the view of a plan's changes and of the steps that it takes. The changes may be
 // those of another plan than the steps, as when two versions of a lab are compared.
-func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]providers.Forecast, steps []*plan.Step, estimate time.Duration) Plan {
+func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]judge.Forecast, steps []*plan.Step, estimate time.Duration) Plan {
 	p := Plan{FormatVersion: formatVersion, Scope: scope, Predictions: []planPrediction{}, Estimate: estimate.Seconds()}
 	p.Cells = append([]schema.Addr{}, p.Cells...)
 	p.Changes = each(changes.Changes, func(c *plan.Change) planChange {
@@ -133,14 +133,14 @@ func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr]
 	return p
 }
 
-func bandBefore(f providers.Forecast) *planBand {
+func bandBefore(f judge.Forecast) *planBand {
 	if f.Before == nil {
 		return nil
 	}
 	return new(planBand(*f.Before))
 }
 
-func wordForecast(f providers.Forecast) planForecast {
+func wordForecast(f judge.Forecast) planForecast {
 	words := planForecast{Metric: f.Metric.Name, Expected: f.Expected}
 	if f.Before != nil {
 		words.Before, words.MedianBefore = bandText(f.Metric, *f.Before)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"vlab/internal/judge"
 	"vlab/internal/redact"
 	"vlab/plan"
-	"vlab/providers"
 	"vlab/schema"
 )
 
@@ -108,7 +108,7 @@ func (e *Events) Finish(_ string, result plan.Result) {
 }
 
 // Outcome implements [Narrator].
-func (e *Events) Outcome(cells []providers.Cell, outputs map[string]cty.Value) {
+func (e *Events) Outcome(cells []judge.Cell, outputs map[string]cty.Value) {
 	for _, c := range cells {
 		e.emit(progressEvent{Type: "cell", Address: c.Series.Address, Cell: new(cellToJSON(c))})
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/zclconf/go-cty/cty"
 
-	"vlab/providers"
+	"vlab/internal/judge"
 )
 
 // Outcome prints what an apply leaves the user with.
-func (u *UI) Outcome(cells []providers.Cell, outputs map[string]cty.Value) {
+func (u *UI) Outcome(cells []judge.Cell, outputs map[string]cty.Value) {
 	if len(cells) > 0 {
 		u.out.print("\n")
 		u.Report(cells)
@@ -25,21 +25,21 @@ func (u *UI) Outcome(cells []providers.Cell, outputs map[string]cty.Value) {
 }
 
 // Report prints judged cells as text.
-func (u *UI) Report(cells []providers.Cell) {
+func (u *UI) Report(cells []judge.Cell) {
 	u.out.print(strings.Join(each(cells, u.cell), "\n"))
 	if len(cells) > 1 {
-		u.out.print("\n" + table("", each(cells, func(c providers.Cell) []string {
+		u.out.print("\n" + table("", each(cells, func(c judge.Cell) []string {
 			return []string{u.verdict(c.Verdict), c.Series.Address.String()}
 		})))
 	}
 }
 
-func (u *UI) verdict(v providers.Verdict) string {
-	styles := map[providers.Verdict]style{providers.Measured: bold, providers.Holds: green, providers.Inconclusive: yellow, providers.Fails: red}
+func (u *UI) verdict(v judge.Verdict) string {
+	styles := map[judge.Verdict]style{judge.Measured: bold, judge.Holds: green, judge.Inconclusive: yellow, judge.Fails: red}
 	return u.out.paint(styles[v], string(v))
 }
 
-func (u *UI) cell(c providers.Cell) string {
+func (u *UI) cell(c judge.Cell) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s  %s", u.out.paint(bold, c.Series.Address.String()), u.verdict(c.Verdict))
 	if c.Reason != "" {
@@ -47,7 +47,7 @@ func (u *UI) cell(c providers.Cell) string {
 	}
 	b.WriteString("\n" + factTable(factsOf(c)) + "\n" + u.runs(c))
 	if len(c.Expectations) > 0 {
-		b.WriteString("\n" + table("  ", each(c.Expectations, func(e providers.Expectation) []string {
+		b.WriteString("\n" + table("  ", each(c.Expectations, func(e judge.Expectation) []string {
 			return []string{u.verdict(e.Verdict), printable(e.Metric), printable(e.Reason)}
 		})))
 	}
@@ -65,7 +65,7 @@ func factTable(facts []fact) string {
 const reportWidth = 100
 
 // runs shows the main metrics run by run, and then sums up all that say something.
-func (u *UI) runs(c providers.Cell) string {
+func (u *UI) runs(c judge.Cell) string {
 	if len(c.Runs) == 0 {
 		return "  No run has ended yet.\n"
 	}
@@ -85,10 +85,10 @@ func (u *UI) runs(c providers.Cell) string {
 }
 
 // runRows ends each row with an empty cell, for a remark.
-func (u *UI) runRows(c providers.Cell, metrics []providers.Metric) [][]string {
+func (u *UI) runRows(c judge.Cell, metrics []judge.Metric) [][]string {
 	rows := [][]string{u.header(slices.Concat([]string{"run"}, each(metrics, metricName), []string{""})...)}
 	for i, run := range c.Runs {
-		rows = append(rows, slices.Concat([]string{strconv.Itoa(i + 1)}, each(metrics, func(m providers.Metric) string {
+		rows = append(rows, slices.Concat([]string{strconv.Itoa(i + 1)}, each(metrics, func(m judge.Metric) string {
 			if misses(c, m, i) {
 				return u.out.paint(red, valueText(run, m))
 			}
@@ -99,7 +99,7 @@ func (u *UI) runRows(c providers.Cell, metrics []providers.Metric) [][]string {
 }
 
 // withRemarks puts each run's remarks beside its row, or below it if there is no room.
-func withRemarks(c providers.Cell, rows [][]string) [][]string {
+func withRemarks(c judge.Cell, rows [][]string) [][]string {
 	room, all := reportWidth-widest(table("  ", rows))-2, [][]string{rows[0]}
 	for i, row := range rows[1:] {
 		all = append(all, row)
@@ -118,25 +118,25 @@ func (u *UI) header(names ...string) []string {
 	return each(names, func(name string) string { return u.out.paint(faint, name) })
 }
 
-func (u *UI) medians(c providers.Cell) string {
+func (u *UI) medians(c judge.Cell) string {
 	predicted := "predicted"
 	if len(c.Series.Predictions) == 0 {
 		predicted = ""
 	}
-	return table("  ", append([][]string{u.header("metric", "median", "95% interval", predicted)}, each(c.Notable(), func(m providers.Metric) []string {
+	return table("  ", append([][]string{u.header("metric", "median", "95% interval", predicted)}, each(c.Notable(), func(m judge.Metric) []string {
 		return []string{m.Name, u.out.paint(bold, medianText(c, m)), intervalText(c, m), predictedText(c, m)}
 	})...))
 }
 
 // History lists series, a line each.
-func (u *UI) History(cells []providers.Cell) {
+func (u *UI) History(cells []judge.Cell) {
 	metrics := metricsOf(cells)
 	header := slices.Concat([]string{"cell", "series", "started", "verdict", "runs"}, each(metrics, metricName), []string{"images"})
 	rows := [][]string{u.header(header...)}
 	for _, c := range cells {
 		rows = append(rows, slices.Concat(
 			[]string{c.Series.Address.String(), printable(c.Series.ID), moment(c.Series.Started), u.verdict(c.Verdict), strconv.Itoa(c.Judged())},
-			each(metrics, func(m providers.Metric) string { return medianText(c, m) }),
+			each(metrics, func(m judge.Metric) string { return medianText(c, m) }),
 			[]string{printable(strings.Join(each(imagesOf(c), func(f fact) string { return f.Value }), ", "))}))
 	}
 	u.out.print(table("", rows))

@@ -7,12 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/providers"
 )
 
 // ReportCSV prints a row for each run. The columns are the same for every lab.
 func (u *UI) ReportCSV(r providers.Report) {
-	metrics := providers.Metrics()
+	metrics := judge.Metrics()
 	rows := [][]string{slices.Concat(
 		[]string{"cell", "series", "verdict", "run", "environment", "started", "warmup", "void"},
 		each(metrics, metricName), []string{"missing", "fault", "images", "disagreement", "findings", "left_out"})}
@@ -23,7 +25,7 @@ func (u *UI) ReportCSV(r providers.Report) {
 		}
 		disagreement := strings.Join(each(disagreementsOf(c), func(f fact) string { return f.Value }), "; ")
 		for i, run := range c.Runs {
-			numbers := each(metrics, func(m providers.Metric) string {
+			numbers := each(metrics, func(m judge.Metric) string {
 				if x, ok := numberOf(run, m); ok {
 					return strconv.FormatFloat(x, 'f', -1, 64)
 				}
@@ -37,7 +39,7 @@ func (u *UI) ReportCSV(r providers.Report) {
 				numbers,
 				each([]string{
 					strings.Join(missingReasons(run, metrics), "; "), c.Series.Fault, strings.Join(images, " "), disagreement,
-					strings.Join(each(run.Findings, func(f providers.RunFinding) string { return f.Text }), "; "), c.LeftOut(),
+					strings.Join(each(run.Findings, func(f record.Finding) string { return f.Text }), "; "), c.LeftOut(),
 				}, csvText)))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/providers"
 	"vlab/schema"
 )
@@ -18,7 +20,7 @@ type cellJSON struct {
 	Address       schema.Addr              `json:"address"`
 	Series        string                   `json:"series"`
 	Started       time.Time                `json:"started"`
-	Verdict       providers.Verdict        `json:"verdict"`
+	Verdict       judge.Verdict            `json:"verdict"`
 	Reason        *string                  `json:"reason"`
 	Fault         string                   `json:"fault"`
 	LeftOut       *string                  `json:"left_out"`
@@ -44,10 +46,10 @@ type disagreementJSON struct {
 }
 
 type expectationJSON struct {
-	Metric  string            `json:"metric"`
-	Verdict providers.Verdict `json:"verdict"`
-	Reason  string            `json:"reason"`
-	TryRuns int               `json:"try_runs,omitempty"`
+	Metric  string        `json:"metric"`
+	Verdict judge.Verdict `json:"verdict"`
+	Reason  string        `json:"reason"`
+	TryRuns int           `json:"try_runs,omitempty"`
 }
 
 type runJSON struct {
@@ -75,11 +77,11 @@ func (u *UI) ReportJSON(r providers.Report) {
 	printJSON(u, reportJSON{formatVersion, each(r.Cells, cellToJSON), append([]string{}, r.Errors...)})
 }
 
-func cellToJSON(c providers.Cell) cellJSON {
+func cellToJSON(c judge.Cell) cellJSON {
 	out := cellJSON{
 		Address: c.Series.Address, Series: c.Series.ID, Started: c.Series.Started, Verdict: c.Verdict, Reason: orNull(c.Reason),
 		Fault: c.Series.Fault, LeftOut: orNull(c.LeftOut()), Images: imagesToJSON(c), Medians: map[string]*float64{}, Intervals: map[string]*intervalJSON{},
-		Disagreements: each(c.Disagreements, func(d providers.Disagreement) disagreementJSON { return disagreementJSON(d) }),
+		Disagreements: each(c.Disagreements, func(d judge.Disagreement) disagreementJSON { return disagreementJSON(d) }),
 		Predictions:   []predictionJSON{}, Expectations: []expectationJSON{}, Runs: []runJSON{},
 	}
 	for _, m := range c.Metrics() {
@@ -91,7 +93,7 @@ func cellToJSON(c providers.Cell) cellJSON {
 			out.Medians[m.Name] = &median
 		}
 	}
-	for _, m := range providers.Metrics() {
+	for _, m := range judge.Metrics() {
 		if band, ok := c.Series.Predictions[m.Name]; ok {
 			out.Predictions = append(out.Predictions, predictionJSON{c.Series.Address, m.Name, planBand(band)})
 		}
@@ -102,7 +104,7 @@ func cellToJSON(c providers.Cell) cellJSON {
 	for i, run := range c.Runs {
 		r := runJSON{
 			Number: i + 1, Environment: run.Environment, Warmup: run.Warmup, Void: orNull(run.Void), Metrics: map[string]*float64{}, Missing: map[string]string{},
-			Findings: each(run.Findings, func(f providers.RunFinding) runFindingJSON { return runFindingJSON{string(f.Kind), f.Text, f.Fatal} }),
+			Findings: each(run.Findings, func(f record.Finding) runFindingJSON { return runFindingJSON{string(f.Kind), f.Text, f.Fatal} }),
 			RestWait: run.Record.RestWait.Seconds(), QuietWait: run.Record.QuietWait.Seconds(), HostBusy: run.Record.HostBusy,
 		}
 		for name, v := range run.Metrics {
@@ -122,7 +124,7 @@ func finite(x float64) *float64 {
 	return &x
 }
 
-func imagesToJSON(c providers.Cell) map[string]string {
+func imagesToJSON(c judge.Cell) map[string]string {
 	images := map[string]string{}
 	for _, image := range c.Series.Images {
 		images[image.Role] = image.Source

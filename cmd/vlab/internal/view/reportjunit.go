@@ -6,6 +6,8 @@ import (
 	"math"
 	"time"
 
+	"vlab/internal/judge"
+	"vlab/internal/timeline"
 	"vlab/providers"
 )
 
@@ -73,7 +75,7 @@ func (u *UI) ReportJUnit(r providers.Report) {
 	u.out.print(xml.Header + string(text) + "\n")
 }
 
-func cellToJUnit(c providers.Cell) junitSuite {
+func cellToJUnit(c judge.Cell) junitSuite {
 	suite := junitSuite{
 		Name: c.Series.Address.String(), Timestamp: c.Series.Started.UTC().Format("2006-01-02T15:04:05"),
 		Properties: each(factsOf(c), func(f fact) junitProperty { return junitProperty(f) }),
@@ -81,7 +83,7 @@ func cellToJUnit(c providers.Cell) junitSuite {
 	}
 	var took time.Duration
 	for _, run := range c.Runs {
-		window := providers.WindowOf(run)
+		window := timeline.WindowOf(run.Record)
 		took += window.End - window.Start
 	}
 	suite.Seconds = math.Round(took.Seconds())
@@ -93,12 +95,12 @@ func cellToJUnit(c providers.Cell) junitSuite {
 	return suite
 }
 
-func verdictToJUnit(name string, verdict providers.Verdict, reason string) junitCase {
+func verdictToJUnit(name string, verdict judge.Verdict, reason string) junitCase {
 	problem := &junitProblem{string(verdict), reason, reason}
 	switch verdict {
-	case providers.Fails:
+	case judge.Fails:
 		return junitCase{Name: name, Failure: problem}
-	case providers.Inconclusive:
+	case judge.Inconclusive:
 		return junitCase{Name: name, Error: problem}
 	default:
 		return junitCase{Name: name}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/providers"
 )
@@ -24,10 +25,10 @@ func (u *UI) ReportMarkdown(r providers.Report) {
 	}
 	metrics := metricsOf(r.Cells)
 	u.out.print(markdownTable(slices.Concat([]string{"Verdict", "Cell", "Runs"}, each(metrics, metricName)),
-		each(r.Cells, func(c providers.Cell) []string {
+		each(r.Cells, func(c judge.Cell) []string {
 			return slices.Concat(
 				[]string{markdownVerdict(c.Verdict), markdownText(c.Series.Address.String()), strconv.Itoa(c.Judged())},
-				each(metrics, func(m providers.Metric) string { return estimateText(c, m) }))
+				each(metrics, func(m judge.Metric) string { return estimateText(c, m) }))
 		})))
 	u.out.print("\nThe numbers are medians, with their 95% intervals where there are runs enough.\n")
 	for _, c := range r.Cells {
@@ -35,20 +36,20 @@ func (u *UI) ReportMarkdown(r providers.Report) {
 	}
 }
 
-func markdownVerdict(v providers.Verdict) string {
-	signs := map[providers.Verdict]string{providers.Measured: "📏", providers.Holds: "✅", providers.Inconclusive: "⚠️", providers.Fails: "❌"}
+func markdownVerdict(v judge.Verdict) string {
+	signs := map[judge.Verdict]string{judge.Measured: "📏", judge.Holds: "✅", judge.Inconclusive: "⚠️", judge.Fails: "❌"}
 	if v == "" {
 		return ""
 	}
 	return signs[v] + " " + string(v)
 }
 
-func markdownCell(c providers.Cell) string {
+func markdownCell(c judge.Cell) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n### %s\n\n%s (%s)\n\n", markdownText(c.Series.Address.String()), markdownVerdict(c.Verdict), markdownText(why(c)))
 	if len(c.Runs) > 0 {
 		header := []string{"Metric", "Median", "95% interval", "Runs", "Predicted", "Expected", "Verdict"}
-		b.WriteString(markdownTable(header, each(c.Notable(), func(m providers.Metric) []string {
+		b.WriteString(markdownTable(header, each(c.Notable(), func(m judge.Metric) []string {
 			e := expectationOf(c, m)
 			return []string{m.Name, medianText(c, m), intervalText(c, m), rangeText(c, m), predictedText(c, m), markdownText(e.Wanted), markdownVerdict(e.Verdict)}
 		})) + "\n")
@@ -62,7 +63,7 @@ func markdownCell(c providers.Cell) string {
 	var rows [][]string
 	metrics := c.Main()
 	for i, run := range c.Runs[:min(len(c.Runs), mostMarkdownRuns)] {
-		rows = append(rows, slices.Concat([]string{strconv.Itoa(i + 1)}, each(metrics, func(m providers.Metric) string {
+		rows = append(rows, slices.Concat([]string{strconv.Itoa(i + 1)}, each(metrics, func(m judge.Metric) string {
 			if misses(c, m, i) {
 				return "**" + valueText(run, m) + "** ❌"
 			}

@@ -7,34 +7,35 @@ import (
 	"slices"
 	"strings"
 
+	"vlab/internal/judge"
 	"vlab/internal/phrase"
-	"vlab/providers"
+	"vlab/internal/record"
 )
 
 // noValue stands where a metric has no number.
 const noValue = "-"
 
 // metricsOf returns the main metrics of any of the cells.
-func metricsOf(cells []providers.Cell) []providers.Metric {
-	names := each(slices.Concat(each(cells, providers.Cell.Main)...), metricName)
-	return slices.DeleteFunc(providers.Metrics(), func(m providers.Metric) bool { return !slices.Contains(names, m.Name) })
+func metricsOf(cells []judge.Cell) []judge.Metric {
+	names := each(slices.Concat(each(cells, judge.Cell.Main)...), metricName)
+	return slices.DeleteFunc(judge.Metrics(), func(m judge.Metric) bool { return !slices.Contains(names, m.Name) })
 }
 
-func metricName(m providers.Metric) string { return m.Name }
+func metricName(m judge.Metric) string { return m.Name }
 
-func numberOf(run providers.Run, m providers.Metric) (x float64, ok bool) {
+func numberOf(run judge.Run, m judge.Metric) (x float64, ok bool) {
 	v, ok := run.Metrics[m.Name]
 	return v.Number, ok && v.Missing == ""
 }
 
-func valueText(run providers.Run, m providers.Metric) string {
+func valueText(run judge.Run, m judge.Metric) string {
 	if x, ok := numberOf(run, m); ok {
 		return m.Unit.Format(x)
 	}
 	return noValue
 }
 
-func medianText(c providers.Cell, m providers.Metric) string {
+func medianText(c judge.Cell, m judge.Metric) string {
 	if median, ok := c.Median(m.Name); ok {
 		return m.Unit.Format(median)
 	}
@@ -42,7 +43,7 @@ func medianText(c providers.Cell, m providers.Metric) string {
 }
 
 // intervalText is the 95% interval of the median.
-func intervalText(c providers.Cell, m providers.Metric) string {
+func intervalText(c judge.Cell, m judge.Metric) string {
 	if interval, ok := c.Interval(m.Name); ok {
 		return spanText(m, interval.Low, interval.High)
 	}
@@ -50,7 +51,7 @@ func intervalText(c providers.Cell, m providers.Metric) string {
 }
 
 // estimateText is the median, and its interval if that says more.
-func estimateText(c providers.Cell, m providers.Metric) string {
+func estimateText(c judge.Cell, m judge.Metric) string {
 	median, interval := medianText(c, m), intervalText(c, m)
 	if median == noValue || interval == noValue || interval == median {
 		return median
@@ -58,12 +59,12 @@ func estimateText(c providers.Cell, m providers.Metric) string {
 	return median + " (" + interval + ")"
 }
 
-func spanText(m providers.Metric, low, high float64) string {
+func spanText(m judge.Metric, low, high float64) string {
 	return strings.Join(slices.Compact([]string{m.Unit.Format(low), m.Unit.Format(high)}), " to ")
 }
 
 // rangeText spans the judged runs.
-func rangeText(c providers.Cell, m providers.Metric) string {
+func rangeText(c judge.Cell, m judge.Metric) string {
 	values, missing := c.Sample(m.Name)
 	var parts []string
 	if len(values) > 0 {
@@ -75,7 +76,7 @@ func rangeText(c providers.Cell, m providers.Metric) string {
 	return cmp.Or(strings.Join(parts, ", "), noValue)
 }
 
-func predictedText(c providers.Cell, m providers.Metric) string {
+func predictedText(c judge.Cell, m judge.Metric) string {
 	band, ok := c.Series.Predictions[m.Name]
 	if !ok {
 		return ""
@@ -88,7 +89,7 @@ func predictedText(c providers.Cell, m providers.Metric) string {
 }
 
 // expectationOf joins all that is expected of a metric.
-func expectationOf(c providers.Cell, m providers.Metric) (all providers.Expectation) {
+func expectationOf(c judge.Cell, m judge.Metric) (all judge.Expectation) {
 	for _, e := range c.Expectations {
 		if e.Metric == m.Name {
 			all = all.And(e)
@@ -98,7 +99,7 @@ func expectationOf(c providers.Cell, m providers.Metric) (all providers.Expectat
 }
 
 // bandText words a prediction. The median is empty if the model gives none.
-func bandText(m providers.Metric, band providers.Band) (span, median string) {
+func bandText(m judge.Metric, band record.Band) (span, median string) {
 	if band.Median != nil {
 		median = m.Unit.Format(*band.Median)
 	}

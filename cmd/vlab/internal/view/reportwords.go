@@ -12,6 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/providers"
 	"vlab/schema"
@@ -27,7 +28,7 @@ type fact struct {
 	Name, Value string
 }
 
-func factsOf(c providers.Cell) []fact {
+func factsOf(c judge.Cell) []fact {
 	s := c.Series
 	return slices.Concat(
 		[]fact{{"fault", s.Fault + " on " + phrase.And(each(s.Environments, schema.Addr.String))}},
@@ -36,7 +37,7 @@ func factsOf(c providers.Cell) []fact {
 		leftOutOf(c), disagreementsOf(c), findingsOf(c))
 }
 
-func leftOutOf(c providers.Cell) []fact {
+func leftOutOf(c judge.Cell) []fact {
 	if text := c.LeftOut(); text != "" {
 		return []fact{{"left out", text}}
 	}
@@ -44,7 +45,7 @@ func leftOutOf(c providers.Cell) []fact {
 }
 
 // findingsOf gives each finding once, with the runs that have it.
-func findingsOf(c providers.Cell) []fact {
+func findingsOf(c judge.Cell) []fact {
 	var texts []string
 	runs := map[string][]string{}
 	for i, run := range c.Runs {
@@ -63,11 +64,11 @@ func findingsOf(c providers.Cell) []fact {
 	})
 }
 
-func disagreementsOf(c providers.Cell) []fact {
-	return each(c.Disagreements, func(d providers.Disagreement) fact { return fact{"disagreement", d.Reason} })
+func disagreementsOf(c judge.Cell) []fact {
+	return each(c.Disagreements, func(d judge.Disagreement) fact { return fact{"disagreement", d.Reason} })
 }
 
-func imagesOf(c providers.Cell) (facts []fact) {
+func imagesOf(c judge.Cell) (facts []fact) {
 	for _, image := range c.Series.Images {
 		facts = append(facts, fact{image.Role + " image", image.Source})
 	}
@@ -80,13 +81,13 @@ func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") 
 func headline(r providers.Report) string {
 	var parts []string
 	for _, v := range []struct {
-		verdict   providers.Verdict
+		verdict   judge.Verdict
 		one, many string
 	}{
-		{providers.Fails, "fails", "fail"}, {providers.Inconclusive, "is inconclusive", "are inconclusive"},
-		{providers.Holds, "holds", "hold"}, {providers.Measured, "is measured", "are measured"},
+		{judge.Fails, "fails", "fail"}, {judge.Inconclusive, "is inconclusive", "are inconclusive"},
+		{judge.Holds, "holds", "hold"}, {judge.Measured, "is measured", "are measured"},
 	} {
-		n := len(slices.DeleteFunc(slices.Clone(r.Cells), func(c providers.Cell) bool { return c.Verdict != v.verdict }))
+		n := len(slices.DeleteFunc(slices.Clone(r.Cells), func(c judge.Cell) bool { return c.Verdict != v.verdict }))
 		subject, verb := fmt.Sprint(n), v.many
 		if parts == nil {
 			subject = phrase.Count(n, "cell")
@@ -105,7 +106,7 @@ func headline(r providers.Report) string {
 }
 
 // why explains a cell's verdict in one line.
-func why(c providers.Cell) string {
+func why(c judge.Cell) string {
 	var reasons []string
 	if c.RunsVerdict == c.Verdict && c.Reason != "" {
 		reasons = append(reasons, c.Reason)
@@ -116,14 +117,14 @@ func why(c providers.Cell) string {
 		}
 	}
 	text := cmp.Or(strings.Join(reasons, "; "), "nothing is expected")
-	if len(c.Disagreements) > 0 && c.Verdict != providers.Inconclusive {
+	if len(c.Disagreements) > 0 && c.Verdict != judge.Inconclusive {
 		text += "; its environments disagree"
 	}
 	return text
 }
 
 // advice says what to do about a cell's verdict, or is empty.
-func advice(c providers.Cell) string {
+func advice(c judge.Cell) string {
 	var tryRuns int
 	var where string
 	for _, e := range c.Expectations {
@@ -132,11 +133,11 @@ func advice(c providers.Cell) string {
 		}
 	}
 	switch i := culprit(c); {
-	case c.RunsVerdict == providers.Inconclusive && c.Verdict == providers.Inconclusive:
+	case c.RunsVerdict == judge.Inconclusive && c.Verdict == judge.Inconclusive:
 		return "To measure it afresh: vlab apply -replace=" + shellescape.Quote(c.Series.Address.String())
-	case c.Verdict == providers.Inconclusive && tryRuns > 0:
+	case c.Verdict == judge.Inconclusive && tryRuns > 0:
 		return fmt.Sprintf("To decide it: set runs = %d%s and apply again. Only the missing runs are added.", tryRuns, where)
-	case c.Verdict == providers.Inconclusive && len(c.Disagreements) > 0:
+	case c.Verdict == judge.Inconclusive && len(c.Disagreements) > 0:
 		return "To find out why they disagree: give each environment a cell with for_each, and use vlab compare."
 	case i >= 0:
 		// The ID finds the run again whichever series is current by then.
@@ -147,9 +148,9 @@ func advice(c providers.Cell) string {
 }
 
 // culprit returns the index of the first run that fails the cell, or -1.
-func culprit(c providers.Cell) int {
+func culprit(c judge.Cell) int {
 	for i, run := range c.Runs {
-		if run.Broken() != "" || slices.ContainsFunc(c.Metrics(), func(m providers.Metric) bool { return misses(c, m, i) }) {
+		if run.Broken() != "" || slices.ContainsFunc(c.Metrics(), func(m judge.Metric) bool { return misses(c, m, i) }) {
 			return i
 		}
 	}
@@ -157,8 +158,8 @@ func culprit(c providers.Cell) int {
 }
 
 // misses reports whether the i-th run breaks what is expected of a metric.
-func misses(c providers.Cell, m providers.Metric, i int) bool {
-	return slices.ContainsFunc(c.Expectations, func(e providers.Expectation) bool {
+func misses(c judge.Cell, m judge.Metric, i int) bool {
+	return slices.ContainsFunc(c.Expectations, func(e judge.Expectation) bool {
 		return e.Metric == m.Name && slices.Contains(e.BrokenBy, i)
 	})
 }
@@ -167,7 +168,7 @@ func misses(c providers.Cell, m providers.Metric, i int) bool {
 const busyHost = 0.8
 
 // remarks has what a run's numbers do not say.
-func remarks(c providers.Cell, run providers.Run) string {
+func remarks(c judge.Cell, run judge.Run) string {
 	var notes []string
 	if len(c.Series.Environments) > 1 {
 		notes = append(notes, run.Environment)
@@ -187,7 +188,7 @@ func remarks(c providers.Cell, run providers.Run) string {
 	return strings.Join(append(notes, missingReasons(run, c.Notable())...), "; ")
 }
 
-func missingReasons(run providers.Run, metrics []providers.Metric) (reasons []string) {
+func missingReasons(run judge.Run, metrics []judge.Metric) (reasons []string) {
 	for _, m := range metrics {
 		if reason := run.Metrics[m.Name].Missing; reason != "" && !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)

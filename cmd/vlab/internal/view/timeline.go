@@ -6,11 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"vlab/providers"
+	"vlab/internal/judge"
+	"vlab/internal/timeline"
 )
 
 // Timeline prints one run of a cell, a line for each thing that happened.
-func (u *UI) Timeline(c providers.Cell, number int, t *providers.Timeline) {
+func (u *UI) Timeline(c judge.Cell, number int, t *timeline.Timeline) {
 	run := c.Runs[number-1]
 	title := fmt.Sprintf("%s  run %d of %d", u.out.paint(bold, c.Series.Address.String()), number, len(c.Runs))
 	if notes := remarks(c, run); notes != "" {
@@ -19,7 +20,7 @@ func (u *UI) Timeline(c providers.Cell, number int, t *providers.Timeline) {
 	facts := append(factsOf(c), runFacts(run)...)
 	if run.Void == "" {
 		const inALine = 4
-		name, values := "metrics", each(c.Notable(), func(m providers.Metric) string { return m.Name + " " + valueText(run, m) })
+		name, values := "metrics", each(c.Notable(), func(m judge.Metric) string { return m.Name + " " + valueText(run, m) })
 		for line := range slices.Chunk(values, inALine) {
 			name, facts = "", append(facts, fact{name, strings.Join(line, ", ")})
 		}
@@ -32,16 +33,16 @@ func (u *UI) Timeline(c providers.Cell, number int, t *providers.Timeline) {
 	if !t.Faulted {
 		u.out.print("There was no fault, so times count from the start of the run.\n\n")
 	}
-	u.out.print(table("", each(t.Entries, func(e providers.Entry) []string {
+	u.out.print(table("", each(t.Entries, func(e timeline.Entry) []string {
 		row := []string{fmt.Sprintf("%9s", offset(e.At)), string(e.Kind), flat(e.From), flat(e.Text)}
 		switch e.Kind {
-		case providers.MarkEntry:
+		case timeline.Mark:
 			return each(row, func(text string) string { return u.out.paint(bold, text) })
-		case providers.LogEntry:
+		case timeline.Log:
 			return each(row, func(text string) string { return u.out.paint(faint, text) })
-		case providers.FailureEntry, providers.DoubleEntry, providers.UnclaimedEntry:
+		case timeline.Failure, timeline.Double, timeline.Unclaimed:
 			row[1] = u.out.paint(red, row[1])
-		case providers.SuccessEntry:
+		case timeline.Success:
 			row[1] = u.out.paint(green, row[1])
 		}
 		return row
@@ -51,7 +52,7 @@ func (u *UI) Timeline(c providers.Cell, number int, t *providers.Timeline) {
 	}
 }
 
-func runFacts(run providers.Run) []fact {
+func runFacts(run judge.Run) []fact {
 	r := run.Record
 	text := fmt.Sprintf("%s, started %s", r.Name, moment(r.Started))
 	if r.HostCPUs > 0 {

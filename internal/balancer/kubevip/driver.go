@@ -1,0 +1,140 @@
+package kubevip
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+
+	"vlab/internal/agent"
+	"vlab/internal/balancer"
+	"vlab/internal/cluster"
+	"vlab/internal/kube"
+	"vlab/internal/phrase"
+	"vlab/internal/record"
+)
+
+// driver implements [balancer.Driver].
+type driver struct {
+	Install
+	balancer.Env
+	leaseName kube.Name
+	// sharers are the other Services that ask for the VIP.
+	sharers []kube.Name
+	// hadStandby is set if the VIP had somewhere to go when the recording began.
+	hadStandby bool
+	// unplaced is set once kube-vip may be missing on some of its nodes.
+	unplaced bool
+
+	mu       sync.Mutex
+	election election
+}
+
+// election is what the Lease has been through since the recording began.
+type election struct {
+	holders []string
+	// written is the time of the last write, and silence the longest time between two.
+	written time.Time
+	silence time.Duration
+}
+
+// Open implements [balancer.Balancer].
+func (in Install) Open(ctx context.Context, env balancer.Env) (balancer.Driver, error) {
+	d := &driver{Install: in, Env: env, leaseName: in.leaseFor(env.Service.Name())}
+	env.Conn.View.Leases.Listen(func(_, object *coordinationv1.Lease) {
+		if d.leaseName != (kube.Name{Namespace: object.Namespace, Name: object.Name}) {
+			return
+		}
+		lease := env.Conn.LeaseOf(object)
+		d.note(lease)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		el := &d.election
+		el.silence, el.written = max(el.silence, time.Since(el.written)), time.Now()
+		if !slices.Contains(el.holders, lease.Holder) {
+			el.holders = append(el.holders, lease.Holder)
+		}
+	})
+	return d, d.findSharers(ctx)
+}
+
+func (d *driver) mover() *Mover { return NewMover(d.Conn, d.Install, d.Service.Name()) }
+
+func (d *driver) holder() string { return d.Conn.Lease(d.leaseName).Holder }
+
+func (d *driver) seen() election {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.election
+}
+
+func (d *driver) note(lease cluster.Lease) {
+	e := record.Event{Lease: &lease.Holder}
+	if !lease.Acquired.IsZero() {
+		e.Term = &record.Term{Number: lease.Transitions, Acquired: d.Monitor.TimeOf(lease.Acquired)}
+	}
+	d.Monitor.Note(e)
+}
+
+func (d *driver) Record() {
+	d.note(d.Conn.Lease(d.leaseName))
+	d.hadStandby = len(d.standbys(d.Holder)) > 0
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.election = election{holders: []string{d.Holder}, written: time.Now()}
+}
+
+func (d *driver) Owners() []string {
+	if holder := d.holder(); slices.Contains(d.Nodes, holder) {
+		return []string{holder}
+	}
+	return nil
+}
+
+func (d *driver) Moved(since agent.Time) bool { return d.Monitor.AnnouncerChanged() > since }
+
+func (d *driver) Reachable(unreachable []string) error {
+	if claimants := cluster.Without(d.Monitor.Claimants(), unreachable...); len(claimants) != 1 || !d.Monitor.Answers(claimants[0]) {
+		return errors.New("the VIP is not on exactly one node")
+	}
+	return nil
+}
+
+func (d *driver) Settled(since time.Time) error {
+	owners, written := d.Owners(), d.seen().written
+	if owners == nil || written.Before(since) || time.Since(written) > d.Lease {
+		return errors.New("nobody holds the Lease")
+	}
+	_, err := d.heldBy(owners[0])
+	return err
+}
+
+// heldBy returns nil if the Lease, the interfaces and ARP agree on the node, and since when it has announced the VIP.
+func (d *driver) heldBy(node string) (since agent.Time, err error) {
+	switch holder, claimants := d.holder(), d.Monitor.Claimants(); {
+	case holder != node:
+		return 0, fmt.Errorf("the Lease names %q, not %q", holder, node)
+	case len(claimants) == 0:
+		return 0, fmt.Errorf("%q has the Lease but not the address", node)
+	case !slices.Equal(claimants, []string{node}):
+		return 0, fmt.Errorf("the address is on %s", phrase.And(phrase.Quoted(claimants)))
+	}
+	return d.Monitor.AnnouncedAlone(node)
+}
+
+func (d *driver) Close(ctx context.Context) error {
+	if d.unplaced {
+		if err := d.mover().placeOn(ctx, d.Nodes); err != nil {
+			return err
+		}
+	}
+	if !d.PerService {
+		return nil
+	}
+	// kube-vip would leave this in the Service's namespace, which may be the user's.
+	return d.Conn.Client.DeleteLease(ctx, d.leaseName.Namespace, d.leaseName.Name)
+}

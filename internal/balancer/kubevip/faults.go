@@ -1,0 +1,126 @@
+package kubevip
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/agent"
+	"vlab/internal/fault"
+	"vlab/internal/kube"
+	"vlab/internal/predict"
+	"vlab/internal/record"
+	"vlab/internal/wait"
+	"vlab/schema"
+)
+
+// Faults returns those that only kube-vip can have.
+func Faults() []fault.Kind {
+	return []fault.Kind{{
+		Name:  "handover",
+		Doc:   "A label move: the holder's pod is stopped gracefully. Time zero is when it has let go of the Lease, or has ended without.",
+		Proof: "The pod's process has ended.",
+		Undo:  "The node gets its pod back.",
+		Model: "A released Lease.",
+		Resolve: onInstall(func(in Install, holder string) fault.Fault {
+			return fault.Fault{Nodes: []string{holder}, Model: in.Release, Arm: in.armHandover}
+		}),
+	}, {
+		Name:    "lease_delete",
+		Doc:     "The Lease is deleted. Whoever looks first makes it anew.",
+		Proof:   "The watch shows that the Lease is gone, or is another.",
+		Model:   "A deleted Lease.",
+		Resolve: onInstall(func(in Install, _ string) fault.Fault { return fault.Fault{Model: in.Deletion, Arm: in.armDeletion} }),
+	}, {
+		Name:    "lease_steal",
+		Doc:     "The Lease is given to a holder that does not exist.",
+		Proof:   "The watch shows that holder.",
+		Undo:    "None is needed: nobody renews that Lease.",
+		Model:   "A stolen Lease.",
+		Resolve: onInstall(func(in Install, _ string) fault.Fault { return fault.Fault{Model: in.Theft, Arm: in.armTheft} }),
+	}}
+}
+
+func onInstall(resolve func(in Install, holder string) fault.Fault) fault.Resolver {
+	return func(args *schema.Values, scene fault.Scene) (fault.Fault, hcl.Diagnostics) {
+		if scene.VIP != nil {
+			if in, ok := scene.VIP.Balancer.(Install); ok {
+				return resolve(in, scene.Holder), nil
+			}
+		}
+		return fault.Fault{}, hcl.Diagnostics{args.Errorf(nil, "No kube-vip to break", "%s needs a cell on a kube_vip.", args.Label())}
+	}
+}
+
+var errVacant = errors.New("no node has the Lease")
+
+// armHandover stops whoever has the Lease now, so that a flapping handover passes it back and forth.
+func (in Install) armHandover(ctx context.Context, env fault.Env) (*fault.Injection, error) {
+	holder, mover := env.Holder, NewMover(env.Conn, in, env.Workload.Name())
+	if holder == "" {
+		return nil, errVacant
+	}
+	process := fault.InPods(Name, slices.DeleteFunc(mover.pods(), kube.Leaving)...)
+	pids, err := process.Running(ctx, env, holder)
+	if err != nil {
+		return nil, err
+	}
+	ended := func(ctx context.Context) error { return process.Ended(ctx, env, holder, pids) }
+	keeper, restore := mover.restore(holder)
+	return &fault.Injection{
+		Nodes: []string{holder}, Locks: []string{fmt.Sprintf("kube-vip's pod on %q", holder)},
+		Actions: map[string]fault.NodeActions{keeper: {Undo: []agent.Action{restore}}},
+		Do: func(ctx context.Context) error {
+			if err := mover.place(ctx, holder, false); err != nil {
+				return err
+			}
+			// If neither happens, the proof says so.
+			_ = wait.Until(ctx, predict.LongestStop, "", func() error {
+				if env.Conn.Lease(mover.lease).Holder != holder {
+					return nil
+				}
+				return ended(ctx)
+			})
+			return context.Cause(ctx)
+		},
+		Proof: fault.Soon(ended),
+	}, nil
+}
+
+func (in Install) armDeletion(_ context.Context, env fault.Env) (*fault.Injection, error) {
+	name := in.leaseFor(env.Workload.Name())
+	before := env.Conn.Lease(name)
+	if env.Holder == "" {
+		return nil, errVacant
+	}
+	return &fault.Injection{
+		Do: func(ctx context.Context) error { return env.Conn.Client.DeleteLease(ctx, name.Namespace, name.Name) },
+		Proof: fault.Soon(func(context.Context) error {
+			if env.Conn.Lease(name).UID == before.UID {
+				return errors.New("the Lease is still there")
+			}
+			return nil
+		}),
+	}, nil
+}
+
+func (in Install) armTheft(_ context.Context, env fault.Env) (*fault.Injection, error) {
+	name := in.leaseFor(env.Workload.Name())
+	if env.Holder == "" {
+		return nil, errVacant
+	}
+	return &fault.Injection{
+		Do: func(ctx context.Context) error {
+			return env.Conn.Client.GiveLease(ctx, name.Namespace, name.Name, record.Nobody)
+		},
+		Proof: fault.Soon(func(context.Context) error {
+			if holder := env.Conn.Lease(name).Holder; holder != record.Nobody {
+				return fmt.Errorf("the Lease names %q", holder)
+			}
+			return nil
+		}),
+	}, nil
+}

@@ -1,0 +1,97 @@
+// Package experiment says what a run is, in plain values: an environment, a workload, clients and a scenario.
+package experiment
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/balancer"
+	"vlab/internal/cluster"
+	"vlab/internal/record"
+	"vlab/internal/workload"
+	"vlab/schema"
+)
+
+// Experiment is a cell on one of its environments.
+type Experiment struct {
+	Environment schema.Addr
+	Cluster     cluster.Cluster
+	// VIP is nil if clients use a ClusterIP.
+	VIP      *balancer.VIP
+	Workload workload.Spec
+	Clients  Clients
+	Scenario Scenario
+}
+
+// Clients is the load.
+type Clients struct {
+	// Load lacks what only the live cluster tells, such as the address.
+	agent.Load
+	Count int
+	// Nodes take the clients in turn. Without nodes, the clients are outside the cluster.
+	Nodes []string
+	// ByName has each new connection look the Service up in cluster DNS.
+	ByName bool
+}
+
+// ClientNames has the cell's own clients, and behind them the [record.Newcomer] if those are pooled.
+func (e Experiment) ClientNames() []string {
+	names := make([]string, e.Clients.Count)
+	for i := range names {
+		names[i] = "client" + strconv.Itoa(i+1)
+	}
+	if e.Clients.Pooled {
+		names = append(names, record.Newcomer)
+	}
+	return names
+}
+
+// Outline returns as much of a run's record as is known before the run.
+func (e Experiment) Outline() record.Run {
+	run := record.Run{
+		Environment: e.Environment, Clients: e.ClientNames(), Zones: e.zones(), OfAPI: e.Workload.None,
+		Settle: e.Settle(), AutoHold: e.Scenario.Any(func(s Step) bool { return s.Hold == 0 }),
+	}
+	if e.VIP != nil {
+		run.Holder, run.ARPInterval = e.VIP.Holder, e.VIP.Announce
+	}
+	return run
+}
+
+// zones returns where clients and replicas are, or nil if answers cannot be placed in a zone.
+func (e Experiment) zones() *record.Zones {
+	nodes := e.Clients.Nodes
+	if len(nodes) == 0 || !e.Workload.OwnServer() {
+		return nil
+	}
+	zones := &record.Zones{Clients: map[string]string{}, Nodes: map[string]string{}}
+	for i, name := range e.ClientNames() {
+		zones.Clients[name] = e.Cluster.Zone(nodes[i%len(nodes)])
+	}
+	for _, node := range e.Cluster.Members {
+		zones.Nodes[node.Container] = node.Zone
+	}
+	return zones
+}
+
+// Settle is how long successes must last to count as recovery. It takes so many requests that chance does not lead
+// them all past one bad replica.
+func (e Experiment) Settle() time.Duration {
+	const chance = 1e-6
+	requests := 5.0
+	if replicas := float64(e.Workload.Replicas); replicas > 1 {
+		requests = math.Ceil(math.Log(chance) / math.Log(1-1/replicas))
+	}
+	return max(2*time.Second, 2*e.Clients.Timeout, time.Duration(requests)*e.Clients.Every)
+}
+
+// Period is the span that a run's random delay is drawn from, so that the fault meets the timers at an even chance
+// of any phase.
+func (e Experiment) Period() time.Duration {
+	if e.VIP == nil {
+		return e.Cluster.Timers().Heartbeat
+	}
+	return e.VIP.Period
+}

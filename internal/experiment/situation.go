@@ -1,0 +1,93 @@
+package experiment
+
+import (
+	"slices"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/cluster"
+	"vlab/internal/predict"
+)
+
+// Predict fills in what to expect of each fault. The rest of the experiment must be complete.
+func (e Experiment) Predict() {
+	for i := range e.Scenario {
+		s := &e.Scenario[i]
+		expect := func(f Fault, holder string) Fault {
+			f.Expected = f.Model(e.situation(f.Nodes, holder, s.Hold))
+			switch {
+			case len(e.Scenario) > 1:
+				f.Expected = f.Expected.AmongOthers("the models are for one fault at a time")
+			case s.Repeat > 1 && f.Rounds == nil:
+				f.Expected = f.Expected.AmongOthers("the models are for a fault that does not flap")
+			}
+			return f
+		}
+		s.Fault = expect(s.Fault, e.Holder())
+		for holder, f := range s.ByHolder {
+			s.ByHolder[holder] = expect(f, holder)
+		}
+	}
+}
+
+// Holder returns the node that has the VIP when a run starts, or "" without a VIP.
+func (e Experiment) Holder() string {
+	if e.VIP == nil {
+		return ""
+	}
+	return e.VIP.Holder
+}
+
+// situation tells the models what a fault on some nodes meets. What is left of etcd and of the replicas depends on
+// the other faults too.
+func (e Experiment) situation(nodes []string, holder string, hold time.Duration) predict.Situation {
+	taken := func(node string) bool { return slices.Contains(nodes, node) }
+	controlPlanes, w, all := e.Cluster.ControlPlanes(), e.Workload, e.Scenario.Nodes()
+	s := predict.Situation{
+		Cluster: e.Cluster.Timers(), Settle: e.Settle(), ReusesPorts: e.Clients.reusePorts(),
+		ControlPlane: slices.ContainsFunc(controlPlanes, taken), Quorum: 2*len(cluster.Without(controlPlanes, all...)) > len(controlPlanes),
+		Replicas: !w.None && slices.ContainsFunc(w.Nodes, taken), Local: w.Local,
+		OutsideClients: e.Clients.Nodes == nil, ClientEvery: e.Clients.Every, ClientTimeout: e.Clients.Timeout, Hold: hold,
+		ByName: e.Clients.ByName, Pooled: e.Clients.Pooled, PlainHTTP: e.Clients.Protocol == agent.HTTP,
+		Hinted: w.WantsHints(), Spread: w.Replicas > 1 && len(w.Nodes) > 1 && len(cluster.Without(w.Nodes, all...)) > 0,
+		Workload: predict.Workload{
+			Replicas: w.Replicas, Readiness: predict.Probe(w.Readiness), Liveness: predict.Probe(w.Liveness), PreStop: w.PreStop, Grace: w.Grace,
+		},
+	}
+	s.FewestLost, s.MostLost = e.lostReplicas(nodes)
+	if e.VIP == nil {
+		return s
+	}
+	others := cluster.Without(e.VIP.Nodes, holder)
+	s.Balancer, s.Holder, s.OfAPI, s.Candidates = e.VIP, taken(holder), e.VIP.OfAPI, len(cluster.Without(others, nodes...))
+	if s.Local { // the holder has the first replica, and the other candidates have the rest
+		empty := cluster.Without(others, w.Nodes...)
+		s.Replicas = s.Replicas || s.Holder
+		s.Stranded = e.VIP.Stranding != "" && (w.Replicas < len(e.VIP.Nodes) || len(empty) > 0)
+		s.Candidates = min(s.Candidates-len(cluster.Without(empty, nodes...)), w.Replicas-1)
+	}
+	return s
+}
+
+// lostReplicas bounds the replicas on some nodes. They are dealt out evenly, and of the rest
+// the first goes to one of those nodes and the second to another.
+func (e Experiment) lostReplicas(nodes []string) (fewest, most int) {
+	w := e.Workload
+	taken := len(w.Nodes) - len(cluster.Without(w.Nodes, nodes...))
+	if taken == 0 {
+		return 0, 0
+	}
+	even, rest := w.Replicas/len(w.Nodes)*taken, w.Replicas%len(w.Nodes)
+	fewest = even + min(rest, 1)
+	return fewest, max(fewest, even+min(rest-1, taken))
+}
+
+// reusePorts reports whether a client goes through its source ports within the two minutes for which
+// a node's NAT remembers a connection that got no answer.
+func (c Clients) reusePorts() bool {
+	sharing := 1
+	if len(c.Nodes) > 0 {
+		sharing = max((c.Count+len(c.Nodes)-1)/len(c.Nodes), 1)
+	}
+	return time.Duration(agent.SharePorts(0, sharing).Count)*c.Every < 2*time.Minute
+}

@@ -1,0 +1,98 @@
+package fault
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"vlab/internal/agent"
+	"vlab/internal/balancer"
+	"vlab/internal/cluster"
+	"vlab/internal/host"
+	"vlab/internal/monitor"
+	"vlab/internal/workload"
+)
+
+// Env gives a fault access to the cluster and its agents.
+type Env struct {
+	Host     *host.Host
+	Conn     *cluster.Conn
+	Agents   Agents
+	Monitor  *monitor.Monitor
+	Workload *workload.Workload
+	// VIP is nil if clients use a ClusterIP.
+	VIP                        *balancer.VIP
+	ClientEvery, ClientTimeout time.Duration
+	// InUse has the addresses of the replicas that get requests. It is empty if any may.
+	InUse map[string]bool
+	Moment
+}
+
+// Moment is what a run tells one injection.
+type Moment struct {
+	// ID sets what the injection makes apart from what others do.
+	ID string
+	// Holder is the node that has the VIP now, if one does.
+	Holder string
+	// Hit has the addresses of the replicas that other injections in place have hit.
+	Hit []string
+	// Random is seeded for the run.
+	Random *rand.Rand
+	// Expiry is how long after its injection the fault must end by itself.
+	Expiry time.Duration
+	// Doing tells the user how far a long fault has got.
+	Doing func(text string)
+}
+
+// Agents are vlab's programs beside the nodes, at [monitor.Outside] and in the clients' containers.
+type Agents interface {
+	Address(node string) netip.Addr
+	Call(ctx context.Context, node string, call agent.Call) (agent.Reply, error)
+	TellClients(context.Context, agent.Call) (done agent.Time, err error)
+}
+
+func (env Env) inUse(pod *corev1.Pod) bool { return len(env.InUse) == 0 || env.InUse[pod.Status.PodIP] }
+
+// Misses reports whether clients are known to use only other replicas than the ones that an injection hits.
+func (env Env) Misses(in *Injection) bool {
+	return len(in.Replicas) > 0 && !slices.ContainsFunc(in.Replicas, env.inUse)
+}
+
+// run performs an action that needs no undo.
+func (env Env) run(ctx context.Context, node string, action agent.Action) error {
+	_, err := env.Agents.Call(ctx, node, agent.Call{Run: &action})
+	return err
+}
+
+func (env Env) processes(ctx context.Context, node string) ([]agent.Process, error) {
+	reply, err := env.Agents.Call(ctx, node, agent.Call{Survey: true})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Survey.Processes, nil
+}
+
+const (
+	kubeletPort = 10250
+	// patience is ample for a connection between two containers of one host.
+	patience = 300 * time.Millisecond
+)
+
+// at returns a port of a node.
+func (env Env) at(node string, port int) netip.AddrPort {
+	return netip.AddrPortFrom(env.Agents.Address(node), uint16(port))
+}
+
+func (env Env) dial(ctx context.Context, from string, to netip.AddrPort, patience time.Duration) (agent.Reply, error) {
+	return env.Agents.Call(ctx, from, agent.Call{Dial: &agent.Dial{Address: to.String(), Timeout: patience}})
+}
+
+// connects reports whether a port accepts a connection as quickly as a sound one does.
+func (env Env) connects(ctx context.Context, from string, to netip.AddrPort) (bool, error) {
+	reply, err := env.dial(ctx, from, to, patience)
+	return reply.Outcome == agent.OK, err
+}

@@ -1,0 +1,140 @@
+package fault
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
+	"vlab/internal/agent"
+	"vlab/internal/cluster"
+	"vlab/internal/monitor"
+	"vlab/internal/wait"
+)
+
+// Injection is one use of a fault. Any field may be unset.
+type Injection struct {
+	// Actions has what is done on each node. The undo is journalled first, and the node's agent performs
+	// it when the fault ends or expires.
+	Actions map[string]NodeActions
+	// Locks names what only one injection at a time may change, because the undo of either would end both.
+	Locks []string
+	// Do is vlab's own part, which comes after the actions. The fault is in place when it returns.
+	Do func(context.Context) error
+	// Proof returns nil if the fault is seen to be in place. It does not take the injection's word.
+	Proof func(context.Context) error
+	Work  Work
+	// Undo is vlab's own part of the undo, which comes after the actions. The fault must end without it too.
+	Undo func(context.Context) error
+	// PowerCycle has the nodes that are killed and started in place of their undo.
+	PowerCycle []string
+
+	// Nodes has those that it acts on, if they are not the fault's.
+	Nodes []string
+	// Pods has those whose containers it hits by name. A reset replaces them if they have restarted.
+	Pods []*corev1.Pod
+	// NeedsReplica is set if it is in vain on nodes without one.
+	NeedsReplica bool
+	// By the end of Proof, Replicas has the pods that are hit, and Unreachable the nodes that clients cannot reach.
+	// If Arm leaves Replicas nil, it is those on the fault's nodes.
+	Replicas    []*corev1.Pod
+	Unreachable []string
+}
+
+// NodeActions is an injection's part on one node.
+type NodeActions struct {
+	Inject, Undo []agent.Action
+	// Untried keeps vlab from trying the undo beforehand, which for its own faults is harmless.
+	Untried bool
+}
+
+// Work returns when a fault that is a piece of work is done, or else a [wait.Timeout] at the limit.
+// The undo waits for it, whatever the hold.
+type Work func(ctx context.Context, limit time.Duration) error
+
+// Ready arms an injection, and adds what all faults have in common.
+func (f Fault) Ready(ctx context.Context, env Env) (*Injection, error) {
+	in, err := f.Arm(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	if in.Nodes == nil {
+		in.Nodes = f.Nodes
+	}
+	if in.Replicas == nil {
+		in.Replicas = replicasOn(env, in.Nodes...)
+	}
+	proof := in.Proof
+	in.Proof = func(ctx context.Context) (err error) {
+		if proof != nil {
+			err = proof(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("the fault did not take: %w", err)
+		}
+		if f.OfReplicas && env.Misses(in) {
+			return errors.New("the fault hit only replicas that no client was using")
+		}
+		in.Unreachable, err = f.unreachable(ctx, env, in.Nodes)
+		return err
+	}
+	return in, nil
+}
+
+// unreachable returns those of a proven injection's nodes that give no answer at all outside the cluster, not even
+// a refusal. One port alone could be behind a firewall, so it also tries the one that clients use.
+func (f Fault) unreachable(ctx context.Context, env Env, nodes []string) (silent []string, err error) {
+	if f.Isolates && f.Rounds == nil {
+		return nodes, nil
+	}
+	if !f.MayIsolate || env.VIP == nil {
+		return nil, nil
+	}
+	answers := make([]bool, len(nodes))
+	service, _ := env.Workload.Ports()
+	err = onAll(nodes, func(node string) error {
+		for _, port := range []int{kubeletPort, cmp.Or(service, cluster.APIPort)} {
+			reply, err := env.dial(ctx, monitor.Outside, env.at(node, port), min(env.ClientTimeout, time.Second))
+			if err != nil || reply.Outcome != agent.Timeout && reply.Outcome != agent.Unreachable {
+				answers[slices.Index(nodes, node)] = true
+				return err
+			}
+		}
+		return nil
+	})
+	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return answers[slices.Index(nodes, node)] }), err
+}
+
+// onEach gives all the nodes the same actions.
+func onEach(nodes []string, inject, undo []agent.Action) map[string]NodeActions {
+	actions := map[string]NodeActions{}
+	for _, node := range nodes {
+		actions[node] = NodeActions{Inject: inject, Undo: undo}
+	}
+	return actions
+}
+
+// onAll checks nodes at once, since a check that waits for silence takes its time.
+func onAll(nodes []string, check func(node string) error) error {
+	var group errgroup.Group
+	for _, node := range nodes {
+		group.Go(func() error { return check(node) })
+	}
+	return group.Wait()
+}
+
+// Soon makes a proof of a condition that may take a moment to come true.
+func Soon(condition func(context.Context) error) func(context.Context) error {
+	return within(10*time.Second, condition)
+}
+
+func within(limit time.Duration, condition func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return wait.Until(ctx, limit, "its effect", func() error { return condition(ctx) })
+	}
+}

@@ -1,0 +1,51 @@
+package fault
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/agent"
+	"vlab/internal/monitor"
+	"vlab/internal/predict"
+	"vlab/schema"
+)
+
+var nodeOrReplica = schema.String(node.Name(), "A node. The default is the holder, or without a VIP one replica and no node.")
+
+// link is the way to a node from outside, or to a replica from its node.
+type link struct {
+	node    string
+	replica *replica
+}
+
+func (l link) dial(ctx context.Context, env Env, patience time.Duration) (agent.Reply, error) {
+	if l.replica != nil {
+		return env.dial(ctx, l.node, l.replica.address(env), patience)
+	}
+	return env.dial(ctx, monitor.Outside, env.at(l.node, kubeletPort), patience)
+}
+
+// resolveLink finds the target of a fault that makes a link worse. Clients never recover from that, so it has a hold.
+func resolveLink(args *schema.Values, in Scene, ofNode, ofReplica func(predict.Situation) predict.Model,
+	arm func(context.Context, Env, link) (*Injection, error),
+) (f Fault, diags hcl.Diagnostics) {
+	if in.VIP == nil && !node.IsSet(args) {
+		f, diags = onReplica(ofReplica, func(ctx context.Context, env Env, r replica) (*Injection, error) {
+			if r.Spec.HostNetwork {
+				return nil, mistake("the replica %s has its node's address", r.Name)
+			}
+			return arm(ctx, env, link{r.node, &r})
+		})(args, in)
+		f.Target = "a replica"
+	} else {
+		var name string
+		name, diags = in.node(args)
+		f = Fault{Target: strconv.Quote(name), Nodes: []string{name}, Model: ofNode}
+		f.Arm = func(ctx context.Context, env Env) (*Injection, error) { return arm(ctx, env, link{node: name}) }
+	}
+	f.DefaultHold = 10 * time.Second
+	return f, diags
+}

@@ -1,0 +1,74 @@
+package fault
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/agent"
+	"vlab/internal/predict"
+	"vlab/schema"
+)
+
+var lossRatio = schema.Number("ratio", "The chance that each packet is lost, from 0.01 to 0.9.").Default(0.1).Check(func(x float64) error {
+	if x < 0.01 || x > 0.9 {
+		return errors.New("it must be from 0.01 to 0.9, such as 0.1 for one packet in ten")
+	}
+	return nil
+})
+
+func packetLoss() Kind {
+	return Kind{
+		Name:  "packet_loss",
+		Doc:   "A random share of the IP packets that arrive at a node, or of those for one replica, is dropped. The default `hold` is 10s.",
+		Proof: "Twenty connections in a row were made at once. Now one gets no answer.",
+		Undo:  "The rules are removed.",
+		Args:  []schema.Field{nodeOrReplica, lossRatio},
+		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+			const steps = 10_000
+			// A node that dropped what it sends would get an error at once, which no lost packet gives.
+			drop := fmt.Sprintf("numgen random mod %d < %.0f drop", steps, steps*lossRatio.Get(args))
+			model := func(s predict.Situation) predict.Model {
+				return predict.Unexplained(s, "it depends on which packets chance takes")
+			}
+			f, diags := resolveLink(args, in, model, model, func(ctx context.Context, env Env, l link) (*Injection, error) {
+				chain := arriving(`iifname "eth0" ` + drop)
+				if l.replica != nil {
+					chain = leaving(l.replica.to() + " " + drop)
+				}
+				return armLoss(ctx, env, l, chain)
+			})
+			f.Target = fmt.Sprintf("%.4g%% at %s", 100*lossRatio.Get(args), f.Target)
+			return f, diags
+		},
+	}
+}
+
+func armLoss(ctx context.Context, env Env, l link, chain string) (*Injection, error) {
+	// allConnect ends at the first connection that fails.
+	allConnect := func(ctx context.Context) (bool, error) {
+		const connections = 20
+		for range connections {
+			if reply, err := l.dial(ctx, env, patience); err != nil || reply.Outcome != agent.OK {
+				return false, err
+			}
+		}
+		return true, nil
+	}
+	if sound, err := allConnect(ctx); !sound {
+		return nil, cmp.Or(err, errors.New("connections fail already"))
+	}
+	return &Injection{
+		Actions: env.filtering([]string{l.node}, chain),
+		Proof: Soon(func(ctx context.Context) error {
+			sound, err := allConnect(ctx)
+			if sound {
+				return errors.New("every connection is made")
+			}
+			return err
+		}),
+	}, nil
+}

@@ -1,0 +1,191 @@
+// Package fleet runs an experiment's agents: one outside the cluster, one beside each node, and one for each client.
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"vlab/internal/agent"
+	"vlab/internal/docker"
+	"vlab/internal/experiment"
+	"vlab/internal/host"
+	"vlab/internal/monitor"
+)
+
+// Fleet is safe for concurrent use once it has started. Its methods take [monitor.Outside] for a node.
+type Fleet struct {
+	e       experiment.Experiment
+	host    *host.Host
+	monitor *monitor.Monitor
+	// lasting outlives an interrupt, so that agents end only through [Fleet.Stop]. died is told if one ends before.
+	lasting context.Context
+	died    func(error)
+	image   string
+
+	clients []*remote
+	target  netip.AddrPort
+
+	mu sync.Mutex
+	// all has every agent that was started.
+	all   []*remote
+	nodes map[string]node
+	// reconnected is when the clients last emptied their pools.
+	reconnected agent.Time
+}
+
+type node struct {
+	*remote
+	address netip.Addr
+}
+
+// New returns a fleet without agents. They will report to the monitor, and run for as long as lasting does at most.
+func New(lasting context.Context, h *host.Host, e experiment.Experiment, m *monitor.Monitor, died func(error)) *Fleet {
+	return &Fleet{e: e, host: h, monitor: m, lasting: lasting, died: died, nodes: map[string]node{}}
+}
+
+// Start launches all agents. The clients send nothing until [Fleet.Load].
+func (f *Fleet) Start(ctx context.Context) (err error) {
+	if f.image, err = f.host.Images.ProvideAgent(ctx, f.e.Cluster.ID); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range append(f.e.Cluster.Nodes(), monitor.Outside) {
+		group.Go(func() error { return f.startAt(ctx, name) })
+	}
+	names := f.e.ClientNames()
+	f.clients = make([]*remote, len(names))
+	for i, name := range names {
+		spec := docker.Spec{Network: f.e.Cluster.Network(), Args: []string{"client"}}
+		if nodes := f.e.Clients.Nodes; len(nodes) > 0 {
+			spec.Network, spec.Beside = "", f.e.Cluster.Container(nodes[i%len(nodes)])
+		}
+		group.Go(func() (err error) {
+			f.clients[i], err = f.launch(ctx, name, spec)
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// startAt launches the agent of a node or the one outside, and has it watch the VIP.
+func (f *Fleet) startAt(ctx context.Context, name string) error {
+	var vip string
+	if f.e.VIP != nil {
+		vip = f.e.VIP.Address.String()
+	}
+	spec, watch := docker.Spec{Beside: f.e.Cluster.Container(name), Control: true}, agent.Call{Watch: vip}
+	if name == monitor.Outside {
+		spec, watch = docker.Spec{Network: f.e.Cluster.Network()}, agent.Call{Sniff: vip}
+	}
+	r, err := f.launch(ctx, name, spec)
+	if err != nil {
+		return err
+	}
+	address, err := r.address(ctx)
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	f.nodes[name] = node{r, address}
+	f.mu.Unlock()
+	_, err = r.call(ctx, watch)
+	return err
+}
+
+func (r *remote) address(ctx context.Context) (netip.Addr, error) {
+	reply, err := r.call(ctx, agent.Call{Survey: true})
+	if err != nil {
+		return netip.Addr{}, err
+	}
+	return netip.ParseAddr(reply.Survey.IP)
+}
+
+// launch starts an agent and waits for its first answer.
+func (f *Fleet) launch(ctx context.Context, name string, spec docker.Spec) (*remote, error) {
+	role := "probe"
+	if spec.Control {
+		role = "node"
+	}
+	spec.Name, spec.Image, spec.Label, spec.Args = f.e.Cluster.Network()+"-"+role+"-"+name, f.image, f.e.Cluster.Label(), append(spec.Args, "agent")
+	container, err := f.host.Docker.Attach(f.lasting, spec)
+	if err != nil {
+		return nil, err
+	}
+	r := newRemote(name, container, f.monitor.See)
+	f.mu.Lock()
+	f.all = append(f.all, r)
+	f.mu.Unlock()
+	go func() {
+		<-r.gone
+		if !r.doomed.Load() {
+			f.died(r.err)
+		}
+	}()
+	_, err = r.call(ctx, agent.Call{})
+	return r, err
+}
+
+func (f *Fleet) node(name string) node {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.nodes[name]
+}
+
+// Address returns a node's own.
+func (f *Fleet) Address(node string) netip.Addr { return f.node(node).address }
+
+// Try calls the agent on a node. If the work fails, the reply says so.
+func (f *Fleet) Try(ctx context.Context, node string, call agent.Call) (agent.Reply, error) {
+	return f.node(node).try(ctx, call)
+}
+
+// Call is like [Fleet.Try], and work that fails is an error.
+func (f *Fleet) Call(ctx context.Context, node string, call agent.Call) (agent.Reply, error) {
+	return f.node(node).call(ctx, call)
+}
+
+// PowerCycle kills a node and starts it again, and returns when it was started. That ends all faults on it.
+func (f *Fleet) PowerCycle(ctx context.Context, name string) (started agent.Time, err error) {
+	old := f.node(name)
+	old.doomed.Store(true) // it shares the node's processes
+	if err := f.host.Docker.PowerCycle(ctx, f.e.Cluster.Container(name)); err != nil {
+		return 0, err
+	}
+	select {
+	case <-old.gone:
+	case <-ctx.Done():
+		return 0, context.Cause(ctx)
+	}
+	started = f.monitor.Now()
+	if f.e.VIP != nil {
+		f.monitor.See(name, agent.Message{At: started, Claim: &agent.Claim{MAC: f.monitor.MAC(name)}})
+	}
+	if err := f.startAt(ctx, name); err != nil {
+		return 0, err
+	}
+	if now := f.Address(name); now != old.address {
+		return 0, fmt.Errorf("Docker gave the node %q the address %s in place of %s: apply again to mend that", name, now, old.address) //nolint:staticcheck // a name
+	}
+	_, err = f.Call(ctx, name, agent.Call{Run: &agent.Action{Command: []string{"rm", "-rf", agent.MarkDir}}})
+	return started, err
+}
+
+// Stop ends the agents, which first undo the faults that are still in place. It does not wait for ever.
+func (f *Fleet) Stop() {
+	for _, r := range f.all {
+		r.stop()
+	}
+	patience, cancel := context.WithTimeout(f.lasting, 15*time.Second)
+	defer cancel()
+	for _, r := range f.all {
+		select {
+		case <-r.gone:
+		case <-patience.Done():
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package monitor
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/record"
+)
+
+// streak is a client's latest successes.
+type streak struct {
+	// since is when the first of them was sent, and zero if the last request failed.
+	since agent.Time
+	last  agent.Time
+	// failure is how the last request that failed ended.
+	failure string
+}
+
+func (s streak) after(e record.Event) streak {
+	if e.Request.Outcome == agent.OK {
+		return streak{cmp.Or(s.since, e.At), e.At, s.failure}
+	}
+	return streak{last: e.At, failure: e.Request.Result()}
+}
+
+// Steady returns nil if, for the length of time after the moment, every client has only succeeded.
+// It also returns the time up to which all their requests are known.
+func (m *Monitor) Steady(after agent.Time, length time.Duration) (known agent.Time, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	known, since := agent.Time(math.MaxInt64), after
+	var lastFailure string
+	for _, name := range slices.Sorted(maps.Keys(m.clients)) {
+		s := m.clients[name]
+		if s.since > since && s.failure != "" {
+			lastFailure = fmt.Sprintf(": a request of %s failed (%s)", name, s.failure)
+		}
+		known, since = min(known, s.last), max(since, s.since)
+		if s.since == 0 {
+			err = fmt.Errorf("the requests of %s fail (%s)", name, cmp.Or(s.failure, "none has ended"))
+		}
+	}
+	if err == nil && known.Sub(since) < length {
+		err = fmt.Errorf("the clients have not succeeded for %s on end%s", length, lastFailure)
+	}
+	return known, err
+}
+
+// LastSent returns when the latest request that has ended was sent.
+func (m *Monitor) LastSent() (at agent.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.clients {
+		at = max(at, s.last)
+	}
+	return at
+}

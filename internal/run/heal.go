@@ -1,0 +1,52 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/experiment"
+)
+
+// heal watches until the clients are steady, the cluster is healthy, and the VIP has settled, wherever that is.
+func (t *trial) heal(ctx context.Context) error {
+	var (
+		marks, began = &t.run.Marks, time.Now()
+		recovered    = t.Cluster.Recovering()
+		broken       error
+		well         agent.Time // when all was seen to be well
+	)
+	unmet, err := t.Cluster.WatchThroughBackOff(ctx, t.e.HealLimit(), marks.Undone.Sub(marks.Inject), func() (failing error) {
+		marks.End, failing = t.Monitor.Steady(marks.Undone, t.run.Settle)
+		broken = t.settled(began)
+		if failing != nil || broken != nil || well == 0 {
+			broken, well = cmp.Or(t.Cluster.NodesAlive(), broken, recovered(), t.Workload.Enough()), 0
+			if err := cmp.Or(broken, failing, t.Workload.AtRest()); err != nil {
+				return err
+			}
+			well = t.Monitor.Now()
+		}
+		// Clients report in batches. A run that ended with their last one would cut a double claim short.
+		if marks.End < well {
+			return errors.New("the clients have not reported")
+		}
+		return nil
+	})
+	if unmet != nil {
+		t.run.Unsettled, t.run.Abandoned = unmet.Error(), broken != nil
+	}
+	// What the last undo of a round did is the fault's doing. Where vlab gave up, the judge needs to know when.
+	if t.e.Scenario.Any(func(s experiment.Step) bool { return s.Rounds != nil }) && !t.run.Abandoned && !t.run.CutShort {
+		marks.Undo, marks.Undone = marks.End, marks.End
+	}
+	return err
+}
+
+func (t *trial) settled(since time.Time) error {
+	if t.Balancer == nil {
+		return nil
+	}
+	return t.Balancer.Settled(since)
+}

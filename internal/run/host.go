@@ -1,0 +1,63 @@
+package run
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/monitor"
+	"vlab/internal/wait"
+)
+
+func (t *trial) survey(ctx context.Context) (agent.Reply, error) {
+	return t.Agents.Call(ctx, monitor.Outside, agent.Call{Survey: true})
+}
+
+// awaitQuietHost waits until the containers' processors have time to spare. A host that stays busy is only
+// recorded: the clients' own schedule tells whether that did harm.
+func (t *trial) awaitQuietHost(ctx context.Context) error {
+	const (
+		sample, limit = 250 * time.Millisecond, 10 * time.Second
+		mostBusy      = 0.8
+	)
+	run, began := t.run, time.Now()
+	last, err := t.survey(ctx)
+	if err != nil {
+		return err
+	}
+	for run.HostBusy = 1; run.HostBusy > mostBusy && run.QuietWait < limit; run.QuietWait = time.Since(began) {
+		before := last.Survey
+		if err := wait.Sleep(ctx, sample); err != nil {
+			return err
+		}
+		if last, err = t.survey(ctx); err != nil {
+			return err
+		}
+		busy, idle := float64(last.Survey.Busy)-float64(before.Busy), float64(last.Survey.Idle)-float64(before.Idle)
+		run.HostBusy = busy / max(busy+idle, 1)
+	}
+	run.HostLoad, run.HostCPUs = last.Survey.Load, last.Survey.CPUs
+	return nil
+}
+
+// readClock keeps the quickest of some round trips, in whose middle the agent read its clock.
+func (t *trial) readClock(ctx context.Context) (monitor.Clock, error) {
+	const trips = 8
+	best := monitor.Clock{Error: math.MaxInt64}
+	survey, err := t.survey(ctx)
+	if err != nil {
+		return best, err
+	}
+	for range trips {
+		sent := time.Now()
+		reply, err := t.Agents.Call(ctx, monitor.Outside, agent.Call{})
+		if err != nil {
+			return best, err
+		}
+		if half := time.Since(sent) / 2; half < best.Error {
+			best = monitor.Clock{Host: sent.Add(half), Agent: reply.Began, Wall: survey.Survey.Wall.Add(reply.Began.Sub(survey.Began)), Error: half}
+		}
+	}
+	return best, nil
+}

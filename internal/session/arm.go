@@ -1,0 +1,58 @@
+package session
+
+import (
+	"context"
+
+	"vlab/internal/experiment"
+	"vlab/internal/fault"
+	"vlab/internal/wait"
+)
+
+func (s *session) env(at fault.Moment) fault.Env {
+	return fault.Env{
+		Host: s.host, Conn: s.conn, Agents: s.agents, Monitor: s.monitor, Workload: s.workload, VIP: s.e.VIP,
+		ClientEvery: s.e.Clients.Every, ClientTimeout: s.e.Clients.Timeout, Moment: at,
+	}
+}
+
+// Arm implements [run.Faults]. Pooled clients connect anew until one of them is with a replica that the fault will hit.
+// Beside another fault they keep their connections, for new ones would hide what that has done to the old.
+func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, alone bool) (*fault.Injection, error) {
+	const tries = 10
+	env, pooled := s.env(at), s.e.Clients.Pooled
+	for try := 1; ; try++ {
+		// A fault on a replica that gets no request would prove nothing.
+		if (pooled || s.workload.Selective()) && (f.OfReplicas || f.Expected.Removes) {
+			var err error
+			if env.InUse, err = s.replicasInUse(ctx, alone); err != nil {
+				return nil, err
+			}
+		}
+		injection, err := f.Ready(ctx, env)
+		if err != nil {
+			return nil, err
+		}
+		if !pooled || !alone || !env.Misses(injection) || try == tries {
+			for _, pod := range injection.Pods {
+				s.hit.Store(pod.UID, true)
+			}
+			return injection, nil
+		}
+		if _, err := s.agents.Reconnect(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s *session) replicasInUse(ctx context.Context, alone bool) (map[string]bool, error) {
+	_, err := wait.Watch(ctx, restLimit, func() (failing error) {
+		if alone {
+			_, failing = s.monitor.Steady(s.agents.Reconnected(), s.e.Clients.Every)
+		}
+		return failing
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.agents.ReplicasInUse(ctx)
+}
