@@ -3,11 +3,15 @@ package experiment
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"vlab/internal/fault"
 	"vlab/internal/predict"
+	"vlab/schema"
 )
 
 // Scenario is the faults of a run, each with its start and its end. Time zero is when the first is in place.
@@ -47,6 +51,29 @@ const (
 	Takeover  Cue = "takeover"
 	Recovered Cue = "recovered"
 )
+
+// NewStep finds a fault's target, and leaves its schedule to the caller. That of a later one may depend on who has the VIP by then.
+func NewStep(kind fault.Kind, args *schema.Values, scene fault.Scene, later bool) (Step, hcl.Diagnostics) {
+	first, diags := kind.Fault(args, scene)
+	step := Step{Fault: Fault{Fault: first}, Title: first.String()}
+	if !later || scene.VIP == nil || diags.HasErrors() {
+		return step, diags
+	}
+	step.ByHolder = map[string]Fault{}
+	for _, scene.Holder = range scene.VIP.Nodes {
+		f, _ := kind.Fault(args, scene) // any node that can have the VIP is as good a target as the first
+		if slices.Equal(f.Nodes, first.Nodes) {
+			f = first // it is the one that gets prepared
+		}
+		step.ByHolder[scene.Holder] = Fault{Fault: f}
+	}
+	if holder := scene.VIP.Holder; step.FollowsHolder() {
+		step.Title = strings.NewReplacer(
+			"zone_loss of "+strconv.Quote(scene.Cluster.Zone(holder)), "zone_loss of the holder's zone", strconv.Quote(holder), "the holder",
+		).Replace(step.Title)
+	}
+	return step, diags
+}
 
 // Variants returns all that the step's fault can be.
 func (s Step) Variants() []Fault {

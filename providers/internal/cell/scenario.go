@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -68,7 +66,7 @@ func (p Provider) scenarioOf(args *schema.Values, e experiment.Experiment, in *p
 		Image: func(choice schema.Choice) images.Image { return attr.Chosen(choice, in) },
 	}
 	for i, block := range blocks {
-		step, problems := resolve(p.kinds[block.Label()], block, scene, i > 0)
+		step, problems := experiment.NewStep(p.kinds[block.Label()], block, scene, i > 0)
 		diags = slices.Concat(diags, problems, scheduleEnd(&step, block), scheduleStart(&step, block, i, e.VIP))
 		if step.Hold > 0 && step.Hold < e.Clients.Every && !diags.HasErrors() {
 			diags = append(diags, block.Errorf(nil, "No request may meet the fault",
@@ -77,29 +75,6 @@ func (p Provider) scenarioOf(args *schema.Values, e experiment.Experiment, in *p
 		scenario = append(scenario, step)
 	}
 	return scenario, diags
-}
-
-// resolve finds a block's target. That of a later one may depend on who has the VIP by then.
-func resolve(kind fault.Kind, block *schema.Values, scene fault.Scene, later bool) (experiment.Step, hcl.Diagnostics) {
-	first, diags := kind.Fault(block, scene)
-	step := experiment.Step{Fault: experiment.Fault{Fault: first}, Title: first.String()}
-	if !later || scene.VIP == nil || diags.HasErrors() {
-		return step, diags
-	}
-	step.ByHolder = map[string]experiment.Fault{}
-	for _, scene.Holder = range scene.VIP.Nodes {
-		f, _ := kind.Fault(block, scene) // any node that can have the VIP is as good a target as the first
-		if slices.Equal(f.Nodes, first.Nodes) {
-			f = first // it is the one that gets prepared
-		}
-		step.ByHolder[scene.Holder] = experiment.Fault{Fault: f}
-	}
-	if holder := scene.VIP.Holder; step.FollowsHolder() {
-		step.Title = strings.NewReplacer(
-			"zone_loss of "+strconv.Quote(scene.Cluster.Zone(holder)), "zone_loss of the holder's zone", strconv.Quote(holder), "the holder",
-		).Replace(step.Title)
-	}
-	return step, diags
 }
 
 func scheduleStart(step *experiment.Step, block *schema.Values, position int, vip *balancer.VIP) hcl.Diagnostics {
