@@ -1,4 +1,4 @@
-# One set of flags for every go command, so that client-go compiles once.
+# One set of flags for every go command, so that client-go compiles once, and once more for the race detector.
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
@@ -12,7 +12,7 @@ E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test 
 
 .PHONY: build install dist test browser lint e2e-build e2e catalogue kill bench demo
 
-# The probe runs in containers, so it is a Linux program on every host.
+# The agent runs in containers, so it is a Linux program on every host.
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/vlab ./cmd/vlab
 	GOOS=linux go build -tags grpcnotrace -ldflags="-s -w" -o $(PROBE) ./cmd/vlab-probe
@@ -26,9 +26,9 @@ install: build
 dist:
 	hack/dist $(VERSION) $(PLATFORMS)
 
-# Everything that needs no cluster.
+# Everything that needs no cluster. The race detector needs a C compiler.
 test:
-	go test ./...
+	CGO_ENABLED=1 go test -race ./...
 
 # The HTML report, in Chromium.
 browser:
@@ -55,9 +55,9 @@ catalogue: export TESTBED_IMAGES := nginx older-node
 catalogue: e2e-build
 	$(E2E) -test.timeout=60m -test.run=TestCatalogue -share=0 -cells='$(value CELLS)'
 
-# SIGKILL at all 20 moments. SEED=n repeats an earlier choice of them.
+# SIGKILL at all 22 moments. SEED=n repeats an earlier choice of them.
 kill: e2e-build
-	$(E2E) -test.timeout=60m -test.run=TestKill -kills=20 -seed=$(or $(SEED),0)
+	$(E2E) -test.timeout=60m -test.run=TestKill -kills=22 -seed=$(or $(SEED),0)
 
 # The lines of docs/performance.md, each beside its peer. RUN=regexp picks some, and SHORT=1 shortens the examples.
 bench: export TESTBED_IMAGES := nginx older-node

@@ -62,6 +62,11 @@ module "node" {
   runs     = 1
 }
 
+module "scenario" {
+  source = "./scenarios"
+  runs   = 1
+}
+
 module "nginx" {
   source = "./own-service"
   image  = var.nginx
@@ -178,7 +183,7 @@ func (c catalogue) run(t *testing.T, family, cell string) string {
 			t.Errorf("the undo has left the nodes changed (-before +now):\n%s", diff)
 		}
 	}
-	return strings.Fields(report.Cells[0].Fault)[0]
+	return strings.Trim(strings.Fields(report.Cells[0].Fault)[0], ",;")
 }
 
 // nodeState prints all that a fault may change, without asking vlab.
@@ -189,6 +194,7 @@ ip -4 route | grep -v veth
 ps -eo stat=,comm= | grep ^T
 systemctl is-active kubelet containerd
 ls /run | grep vlab
+ls /var/lib/vlab 2>/dev/null
 grep -rs --include=cpu.cfs_quota_us --include=cpu.max -h ^1000 /sys/fs/cgroup/ | grep -v '^100000'
 if [ -e /etc/kubernetes/admin.conf ]; then
   kubectl get nodes --no-headers | awk '{ print $1, $2 }'

@@ -11,16 +11,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
 
-var kills = flag.Int("kills", 2, "how many moments TestKill tries, of 20")
+var kills = flag.Int("kills", 2, "how many moments TestKill tries, of 22")
 
 // The smallest lab in which a VIP can move.
 const killLab = `
 variable "lease" { default = "4s" }
 variable "cells" { default = 1 }
+variable "overlap" { default = false }
 
 cluster "lab" { workers = 1 }
 
@@ -44,6 +46,17 @@ cell "loss" {
   workload { on_faulted_nodes = false }
   clients { count = 1 }
   fault "zone_loss" {}
+
+  dynamic "fault" {
+    for_each = var.overlap ? ["script"] : []
+    labels   = [fault.value]
+    content {
+      nodes  = ["control-plane", "worker"]
+      after  = "500ms"
+      inject = "echo in $VLAB_VIP $VLAB_HOLDER >>/var/log/fault"
+      undo   = "echo out >>/var/log/fault"
+    }
+  }
 }
 `
 
@@ -55,13 +68,18 @@ type moment struct {
 	before []string
 	// again are the flags of the apply that is killed, and of the next.
 	again []string
+	// agentsToo kills the keepers as well, so that only the journal has the undos.
+	agentsToo bool
 }
 
 func moments() []moment {
 	const ms = time.Millisecond
 	// A kill before or outside a cell needs none, which keeps the test short.
 	bare := []string{"-var=cells=0"}
+	overlap := []string{"-var=overlap=true"}
 	return []moment{
+		{name: "two_faults", line: `run 2 of \d: script`, span: 2000 * ms, again: overlap},
+		{name: "two_faults_and_agents", line: `run 1 of \d: script`, span: 2000 * ms, again: overlap, agentsToo: true},
 		{name: "mid_fault", line: `run 2 of \d: zone_loss`, span: 3000 * ms},
 		{name: "image", line: `create image.kube_vip: started`, again: bare},
 		{name: "network", line: `create cluster.lab: getting`, span: 300 * ms, again: bare},
@@ -89,7 +107,7 @@ func moments() []moment {
 // none added twice, and destroy must leave Docker as it was.
 func TestKill(t *testing.T) {
 	random, all := seeded(t), moments()
-	rest := all[1:] // the kill in mid-fault is always among them
+	rest := all[1:] // the kill with two faults in place is always among them
 	random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	for _, m := range all[:min(*kills, len(all))] {
 		delay := time.Duration(random.Int64N(int64(m.span) + 1))
@@ -119,6 +137,11 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 	t.Cleanup(func() { _ = p.cmd.Process.Kill() })
 	check(t, p.await(regexp.MustCompile(m.line)))
 	time.Sleep(delay)
+	if m.agentsToo {
+		check(t, p.cmd.Process.Signal(syscall.SIGSTOP))
+		_, err := output("sh", "-c", "docker kill $(docker ps --quiet --filter=label=vlab.cluster)")
+		check(t, err)
+	}
 	check(t, p.cmd.Process.Kill())
 	// Judging takes milliseconds and comes last, so vlab can win that race.
 	if code := p.wait(); code == 0 && m.name == "judge" {
@@ -132,7 +155,10 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 	log := vlab(append(apply, m.again...)...)
 	variables := slices.DeleteFunc(slices.Clone(m.again), func(flag string) bool { return strings.HasPrefix(flag, "-replace") })
 	vlab(append([]string{"plan", "-detailed-exitcode"}, variables...)...)
-	if m.again == nil {
+	if slices.Contains(m.again, "-var=overlap=true") {
+		checkEachUndoneOnce(t)
+	}
+	if !slices.Contains(m.again, "-var=cells=0") {
 		now := savedRuns(t, dir)
 		for path, content := range saved {
 			if now[path] != content {
@@ -146,6 +172,21 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 
 	vlab("destroy", "-auto-approve")
 	check(t, dockerStillHas(dockerBefore))
+}
+
+// checkEachUndoneOnce reads on each node what the script has written, and looks for what either fault may have left.
+func checkEachUndoneOnce(t *testing.T) {
+	paired := regexp.MustCompile(`^(in [\d.]+ vlab-lab-\w+-worker\nout\n){2,}$`)
+	for node, state := range nodeStates(t) {
+		log, err := output("docker", "exec", node, "cat", "/var/log/fault")
+		check(t, err)
+		if !paired.MatchString(log) {
+			t.Errorf("on %s, injections and undos do not take turns:\n%s", node, log)
+		}
+		if left := regexp.MustCompile(`(?m)vlab_fault|^T|^[0-9a-f]{12}$`).FindString(state); left != "" {
+			t.Errorf("%s is left on %s:\n%s", left, node, state)
+		}
+	}
 }
 
 // kubeVIPImage returns the default image, by asking for a plan.

@@ -5,6 +5,7 @@ package e2e
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -50,7 +51,9 @@ func testSabotage(t *testing.T) {
 }
 
 func testCases(t *testing.T) {
-	l := newLab(t, "verdicts")
+	standIn, err := exec.LookPath("vlab-stand-in")
+	check(t, err)
+	l := newLab(t, "verdicts", "-var=stand_in="+standIn)
 
 	t.Run("mistake", func(t *testing.T) {
 		if a := l.apply(t, "cell.mistake").exits(t, 1).says(t, "there is no Deployment nowhere/nothing"); strings.Contains(a.text, "void") {
@@ -62,6 +65,18 @@ func testCases(t *testing.T) {
 		l.apply(t, `cell.drain["spared"]`).exits(t, inconclusive).says(t, "void: the fault would take no replica")
 	})
 	t.Run("flapping", func(t *testing.T) { l.apply(t, "cell.flapping").exits(t, holds) })
+	t.Run("upgrade", func(t *testing.T) {
+		l.apply(t, "cell.upgrade").exits(t, holds)
+		// The old revision is back, or the kube_vip would have drifted.
+		l.vlab(t, slices.Concat([]string{"plan", "-detailed-exitcode", "-target=cell.upgrade"}, l.flags)...)
+	})
+	t.Run("two_faults", func(t *testing.T) {
+		a := l.apply(t, "cell.two_faults").exits(t, fails).says(t, `^fails outage: expected at most 7s, but run \d has ([89]|1\d|2\d)[.s]`)
+		timeline := l.vlab(t, "report", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
+		if !regexp.MustCompile(`(?s)api_partition of "worker" is undone.*held by worker,.*undoing zone_loss`).MatchString(timeline) {
+			t.Errorf("the takeover does not lie between the two undos:\n%s", timeline)
+		}
+	})
 	t.Run("pooled", func(t *testing.T) { l.apply(t, "cell.pooled").exits(t, holds) })
 	t.Run("no_new_connection", func(t *testing.T) {
 		l.apply(t, "cell.no_new_connection").exits(t, fails).says(t, "^holds outage").says(t, "^fails newcomer_outage")

@@ -47,6 +47,11 @@ func randomBlocks(random *rand.Rand) (blocks []block) {
 			block{kind: "script", args: fmt.Sprintf(`"inject":"make %d","undo":"remove %[1]d",%s`, i, nodes), stays: random.IntN(2) == 0},
 			block{kind: "node_killer", args: `"interval":"1s"`, hold: s},
 		)
+		// Twins that start together get past each other's look at the node.
+		if i > 1 && random.IntN(3) == 0 && blocks[i-1].kind != "script" {
+			blocks = append(blocks, blocks[i-1])
+			continue
+		}
 		if random.IntN(3) > 0 {
 			b.hold = pick(random, s, 2*s, 4*s)
 		}

@@ -51,7 +51,7 @@ type place struct{ id, node string }
 type use struct {
 	// made has its effects so far. They must last until it is due to end, by its undo or its expiry.
 	made []string
-	due time.Time
+	due  time.Time
 	// undone counts the times that each effect was taken away for it, and rebooted is set if a reboot did that.
 	undone   map[string]int
 	rebooted bool

@@ -2,6 +2,7 @@
 
 variable "election" { default = "global" }
 variable "shared" { default = false }
+variable "stand_in" {}
 
 cluster "lab" { workers = 2 }
 
@@ -72,8 +73,7 @@ cell "deaf" {
   fault "script" {
     hold   = "6s"
     inject = <<-EOT
-      vip=$(ip -brief address show eth0 | grep -o '[0-9.]*/32')
-      nft "add table arp deaf; add chain arp deaf in { type filter hook input priority 0; }; add rule arp deaf in arp daddr ip $vip drop"
+      nft "add table arp deaf; add chain arp deaf in { type filter hook input priority 0; }; add rule arp deaf in arp daddr ip $VLAB_VIP drop"
     EOT
     undo   = "nft 'add table arp deaf; delete table arp deaf'"
   }
@@ -139,13 +139,45 @@ cell "api_restart" {
     node   = "control-plane"
     hold   = "40s"
     inject = <<-EOT
-      holder=$(kubectl get nodes --selector=vlab/node=worker2 -o 'jsonpath={..addresses[0].address}')
-      nft "add table ip cut; add chain ip cut in { type filter hook input priority 0; }; add rule ip cut in ip saddr $holder tcp dport 6443 drop"
+      nft "add table ip cut; add chain ip cut in { type filter hook input priority 0; }; add rule ip cut in ip saddr $VLAB_HOLDER_IP tcp dport 6443 drop"
       pkill -KILL -x kube-apiserver
     EOT
     undo   = "nft 'add table ip cut; delete table ip cut'"
   }
   expect "holder_changes" { at_least = 1 }
+}
+
+# Another image than the kube_vip's, whichever that is.
+image "next" { binary = var.stand_in }
+
+cell "upgrade" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  clients { count = 1 }
+  fault "rolling_update" {
+    daemonset = "kube-system/kube-vip"
+    image     = image.next
+    hold      = "1s"
+  }
+  expect "unclaimed" { at_least = "1ms" }
+}
+
+# The second fault takes the only node that could follow, and its undo leaves the first in place.
+cell "two_faults" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  workload { on_faulted_nodes = false }
+  clients { count = 1 }
+  fault "zone_loss" {}
+  fault "api_partition" {
+    node = "worker"
+    hold = "8s"
+  }
+  expect "outage" { at_most = "7s" }
 }
 
 cell "mistake" {

@@ -1,0 +1,71 @@
+# Does the VIP survive a second fault while the first is still in place?
+
+variable "runs" {
+  type    = number
+  default = 6
+}
+
+cluster "lab" {
+  workers = 4
+}
+
+kube_vip "lb" {
+  cluster        = cluster.lab
+  nodes          = ["worker", "worker2", "worker3"]
+  lease_duration = "5s"
+  renew_deadline = "3s"
+  retry_period   = "1s"
+}
+
+# The holder is unplugged, and so is its successor, a second after it took over.
+cell "successor" {
+  on      = kube_vip.lb
+  runs    = var.runs
+  warmups = 0
+
+  # The replicas stay off every node that a fault may take, which leaves worker4.
+  workload { on_faulted_nodes = false }
+
+  fault "link_down" {}
+
+  fault "link_down" {
+    when  = "takeover"
+    after = "1s"
+  }
+
+  expect "holder_changes" { at_least = 2 }
+  expect "outage" { at_most = "30s" }
+}
+
+# Nobody can take over while etcd is frozen, so the outage lasts that long at least.
+cell "no_etcd" {
+  on      = kube_vip.lb
+  runs    = var.runs
+  warmups = 0
+
+  workload { on_faulted_nodes = false }
+
+  fault "link_down" {}
+
+  fault "process_freeze" {
+    process = "etcd"
+    after   = "1s"
+    hold    = "8s"
+  }
+
+  expect "takeover" { at_least = "9s" }
+}
+
+# One after the other: the holder hands over, and once clients are steady its successor loses the address.
+cell "in_sequence" {
+  on      = kube_vip.lb
+  runs    = var.runs
+  warmups = 0
+
+  fault "handover" { hold = "5s" }
+
+  fault "address_removal" { when = "recovered" }
+
+  expect "holder_changes" { at_most = 1 }
+  expect "unclaimed" { at_most = "4s" }
+}
