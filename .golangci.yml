@@ -54,22 +54,48 @@ linters:
         schema:
           files: ["${base-path}/schema/**"]
           list-mode: lax
-          allow: [vlab/internal/, vlab/schema]
+          allow: [vlab/internal/mutate, vlab/internal/phrase, vlab/internal/redact, vlab/schema]
           deny:
             - { pkg: vlab/, desc: "imports point one way: cmd, providers, plan, schema" }
         plan:
           files: ["${base-path}/plan/**"]
           list-mode: lax
-          allow: [vlab/internal/, vlab/plan, vlab/schema]
+          allow: [vlab/internal/atomicfile, vlab/internal/mutate, vlab/internal/phrase, vlab/plan, vlab/schema]
           deny:
             - { pkg: vlab/, desc: "imports point one way: cmd, providers, plan, schema" }
             - { pkg: k8s.io/, desc: the engine knows nothing of Kubernetes }
             - { pkg: sigs.k8s.io/, desc: the engine knows nothing of Kubernetes }
-        schema-and-plan:
-          files: ["${base-path}/schema/**", "${base-path}/plan/**"]
+        internal:
+          files: ["${base-path}/internal/**"]
           list-mode: lax
           deny:
-            - { pkg: vlab/internal/probe, desc: the language and the engine know nothing of the probe }
+            - { pkg: vlab/cmd, desc: &plain "the experiment takes plain values, and knows no block and no command" }
+            - { pkg: vlab/providers, desc: *plain }
+        balancers:
+          files:
+            - $all
+            - "!${base-path}/internal/predict/*_test.go"
+            - "!${base-path}/providers/internal/{kubevip,reference}/**"
+          list-mode: lax
+          deny:
+            - { pkg: vlab/internal/balancer/, desc: "only its own block knows a load balancer: use the interface" }
+        run:
+          files: ["${base-path}/internal/run/**"]
+          list-mode: lax
+          deny:
+            - { pkg: vlab/internal/docker, desc: &parts a run reaches the world only through its parts }
+            - { pkg: vlab/internal/fleet, desc: *parts }
+            - { pkg: vlab/internal/host, desc: *parts }
+            - { pkg: vlab/internal/kube, desc: *parts }
+            - { pkg: vlab/plan, desc: *parts }
+        records-and-judge:
+          files: ["${base-path}/internal/{judge,record,stats,timeline}/**"]
+          list-mode: lax
+          allow: [vlab/internal/agent$, vlab/internal/atomicfile, vlab/internal/judge, vlab/internal/mutate, vlab/internal/phrase,
+            vlab/internal/record, vlab/internal/redact, vlab/internal/stats, vlab/schema]
+          deny:
+            - { pkg: vlab/, desc: "records and the judge know no load balancer, no fault and no cluster" }
+            - { pkg: k8s.io/, desc: records and the judge know nothing of Kubernetes }
         providers:
           files: ["${base-path}/providers/**"]
           list-mode: lax
@@ -113,31 +139,26 @@ linters:
             - { pkg: vlab/providers/internal/manifest$, desc: *blocks }
 
         client-go:
-          files: [$all, "!${base-path}/providers/internal/**", "!${base-path}/hack/standin/**"]
-          list-mode: lax
-          deny:
-            - { pkg: k8s.io/client-go, desc: &kube providers/internal/kube is the only door to Kubernetes }
-        client-go-in-providers:
-          files: ["${base-path}/providers/internal/**", "!${base-path}/providers/internal/kube/**"]
+          files: [$all, "!${base-path}/internal/kube/**", "!${base-path}/hack/standin/**"]
           list-mode: lax
           allow: [k8s.io/client-go/applyconfigurations]
           deny:
-            - { pkg: k8s.io/client-go, desc: *kube }
+            - { pkg: k8s.io/client-go, desc: internal/kube is the only door to Kubernetes }
         exec:
           files:
             - $all
             - "!$test"
-            - "!${base-path}/{bench,e2e,hack,internal/gittree,internal/probe}/**"
-            - "!${base-path}/providers/internal/{cluster,docker,images}/**"
+            - "!${base-path}/{bench,e2e,hack,providers/internal/cluster}/**"
+            - "!${base-path}/internal/{agent,docker,gittree,images}/**"
           list-mode: lax
           deny:
-            - { pkg: os/exec, desc: "only the docker, images, cluster, gittree and probe packages start programs" }
+            - { pkg: os/exec, desc: "only the agent, cluster, docker, gittree and images packages start programs" }
 
-        # The probe goes into every lab's containers: it stays small and needs only what probe.mod lists.
-        probe:
-          files: ["${base-path}/internal/probe/**", "${base-path}/cmd/vlab-probe/**", "!$test"]
+        # The agent goes into every lab's containers: it stays small and needs only what agent.mod lists.
+        agent:
+          files: ["${base-path}/internal/agent/**", "${base-path}/cmd/vlab-probe/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, vlab/internal/probe, golang.org/x/sys/unix, google.golang.org/grpc]
+          allow: [$gostd, vlab/internal/agent, golang.org/x/sys/unix, google.golang.org/grpc]
         hack:
           files: [$all]
           list-mode: lax

@@ -158,7 +158,7 @@ func pickShare(families map[string][]string, random *rand.Rand) map[string][]str
 
 // run returns the kind of the cell's fault.
 func (c catalogue) run(t *testing.T, family, cell string) string {
-	before := nodeStates(t)
+	before := nodeStates(t, c.dir)
 	log := c.vlab(t, "apply", "-auto-approve", "-target="+cell)
 	var report struct {
 		Cells []struct{ Verdict, Fault string }
@@ -175,9 +175,9 @@ func (c catalogue) run(t *testing.T, family, cell string) string {
 		}
 	} else {
 		// A kubelet takes a moment to remove the workload's pods.
-		diff := cmp.Diff(before, nodeStates(t))
+		diff := cmp.Diff(before, nodeStates(t, c.dir))
 		for deadline := time.Now().Add(20 * time.Second); diff != "" && time.Now().Before(deadline); time.Sleep(time.Second) {
-			diff = cmp.Diff(before, nodeStates(t))
+			diff = cmp.Diff(before, nodeStates(t, c.dir))
 		}
 		if diff != "" {
 			t.Errorf("the undo has left the nodes changed (-before +now):\n%s", diff)
@@ -201,11 +201,13 @@ if [ -e /etc/kubernetes/admin.conf ]; then
 fi
 true`
 
-func nodeStates(t *testing.T) map[string]string {
-	nodes, err := output("docker", "ps", "--filter=label=io.x-k8s.kind.cluster", "--filter=name=^vlab-.*-(control-plane|worker)", "--format={{.Names}}")
+// nodeStates looks at each node in a lab's state.
+func nodeStates(t *testing.T, dir string) map[string]string {
+	state, err := os.ReadFile(filepath.Join(dir, ".vlab", "state.json"))
 	check(t, err)
+	nodes := regexp.MustCompile(`vlab-[a-z0-9-]+-(control-plane|worker)\d*`).FindAllString(string(state), -1)
 	states := map[string]string{}
-	for node := range strings.FieldsSeq(nodes) {
+	for _, node := range slices.Compact(slices.Sorted(slices.Values(nodes))) {
 		states[node], err = output("docker", "exec", node, "sh", "-c", nodeState)
 		check(t, err)
 	}

@@ -156,7 +156,7 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 	variables := slices.DeleteFunc(slices.Clone(m.again), func(flag string) bool { return strings.HasPrefix(flag, "-replace") })
 	vlab(append([]string{"plan", "-detailed-exitcode"}, variables...)...)
 	if slices.Contains(m.again, "-var=overlap=true") {
-		checkEachUndoneOnce(t)
+		checkEachUndoneOnce(t, dir)
 	}
 	if !slices.Contains(m.again, "-var=cells=0") {
 		now := savedRuns(t, dir)
@@ -175,9 +175,9 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 }
 
 // checkEachUndoneOnce reads on each node what the script has written, and looks for what either fault may have left.
-func checkEachUndoneOnce(t *testing.T) {
+func checkEachUndoneOnce(t *testing.T, dir string) {
 	paired := regexp.MustCompile(`^(in [\d.]+ vlab-lab-\w+-worker\nout\n){2,}$`)
-	for node, state := range nodeStates(t) {
+	for node, state := range nodeStates(t, dir) {
 		log, err := output("docker", "exec", node, "cat", "/var/log/fault")
 		check(t, err)
 		if !paired.MatchString(log) {

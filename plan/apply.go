@@ -25,7 +25,7 @@ type ApplyOptions struct {
 // Apply executes the plan once, and updates the state that it was made from. The errors of steps
 // are in the result; the error is about the state and the outputs.
 func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
-	if p.Supposed() {
+	if p.Hypothetical() {
 		return Result{}, errors.New("a plan from a supposed state cannot be applied")
 	}
 	a := &applier{Plan: p, opts: opts, work: map[*Change]*work{}, started: map[*Step]bool{}, reached: newLab()}
@@ -81,7 +81,7 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 		Lab: a.state.Lab, Reached: a.reached, Upcoming: a.upcoming,
 		Doing: func(text string) { a.opts.Observer.Doing(s, text) },
 		Note:  func(text string) { a.opts.Observer.Note(s, text) },
-		Spend: func() error { return a.taint(s.Lock) },
+		Taint: func() error { return a.taint(s.Lock) },
 	}
 	task.Meanwhile = func(ctx context.Context) { a.runAhead(ctx, s, task.Resource) }
 	if r := a.state.Lab.Get(s.Lock); r != nil && r.Status == Tainted && (s.change == nil || s.change.Addr != s.Lock) {

@@ -33,9 +33,9 @@ type Change struct {
 	Lab, PriorLab *Lab
 	// destroying is set if the resource goes although the configuration may still have it.
 	destroying bool
-	// Supposed is set if the state is one from [Engine.Suppose]. The provider must then ask nothing
+	// Hypothetical is set if the state is one from [Engine.Suppose]. The provider must then ask nothing
 	// of the world, and its steps are never run.
-	Supposed bool
+	Hypothetical bool
 
 	// stale is set if the resource may differ from Prior in ways that Diffs cannot show.
 	stale bool
@@ -125,18 +125,18 @@ func (c *Change) decide(drift Drift, forced bool) {
 	c.Planned.ID, c.Planned.Computed = c.Prior.ID, c.checked.Clone()
 	c.Planned.Computed.FillUnknown(c.Prior.Computed)
 	c.Diffs = schema.Diff(c.Prior.Args, c.Planned.Args)
-	c.stale, c.drifted = drift.Mend == Update && drift.Only == nil || c.Prior.Status == Unfinished, drift.Only
+	c.stale, c.drifted = drift.Repair == Update && drift.Only == nil || c.Prior.Status == Unfinished, drift.Only
 
 	switch fixed := slices.IndexFunc(c.Diffs, schema.Difference.Replaces); {
-	case drift.Mend == Create || drift.Mend == Replace:
-		c.renew(drift.Mend, drift.Reason)
+	case drift.Repair == Create || drift.Repair == Replace:
+		c.renew(drift.Repair, drift.Reason)
 	case c.Prior.Status == Tainted:
 		c.Replace("an earlier apply left it tainted")
 	case fixed >= 0:
 		c.Replace(describe(c.Diffs[fixed]))
 	case forced:
 		c.Replace("-replace names it")
-	case drift.Mend == Update:
+	case drift.Repair == Update:
 		c.Update(drift.Reason)
 	case c.stale:
 		c.Update("an earlier apply did not finish it")

@@ -55,9 +55,9 @@ func (p hostProvider) Refresh(_ context.Context, r *Resource, _ *Lab) (Drift, er
 	}
 	switch m, exists := p.machine(r.ID); {
 	case !exists:
-		return Drift{Mend: Create, Reason: "it is gone"}, nil
+		return Drift{Repair: Create, Reason: "it is gone"}, nil
 	case !m.up:
-		return Drift{Mend: Update, Reason: "it is stopped", Down: true}, nil
+		return Drift{Repair: Update, Reason: "it is stopped", Down: true}, nil
 	default:
 		return Drift{}, nil
 	}
@@ -173,7 +173,7 @@ func (p appProvider) Refresh(_ context.Context, r *Resource, state *Lab) (Drift,
 	case !m.up:
 		return Drift{}, errors.New("its host does not answer")
 	case m.app.id != r.ID:
-		return Drift{Mend: Update, Reason: "it was uninstalled"}, nil
+		return Drift{Repair: Update, Reason: "it was uninstalled"}, nil
 	default:
 		return Drift{}, nil
 	}
@@ -268,7 +268,7 @@ func (p trialProvider) Plan(_ context.Context, c *Change) error {
 			c.Update("runs are missing")
 			steps = append(steps, c.Add(&Step{
 				Kind: "run", ID: fmt.Sprint("run ", c.Addr, " on ", host), After: []*Step{p.planLoad(c, "probe", host)},
-				Lock: host, Spends: spends.Get(c.Planned.Args), Noise: NeedsQuiet, Estimate: time.Duration(left) * time.Minute, Run: p.runs(i, left),
+				Lock: host, Destructive: spends.Get(c.Planned.Args), Noise: NeedsQuiet, Estimate: time.Duration(left) * time.Minute, Run: p.runs(i, left),
 			}))
 		}
 	}
@@ -297,7 +297,7 @@ func (p trialProvider) runs(i, left int) run {
 		r := task.Resource
 		host := task.Lab.Get(on.Get(r.Args)[i])
 		if spends.Get(r.Args) {
-			err = task.Spend()
+			err = task.Taint()
 		}
 		for ; left > 0 && err == nil; left-- {
 			err = p.on(host.ID, fmt.Sprint("run ", r.Addr, " on ", host.Addr), func(m *machine) error {

@@ -62,7 +62,7 @@ func (g *graph) add(c *Change) {
 // spendLast has each step that spends a resource wait for the others that lock it.
 func (g *graph) spendLast() {
 	for _, spender := range g.steps {
-		if !spender.Spends {
+		if !spender.Destructive {
 			continue
 		}
 		for _, s := range g.steps {

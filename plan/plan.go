@@ -159,7 +159,7 @@ func (e *Engine) change(ctx context.Context, p *Plan, g *graph, inst *schema.Ins
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	c := &Change{Addr: r.Addr, Prior: p.Prior.Get(r.Addr), Planned: r, Lab: p.whole, PriorLab: p.Prior, Supposed: p.Supposed(), graph: g}
+	c := &Change{Addr: r.Addr, Prior: p.Prior.Get(r.Addr), Planned: r, Lab: p.whole, PriorLab: p.Prior, Hypothetical: p.Hypothetical(), graph: g}
 	c.decide(drift, covers(p.options.Replace, r.Addr))
 	if err := e.providers[r.Addr.Type].Plan(ctx, c); err != nil {
 		return nil, append(diags, r.Args.Errorf(nil, "Cannot plan "+r.Addr.String(), "%s", phrase.Sentence(err)))
@@ -238,7 +238,7 @@ func (e *Engine) deleteStep(c *Change) *Step {
 
 // lasting returns the outputs that the state will have, given those of the whole configuration.
 func (p *Plan) lasting(outputs map[string]cty.Value) map[string]cty.Value {
-	if p.options.Teardown != nil || p.Supposed() {
+	if p.options.Teardown != nil || p.Hypothetical() {
 		return nil
 	}
 	if p.options.Partial {

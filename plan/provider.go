@@ -33,8 +33,8 @@ type Provider interface {
 
 // Drift is what happened to a resource outside vlab. The zero Drift says that nothing did.
 type Drift struct {
-	// Mend is the action that undoes it: [Create] if the resource is gone.
-	Mend   Action
+	// Repair is the action that undoes it: [Create] if the resource is gone.
+	Repair Action
 	Reason string
 	// Down is set if what lives in the resource cannot be asked until it is mended. Their steps
 	// are then all planned again.

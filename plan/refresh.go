@@ -47,8 +47,8 @@ func (e *Engine) refresh(ctx context.Context, stored *State) (map[schema.Addr]Dr
 				drifts[r.Addr] = drift
 				for _, resident := range state.Residents(r.Addr) {
 					if drift.Down {
-						drifts[resident.Addr] = Drift{Mend: Update, Reason: r.Addr.String() + " is down"}
-					} else if drift.Mend == Keep || drift.Mend == Update {
+						drifts[resident.Addr] = Drift{Repair: Update, Reason: r.Addr.String() + " is down"}
+					} else if drift.Repair == Keep || drift.Repair == Update {
 						next = append(next, resident)
 					}
 				}

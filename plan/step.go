@@ -24,12 +24,12 @@ type Step struct {
 	Finally []*Step
 	// Lock, if set, names what the step needs for itself while it runs.
 	Lock schema.Addr
-	// Spends is set if the step will leave that unfit for use. It then comes after the others that
-	// lock it, and calls [Task.Spend] before it does.
-	Spends   bool
-	Noise    Noise
-	Estimate time.Duration
-	Run      func(context.Context, *Task) error
+	// Destructive is set if the step will leave that unfit for use. It then comes after the others that
+	// lock it, and calls [Task.Taint] before it does.
+	Destructive bool
+	Noise       Noise
+	Estimate    time.Duration
+	Run         func(context.Context, *Task) error
 	// Ahead, if set, does some of Run's work early, in the resource of a step that this one waits for,
 	// if that calls [Task.Meanwhile]. Run does what is left, which may be all, and meets any error again.
 	Ahead func(ctx context.Context, in *Resource) error
@@ -77,8 +77,8 @@ type Task struct {
 	Reached *Lab
 	// Doing tells the user what the step is at. Note tells them something worth keeping.
 	Doing, Note func(text string)
-	// Spend marks what the step locks as [Tainted].
-	Spend func() error
+	// Taint marks what the step locks as [Tainted].
+	Taint func() error
 	// Upcoming returns the steps of this apply that have not started.
 	Upcoming func() []*Step
 	// Meanwhile runs the [Step.Ahead] of the steps that wait for this one. They read Resource.

@@ -46,5 +46,5 @@ func (e *Engine) Suppose(ctx context.Context, config *schema.Config, vars schema
 	return state, append(vars.Unset(), diags...)
 }
 
-// Supposed reports whether the plan starts from a state that [Engine.Suppose] returned.
-func (p *Plan) Supposed() bool { return p.state.supposed }
+// Hypothetical reports whether the plan starts from a state that [Engine.Suppose] returned.
+func (p *Plan) Hypothetical() bool { return p.state.supposed }

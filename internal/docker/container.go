@@ -139,7 +139,7 @@ type Attached struct {
 func (c *Client) Attach(ctx context.Context, spec Spec) (*Attached, error) {
 	args := []string{
 		"run", "--rm", "--interactive", "--pull=never", "--log-driver=none", "--name", spec.Name, "--label", spec.Label,
-		// Probes need little CPU, but they need it on time.
+		// Agents need little CPU, but they need it on time.
 		"--cpu-shares=16384",
 	}
 	if spec.Network != "" {

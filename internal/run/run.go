@@ -40,7 +40,7 @@ func (t *trial) phases() []phase {
 		{t.play, ""},
 		{t.heal, "healing"},
 		{t.stopRecording, ""},
-		{t.checkFailover, "checking that it can fail over again"},
+		{t.checkFailover, ""},
 		{t.restore, ""},
 	}
 }
@@ -111,5 +111,6 @@ func (t *trial) checkFailover(ctx context.Context) error {
 	if t.Balancer == nil || t.e.Scenario.Destructive() {
 		return nil
 	}
+	t.doing("checking that it can fail over again")
 	return t.Balancer.CheckFailover(ctx, t.run)
 }

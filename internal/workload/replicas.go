@@ -158,7 +158,7 @@ func (w *Workload) Enough() error {
 // whole returns nil if the replicas are all there and ready, and no other lingers with connections.
 func (w *Workload) whole() error {
 	pods, ready := w.Pods(), w.readyEndpoints()
-	if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return kube.Leaving(pod) }); i >= 0 {
+	if i := slices.IndexFunc(pods, kube.Leaving); i >= 0 {
 		return fmt.Errorf("the replica %s has not stopped", pods[i].Name)
 	}
 	serves := func(pod *corev1.Pod, e endpoint) bool { return pod.Name == e.pod && kube.PodReady(pod) }

@@ -36,7 +36,7 @@ func startReplica(t *testing.T, protocol agent.Protocol) *replica {
 		t.Fatal(err)
 	}
 	r := &replica{Listener: listener, control: new(control)}
-	go func() { _ = (&server{node: "east", control: r.control}).serve(protocol, r) }()
+	go func() { _ = protocols()[protocol].serve(&server{node: "east", control: r.control}, r) }()
 	t.Cleanup(func() {
 		_ = listener.Close()
 		r.hangUp()

@@ -10,26 +10,11 @@ import (
 	"vlab/internal/agent"
 )
 
-// connection speaks one protocol. A new one is reserved for its first request.
-type connection interface {
-	// reserve claims it for one request, unless it is known to be closed or has no room.
-	reserve() bool
-	// ask makes that request. An answer that is no success is no error.
-	ask(context.Context) (answer, error)
-	close()
-}
-
-type answer struct {
-	ok bool
-	// status is the protocol's own code for it.
-	status, node string
-}
-
 // pool finds each request a connection. Most protocols carry one request at a time, so a request
 // that gets no answer takes its connection with it. Those on HTTP/2 share one, which outlives them.
 type pool struct {
-	load   agent.Load
-	shared bool
+	load agent.Load
+	protocol
 
 	mu   sync.Mutex
 	kept []connection
@@ -40,7 +25,7 @@ type pool struct {
 const mostIdle = 8
 
 func newPool(load agent.Load) *pool {
-	p := &pool{load: load, shared: load.Protocol == agent.H2C || load.Protocol == agent.GRPC}
+	p := &pool{load: load, protocol: protocols()[load.Protocol]}
 	switch {
 	case load.Pooled && p.shared:
 		p.room = 1
@@ -82,16 +67,10 @@ func (p *pool) ask(ctx context.Context) (a answer, err error) {
 }
 
 func (p *pool) open(ctx context.Context) (connection, error) {
-	switch p.load.Protocol {
-	case agent.HTTP, agent.H2C:
-		return openHTTP(ctx, p.load)
-	case agent.GRPC:
-		return openGRPC(p.load)
-	case agent.TCP, agent.Connect, agent.Redis:
-		return openTCP(ctx, p.load)
-	default:
+	if p.protocol.open == nil {
 		return nil, fmt.Errorf("there is no protocol %q", p.load.Protocol)
 	}
+	return p.protocol.open(ctx, p.load)
 }
 
 // take reserves the connection that was kept last, or returns nil.

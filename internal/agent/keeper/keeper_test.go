@@ -3,6 +3,7 @@ package keeper
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -37,14 +38,14 @@ func (n *node) note(call string) error {
 func (n *node) Mark(id string) error   { return n.note(id + ":mark") }
 func (n *node) Unmark(id string) error { return n.note(id + ":unmark") }
 func (n *node) Perform(id string, a agent.Action) error {
-	what := strings.Join(a.Command, "") + string(a.Signal)
+	what := slices.Concat(a.Command, []string{string(a.Signal)})
 	for _, pid := range a.PIDs {
-		what += fmt.Sprint("+", pid)
+		what = append(what, fmt.Sprint("+", pid))
 	}
 	for _, pid := range a.Except {
-		what += fmt.Sprint("-", pid)
+		what = append(what, fmt.Sprint("-", pid))
 	}
-	return n.note(id + ":" + what)
+	return n.note(id + ":" + strings.Join(what, ""))
 }
 
 // take returns the calls since it was last used, once all goroutines wait.
@@ -117,7 +118,7 @@ func TestEachInjectionIsUndoneOnce(t *testing.T) {
 		n.ok(k.Inject(cut("b")))
 		time.Sleep(59*time.Second - 1)
 		n.want("a:mark a:cut a:drop b:mark b:cut b:drop")
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		n.want("a:join a:pass a:unmark")
 		for _, id := range []string{"a", "b", "b"} {
 			if expired, err := k.Undo(id); expired != (id == "a") || err != nil {

@@ -20,6 +20,9 @@ const (
 	KubeVIPType = "kube_vip"
 )
 
+// KubeVIPOwner marks the objects of a kube_vip, of which a cluster has one. Those of other blocks have their resource's ID.
+const KubeVIPOwner = "kube-vip"
+
 // What others read of a cluster.
 var (
 	NodeImage = schema.String("node_image",

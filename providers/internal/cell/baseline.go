@@ -15,7 +15,7 @@ func (p Provider) awaitBaselines(c *plan.Change) (steps []*plan.Step, err error)
 		if awaited := c.Awaits(addr); len(awaited) > 0 {
 			c.Update("its baseline " + addr.String() + " changes")
 			steps = append(steps, awaited...)
-		} else if c.Action == plan.Keep && !c.Supposed {
+		} else if c.Action == plan.Keep && !c.Hypothetical {
 			if err := p.checkPin(c, addr); err != nil {
 				return nil, err
 			}

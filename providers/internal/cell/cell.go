@@ -67,7 +67,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	for _, r := range surroundings(c.Planned.Args, c.Lab) {
 		c.DependOn(r.Addr)
 	}
-	if c.Supposed {
+	if c.Hypothetical {
 		compare(c)
 		_, err := p.awaitBaselines(c)
 		return err
@@ -103,7 +103,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		}
 		step := &plan.Step{
 			Kind: "run", ID: "run " + c.Addr.String(), After: loads,
-			Lock: e.Cluster.Addr, Spends: e.Scenario.Destructive(), Noise: plan.NeedsQuiet, Estimate: e.Estimate(left.total()),
+			Lock: e.Cluster.Addr, Destructive: e.Scenario.Destructive(), Noise: plan.NeedsQuiet, Estimate: e.Estimate(left.total()),
 			Run: withSeries(func(ctx context.Context, task *plan.Task) error { return p.run(ctx, task, i) }),
 		}
 		if len(envs) > 1 {

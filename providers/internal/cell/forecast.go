@@ -15,7 +15,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 	)
 	if prior := in.Prior.Get(cell.Addr); prior != nil {
 		measured = metrics.Get(prior.Computed)
-		if in.Supposed() {
+		if in.Hypothetical() {
 			before = p.experimentOn(0, prior.Args, in.Prior).Scenario.Prediction().Bands
 		} else if series, err := p.dir(prior).Series(); err == nil { // if it mattered, there would be no plan
 			before = series.Predictions

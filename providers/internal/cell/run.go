@@ -32,7 +32,7 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 	e := p.experimentOn(i, r.Args, task.Lab)
 	return session.With(ctx, p.host, e, task.Doing, func(ctx context.Context, runner *run.Runner) error {
 		if e.Scenario.Destructive() {
-			if err := task.Spend(); err != nil {
+			if err := task.Taint(); err != nil {
 				return err
 			}
 		}

@@ -36,15 +36,15 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (p
 		return plan.Drift{}, err
 	}
 	drift := found.drift(c)
-	if moved && (drift.Mend == plan.Keep || drift.Mend == plan.Update) {
-		return plan.Drift{Mend: plan.Replace, Reason: nodeImage.Get(c.Args) + " has other content"}, nil
+	if moved && (drift.Repair == plan.Keep || drift.Repair == plan.Update) {
+		return plan.Drift{Repair: plan.Replace, Reason: nodeImage.Get(c.Args) + " has other content"}, nil
 	}
-	if drift.Mend != plan.Keep {
+	if drift.Repair != plan.Keep {
 		return drift, nil
 	}
 	drift = p.askKubernetes(ctx, c)
 	if p.Host.Journal(c.Cluster).Exists() {
-		drift.Mend, drift.Reason, drift.Only = plan.Update, "vlab was stopped during a fault, whose undo must be finished", nil
+		drift.Repair, drift.Reason, drift.Only = plan.Update, "vlab was stopped during a fault, whose undo must be finished", nil
 	}
 	return drift, context.Cause(ctx)
 }
@@ -104,17 +104,17 @@ func (s sighting) displaced(c resource) (names []string) {
 
 func (s sighting) drift(c resource) plan.Drift {
 	replace := func(format string, args ...any) plan.Drift {
-		return plan.Drift{Mend: plan.Replace, Reason: fmt.Sprintf(format, args...)}
+		return plan.Drift{Repair: plan.Replace, Reason: fmt.Sprintf(format, args...)}
 	}
 	down := func(nodes []string, problem string) plan.Drift {
 		for i, name := range nodes {
 			nodes[i] = c.Node(name)
 		}
 		slices.Sort(nodes)
-		return plan.Drift{Mend: plan.Update, Down: true, Reason: problem + ": " + phrase.And(phrase.Quoted(nodes))}
+		return plan.Drift{Repair: plan.Update, Down: true, Reason: problem + ": " + phrase.And(phrase.Quoted(nodes))}
 	}
 	if len(s.containers) == 0 {
-		return plan.Drift{Mend: plan.Create, Reason: "it was deleted outside vlab"}
+		return plan.Drift{Repair: plan.Create, Reason: "it was deleted outside vlab"}
 	}
 	for _, node := range c.Nodes() {
 		if !s.has(c.Container(node)) {
@@ -153,17 +153,17 @@ func isProbe(c resource, container string) bool {
 func (p Provider) askKubernetes(ctx context.Context, c resource) plan.Drift {
 	client, err := kube.New(p.Host.Kubeconfig(c.Cluster))
 	if err != nil {
-		return plan.Drift{Mend: plan.Update, Down: true, Reason: "its kubeconfig is missing or damaged"}
+		return plan.Drift{Repair: plan.Update, Down: true, Reason: "its kubeconfig is missing or damaged"}
 	}
 	nodes, err := client.Nodes(ctx)
 	if err != nil {
-		return plan.Drift{Mend: plan.Update, Down: true, Reason: "its API server does not answer: " + err.Error()}
+		return plan.Drift{Repair: plan.Update, Down: true, Reason: "its API server does not answer: " + err.Error()}
 	}
 	var edited []string
 	for _, name := range c.Nodes() {
 		node := nodes[c.Container(name)]
 		if node == nil {
-			return plan.Drift{Mend: plan.Update, Reason: fmt.Sprintf("its node %q was deleted from Kubernetes outside vlab", name)}
+			return plan.Drift{Repair: plan.Update, Reason: fmt.Sprintf("its node %q was deleted from Kubernetes outside vlab", name)}
 		}
 		if mislabelled(node, labeller(c, name)) {
 			edited = append(edited, name)
@@ -172,5 +172,5 @@ func (p Provider) askKubernetes(ctx context.Context, c resource) plan.Drift {
 	if edited == nil {
 		return plan.Drift{}
 	}
-	return plan.Drift{Mend: plan.Update, Only: []string{worker.Name}, Reason: "labels or taints were edited outside vlab on " + phrase.And(phrase.Quoted(edited))}
+	return plan.Drift{Repair: plan.Update, Only: []string{worker.Name}, Reason: "labels or taints were edited outside vlab on " + phrase.And(phrase.Quoted(edited))}
 }

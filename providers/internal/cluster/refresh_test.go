@@ -45,7 +45,7 @@ func TestDriftInDocker(t *testing.T) {
 				map[string]netip.Addr{"k-control-plane": netip.MustParseAddr("10.0.0.2"), "k-worker": netip.MustParseAddr("10.0.0.3")},
 			}
 			tc.edit(&s)
-			if got := s.drift(c); got.Mend != tc.mend || !strings.Contains(got.Reason, tc.reason) || got.Down != (tc.mend == plan.Update) {
+			if got := s.drift(c); got.Repair != tc.mend || !strings.Contains(got.Reason, tc.reason) || got.Down != (tc.mend == plan.Update) {
 				t.Errorf("got %+v, want %q with %q", got, tc.mend, tc.reason)
 			}
 		})

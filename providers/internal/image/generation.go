@@ -17,7 +17,7 @@ var bases = schema.Map("bases", "The ID that each base image of a `build` had in
 // otherwise keep the image that they have under its tag, and cells their series.
 func (p Provider) planGeneration(ctx context.Context, c *plan.Change, image images.Image) (_ images.Image, err error) {
 	image.Generation = ""
-	if image.Kind == images.Build && c.Prior != nil && !c.Supposed && attr.ImageBuild.IsSet(c.Prior.Args) {
+	if image.Kind == images.Build && c.Prior != nil && !c.Hypothetical && attr.ImageBuild.IsSet(c.Prior.Args) {
 		current, err := p.Host.Images.Bases(ctx, image)
 		if err != nil {
 			return image, err
@@ -37,7 +37,7 @@ func (p Provider) planGeneration(ctx context.Context, c *plan.Change, image imag
 	if attr.Generation.Set(c.Planned.Computed, image.Generation); image.Generation != "" {
 		image.Content, err = p.Host.Images.FileContent(image)
 	}
-	if c.Supposed {
+	if c.Hypothetical {
 		bases.Set(c.Planned.Computed, map[string]string{})
 	}
 	return image, err

@@ -18,7 +18,7 @@ import (
 // Ref returns the content to plan for a ref, given the image that the resource had before.
 // It is empty if only apply can tell. Without a prior resource, Docker is not asked.
 func Ref(ctx context.Context, store *images.Store, c *plan.Change, image, prior images.Image) (string, error) {
-	if c.Supposed { // one ref is taken to mean one content
+	if c.Hypothetical { // one ref is taken to mean one content
 		return fmt.Sprintf("%x", sha256.Sum256([]byte(image.Source))), nil
 	}
 	if c.Prior == nil {
@@ -49,7 +49,7 @@ func Content(c *plan.Change, image images.Image) (changed bool) {
 	if image.Content != "" && image.Content == prior {
 		return false
 	}
-	if c.Supposed && image.Kind == images.Ref {
+	if c.Hypothetical && image.Kind == images.Ref {
 		c.Update("its image is now " + image.Source)
 	} else if prior != "" {
 		c.Update(image.Source+" has other content", schema.Difference{Old: setting(prior), New: setting(image.Content)})
@@ -60,7 +60,7 @@ func Content(c *plan.Change, image images.Image) (changed bool) {
 // Load returns the step that loads an image into a cluster, or nil if all its nodes have it.
 // The step waits for the cluster and for the image's block, if it has one.
 func Load(ctx context.Context, store *images.Store, c *plan.Change, image images.Image, block schema.Addr, into cluster.Cluster) (*plan.Step, error) {
-	if into.ID != "" && image.Content != "" && !c.Supposed && !c.Down(into.Addr) {
+	if into.ID != "" && image.Content != "" && !c.Hypothetical && !c.Down(into.Addr) {
 		lacking, err := store.Lacking(ctx, image, into.Containers(into.Nodes()))
 		if err != nil || len(lacking) == 0 {
 			return nil, err

@@ -24,7 +24,7 @@ func chooseAddress(subnet, chosen string) (string, error) {
 	ip, err := netip.ParseAddr(chosen)
 	size := last - binary.BigEndian.Uint32(first[:]) + 1
 	if least := fromEnd(size - 1 - min(size/2, 256)); err != nil || ip.Less(least) || !ip.Less(fromEnd(0)) {
-		return "", fmt.Errorf("the address %s is not from %s to %s, the part of the cluster's subnet that nodes and probes leave free", chosen, least, fromEnd(1))
+		return "", fmt.Errorf("the address %s is not from %s to %s, the part of the cluster's subnet that nodes and clients leave free", chosen, least, fromEnd(1))
 	}
 	return chosen, nil
 }

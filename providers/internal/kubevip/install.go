@@ -46,7 +46,7 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *cluster.Co
 		return err
 	}
 	applied, err := roll.Apply(ctx, kube.Bundle{
-		Documents: in.others, Owner: kubevip.Name, Namespace: kubevip.Namespace,
+		Documents: in.others, Owner: attr.KubeVIPOwner, Namespace: kubevip.Namespace,
 		Yield: func(d kube.Document, owner string) (bool, error) {
 			other := roll.Keeper(owner)
 			if other != nil && !rollout.GrantsAccess(d) {
@@ -128,7 +128,7 @@ func deleteCopies(ctx context.Context, client *kube.Client, vip resource) error 
 			return err
 		}
 		runs, _, _ := unstructured.NestedString(object.Object, "spec", "template", "metadata", "labels", kube.NameLabel)
-		if !kube.Applied(object) && (object.Owner() == kubevip.Name || runs == kubevip.Name) {
+		if !kube.Applied(object) && (object.Owner() == attr.KubeVIPOwner || runs == kubevip.Name) {
 			copies = append(copies, object)
 		}
 	}

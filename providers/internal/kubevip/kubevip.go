@@ -99,7 +99,7 @@ func showOverrides(c *plan.Change, img images.Image) error {
 
 // planAddress computes the VIP as far as it is known.
 func planAddress(c *plan.Change, in cluster.Cluster) error {
-	if c.Supposed && !c.New() && !address.IsSet(c.Planned.Args) && !address.IsSet(c.Prior.Args) {
+	if c.Hypothetical && !c.New() && !address.IsSet(c.Planned.Args) && !address.IsSet(c.Prior.Args) {
 		return nil // it keeps the supposed one
 	}
 	attr.Address.SetUnknown(c.Planned.Computed)
@@ -107,7 +107,7 @@ func planAddress(c *plan.Change, in cluster.Cluster) error {
 	if known {
 		attr.Address.Set(c.Planned.Computed, chosen)
 	}
-	if in.ID == "" || c.Supposed || !known && address.IsSet(c.Planned.Args) {
+	if in.ID == "" || c.Hypothetical || !known && address.IsSet(c.Planned.Args) {
 		return nil
 	}
 	return setAddress(c.Planned, c.Lab)

@@ -55,16 +55,16 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 	case r.Status != plan.Ready:
 		return plan.Drift{}, nil // vlab itself left it so
 	case edit != "":
-		return plan.Drift{Mend: plan.Update, Reason: "its " + edit + " outside vlab"}, nil
+		return plan.Drift{Repair: plan.Update, Reason: "its " + edit + " outside vlab"}, nil
 	case len(lacking) > 0:
-		return plan.Drift{Mend: plan.Update, Only: []string{loaded}, Reason: fmt.Sprintf("its image is missing on %q", in.Node(lacking[0]))}, nil
+		return plan.Drift{Repair: plan.Update, Only: []string{loaded}, Reason: fmt.Sprintf("its image is missing on %q", in.Node(lacking[0]))}, nil
 	case len(misplaced) > 0:
 		what := "node label"
 		if vip.ControlPlane {
 			what = "static pod"
 		}
 		reason := "its " + what + " is out of place on " + phrase.And(phrase.Quoted(misplaced))
-		return plan.Drift{Mend: plan.Update, Only: []string{vipNodes.Name()}, Reason: reason}, nil
+		return plan.Drift{Repair: plan.Update, Only: []string{vipNodes.Name()}, Reason: reason}, nil
 	default:
 		return plan.Drift{}, nil
 	}

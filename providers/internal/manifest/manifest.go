@@ -57,7 +57,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		return err
 	}
 	compare(c)
-	if c.Action == plan.Keep && !c.Supposed {
+	if c.Action == plan.Keep && !c.Hypothetical {
 		if err := p.findDrift(ctx, c, in, bundle); err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	var loads []*plan.Step
 	for _, block := range slices.Compact(slices.SortedFunc(maps.Values(blocks.Get(c.Planned.Args)), schema.Addr.Compare)) {
 		c.DependOn(block)
-		if c.Supposed && c.Action == plan.Keep {
+		if c.Hypothetical && c.Action == plan.Keep {
 			continue
 		}
 		load, err := imageplan.Load(ctx, p.Host.Images, c, attr.ImageOf(c.Lab.Get(block)), block, in)

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"vlab/internal/balancer/kubevip"
 	"vlab/internal/cluster"
 	"vlab/internal/host"
 	"vlab/internal/kube"
@@ -56,7 +55,7 @@ func (r *Rollout) Release(ctx context.Context, keep []kube.Live) error {
 
 func ownerOf(r *plan.Resource) string {
 	if r.Addr.Type == attr.KubeVIPType {
-		return kubevip.Name
+		return attr.KubeVIPOwner
 	}
 	return r.ID
 }

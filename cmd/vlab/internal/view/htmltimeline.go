@@ -80,7 +80,7 @@ func (r htmlRun) Timeline() htmlTimeline {
 	if run.Record.Holder != "" {
 		out.Lanes = append(out.Lanes, htmlLane{"arp", "ARP", each(t.ARP, out.Time.nodeBar)})
 	}
-	entries := ration(t.Entries, r.entries)
+	entries := limitEntries(t.Entries, r.entries)
 	out.Omitted = t.Omitted + len(t.Entries) - len(entries)
 	out.Entries = each(entries, func(e timeline.Entry) htmlEntry {
 		return htmlEntry{offset(e.At), string(e.Kind), printable(e.From), printable(e.Text)}
@@ -134,8 +134,8 @@ func union(spans []timeline.Span) (joined []timeline.Span) {
 	return joined
 }
 
-// ration keeps at most n entries. Those that the lanes show as well go first.
-func ration(entries []timeline.Entry, n int) []timeline.Entry {
+// limitEntries keeps at most n entries. Those that the lanes show as well go first.
+func limitEntries(entries []timeline.Entry, n int) []timeline.Entry {
 	if len(entries) <= n {
 		return entries
 	}

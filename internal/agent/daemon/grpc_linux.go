@@ -22,7 +22,7 @@ type grpcChannel struct {
 	headers metadata.MD
 }
 
-func openGRPC(load agent.Load) (_ connection, err error) {
+func openGRPC(_ context.Context, load agent.Load) (_ connection, err error) {
 	c := &grpcChannel{wire: &wire{load: load}, headers: metadata.New(load.Headers)}
 	authority := strings.Join(c.headers.Get("host"), "")
 	c.headers.Delete("host")
@@ -52,4 +52,24 @@ func (c *grpcChannel) ask(ctx context.Context) (answer, error) {
 	default:
 		return answer{reply.GetStatus() == health.HealthCheckResponse_SERVING, reply.GetStatus().String(), strings.Join(header.Get(nodeHeader), "")}, nil
 	}
+}
+
+func (s *server) serveGRPC(clients net.Listener) error {
+	rpc := grpc.NewServer()
+	health.RegisterHealthServer(rpc, healthServer{server: s})
+	return rpc.Serve(clients)
+}
+
+type healthServer struct {
+	health.UnimplementedHealthServer
+	*server
+}
+
+// Check implements [health.HealthServer].
+func (s healthServer) Check(ctx context.Context, _ *health.HealthCheckRequest) (*health.HealthCheckResponse, error) {
+	reply := &health.HealthCheckResponse{Status: health.HealthCheckResponse_SERVING}
+	if s.control.refuses() {
+		reply.Status = health.HealthCheckResponse_NOT_SERVING
+	}
+	return reply, grpc.SetHeader(ctx, metadata.Pairs(nodeHeader, s.node))
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"regexp"
@@ -71,4 +72,31 @@ func (c *tcpConnection) exchange(request string, deadline time.Time) (string, er
 	}
 	line, err := c.lines.ReadSlice('\n')
 	return strings.TrimSpace(string(line)), err
+}
+
+// In plain TCP the server answers each line with one of these words and its node.
+const (
+	tcpServing  = "ok"
+	tcpRefusing = "unavailable"
+)
+
+func (s *server) serveLines(clients net.Listener) error {
+	for {
+		conn, err := clients.Accept()
+		if err != nil {
+			return err
+		}
+		go s.answerLines(conn)
+	}
+}
+
+func (s *server) answerLines(conn net.Conn) {
+	defer conn.Close()
+	for lines := bufio.NewScanner(conn); lines.Scan(); {
+		word := tcpServing
+		if s.control.refuses() {
+			word = tcpRefusing
+		}
+		fmt.Fprintln(conn, word, s.node) // if this fails, so does the next read
+	}
 }

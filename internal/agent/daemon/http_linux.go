@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"time"
 
 	"vlab/internal/agent"
 )
@@ -80,4 +81,18 @@ func fetch(ctx context.Context, f agent.Fetch) (*agent.Fetched, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, longestBody))
 	return &agent.Fetched{Status: resp.StatusCode, Body: string(body)}, err
+}
+
+func (s *server) serveGets(clients net.Listener) error { return serveHTTP(clients, s) }
+
+func serveHTTP(listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, Protocols: new(http.Protocols)}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
+	return server.Serve(listener)
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set(nodeHeader, s.node)
+	failIf(w, s.control.refuses())
 }
