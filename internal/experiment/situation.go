@@ -51,7 +51,7 @@ func (e Experiment) situation(nodes []string, holder string, hold time.Duration)
 		ByName: e.Clients.ByName, Pooled: e.Clients.Pooled, PlainHTTP: e.Clients.Protocol == agent.HTTP,
 		Hinted: w.WantsHints(), Spread: w.Replicas > 1 && len(w.Nodes) > 1 && len(cluster.Without(w.Nodes, all...)) > 0,
 		Workload: predict.Workload{
-			Replicas: w.Replicas, Readiness: predict.Probe(w.Readiness), Liveness: predict.Probe(w.Liveness), PreStop: w.PreStop, Grace: w.Grace,
+			Replicas: w.Replicas, Readiness: w.Readiness, Liveness: w.Liveness, PreStop: w.PreStop, Grace: w.Grace,
 		},
 	}
 	s.FewestLost, s.MostLost = e.lostReplicas(nodes)

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,7 +110,7 @@ func (t *trial) prove(ctx context.Context, in *injection) error {
 			// Quiet clients prove nothing of a drain that never took place.
 			return voidf("the fault did not finish: %w", timeout)
 		} else if err != nil {
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		worked = t.Monitor.Now()
 	}

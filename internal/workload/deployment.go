@@ -13,6 +13,7 @@ import (
 	"vlab/internal/agent"
 	"vlab/internal/images"
 	"vlab/internal/kube"
+	"vlab/internal/predict"
 )
 
 const redisPort = 6379
@@ -35,7 +36,7 @@ func (w *Workload) deployment(image images.Image) *apps.DeploymentApplyConfigura
 }
 
 func (w *Workload) container(image images.Image) *core.ContainerApplyConfiguration {
-	readiness, liveness := w.Readiness.configuration(), w.Liveness.configuration()
+	readiness, liveness := probe(w.Readiness), probe(w.Liveness)
 	container := core.Container().WithName("server").WithImage(image.Tag()).WithImagePullPolicy(corev1.PullNever).
 		WithReadinessProbe(readiness).WithLivenessProbe(liveness)
 	if pause := w.PreStop; pause > 0 {
@@ -55,7 +56,7 @@ func (w *Workload) container(image images.Image) *core.ContainerApplyConfigurati
 		core.EnvVar().WithName(agent.NodeVariable).WithValueFrom(core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName"))))
 }
 
-func (p Probe) configuration() *core.ProbeApplyConfiguration {
+func probe(p predict.Probe) *core.ProbeApplyConfiguration {
 	return core.Probe().WithPeriodSeconds(int32(p.Period / time.Second)).WithTimeoutSeconds(int32(p.Timeout / time.Second)).
 		WithFailureThreshold(int32(p.FailureThreshold))
 }

@@ -7,6 +7,7 @@ import (
 	"vlab/internal/agent"
 	"vlab/internal/images"
 	"vlab/internal/kube"
+	"vlab/internal/predict"
 )
 
 // The Deployment and the Service of vlab's own workload. A cluster runs one cell at a time.
@@ -32,7 +33,7 @@ type Spec struct {
 	// Local sends a request only to the replicas on the node that it arrives at.
 	Local bool
 
-	Readiness, Liveness Probe
+	Readiness, Liveness predict.Probe
 	// PreStop is the pause before a replica gets SIGTERM, and Grace the time until SIGKILL.
 	PreStop, Grace time.Duration
 
@@ -46,12 +47,6 @@ type ServicePort struct {
 	kube.Name
 	// Port is a number or a name.
 	Port string
-}
-
-// Probe is one of the kubelet's checks of a replica.
-type Probe struct {
-	Period, Timeout  time.Duration
-	FailureThreshold int
 }
 
 // Deployed reports whether the replicas are vlab's to start and to place.

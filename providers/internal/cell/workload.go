@@ -16,6 +16,7 @@ import (
 	"vlab/internal/images"
 	"vlab/internal/kube"
 	"vlab/internal/phrase"
+	"vlab/internal/predict"
 	"vlab/internal/workload"
 	"vlab/schema"
 )
@@ -82,9 +83,9 @@ func parseService(s string) (*workload.ServicePort, error) {
 // workloadOf reads the workload block. Where its replicas may run depends on the fault.
 func workloadOf(args *schema.Values, vip *balancer.VIP) workload.Spec {
 	block := workloadBlock.One(args)
-	probeOf := func(n *schema.Nested) workload.Probe {
+	probeOf := func(n *schema.Nested) predict.Probe {
 		v := n.One(block)
-		return workload.Probe{Period: probePeriod.Get(v), Timeout: probeTimeout.Get(v), FailureThreshold: probeThreshold.Get(v)}
+		return predict.Probe{Period: probePeriod.Get(v), Timeout: probeTimeout.Get(v), FailureThreshold: probeThreshold.Get(v)}
 	}
 	var users *workload.ServicePort
 	if name, ok := service.Lookup(block); ok {
