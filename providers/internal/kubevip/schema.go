@@ -50,7 +50,7 @@ var (
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: attr.KubeVIPType,
-		Doc:  "kube-vip in ARP mode, for Services or for the API server. A change to `holder` or `nodes` is a move, and any other rolls its pods.",
+		Doc:  "kube-vip in ARP mode, for Services or for the API server. Changing `holder` or `nodes` only relabels nodes. Any other change reinstalls kube-vip.",
 		Args: schema.Block{Attrs: []schema.Field{
 			inCluster, vipMode, election, image, vipNodes, vipHolder,
 			leaseDuration, renewDeadline, retryPeriod, arpInterval, address, env, from,
