@@ -1,8 +1,11 @@
 package fault
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"vlab/internal/agent"
 	"vlab/internal/cluster"
@@ -17,18 +20,22 @@ func shell(script string, args ...string) agent.Action {
 func freeze(pids ...int) agent.Action { return agent.Action{Signal: agent.Stop, PIDs: pids} }
 func thaw(pids ...int) agent.Action   { return agent.Action{Signal: agent.Continue, PIDs: pids} }
 
+const adminConfig = "/etc/kubernetes/admin.conf"
+
 // Kubectl returns an action for a control plane, which has that program and its credentials.
 func Kubectl(args ...string) agent.Action {
-	return agent.Action{Command: append([]string{"kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"}, args...)}
+	return agent.Action{Command: append([]string{"kubectl", "--kubeconfig=" + adminConfig}, args...)}
 }
 
-// undoByKubectl has the first control plane end a fault that vlab injects through the API server.
-func undoByKubectl(args ...string) map[string]NodeActions {
-	return onEach([]string{cluster.ControlPlane}, nil, []agent.Action{Kubectl(args...)})
-}
-
-func patchArgs(kind string, name kube.Name, patch string) []string {
-	return []string{"patch", "--namespace=" + name.Namespace, kind + "/" + name.Name, "--field-manager=" + kube.FaultManager, "--patch=" + patch}
+// undoEdit has the first control plane patch an object back, and then do more. It also gives the fields back to
+// those who managed them, for a manifest could never again remove a field that another manages.
+func undoEdit(kind string, before metav1.ObjectMeta, patch string, more ...agent.Action) map[string]NodeActions {
+	kubectl := func(patch string) agent.Action {
+		return Kubectl("patch", "--namespace="+before.Namespace, kind+"/"+before.Name, "--field-manager="+kube.FaultManager, "--patch="+patch)
+	}
+	managers, _ := json.Marshal(before.ManagedFields) // they were read from JSON
+	undo := []agent.Action{kubectl(patch), kubectl(`{"metadata":{"managedFields":` + string(managers) + `}}`)}
+	return onEach([]string{cluster.ControlPlane}, nil, append(undo, more...))
 }
 
 func nft(rules string) agent.Action {

@@ -16,8 +16,8 @@ import (
 func idle() Kind {
 	return Kind{
 		Name:  "idle",
-		Doc:   "The clients pause, and then use their connections again. It needs `connection = \"pooled\"`. What breaks shows in `failures` and `heal_outage`. The default `hold` is 30s.",
-		Proof: "No client sends a request.",
+		Doc:   "The clients pause, and then use their connections again. It needs `connection = \"pooled\"`. What breaks shows in `failures` and `heal_outage`. The newcomer sends on, and sees what another fault does meanwhile. The default `hold` is 30s.",
+		Proof: "None of them sends a request.",
 		Undo:  "The clients go on.",
 		Model: "With vlab's own server, nothing fails.",
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {

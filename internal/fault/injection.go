@@ -31,6 +31,8 @@ type Injection struct {
 	Work  Work
 	// Undo is vlab's own part of the undo, which comes after the actions. The fault must end without it too.
 	Undo func(context.Context) error
+	// Gone is for an undo that vlab did not write. It returns nil if, after the heal, the fault is no longer seen.
+	Gone func(context.Context) error
 	// PowerCycle has the nodes that are killed and started in place of their undo.
 	PowerCycle []string
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/agent"
+	"vlab/internal/cluster"
 	"vlab/internal/predict"
 	"vlab/internal/wait"
 	"vlab/schema"
@@ -43,7 +45,8 @@ func armDrain(env Env, node string) (*Injection, error) {
 	}
 	evicted := replicasOn(env, node)
 	return &Injection{
-		Actions: undoByKubectl("uncordon", container), Locks: []string{fmt.Sprintf("the cordon of %q", node)},
+		Actions:  onEach([]string{cluster.ControlPlane}, nil, []agent.Action{Kubectl("uncordon", container)}),
+		Locks:    []string{fmt.Sprintf("the cordon of %q", node)},
 		Replicas: evicted, NeedsReplica: true,
 		Do: func(ctx context.Context) error { return conn.Client.Cordon(ctx, container) },
 		Proof: Soon(func(context.Context) error {

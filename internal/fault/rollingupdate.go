@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"vlab/internal/agent"
 	"vlab/internal/images"
 	"vlab/internal/kube"
 	"vlab/internal/phrase"
@@ -58,7 +59,7 @@ func rollingUpdate() Kind {
 		Name: "rolling_update",
 		Doc: "A new revision of a Deployment, a DaemonSet or a StatefulSet rolls out, by its own strategy. " +
 			"It differs from the last in one annotation, and perhaps in its image.",
-		Proof: "The watch shows a new pod, or an old one stopping. If the new pods do not all become ready, the run is void.",
+		Proof: "The watch shows a new pod, or an old one stopping. If the new pods do not all become ready, the run is void, or fails if replicas or daemons are then missing.",
 		Undo: "A Deployment with the same image needs none. Otherwise the old revision comes back after the run, " +
 			"so the heal and the check of a failover meet the new one, and the way back is not measured.",
 		Model:   "Replicas that leave.",
@@ -200,19 +201,20 @@ func (r *rollout) arm(ctx context.Context, env Env) (*Injection, error) {
 	}
 	if r.stays {
 		injection.Locks = []string{"the " + c.String()}
-		injection.Actions = undoByKubectl(patchArgs(r.kind, kube.Name{Namespace: c.Namespace, Name: c.Name}, back)...)
+		injection.Actions = undoEdit(r.kind, c.ObjectMeta, back, deleteUnready(c.Namespace, env.ID))
 		injection.Undo = func(ctx context.Context) error {
-			return wait.Poll(ctx, 5*time.Minute, "the old revision", func() error {
-				var stuck error
-				for _, pod := range pods() {
-					// A StatefulSet would wait for ever for a new pod that never becomes ready.
-					if revised(pod) && !kube.PodReady(pod) && !kube.Leaving(pod) {
-						stuck = env.Conn.Client.DeletePod(ctx, pod)
-					}
-				}
-				return cmp.Or(stuck, rolled(false, 0))
-			})
+			return wait.Until(ctx, 5*time.Minute, "the old revision", func() error { return rolled(false, 0) })
 		}
 	}
 	return injection, rolled(false, 1)
+}
+
+// deleteUnready deletes the pods of an injection's revision that are not ready, for which a StatefulSet would wait for ever.
+func deleteUnready(namespace, id string) agent.Action {
+	const pods = `{range .items[*]}{.metadata.name} {.status.conditions[?(@.type=="Ready")].status} {.metadata.annotations.` + revisedAnnotation + `}{"\n"}{end}`
+	return shell(`export KUBECONFIG=`+adminConfig+`
+pods=$(kubectl get pods --namespace="$1" --output=jsonpath="$3")
+for pod in $(echo "$pods" | grep " $2$" | grep -v " True " | cut -d" " -f1); do
+  kubectl delete pod --namespace="$1" --wait=false --ignore-not-found "$pod"
+done`, namespace, id, pods)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,14 +29,15 @@ func armScaleIn(env Env, n int) (*Injection, error) {
 	}
 	before := env.Workload.Pods()
 	// Right after an undo, the watch may not have its new pod yet.
-	if owner := env.Conn.View.Deployments.Get(name.Namespace, name.Name); owner == nil || int(*owner.Spec.Replicas) != len(before) {
+	owner := env.Conn.View.Deployments.Get(name.Namespace, name.Name)
+	if owner == nil || int(*owner.Spec.Replicas) != len(before) {
 		return nil, fmt.Errorf("the Deployment %s is being scaled", name)
 	}
 	if _, err := pick(env, max(len(before), n)); err != nil {
 		return nil, err
 	}
 	injection := &Injection{
-		Actions: undoByKubectl("scale", "--namespace="+name.Namespace, "deployment/"+name.Name, "--replicas="+strconv.Itoa(len(before))),
+		Actions: undoEdit("deployment", owner.ObjectMeta, fmt.Sprintf(`{"spec":{"replicas":%d}}`, len(before))),
 		Locks:   []string{"the scale of " + name.String()},
 		Do: func(ctx context.Context) error {
 			return env.Conn.Client.Scale(ctx, name, len(before)-n)

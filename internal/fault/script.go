@@ -3,6 +3,7 @@ package fault
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -33,7 +34,7 @@ func script() Kind {
 			"`VLAB_VIP` has the VIP. `VLAB_HOLDER` has the Kubernetes name of the node that had it at the injection, and `VLAB_HOLDER_IP` that node's address. " +
 			"Each is empty if there is none.",
 		Proof: "On each node, `proof` failed before and succeeds now.",
-		Undo:  "`undo` runs.",
+		Undo:  "`undo` runs. If `proof` still succeeds after the heal, that is a finding.",
 		Args:  []schema.Field{node, nodeList, injectScript, undoScript, proofScript},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			nodes, diags := in.nodes(args)
@@ -71,10 +72,16 @@ func armScript(ctx context.Context, env Env, in cluster.Cluster, nodes []string,
 	injection.Proof = func(ctx context.Context) error {
 		return onAll(nodes, func(node string) error { return env.run(ctx, node, proof) })
 	}
-	return injection, onAll(nodes, func(node string) error {
-		if env.run(ctx, node, proof) == nil {
-			return mistake("its proof succeeds on %q before the fault. It must fail then, and again after the undo", node)
-		}
-		return nil
-	})
+	injection.Gone = func(ctx context.Context) error {
+		return onAll(nodes, func(node string) error {
+			if env.run(ctx, node, proof) == nil {
+				return fmt.Errorf("the script's proof succeeds on %q", node)
+			}
+			return nil
+		})
+	}
+	if err := injection.Gone(ctx); err != nil {
+		return nil, mistake("%w before the fault. It must fail then, and again after the undo", err)
+	}
+	return injection, nil
 }

@@ -23,15 +23,22 @@ import (
 )
 
 var (
-	servicePatch = schema.String("patch", "A patch in YAML or JSON, as `kubectl patch` takes it. The default adds an annotation.").
-			Check(func(s string) error {
-			if patch, err := yaml.ToJSON([]byte(s)); err != nil || !json.Valid(patch) || !bytes.HasPrefix(bytes.TrimSpace(patch), []byte("{")) {
-				return errors.New(`it must be a part of a Service in YAML or JSON, such as "spec: { externalTrafficPolicy: Local }"`)
-			}
-			return nil
-		})
+	servicePatch = schema.String("patch", "A patch of `spec`, `metadata.labels` or `metadata.annotations`, in YAML or JSON as `kubectl patch` takes it. "+
+		"The default adds an annotation.").Check(checkPatch)
 	recreate = schema.Bool("recreate", "Deletes the Service and makes it again at once, in place of a patch.")
 )
+
+// checkPatch refuses what the undo does not reverse, such as a finalizer.
+func checkPatch(text string) error {
+	var patch *struct {
+		Metadata struct{ Labels, Annotations json.RawMessage }
+		Spec     json.RawMessage
+	}
+	if err := yaml.UnmarshalStrict([]byte(text), &patch); err != nil || patch == nil {
+		return errors.New(`it must be YAML or JSON with only spec, metadata.labels and metadata.annotations, such as "spec: { externalTrafficPolicy: Local }"`)
+	}
+	return nil
+}
 
 func serviceUpdate() Kind {
 	return Kind{
@@ -102,7 +109,7 @@ func armPatch(ctx context.Context, env Env, text string) (*Injection, error) {
 		return nil, cmp.Or(err, mistake("the patch changes nothing in the Service %s", env.Workload.Name()))
 	}
 	return &Injection{
-		Locks: []string{serviceLock}, Actions: undoByKubectl(patchArgs("service", env.Workload.Name(), reverse)...),
+		Locks: []string{serviceLock}, Actions: undoEdit("service", before.ObjectMeta, reverse),
 		Do: func(ctx context.Context) error {
 			_, err := apply(ctx)
 			return err

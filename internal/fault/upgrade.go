@@ -55,7 +55,7 @@ func resolveUpgrade(args *schema.Values, in Scene) (_ Fault, diags hcl.Diagnosti
 			if staged.Proof(ctx) == nil {
 				return nil, mistake("the cluster has the new version already")
 			}
-			return &Injection{Work: func(ctx context.Context, limit time.Duration) error {
+			return &Injection{Locks: []string{"the cluster's version"}, Work: func(ctx context.Context, limit time.Duration) error {
 				ctx, cancel := context.WithTimeout(ctx, limit)
 				defer cancel()
 				if err := staged.Run(ctx, env.Doing); err != nil {

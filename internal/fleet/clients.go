@@ -28,9 +28,9 @@ func (f *Fleet) Load(ctx context.Context, load agent.Load, target netip.AddrPort
 	return nil
 }
 
-// TellClients calls each client, and returns when the last had done its work.
+// TellClients calls each of the cell's own clients, and returns when the last had done its work.
 func (f *Fleet) TellClients(ctx context.Context, call agent.Call) (done agent.Time, err error) {
-	for _, client := range f.clients {
+	for _, client := range f.clients[:f.e.Clients.Count] {
 		reply, err := client.call(ctx, call)
 		if err != nil {
 			return 0, err

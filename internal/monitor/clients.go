@@ -51,12 +51,14 @@ func (m *Monitor) Steady(after agent.Time, length time.Duration) (known agent.Ti
 	return known, err
 }
 
-// LastSent returns when the latest request that has ended was sent.
+// LastSent returns when the latest request that has ended was sent by one of the cell's own clients.
 func (m *Monitor) LastSent() (at agent.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, s := range m.clients {
-		at = max(at, s.last)
+	for name, s := range m.clients {
+		if name != record.Newcomer {
+			at = max(at, s.last)
+		}
 	}
 	return at
 }

@@ -41,26 +41,40 @@ type state struct {
 
 func (s state) inPlace() bool { return s.Undone == 0 }
 
-// inject puts a fault in place. Only a [void] leaves nothing of it behind.
+// inject puts a fault in place. After a [void], what there is of it ends with the others.
 func (t *trial) inject(ctx context.Context, in *injection) error {
 	if err := t.ledger.admit(in); err != nil {
 		return err
 	}
 	if err := t.tryUndo(ctx, in); err != nil {
-		return fmt.Errorf("cannot inject the fault: its undo would not work: %w", err)
+		return t.blocked(in, fmt.Errorf("cannot inject the fault: its undo would not work: %w", err))
 	}
 	done, err := t.callKeepers(ctx, slices.Collect(maps.Keys(in.armed.Actions)), func(node string) agent.Call {
-		return agent.Call{Inject: &agent.Fault{ID: in.id, Inject: in.armed.Actions[node].Inject, Undo: in.armed.Actions[node].Undo, Expiry: in.expiry}}
+		actions := in.armed.Actions[node]
+		return agent.Call{Inject: &agent.Fault{ID: in.id, Inject: actions.Inject, Undo: actions.Undo, Expiry: in.expiry}}
 	})
-	if err == nil && in.armed.Do != nil {
-		err = in.armed.Do(ctx)
-		done.Ended = max(done.Ended, t.Monitor.Now())
-	}
 	if err != nil {
 		return fmt.Errorf("cannot inject the fault: %w", err)
 	}
+	if in.armed.Do != nil {
+		if err := in.armed.Do(ctx); err != nil {
+			return t.blocked(in, fmt.Errorf("cannot inject the fault: %w", err))
+		}
+		done.Ended = max(done.Ended, t.Monitor.Now())
+	}
 	t.ledger.update(func() { in.Inject, in.InPlace, in.Nodes = done.Began, done.Ended, in.armed.Nodes })
 	return nil
+}
+
+// blocked turns an injection's error into a [void] if another fault may be its cause, as when that has stalled the
+// API server. If it recurs when the others have been undone, it ends the apply.
+func (t *trial) blocked(in *injection, err error) error {
+	for _, other := range t.ledger.states() {
+		if err != nil && !isVoid(err) && other.Step != in.Step && other.inPlace() {
+			return voidf("while %s was in place: %w", other.Fault, err)
+		}
+	}
+	return err
 }
 
 // tryUndo keeps a node that lacks a tool from getting stuck. The undo is harmless while the fault is not in place.
@@ -126,6 +140,9 @@ func (t *trial) end(ctx context.Context, in *injection) (err error) {
 	if !in.fault.Stays {
 		done, err = t.undo(ctx, in)
 	}
+	if err != nil && !isVoid(err) {
+		return err
+	}
 	t.ledger.update(func() { in.Undo, in.Undone, in.Rebooted = done.Began, done.Ended, in.armed.PowerCycle })
 	return err
 }
@@ -155,6 +172,20 @@ func (t *trial) undo(ctx context.Context, in *injection) (agent.Reply, error) {
 // hasUndo is false for a fault that happens once, and so cannot expire.
 func (in *injection) hasUndo() bool {
 	return in.armed.Undo != nil || slices.ContainsFunc(slices.Collect(maps.Values(in.armed.Actions)), func(a fault.NodeActions) bool { return len(a.Undo) > 0 })
+}
+
+// checkUndos notes the faults that are still seen after the heal.
+func (t *trial) checkUndos(ctx context.Context) error {
+	for _, in := range t.ledger.all {
+		if in.armed.Gone == nil {
+			continue
+		}
+		if err := in.armed.Gone(ctx); err != nil {
+			t.run.Findings = append(t.run.Findings, record.Finding{Kind: record.Unsettled, Text: "after the heal, " + err.Error()})
+		}
+	}
+	t.run.Findings = slices.Compact(t.run.Findings)
+	return nil
 }
 
 // restore undoes the faults that have stayed through the run.

@@ -40,6 +40,7 @@ func (t *trial) phases() []phase {
 		{t.play, ""},
 		{t.heal, "healing"},
 		{t.stopRecording, ""},
+		{t.checkUndos, ""},
 		{t.checkFailover, ""},
 		{t.restore, ""},
 	}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"vlab/internal/agent"
 	"vlab/internal/cluster"
@@ -22,6 +23,8 @@ type track struct {
 	experiment.Step
 	index  int
 	random *rand.Rand
+	// due is when the step was to start.
+	due agent.Time
 	// first is the step's first injection as it was when it came into place, which closes began.
 	first state
 	began chan struct{}
@@ -57,6 +60,9 @@ func (t *trial) play(ctx context.Context) error {
 	}
 	if err := t.endAll(ctx); err != nil && (spoiled == nil || !isVoid(err)) {
 		return err
+	}
+	for _, tr := range tracks[1:] {
+		spoiled = cmp.Or(spoiled, tr.blame(tr.late()))
 	}
 	return cmp.Or(spoiled, t.missed())
 }
@@ -98,6 +104,7 @@ func (tr *track) follow(ctx, waiting context.Context, earlier []*track) error {
 	if err := tr.awaitStart(waiting, earlier); err != nil {
 		return err
 	}
+	tr.due = tr.Monitor.Now()
 	in, err := tr.armFirst(waiting)
 	for n := 1; err == nil; n++ {
 		if err := tr.inject(ctx, in); err != nil {
@@ -114,7 +121,7 @@ func (tr *track) follow(ctx, waiting context.Context, earlier []*track) error {
 			return err
 		}
 		if err := tr.end(ctx, in); err != nil || n >= tr.Repeat {
-			return err
+			return tr.blocked(in, err)
 		}
 		in, err = tr.armAgain(waiting, in)
 	}
@@ -164,6 +171,22 @@ func (t *trial) owners() []string {
 		return nil
 	}
 	return t.Balancer.Owners()
+}
+
+// late returns a [void] if a later step came so late that the run was not the scenario that the user wrote. An earlier
+// fault can hold it up, as a stalled API server does.
+func (tr *track) late() error {
+	const mostLate, together = time.Second, 250 * time.Millisecond
+	in := tr.first
+	if delay := in.Inject.Sub(tr.due); delay > mostLate {
+		return voidf("it began %s late", phrase.About(delay))
+	}
+	for _, other := range tr.run.Injections {
+		if other.Step != tr.index && other.Inject < tr.due && tr.due.Add(together) < other.Undo && other.Undo <= in.InPlace {
+			return voidf("it took %s to come into place, and by then %s had ended", phrase.About(in.InPlace.Sub(tr.due)), other.Fault)
+		}
+	}
+	return nil
 }
 
 // missed returns a [void] if chance led every round of a fault to nodes that clients do not need.

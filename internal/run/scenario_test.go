@@ -3,6 +3,7 @@ package run_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,8 @@ import (
 	"vlab/internal/experiment"
 	"vlab/internal/fault"
 	"vlab/internal/judge"
+	"vlab/internal/record"
+	"vlab/internal/wait"
 	"vlab/internal/workload"
 	"vlab/schema"
 )
@@ -189,6 +192,58 @@ func TestAnUndoThatComesTooLateVoidsTheRun(t *testing.T) {
 		w.lateUndo = time.Minute
 		if summary, err := w.run(t.Context()); err != nil || !strings.Contains(summary.Void, "expired") {
 			t.Errorf("%v, void %q", err, summary.Void)
+		}
+	})
+}
+
+// throughAPI does nothing, and needs the API server for that.
+func (w *world) throughAPI(ctx context.Context) error {
+	return wait.Until(ctx, 20*s, "the API server", func() (err error) {
+		w.locked(func() {
+			if w.nodes[cluster.ControlPlane].has("stopped", "") {
+				err = errors.New("it does not answer")
+			}
+		})
+		return err
+	})
+}
+
+func TestAFaultThatAnotherHoldsUpVoidsTheRun(t *testing.T) {
+	stall, endless, second := block{kind: "api_stall", hold: 8 * s}, block{kind: "api_stall"}, block{kind: "none", after: s, hold: s}
+	inject := func(w *world, in *fault.Injection) { in.Do = w.throughAPI }
+	for _, c := range []struct {
+		blocks []block
+		amend  func(*world, *fault.Injection)
+		want   string
+	}{
+		{[]block{stall, second}, func(w *world, _ *fault.Injection) { _ = w.throughAPI(w.t.Context()) }, "fault 2 (none): it began 7s late"},
+		{[]block{stall, second}, inject, "fault 2 (none): it took 7s to come into place, and by then api_stall had ended"},
+		{[]block{endless, second}, inject, "fault 2 (none): while api_stall was in place: cannot inject"},
+		{
+			[]block{{kind: "none", hold: 3 * s}, {kind: "api_stall", after: s}}, func(w *world, in *fault.Injection) { in.Undo = w.throughAPI },
+			"fault 1 (none): while api_stall was in place: cannot undo",
+		},
+		// One that starts as the other ends was not meant to overlap.
+		{[]block{stall, {kind: "none", after: 8 * s, hold: s}}, inject, ""},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWorld(t, lab(t, c.blocks...), 0)
+			w.amend = func(in *fault.Injection) { c.amend(w, in) }
+			summary, err := w.run(t.Context())
+			if err != nil || !strings.HasPrefix(summary.Void, c.want) || (summary.Void == "") != (c.want == "") || w.leftovers() != "" {
+				t.Errorf("%v, void %q, want %q; it left %q", err, summary.Void, c.want, w.leftovers())
+			}
+		})
+	}
+}
+
+func TestAFaultThatOutlastsItsUndoIsAFinding(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, lab(t, block{kind: "none", hold: s}), 0)
+		w.amend = func(in *fault.Injection) { in.Gone = func(context.Context) error { return errors.New("it is there") } }
+		want := []record.Finding{{Kind: record.Unsettled, Text: "after the heal, it is there"}}
+		if summary, err := w.run(t.Context()); err != nil || !slices.Equal(summary.Findings, want) {
+			t.Errorf("%v, findings %v", err, summary.Findings)
 		}
 	})
 }

@@ -31,6 +31,8 @@ type world struct {
 	e       experiment.Experiment
 	monitor *monitor.Monitor
 	began   time.Time
+	// amend gives the fault none what only faults that need a cluster have.
+	amend func(*fault.Injection)
 	// lateUndo is how long vlab stalls before each undo.
 	lateUndo time.Duration
 
@@ -206,10 +208,14 @@ func (w *world) Reconnect(context.Context) (agent.Time, error)               { r
 func (w *world) Forget(context.Context, ...string) error                     { return nil }
 
 func (w *world) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, _ bool) (*fault.Injection, error) {
-	return f.Ready(ctx, fault.Env{
+	in, err := f.Ready(ctx, fault.Env{
 		Agents: w, Monitor: w.monitor, Workload: workload.New(w.e.Workload, nil, w.e.VIP, nil), VIP: w.e.VIP,
 		ClientTimeout: w.e.Clients.Timeout, Moment: at,
 	})
+	if err == nil && f.Kind == "none" && w.amend != nil {
+		w.amend(in)
+	}
+	return in, err
 }
 
 func (w *world) Save(entries []journal.Entry) (err error) {
