@@ -77,6 +77,7 @@ func testCases(t *testing.T) {
 			t.Errorf("the takeover does not lie between the two undos:\n%s", timeline)
 		}
 	})
+	t.Run("idle", func(t *testing.T) { l.apply(t, "cell.idle").exits(t, fails).says(t, "^fails newcomer_outage") })
 	t.Run("pooled", func(t *testing.T) { l.apply(t, "cell.pooled").exits(t, holds) })
 	t.Run("no_new_connection", func(t *testing.T) {
 		l.apply(t, "cell.no_new_connection").exits(t, fails).says(t, "^holds outage").says(t, "^fails newcomer_outage")

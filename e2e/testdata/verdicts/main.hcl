@@ -180,6 +180,25 @@ cell "two_faults" {
   expect "outage" { at_most = "7s" }
 }
 
+# The pooled clients rest through the reset, and a client that arrives does not.
+cell "idle" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  workload { replicas = 1 }
+  clients {
+    count      = 1
+    connection = "pooled"
+  }
+  fault "idle" { hold = "3s" }
+  fault "reset" {
+    after = "500ms"
+    hold  = "1s"
+  }
+  expect "outage" { at_most = "100ms" }
+}
+
 cell "mistake" {
   on = kube_vip.lb
 
