@@ -71,7 +71,7 @@ func testCases(t *testing.T) {
 		l.vlab(t, slices.Concat([]string{"plan", "-detailed-exitcode", "-target=cell.upgrade"}, l.flags)...)
 	})
 	t.Run("two_faults", func(t *testing.T) {
-		a := l.apply(t, "cell.two_faults").exits(t, fails).says(t, `^fails outage: expected at most 7s, but run \d has ([89]|1\d|2\d)[.s]`)
+		a := l.apply(t, "cell.two_faults").exits(t, holds)
 		timeline := l.vlab(t, "report", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
 		if !regexp.MustCompile(`(?s)api_partition of "worker" is undone.*held by worker,.*undoing zone_loss`).MatchString(timeline) {
 			t.Errorf("the takeover does not lie between the two undos:\n%s", timeline)

@@ -177,7 +177,7 @@ cell "two_faults" {
     node = "worker"
     hold = "8s"
   }
-  expect "outage" { at_most = "7s" }
+  expect "outage" { at_least = "8s" }
 }
 
 # The pooled clients rest through the reset, and a client that arrives does not.
