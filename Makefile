@@ -26,9 +26,11 @@ install: build
 dist:
 	hack/dist $(VERSION) $(PLATFORMS)
 
-# Everything that needs no cluster. The race detector needs a C compiler.
+# Everything that needs no cluster. The race detector needs a C compiler, and would pause each vlab of a script for a
+# second. It makes the engine's random labs take minutes, so it gets a tenth of them.
 test:
-	CGO_ENABLED=1 go test -race ./...
+	go test -run=TestCrashAnywhere ./plan
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short ./...
 
 # The HTML report, in Chromium.
 browser:

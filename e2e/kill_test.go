@@ -139,7 +139,8 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 	time.Sleep(delay)
 	if m.agentsToo {
 		check(t, p.cmd.Process.Signal(syscall.SIGSTOP))
-		_, err := output("sh", "-c", "docker kill $(docker ps --quiet --filter=label=vlab.cluster)")
+		// A cluster's kubeconfig is named by its ID.
+		_, err := output("sh", "-c", `docker kill $(docker ps --quiet --filter=label=vlab.cluster=$(basename "$0"/.vlab/kubeconfigs/*.yaml .yaml))`, dir)
 		check(t, err)
 	}
 	check(t, p.cmd.Process.Kill())

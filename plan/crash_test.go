@@ -22,7 +22,11 @@ func TestCrashAnywhere(t *testing.T) {
 	t.Cleanup(func() { debug.SetGCPercent(gc) })
 	var crashes atomic.Int64
 	t.Cleanup(func() { t.Logf("%d crashes", crashes.Load()) })
-	for seed := range *crashLabs {
+	labs := *crashLabs
+	if testing.Short() {
+		labs /= 10
+	}
+	for seed := range labs {
 		t.Run(fmt.Sprint("seed_", seed), func(t *testing.T) {
 			t.Parallel()
 			crashes.Add(int64(crashEverywhere(t, rand.New(rand.NewPCG(uint64(seed), 0)))))
