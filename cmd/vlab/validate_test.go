@@ -147,6 +147,22 @@ kube_vip "a" {
   address      = "10.0.0.1"
   env          = { a = "b", c = cluster.a.subnet }
 }
+cell "scenario" {
+  on = kube_vip.a
+  fault "packet_loss" { ratio = 0.5 }
+  fault "process_freeze" {
+    container = "a/b"
+    nodes     = ["control-plane"]
+    when      = "recovered"
+    after     = "1s"
+  }
+  fault "address_removal" {}
+  fault "service_update" { patch = "spec: {}" }
+  fault "rolling_update" {
+    daemonset = "a/b"
+    image     = image.i
+  }
+}
 cell "a" {
   on      = [kube_vip.a]
   runs    = 2
