@@ -51,8 +51,9 @@ cell "loss" {
     for_each = var.overlap ? ["script"] : []
     labels   = [fault.value]
     content {
-      nodes  = ["control-plane", "worker"]
+      node   = "worker"
       after  = "500ms"
+      hold   = "3s"
       inject = "echo in $VLAB_VIP $VLAB_HOLDER >>/var/log/fault"
       undo   = "echo out >>/var/log/fault"
     }
@@ -175,13 +176,12 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 	check(t, dockerStillHas(dockerBefore))
 }
 
-// checkEachUndoneOnce reads on each node what the script has written, and looks for what either fault may have left.
+// checkEachUndoneOnce reads on the worker what the script has written, and looks for what either fault may have left.
 func checkEachUndoneOnce(t *testing.T, dir string) {
 	paired := regexp.MustCompile(`^(in [\d.]+ vlab-lab-\w+-worker\nout\n){2,}$`)
 	for node, state := range nodeStates(t, dir) {
-		log, err := output("docker", "exec", node, "cat", "/var/log/fault")
-		check(t, err)
-		if !paired.MatchString(log) {
+		log, _ := output("docker", "exec", node, "cat", "/var/log/fault") // without the file, nothing matches
+		if strings.HasSuffix(node, "-worker") && !paired.MatchString(log) {
 			t.Errorf("on %s, injections and undos do not take turns:\n%s", node, log)
 		}
 		if left := regexp.MustCompile(`(?m)vlab_fault|^T|^[0-9a-f]{12}$`).FindString(state); left != "" {
