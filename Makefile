@@ -27,9 +27,9 @@ dist:
 	hack/dist $(VERSION) $(PLATFORMS)
 
 # Everything that needs no cluster. The race detector needs a C compiler, and would pause each vlab of a script for a
-# second. It makes the engine's random labs take minutes, so it gets a tenth of them.
+# second. It makes the seeded searches take minutes, so those run in full without it.
 test:
-	go test -run=TestCrashAnywhere ./plan
+	go test ./plan ./schema ./internal/judge
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short ./...
 
 # The HTML report, in Chromium.

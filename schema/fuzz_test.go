@@ -89,6 +89,9 @@ func survive(t *testing.T, lab, text string) bool {
 }
 
 func TestMutatedLabsNeverPanic(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long, and starts no goroutine")
+	}
 	for _, seed := range seedLabs() {
 		run(seed).valid(t)
 		refused := 0

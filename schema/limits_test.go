@@ -63,6 +63,9 @@ func excessiveLabs() map[string]struct{ lab, want string } {
 }
 
 func TestLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long, and starts no goroutine")
+	}
 	for name, test := range excessiveLabs() {
 		t.Run(name, func(t *testing.T) {
 			o := run(test.lab)
