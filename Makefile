@@ -27,10 +27,10 @@ dist:
 	hack/dist $(VERSION) $(PLATFORMS)
 
 # Everything that needs no cluster. The race detector needs a C compiler, and would pause each vlab of a script for a
-# second. It makes the seeded searches take minutes, so those run in full without it.
+# second. It makes the seeded searches take minutes, so those run in full without it. lint has go vet.
 test:
 	go test ./plan ./schema ./internal/judge
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short ./...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short -vet=off ./...
 
 # The HTML report, in Chromium.
 browser:
@@ -55,7 +55,7 @@ e2e: e2e-build
 # Every fault, with its effect and its undo. CELLS=regexp picks some.
 catalogue: export TESTBED_IMAGES := nginx older-node
 catalogue: e2e-build
-	$(E2E) -test.timeout=60m -test.run=TestCatalogue -share=0 -cells='$(value CELLS)'
+	$(E2E) -test.timeout=60m -test.run=TestCatalogue -whole -cells='$(value CELLS)'
 
 # SIGKILL at all 22 moments. SEED=n repeats an earlier choice of them.
 kill: e2e-build

@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	share     = flag.Int("share", 3, "how many cells TestCatalogue runs, all of one family; 0 is the whole catalogue")
+	whole     = flag.Bool("whole", false, "run TestCatalogue, of which TestSideBySide has a share")
 	cellsLike = flag.String("cells", "", "a pattern for the cells of the whole catalogue that TestCatalogue runs")
 )
 
@@ -83,14 +83,29 @@ module "upgrade" {
 // upgradeFamily leaves its cluster changed, and takes too long for a share.
 const upgradeFamily = "upgrade"
 
-// TestCatalogue runs faults on real clusters. Each must have the effect that its example expects, and
-// leave the nodes as it found them.
+// TestCatalogue runs every fault on real clusters.
 func TestCatalogue(t *testing.T) {
-	c := newCatalogue(t)
-	families := c.families(t)
-	if *share > 0 {
-		families = pickShare(families, seeded(t))
+	if !*whole {
+		t.Skip("TestSideBySide has a share of it, and make catalogue runs all")
 	}
+	c := newCatalogue(t)
+	ran := c.runAll(t, c.families(t))
+	for _, kind := range faultKinds(t) {
+		if *cellsLike == "" && !ran[kind] {
+			t.Errorf("no cell has run the fault %s", kind)
+		}
+	}
+}
+
+// testShare runs a few cells of one family.
+func testShare(t *testing.T) {
+	c := newCatalogue(t)
+	c.runAll(t, pickShare(c.families(t), seeded(t)))
+}
+
+// runAll returns the kinds of fault that it ran. Each must have the effect that its example expects, and leave the
+// nodes as it found them.
+func (c catalogue) runAll(t *testing.T, families map[string][]string) map[string]bool {
 	ran := map[string]bool{}
 	for _, family := range slices.Sorted(maps.Keys(families)) {
 		t.Run(family, func(t *testing.T) {
@@ -101,13 +116,7 @@ func TestCatalogue(t *testing.T) {
 			}
 		})
 	}
-	if *share == 0 && *cellsLike == "" {
-		for _, kind := range faultKinds(t) {
-			if !ran[kind] {
-				t.Errorf("no cell has run the fault %s", kind)
-			}
-		}
-	}
+	return ran
 }
 
 type catalogue struct{ dir string }
@@ -115,12 +124,13 @@ type catalogue struct{ dir string }
 func newCatalogue(t *testing.T) catalogue {
 	dir := t.TempDir()
 	check(t, os.CopyFS(dir, os.DirFS("../examples")))
-	check(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(catalogueLab), 0o644))
+	lab := catalogueLab
 	if older := os.Getenv("TESTBED_OLDER_NODE_IMAGE"); older != "" {
-		t.Setenv("VLAB_VAR_nginx", os.Getenv("TESTBED_NGINX_IMAGE"))
-		t.Setenv("VLAB_VAR_older", older)
-		t.Setenv("VLAB_VAR_newer", os.Getenv("VLAB_NODE_IMAGE"))
+		lab = strings.NewReplacer(
+			"nginx:1.29", os.Getenv("TESTBED_NGINX_IMAGE"), "kindest/node:v1.33.4", older, "kindest/node:v1.34.3", os.Getenv("VLAB_NODE_IMAGE"),
+		).Replace(lab)
 	}
+	check(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(lab), 0o644))
 	return catalogue{dir}
 }
 
@@ -147,13 +157,14 @@ func (c catalogue) families(t *testing.T) map[string][]string {
 }
 
 func pickShare(families map[string][]string, random *rand.Rand) map[string][]string {
+	const share = 3
 	delete(families, upgradeFamily)
 	// A family is as likely as it has cells.
 	all := slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(families))...)))
 	family := strings.Split(all[random.IntN(len(all))], ".")[1]
 	cells := families[family]
 	random.Shuffle(len(cells), func(i, j int) { cells[i], cells[j] = cells[j], cells[i] })
-	return map[string][]string{family: cells[:min(*share, len(cells))]}
+	return map[string][]string{family: cells[:min(share, len(cells))]}
 }
 
 // run returns the kind of the cell's fault.

@@ -14,14 +14,17 @@ func TestSideBySide(t *testing.T) {
 	check(t, err)
 	var running sync.WaitGroup
 	turn := make(turns, 2)
-	// The two longest go first.
-	for name, test := range map[string]func(*testing.T){"sabotage": testSabotage, "cases": testCases} {
+	start := func(name string, test func(*testing.T)) {
 		turn.take()
 		running.Go(func() {
 			defer turn.give()
 			t.Run(name, test)
 		})
 	}
+	// The two longest go first.
+	start("sabotage", testSabotage)
+	start("cases", testCases)
+	start("catalogue", testShare)
 	t.Run("scripts", func(t *testing.T) { runScripts(t, "testdata/side-by-side", turn) })
 	running.Wait()
 	check(t, dockerStillHas(before))
