@@ -70,8 +70,6 @@ func leaving(rule string) string  { return chain("postrouting", 500, rule) }
 // A link that goes down loses its routes, and nothing else would bring them back.
 const savedRoutes = "/run/vlab-routes"
 
-func linkLock(node string) []string { return []string{fmt.Sprintf("the link of %q", node)} }
-
 func unplug() agent.Action {
 	return shell(`ip -4 route save dev eth0 >"$1"; ip link set eth0 down`, savedRoutes)
 }

@@ -2,6 +2,7 @@ package fault
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
@@ -19,16 +20,23 @@ func linkDown() Kind {
 		Undo:  "The link is set up, with its routes.",
 		Model: "A silent holder.",
 		Args:  []schema.Field{node},
-		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
-			name, diags := in.node(args)
-			return Fault{
-				Target: strconv.Quote(name), Nodes: []string{name}, Isolates: true, Model: predict.LinkDown,
-				Arm: func(ctx context.Context, env Env) (*Injection, error) {
-					injection, err := nodeState{cutOff: true}.arm(ctx, env, []string{name}, []agent.Action{unplug()}, []agent.Action{plug()})
-					injection.Locks = linkLock(name)
-					return injection, err
-				},
-			}, diags
-		},
+		Resolve: unplugging(predict.LinkDown, func(ctx context.Context, env Env, nodes []string) (*Injection, error) {
+			return nodeState{cutOff: true}.arm(ctx, env, nodes, []agent.Action{unplug()}, []agent.Action{plug()})
+		}),
+	}
+}
+
+// unplugging resolves a fault that takes one node's link down. arm returns an injection even with an error.
+func unplugging(model func(predict.Situation) predict.Model, arm func(context.Context, Env, []string) (*Injection, error)) Resolver {
+	return func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
+		name, diags := in.node(args)
+		return Fault{
+			Target: strconv.Quote(name), Nodes: []string{name}, Isolates: true, Model: model,
+			Arm: func(ctx context.Context, env Env) (*Injection, error) {
+				injection, err := arm(ctx, env, []string{name})
+				injection.Locks = []string{fmt.Sprintf("the link of %q", name)}
+				return injection, err
+			},
+		}, diags
 	}
 }
