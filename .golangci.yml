@@ -75,7 +75,7 @@ linters:
           files:
             - $all
             - "!${base-path}/internal/predict/*_test.go"
-            - "!${base-path}/providers/internal/{kubevip,reference}/**"
+            - "!${base-path}/providers/internal/{kubevip,metallb,reference,vip}/**"
           list-mode: lax
           deny:
             - { pkg: vlab/internal/balancer/, desc: "only its own block knows a load balancer: use the interface" }
@@ -104,45 +104,41 @@ linters:
 
         # One rule for each block package: the other block packages may not import it.
         block-cell:
-          files:
-            - "${base-path}/providers/internal/{chart,cluster,image,kubevip,manifest}/**"
+          files: ["${base-path}/providers/internal/{chart,cluster,image,kubevip,manifest,metallb,router,vip}/**"]
           list-mode: lax
-          deny:
-            - { pkg: vlab/providers/internal/cell$, desc: &blocks block packages never import each other }
-            - { pkg: vlab/providers/internal/cell/, desc: *blocks }
+          deny: [{ pkg: vlab/providers/internal/cell$, desc: &blocks block packages never import each other }]
         block-chart:
-          files:
-            - "${base-path}/providers/internal/{cell,cluster,image,kubevip,manifest}/**"
+          files: ["${base-path}/providers/internal/{cell,cluster,image,kubevip,manifest,metallb,router,vip}/**"]
           list-mode: lax
-          deny:
-            - { pkg: vlab/providers/internal/chart$, desc: *blocks }
+          deny: [{ pkg: vlab/providers/internal/chart$, desc: *blocks }]
         block-cluster:
-          files:
-            - "${base-path}/providers/internal/{cell,chart,image,kubevip,manifest}/**"
+          files: ["${base-path}/providers/internal/{cell,chart,image,kubevip,manifest,metallb,router,vip}/**"]
           list-mode: lax
-          deny:
-            - { pkg: vlab/providers/internal/cluster$, desc: *blocks }
-            - { pkg: vlab/providers/internal/cluster/, desc: *blocks }
+          deny: [{ pkg: vlab/providers/internal/cluster$, desc: *blocks }]
         block-image:
-          files:
-            - "${base-path}/providers/internal/{cell,chart,cluster,kubevip,manifest}/**"
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,kubevip,manifest,metallb,router,vip}/**"]
           list-mode: lax
-          deny:
-            - { pkg: vlab/providers/internal/image$, desc: *blocks }
-            - { pkg: vlab/providers/internal/image/, desc: *blocks }
+          deny: [{ pkg: vlab/providers/internal/image$, desc: *blocks }]
         block-kubevip:
-          files:
-            - "${base-path}/providers/internal/{cell,chart,cluster,image,manifest}/**"
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,manifest,metallb,router,vip}/**"]
           list-mode: lax
-          deny:
-            - { pkg: vlab/providers/internal/kubevip$, desc: *blocks }
-            - { pkg: vlab/providers/internal/kubevip/, desc: *blocks }
+          deny: [{ pkg: vlab/providers/internal/kubevip$, desc: *blocks }]
         block-manifest:
-          files:
-            - "${base-path}/providers/internal/{cell,chart,cluster,image,kubevip}/**"
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,metallb,router,vip}/**"]
           list-mode: lax
-          deny:
-            - { pkg: vlab/providers/internal/manifest$, desc: *blocks }
+          deny: [{ pkg: vlab/providers/internal/manifest$, desc: *blocks }]
+        block-metallb:
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,manifest,router,vip}/**"]
+          list-mode: lax
+          deny: [{ pkg: vlab/providers/internal/metallb$, desc: *blocks }]
+        block-router:
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,manifest,metallb,vip}/**"]
+          list-mode: lax
+          deny: [{ pkg: vlab/providers/internal/router$, desc: *blocks }]
+        block-vip:
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,manifest,metallb,router}/**"]
+          list-mode: lax
+          deny: [{ pkg: vlab/providers/internal/vip$, desc: *blocks }]
 
         client-go:
           files: [$all, "!${base-path}/internal/kube/**", "!${base-path}/hack/standin/**"]

@@ -3,7 +3,6 @@
 package providers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +24,9 @@ import (
 	"vlab/providers/internal/image"
 	"vlab/providers/internal/kubevip"
 	"vlab/providers/internal/manifest"
+	"vlab/providers/internal/metallb"
+	"vlab/providers/internal/router"
+	"vlab/providers/internal/vip"
 	"vlab/schema"
 )
 
@@ -60,12 +62,15 @@ func (w *Workspace) Version(version schema.Locator) *Workspace {
 }
 
 func newWorkspace(h *host.Host) *Workspace {
-	cells := cell.New(h, manifest.Provider{Host: h}, kubevip.Provider{Host: h})
+	cells := cell.New(h, manifest.Provider{Host: h}, kubevip.Provider{Host: h}, metallb.Provider{Host: h}, vip.Provider{Host: h})
 	engine := plan.NewEngine(
 		cluster.Provider{Host: h},
 		image.Provider{Host: h},
 		chart.Provider{Host: h},
+		router.Provider{Host: h},
 		kubevip.Provider{Host: h},
+		metallb.Provider{Host: h},
+		vip.Provider{Host: h},
 		manifest.Provider{Host: h},
 		cells,
 	)
@@ -100,19 +105,7 @@ func Teardown(clusters int) *plan.Teardown {
 
 // Suppose returns the state that applying the lab would leave. It needs no Docker.
 func (w *Workspace) Suppose(ctx context.Context, config *schema.Config, vars schema.Variables) (*plan.State, hcl.Diagnostics) {
-	// Arguments that are computed from an address can only be compared if there is one. These are
-	// set aside for benchmarks, so nobody takes them for a real cluster's.
-	return w.Engine.Suppose(ctx, config, vars, func(r *plan.Resource) {
-		switch r.Addr.Type {
-		case attr.ClusterType:
-			attr.Subnet.Set(r.Computed, "198.18.0.0/16")
-		case attr.KubeVIPType:
-			attr.Address.Set(r.Computed, cmp.Or(attr.Address.Get(r.Computed), "198.18.255.250"))
-			if _, known := attr.APIAddress.Lookup(r.Computed); !known {
-				attr.APIAddress.Set(r.Computed, "198.18.255.249")
-			}
-		}
-	})
+	return w.Engine.Suppose(ctx, config, vars, supposeAddresses)
 }
 
 // Kubeconfig returns the path and the content of a cluster's kubeconfig. The zero address means

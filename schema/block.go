@@ -50,6 +50,8 @@ const (
 	Distinct
 	// Many blocks may be repeated freely.
 	Many
+	// Optional blocks appear at most once, and an empty one is not the same as none.
+	Optional
 )
 
 // All returns the blocks of this kind in v, in the order in which they were written.
@@ -60,7 +62,7 @@ func (n *Nested) All(v *Values) []*Values {
 	return v.blocks[n.Name]
 }
 
-// One returns the only block of a kind that is [Defaulted].
+// One returns the only block of a kind that is [Defaulted] or [Optional], or nil.
 func (n *Nested) One(v *Values) *Values {
 	if all := n.All(v); len(all) > 0 {
 		return all[0]

@@ -185,7 +185,9 @@ func (v *Values) expose(attrs map[string]cty.Value) map[string]cty.Value {
 		children := v.blocks[n.Name]
 		switch {
 		case n.Variants != nil:
-		case n.Occurs == Defaulted:
+		case n.Occurs == Optional && len(children) == 0:
+			attrs[n.Name] = cty.NullVal(object(n.Body.Defaults()).Type())
+		case n.Occurs == Defaulted, n.Occurs == Optional:
 			attrs[n.Name] = object(children[0])
 		case n.Occurs == Distinct && len(children) == 0:
 			attrs[n.Name] = cty.MapValEmpty(object(n.Body.Defaults()).Type())

@@ -7,6 +7,7 @@ package agent
 
 import (
 	"fmt"
+	"net/netip"
 	"strings"
 	"time"
 )
@@ -44,10 +45,16 @@ type Call struct {
 	// Fetch makes one HTTP request, for [Reply.Fetched].
 	Fetch *Fetch `json:"fetch,omitempty"`
 	// Sniff starts to report each [ARP] frame that claims this address. It also asks for the address as a
-	// new client does, and reports who gives an [Answer].
+	// new client does, and reports who gives an [Answer]. Sniff, Watch and Route may come once for each family.
 	Sniff string `json:"sniff,omitempty"`
 	// Watch starts to report whether this address is on eth0, as a [Claim].
 	Watch string `json:"watch,omitempty"`
+	// Route starts to report the kernel's route to this very address, as [Message.NextHops].
+	Route string `json:"route,omitempty"`
+	// Via adds a route.
+	Via *Via `json:"via,omitempty"`
+	// ForgetNeighbours drops what the kernel knows of the MACs behind some addresses.
+	ForgetNeighbours []netip.Addr `json:"forget_neighbours,omitempty"`
 	// Survey asks for [Reply.Survey].
 	Survey bool `json:"survey,omitempty"`
 
@@ -69,6 +76,12 @@ type Call struct {
 type Dial struct {
 	Address string        `json:"address"`
 	Timeout time.Duration `json:"timeout"`
+}
+
+// Via is a route.
+type Via struct {
+	To      netip.Prefix `json:"to"`
+	Gateway netip.Addr   `json:"gateway"`
 }
 
 // Rules names a Service's rules on a node.
@@ -139,7 +152,7 @@ const (
 	Continue  Signal = "CONT"
 )
 
-// Message is a reply or an observation. Beside At, one field is set.
+// Message is a reply or an observation. Beside At and IPv6, one field is set.
 type Message struct {
 	At      Time     `json:"at"`
 	Reply   *Reply   `json:"reply,omitempty"`
@@ -147,6 +160,10 @@ type Message struct {
 	ARP     *ARP     `json:"arp,omitempty"`
 	Answer  *Answer  `json:"answer,omitempty"`
 	Claim   *Claim   `json:"claim,omitempty"`
+	// NextHops has those of the route, sorted. It is empty without a route.
+	NextHops *[]string `json:"next_hops,omitempty"`
+	// IPv6 is set if an ARP, an Answer, a Claim or the NextHops are about such an address.
+	IPv6 bool `json:"ipv6,omitempty"`
 	// Rules has the addresses in them, sorted.
 	Rules *[]string `json:"rules,omitempty"`
 	// Unreadable says why the rules cannot be read.
@@ -178,9 +195,9 @@ func (r Reply) Took() time.Duration { return r.Ended.Sub(r.Began) }
 type Survey struct {
 	// Wall is the time of day at [Reply.Began].
 	Wall time.Time `json:"wall"`
-	// MAC and IP are those of eth0, without a watched address.
-	MAC string `json:"mac"`
-	IP  string `json:"ip"`
+	// MAC and IPs are those of eth0, without a watched address. It has one for each family, IPv4 first.
+	MAC string       `json:"mac"`
+	IPs []netip.Addr `json:"ips"`
 	// Load is the one-minute load average of the kernel, which has CPUs processors.
 	Load float64 `json:"load"`
 	CPUs int     `json:"cpus"`
@@ -201,7 +218,7 @@ type Process struct {
 	Container string `json:"container,omitempty"`
 }
 
-// ARP is a frame whose sender says that it has the sniffed address.
+// ARP is a frame whose sender says that it has the sniffed address. In IPv6 it is one of neighbour discovery.
 type ARP struct {
 	MAC   string `json:"mac"`
 	Reply bool   `json:"reply"`

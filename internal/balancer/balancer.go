@@ -22,8 +22,12 @@ type VIP struct {
 	Balancer
 	// Program names the load balancer, and is what a fault calls its process.
 	Program string
-	// Address is invalid while a plan does not know it.
-	Address netip.Addr
+	// Addresses has one for each family, IPv4 first. They are invalid while a plan does not know them.
+	Addresses []netip.Addr
+	// Routed is set if nodes advertise the VIP to a router, and ECMP if all that can serve do so at once.
+	Routed, ECMP bool
+	// NoLease is set if no Lease says who has the VIP.
+	NoLease bool
 	// Nodes can own the VIP. Holder does when a run starts, and is the default target of faults.
 	Nodes  []string
 	Holder string
@@ -99,6 +103,8 @@ type Agents interface {
 	Try(ctx context.Context, node string, call agent.Call) (agent.Reply, error)
 	// Reconnect has the clients empty their pools, and returns when they did.
 	Reconnect(context.Context) (agent.Time, error)
+	// ForgetNeighbours has the outside clients, or their router, ask anew which MAC has the VIP.
+	ForgetNeighbours(context.Context) error
 }
 
 // Service is the one that the clients use.

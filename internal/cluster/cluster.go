@@ -27,6 +27,7 @@ type Cluster struct {
 	// Members has the control planes, and then the workers.
 	Members              []Node
 	NodeImage, ProxyMode string
+	Family               Family
 	// Patches are for kubeadm's configuration. Of sensitive ones a state has only a digest, and then they are Withheld.
 	Patches  []string
 	Withheld bool

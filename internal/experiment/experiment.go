@@ -18,6 +18,8 @@ import (
 type Experiment struct {
 	Environment schema.Addr
 	Cluster     cluster.Cluster
+	// Router is nil unless outside clients are behind one.
+	Router *cluster.Router
 	// VIP is nil if clients use a ClusterIP.
 	VIP      *balancer.VIP
 	Workload workload.Spec
@@ -36,7 +38,8 @@ type Clients struct {
 	ByName bool
 }
 
-// ClientNames has the cell's own clients, and behind them the [record.Newcomer] if those are pooled.
+// ClientNames has the cell's own clients, and behind them the [record.Newcomer] if those are pooled. With a VIP in each
+// family, all come once more for IPv6.
 func (e Experiment) ClientNames() []string {
 	names := make([]string, e.Clients.Count)
 	for i := range names {
@@ -45,8 +48,15 @@ func (e Experiment) ClientNames() []string {
 	if e.Clients.Pooled {
 		names = append(names, record.Newcomer)
 	}
+	if e.dualStack() {
+		for _, name := range names {
+			names = append(names, name+record.IPv6Suffix)
+		}
+	}
 	return names
 }
+
+func (e Experiment) dualStack() bool { return e.VIP != nil && len(e.VIP.Addresses) > 1 }
 
 // Outline returns as much of a run's record as is known before the run.
 func (e Experiment) Outline() record.Run {
@@ -56,6 +66,7 @@ func (e Experiment) Outline() record.Run {
 	}
 	if e.VIP != nil {
 		run.Holder, run.ARPInterval = e.VIP.Holder, e.VIP.Announce
+		run.Routed, run.NoLease, run.DualStack = e.VIP.Routed, e.VIP.NoLease, e.dualStack()
 	}
 	return run
 }

@@ -1,20 +1,28 @@
 package experiment
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"vlab/internal/agent"
 	"vlab/internal/cluster"
+	"vlab/internal/judge"
 	"vlab/internal/predict"
+	"vlab/internal/record"
 )
 
 // Predict fills in what to expect of each fault. The rest of the experiment must be complete.
 func (e Experiment) Predict() {
+	outline := e.Outline()
 	for i := range e.Scenario {
 		s := &e.Scenario[i]
 		expect := func(f Fault, holder string) Fault {
 			f.Expected = f.Model(e.situation(f.Nodes, holder, s.Hold))
+			maps.DeleteFunc(f.Expected.Bands, func(name string, _ record.Band) bool {
+				metric, _ := judge.Lookup(name)
+				return !metric.In(&outline)
+			})
 			switch {
 			case len(e.Scenario) > 1:
 				f.Expected = f.Expected.Unbanded("the models are for one fault at a time")
@@ -72,7 +80,23 @@ func (e Experiment) situation(nodes []string, holder string, hold time.Duration)
 		s.Stranded = e.VIP.Stranding != "" && (w.Replicas < len(e.VIP.Nodes) || len(empty) > 0)
 		s.Candidates = min(s.Candidates-len(cluster.Without(empty, nodes...)), w.Replicas-1)
 	}
+	if e.VIP.ECMP {
+		s.NextHops, s.LostHops = e.nextHops(nodes)
+		s.Holder, s.Candidates = s.LostHops > 0, s.NextHops-s.LostHops
+	}
 	return s
+}
+
+// nextHops counts the nodes that advertise the VIP, and those of them that are among some. Under the policy Local
+// only a node with a replica does, and the holder has the first.
+func (e Experiment) nextHops(nodes []string) (all, among int) {
+	hops, w := e.VIP.Nodes, e.Workload
+	if !w.Local || w.Service != nil {
+		return len(hops), len(hops) - len(cluster.Without(hops, nodes...))
+	}
+	hops = slices.DeleteFunc(slices.Clone(hops), func(node string) bool { return node != e.VIP.Holder && !slices.Contains(w.Nodes, node) })
+	all = min(len(hops), w.Replicas)
+	return all, min(len(hops)-len(cluster.Without(hops, nodes...)), all)
 }
 
 // lostReplicas bounds the replicas on some nodes. They are dealt out evenly, and of the rest

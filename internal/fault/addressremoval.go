@@ -34,7 +34,7 @@ func addressRemoval() Kind {
 }
 
 func armRemoval(_ context.Context, env Env) (*Injection, error) {
-	holder, vip, before := env.Holder, env.VIP.Address, env.Monitor.Dropped(env.Holder)
+	holder, vip, before := env.Holder, env.VIP.Addresses[0], env.Monitor.Dropped(env.Holder)
 	if !slices.Contains(env.Monitor.Claimants(), holder) {
 		return nil, errors.New("no holder has the VIP on its interface")
 	}

@@ -51,7 +51,7 @@ func script() Kind {
 func armScript(ctx context.Context, env Env, in cluster.Cluster, nodes []string, args *schema.Values) (*Injection, error) {
 	var vip, holderIP string
 	if env.VIP != nil {
-		vip = env.VIP.Address.String()
+		vip = env.VIP.Addresses[0].String()
 	}
 	if env.Holder != "" {
 		holderIP = env.Agents.Address(env.Holder).String()

@@ -30,26 +30,30 @@ func (f *Fleet) Forget(ctx context.Context, filter ...string) error {
 // ReplicasInUse returns the addresses to which the nodes have sent the clients' latest connections.
 func (f *Fleet) ReplicasInUse(ctx context.Context) (map[string]bool, error) {
 	var sources []netip.AddrPort
-	for _, client := range f.clients[:f.e.Clients.Count] {
+	for _, client := range f.own() {
 		reply, err := client.call(ctx, agent.Call{Ports: true})
 		if err != nil {
 			return nil, err
 		}
-		address, err := client.address(ctx)
+		addresses, err := client.addresses(ctx)
 		if err != nil {
 			return nil, err
 		}
-		for _, port := range reply.Ports {
-			sources = append(sources, netip.AddrPortFrom(address, uint16(port)))
+		for _, address := range addresses {
+			for _, port := range reply.Ports {
+				sources = append(sources, netip.AddrPortFrom(address, uint16(port)))
+			}
 		}
 	}
 	inUse := map[string]bool{}
 	for _, node := range f.e.Cluster.Nodes() {
-		reply, err := f.Call(ctx, node, agent.Call{Read: []string{"conntrack", "--dump", "--proto", "tcp", "--orig-dst", f.target.Addr().String()}})
-		if err != nil {
-			return nil, err
+		for _, target := range f.targets {
+			reply, err := f.Call(ctx, node, agent.Call{Read: []string{"conntrack", "--dump", "--proto", "tcp", "--orig-dst", target.Addr().String()}})
+			if err != nil {
+				return nil, err
+			}
+			maps.Copy(inUse, translations(reply.Output, sources))
 		}
-		maps.Copy(inUse, translations(reply.Output, sources))
 	}
 	return inUse, nil
 }

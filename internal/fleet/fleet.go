@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,7 +29,8 @@ type Fleet struct {
 	image   string
 
 	clients []*remote
-	target  netip.AddrPort
+	// targets has where the clients connect, in each family.
+	targets []netip.AddrPort
 
 	mu sync.Mutex
 	// all has every agent that was started.
@@ -40,7 +42,7 @@ type Fleet struct {
 
 type node struct {
 	*remote
-	address netip.Addr
+	addresses []netip.Addr
 }
 
 // New returns a fleet without agents. They will report to the monitor, and run for as long as lasting does at most.
@@ -60,12 +62,8 @@ func (f *Fleet) Start(ctx context.Context) (err error) {
 	names := f.e.ClientNames()
 	f.clients = make([]*remote, len(names))
 	for i, name := range names {
-		spec := docker.Spec{Network: f.e.Cluster.Network(), Args: []string{"client"}}
-		if nodes := f.e.Clients.Nodes; len(nodes) > 0 {
-			spec.Network, spec.Beside = "", f.e.Cluster.Container(nodes[i%len(nodes)])
-		}
 		group.Go(func() (err error) {
-			f.clients[i], err = f.launch(ctx, name, spec)
+			f.clients[i], err = f.startClient(ctx, i, name)
 			return err
 		})
 	}
@@ -74,35 +72,46 @@ func (f *Fleet) Start(ctx context.Context) (err error) {
 
 // startAt launches the agent of a node or the one outside, and has it watch the VIP.
 func (f *Fleet) startAt(ctx context.Context, name string) error {
-	var vip string
-	if f.e.VIP != nil {
-		vip = f.e.VIP.Address.String()
-	}
-	spec, watch := docker.Spec{Beside: f.e.Cluster.Container(name), Control: true}, agent.Call{Watch: vip}
+	spec := docker.Spec{Beside: f.e.Cluster.Container(name), Control: true}
 	if name == monitor.Outside {
-		spec, watch = docker.Spec{Network: f.e.Cluster.Network()}, agent.Call{Sniff: vip}
+		spec = docker.Spec{Network: f.e.Cluster.Network()}
 	}
 	r, err := f.launch(ctx, name, spec)
 	if err != nil {
 		return err
 	}
-	address, err := r.address(ctx)
+	addresses, err := r.addresses(ctx)
 	if err != nil {
 		return err
 	}
 	f.mu.Lock()
-	f.nodes[name] = node{r, address}
+	f.nodes[name] = node{r, addresses}
 	f.mu.Unlock()
-	_, err = r.call(ctx, watch)
-	return err
+	for _, vip := range f.vips() {
+		watch := agent.Call{Watch: vip.String()}
+		if name == monitor.Outside {
+			watch = agent.Call{Sniff: vip.String()}
+		}
+		if _, err := r.call(ctx, watch); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (r *remote) address(ctx context.Context) (netip.Addr, error) {
+func (f *Fleet) vips() []netip.Addr {
+	if f.e.VIP == nil {
+		return nil
+	}
+	return f.e.VIP.Addresses
+}
+
+func (r *remote) addresses(ctx context.Context) ([]netip.Addr, error) {
 	reply, err := r.call(ctx, agent.Call{Survey: true})
 	if err != nil {
-		return netip.Addr{}, err
+		return nil, err
 	}
-	return netip.ParseAddr(reply.Survey.IP)
+	return reply.Survey.IPs, nil
 }
 
 // launch starts an agent and waits for its first answer.
@@ -136,8 +145,11 @@ func (f *Fleet) node(name string) node {
 	return f.nodes[name]
 }
 
-// Address returns a node's own.
-func (f *Fleet) Address(node string) netip.Addr { return f.node(node).address }
+// Addresses returns a node's own in each family, IPv4 first.
+func (f *Fleet) Addresses(node string) []netip.Addr { return f.node(node).addresses }
+
+// Address returns the first of [Fleet.Addresses].
+func (f *Fleet) Address(node string) netip.Addr { return f.Addresses(node)[0] }
 
 // Try calls the agent on a node. If the work fails, the reply says so.
 func (f *Fleet) Try(ctx context.Context, node string, call agent.Call) (agent.Reply, error) {
@@ -162,14 +174,14 @@ func (f *Fleet) PowerCycle(ctx context.Context, name string) (started agent.Time
 		return 0, context.Cause(ctx)
 	}
 	started = f.monitor.Now()
-	if f.e.VIP != nil {
-		f.monitor.See(name, agent.Message{At: started, Claim: &agent.Claim{MAC: f.monitor.MAC(name)}})
+	for _, vip := range f.vips() {
+		f.monitor.See(name, agent.Message{At: started, IPv6: vip.Is6(), Claim: &agent.Claim{MAC: f.monitor.MAC(name)}})
 	}
 	if err := f.startAt(ctx, name); err != nil {
 		return 0, err
 	}
-	if now := f.Address(name); now != old.address {
-		return 0, fmt.Errorf("Docker gave the node %q the address %s in place of %s: apply again to mend that", name, now, old.address) //nolint:staticcheck // a name
+	if now := f.Addresses(name); !slices.Equal(now, old.addresses) {
+		return 0, fmt.Errorf("Docker gave the node %q the address %s in place of %s: apply again to mend that", name, now, old.addresses) //nolint:staticcheck // a name
 	}
 	_, err = f.Call(ctx, name, agent.Call{Run: &agent.Action{Command: []string{"rm", "-rf", agent.MarkDir}}})
 	return started, err

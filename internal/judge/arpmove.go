@@ -11,8 +11,8 @@ import (
 
 func arpMove() Metric {
 	return Metric{
-		Name: "arp_move", Doc: "From the fault until the VIP is announced from another MAC.", Only: withVIP(), shown: inRuns,
-		gauge: func(run *record.Run) gauge { return arpGauge{newElection(run), NewClaims(run)} },
+		Name: "arp_move", Doc: "From the fault until the VIP is announced from another MAC, by ARP or NDP.", Only: onLink(), shown: inRuns,
+		gauge: inEachFamily(func(c *Claims) gauge { return arpGauge{newElection(c.run), c} }),
 	}
 }
 

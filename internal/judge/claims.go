@@ -12,16 +12,19 @@ import (
 	"vlab/internal/record"
 )
 
-// Claims works out who claimed the VIP when. A node does while the address is on its interface, while it
+// Claims works out who claimed one VIP when. A node does while the address is on its interface, while it
 // answers ARP for it, and between two of its ARP frames that follow each other as a holder's do. A MAC that is no node's
-// claims in its own name.
+// claims in its own name. Of a routed VIP, only the next hops claim.
 type Claims struct {
-	run *record.Run
+	run    *record.Run
+	family family
 	// reports has what each node said of its interface, and frames the times of each MAC's frames.
 	reports map[string][]report
 	frames  map[string][]agent.Time
 	// answers has the times at which a MAC began or ceased to answer. Format 1 has none.
 	answers []record.Event
+	// routes has each change of the router's route.
+	routes []route
 }
 
 type report struct {
@@ -33,14 +36,16 @@ type report struct {
 type Stretch struct {
 	From, To  agent.Time
 	Claimants []string
+	// VIP is "the VIP", with its family if the run has two.
+	VIP string
 }
 
 // String says who claimed the VIP.
 func (s Stretch) String() string {
 	if len(s.Claimants) == 0 {
-		return "no node answered for the VIP"
+		return "no node answered for " + s.VIP
 	}
-	return phrase.And(phrase.Quoted(s.Claimants)) + " claimed the VIP"
+	return phrase.And(phrase.Quoted(s.Claimants)) + " claimed " + s.VIP
 }
 
 // endless says so if only vlab put an end to the stretch, and its length therefore means nothing.
@@ -54,14 +59,25 @@ func (s Stretch) endless(run *record.Run) string {
 	return ""
 }
 
-// NewClaims returns those of a run, before any of its events.
-func NewClaims(run *record.Run) *Claims {
-	return &Claims{run: run, reports: map[string][]report{}, frames: map[string][]agent.Time{}}
+// NewClaims returns those of each of a run's VIPs, before any of its events.
+func NewClaims(run *record.Run) (all []*Claims) {
+	families := []family{""}
+	if run.DualStack {
+		families = []family{ipv4, ipv6}
+	}
+	for _, f := range families {
+		all = append(all, &Claims{run: run, family: f, reports: map[string][]report{}, frames: map[string][]agent.Time{}})
+	}
+	return all
 }
 
 // See takes the run's next event.
 func (c *Claims) See(e record.Event) {
 	switch {
+	case !c.family.has(e):
+	case e.NextHops != nil:
+		c.routes = append(c.routes, route{e.At, *e.NextHops})
+	case c.run.Routed:
 	case e.Claim != nil:
 		c.reports[e.From] = append(c.reports[e.From], report{e.At, *e.Claim})
 	case e.ARP != nil:
@@ -75,6 +91,9 @@ func (c *Claims) See(e record.Event) {
 // an interface, and then only its answers tell.
 func (c *Claims) unseen() string {
 	switch {
+	case c.run.Routed && len(c.nextHops()) == 0:
+		return "the router never had a route to the VIP"
+	case c.run.Routed:
 	case len(c.reports) == 0:
 		return "no node reported its addresses"
 	case len(c.addresses()) == 0 && len(c.answering(0)) == 0:
@@ -94,6 +113,9 @@ type edge struct {
 func (c *Claims) Doubles() []Stretch {
 	// A node is back at some time during the undo. Its start hides no double claim.
 	back := func(in record.Injection, node string) agent.Time {
+		if at := c.takenBack(in, node); at != 0 {
+			return at
+		}
 		if slices.Contains(in.Rebooted, node) {
 			return in.Undone
 		}
@@ -101,6 +123,24 @@ func (c *Claims) Doubles() []Stretch {
 	}
 	all := c.stretches(slices.Concat(c.addresses(), c.announcements(), c.answering(0), c.cutOffs(back)))
 	return slices.DeleteFunc(all, func(s Stretch) bool { return len(s.Claimants) < 2 })
+}
+
+// takenBack returns when a node that an injection had cut off first announced the VIP after another node did, or zero.
+// Clients follow that announcement, to a node that cannot serve them.
+func (c *Claims) takenBack(in record.Injection, node string) (at agent.Time) {
+	frames := c.instants()
+	slices.SortFunc(frames, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
+	succeeded := false
+	for _, e := range frames {
+		switch {
+		case e.claims < 0 || e.at < in.InPlace || e.at >= in.Undo:
+		case e.who == node && succeeded:
+			return e.at
+		case !cutOffAt(c.run, e.who, e.at):
+			succeeded = true
+		}
+	}
+	return 0
 }
 
 // Gaps returns the times without a claim, in order. The interfaces give exact times. The answers are coarser,
@@ -112,7 +152,7 @@ func (c *Claims) Gaps() (gaps []Stretch) {
 	if len(answers) > 0 {
 		answers = append(answers, c.instants()...)
 	}
-	for _, claims := range [][]edge{c.addresses(), answers} {
+	for _, claims := range [][]edge{c.addresses(), answers, c.nextHops()} {
 		if len(claims) > 0 {
 			all = append(all, c.stretches(append(claims, cutOffs...))...)
 		}
@@ -138,7 +178,7 @@ func (c *Claims) stretches(edges []edge) (all []Stretch) {
 	for i, e := range edges {
 		claims[e.who] += e.claims
 		cutOffs[e.who] += e.cutOffs
-		s := Stretch{From: max(e.at, c.run.Marks.Inject), To: c.run.Marks.End}
+		s := Stretch{From: max(e.at, c.run.Marks.Inject), To: c.run.Marks.End, VIP: c.family.vip()}
 		if i+1 < len(edges) {
 			s.To = min(s.To, edges[i+1].at)
 		}

@@ -6,7 +6,7 @@ import (
 
 func holderChanges() Metric {
 	return Metric{
-		Name: "holder_changes", Unit: Count, Only: withVIP(),
+		Name: "holder_changes", Unit: Count, Only: withLease(),
 		Doc: "How often the Lease changed hands, from the fault to the end of the heal. " +
 			"A holder that gives up both the Lease and the address, and then wins again, counts as one change.",
 		gauge: func(run *record.Run) gauge { return holderGauge{newElection(run)} },

@@ -38,6 +38,14 @@ func withVIP() *Scope {
 	return &Scope{"a cell with a VIP", func(run *record.Run) bool { return run.Holder != "" }}
 }
 
+func onLink() *Scope {
+	return &Scope{"a VIP that is announced by ARP or NDP", func(run *record.Run) bool { return run.Holder != "" && !run.Routed }}
+}
+
+func withLease() *Scope {
+	return &Scope{"a VIP whose holder a Lease names", func(run *record.Run) bool { return run.Holder != "" && !run.NoLease }}
+}
+
 func withWorkload() *Scope {
 	return &Scope{"a cell with a workload", func(run *record.Run) bool { return !run.OfAPI }}
 }
@@ -93,5 +101,5 @@ func atRisk(e record.Event, run *record.Run) bool {
 
 // exposed is atRisk for the cell's own clients.
 func exposed(e record.Event, run *record.Run) bool {
-	return atRisk(e, run) && e.From != record.Newcomer
+	return atRisk(e, run) && !record.IsNewcomer(e.From)
 }

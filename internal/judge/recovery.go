@@ -12,7 +12,7 @@ import (
 // recovery tells what state a run ended in.
 type recovery struct {
 	run         *record.Run
-	claims      *Claims
+	claims      []*Claims
 	lastFailure agent.Time
 	// failing has the clients whose last request failed.
 	failing map[string]bool
@@ -25,7 +25,10 @@ func newRecovery(run *record.Run) *recovery {
 }
 
 func (r *recovery) see(e record.Event) {
-	switch r.claims.See(e); {
+	for _, c := range r.claims {
+		c.See(e)
+	}
+	switch {
 	case e.Unreadable != "":
 		r.unreadable[e.From] = e.Unreadable
 	case !atRisk(e, r.run):
@@ -43,9 +46,11 @@ func (r *recovery) unrecovered() string {
 	if r.run.Abandoned {
 		return reason + ": " + r.run.Unsettled
 	}
-	for _, s := range slices.Concat(r.claims.Doubles(), r.claims.Gaps()) {
-		if s.To >= marks.End {
-			return reason + ": " + s.String()
+	for _, c := range r.claims {
+		for _, s := range slices.Concat(c.Doubles(), c.Gaps()) {
+			if s.To >= marks.End {
+				return reason + ": " + s.String()
+			}
 		}
 	}
 	if len(r.failing) > 0 || r.lastFailure != 0 && marks.End.Sub(r.lastFailure) < r.run.Settle {
@@ -59,8 +64,23 @@ func (r *recovery) findings() (all []record.Finding) {
 	if r.run.Unsettled != "" && r.unrecovered() == "" {
 		all = append(all, record.Finding{Kind: record.Unsettled, Text: "after the heal, " + r.run.Unsettled})
 	}
+	for _, c := range r.claims {
+		all = append(all, c.splitBrains()...)
+	}
 	for _, node := range slices.Sorted(maps.Keys(r.unreadable)) {
 		all = append(all, record.Finding{Kind: record.UnreadableRules, Text: fmt.Sprintf("the rules of %q could not be read: %s", node, r.unreadable[node])})
+	}
+	return all
+}
+
+func (c *Claims) splitBrains() (all []record.Finding) {
+	for _, in := range c.run.Injections {
+		for _, node := range in.Unreachable {
+			if at := c.takenBack(in, node); at != 0 {
+				all = append(all, record.Finding{Kind: record.SplitBrain, Text: fmt.Sprintf(
+					"%q was cut off, and took %s back %.1f s after the fault began", node, c.family.vip(), at.Sub(in.InPlace).Seconds())})
+			}
+		}
 	}
 	return all
 }

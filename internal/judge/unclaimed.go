@@ -9,9 +9,9 @@ import (
 func unclaimed() Metric {
 	return Metric{
 		Name: "unclaimed", Only: withVIP(), shown: inRuns, rare: true,
-		Doc: "The longest time in which no node that clients can reach answered for the VIP, from the fault to the end of the heal. " +
+		Doc: "The longest time in which no node that clients can reach answered for the VIP, or had a route for it, from the fault to the end of the heal. " +
 			"A client that arrives then finds nobody, even if those with an ARP entry are served.",
-		gauge: func(run *record.Run) gauge { return unclaimedGauge{NewClaims(run)} },
+		gauge: inEachFamily(func(c *Claims) gauge { return unclaimedGauge{c} }),
 	}
 }
 

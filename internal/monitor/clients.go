@@ -56,7 +56,7 @@ func (m *Monitor) LastSent() (at agent.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for name, s := range m.clients {
-		if name != record.Newcomer {
+		if !record.IsNewcomer(name) {
 			at = max(at, s.last)
 		}
 	}

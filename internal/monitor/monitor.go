@@ -16,13 +16,17 @@ import (
 // Outside names the agent that sees the network as a VIP's clients do.
 const Outside = "outside"
 
+// Router names the agent beside the router.
+const Router = "router"
+
 // Monitor is safe for concurrent use.
 type Monitor struct {
 	mu      sync.Mutex
 	clock   Clock
 	writer  Writer
 	clients map[string]streak
-	network network
+	// networks has one for each VIP, by whether that is in IPv6.
+	networks map[bool]*network
 	// rules has each node's last word on kube-proxy's rules.
 	rules map[string]record.Event
 }
@@ -44,7 +48,7 @@ func (c Clock) now() agent.Time { return c.Agent.Add(time.Since(c.Host)) }
 
 // New returns a monitor that waits to hear from some clients.
 func New(clients []string) *Monitor {
-	m := &Monitor{clients: map[string]streak{}, network: newNetwork(), rules: map[string]record.Event{}}
+	m := &Monitor{clients: map[string]streak{}, networks: map[bool]*network{}, rules: map[string]record.Event{}}
 	for _, name := range clients {
 		m.clients[name] = streak{}
 	}
@@ -55,14 +59,20 @@ func New(clients []string) *Monitor {
 func (m *Monitor) See(from string, seen agent.Message) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	e := record.Event{At: seen.At, From: from, Request: seen.Request, ARP: seen.ARP, Answer: seen.Answer, Claim: seen.Claim, Rules: seen.Rules, Unreadable: seen.Unreadable}
+	e := record.Event{
+		At: seen.At, From: from, Request: seen.Request, ARP: seen.ARP, Answer: seen.Answer, Claim: seen.Claim, NextHops: seen.NextHops, IPv6: seen.IPv6,
+		Rules: seen.Rules, Unreadable: seen.Unreadable,
+	}
 	switch {
 	case e.Request != nil:
 		m.clients[from] = m.clients[from].after(e)
 	case e.Rules != nil || e.Unreadable != "":
 		m.rules[from] = e
 	default:
-		m.network.see(e)
+		if m.networks[e.IPv6] == nil {
+			m.networks[e.IPv6] = newNetwork()
+		}
+		m.networks[e.IPv6].see(e)
 	}
 	if m.writer != nil {
 		m.writer.Write(e)
@@ -93,13 +103,17 @@ func (m *Monitor) TimeOf(wall time.Time) agent.Time {
 	return m.clock.Agent.Add(wall.Sub(m.clock.Wall))
 }
 
-// Record passes all to a writer until [Monitor.Stop], beginning with the claims, the answers and the rules as they stand.
+// Record passes all to a writer until [Monitor.Stop], beginning with the claims, the answers, the routes and the rules as they stand.
 func (m *Monitor) Record(w Writer, c Clock) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.writer, m.clock = w, c
 	now := c.now()
-	for _, latest := range []map[string]record.Event{m.network.claims, m.network.answers, m.rules} {
+	var standing []map[string]record.Event
+	for _, n := range m.inOrder() {
+		standing = append(standing, n.claims, n.answers, n.routes)
+	}
+	for _, latest := range append(standing, m.rules) {
 		for _, key := range slices.Sorted(maps.Keys(latest)) {
 			e := latest[key]
 			e.At = now

@@ -19,16 +19,16 @@ func Blurred(s Situation, down Span) Span {
 	return down
 }
 
-// partial is how clients see a time in which only the requests for some replicas fail. Each request
-// picks a replica at random.
-func partial(s Situation, lost int, down Span) Span {
-	share := float64(lost) / float64(s.Workload.Replicas)
+// partial is how clients see a time in which only the requests for some replicas, or some next hops, fail. Each request
+// picks one of all at random.
+func partial(s Situation, lost, all int, down Span) Span {
+	share := float64(lost) / float64(all)
 	failures := share * float64(down.High) / float64(s.ClientEvery)
 	// The settling time without a failure ends an episode, which may then be of any length.
 	if quiet := math.Pow(1-share, float64(s.Settle/s.ClientEvery-1)); max(failures, 1)*quiet > rare {
 		return Blurred(s, Between(0, down.High))
 	}
-	down.Low -= 10 * time.Duration(s.Workload.Replicas) * s.ClientEvery / time.Duration(lost)
+	down.Low -= 10 * time.Duration(all) * s.ClientEvery / time.Duration(lost)
 	return Blurred(s, down)
 }
 

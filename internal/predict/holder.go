@@ -63,8 +63,12 @@ func failover(s Situation) Failover {
 func silence(s Situation) (m Model, moved bool) {
 	f := failover(s)
 	m, moved = Moving(s, f.Takeover)
-	var stale Span // how long clients keep the old MAC
-	if moved {
+	var stale Span // how long clients keep the old MAC, or the router the old route
+	switch {
+	case moved && s.NextHops > 0:
+		m.Time("unclaimed", Span{})
+		stale = partial(s, s.LostHops, s.NextHops, f.Takeover)
+	case moved:
 		m.Time("unclaimed", f.Takeover.Plus(f.Claim))
 		stale = Blurred(s, f.Takeover.Plus(f.Announce))
 	}
@@ -75,10 +79,12 @@ func silence(s Situation) (m Model, moved bool) {
 		m.LongestHeal += 2 * time.Minute
 	}
 	if follows && (!s.Replicas || s.Local) {
-		m.Down(stale)
+		if m.Down(stale); s.NextHops > 0 { // the other next hops serve on
+			delete(m.Bands, "blackout")
+		}
 		return m, moved
 	}
-	if follows && s.Spread && !s.Hinted && !s.ReusesPorts {
+	if follows && s.NextHops == 0 && s.Spread && !s.Hinted && !s.ReusesPorts {
 		// The new holder sends some requests to lost replicas, and those may be the first.
 		dark := stale.Plus(Span{0, 0, streak(s, longestUnrouted(s))})
 		m.Time("blackout", dark)

@@ -120,7 +120,7 @@ func (m *Model) lostReplicas(s Situation) (down Span, ok bool) {
 		m.Unmodelled = "clients this fast reuse ports that a node's NAT still sends to the lost replica"
 		return Span{}, false
 	}
-	return partial(s, s.FewestLost, unrouted(s)), true
+	return partial(s, s.FewestLost, s.Workload.Replicas, unrouted(s)), true
 }
 
 // unnoticed predicts that clients lose nothing when replicas that serve on stop being endpoints.

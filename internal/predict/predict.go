@@ -40,6 +40,9 @@ type Situation struct {
 	FewestLost, MostLost int
 	// Candidates counts the nodes that can have the VIP, other than the holder and those that the fault takes.
 	Candidates int
+	// NextHops counts the nodes over which a router spreads the clients' connections, and LostHops those that the fault
+	// takes. Both are zero if one node has the VIP at a time.
+	NextHops, LostHops int
 	// Quorum is set if most control planes are spared.
 	Quorum bool
 	// OutsideClients can be stranded by a stale ARP entry. Clients on nodes cannot.

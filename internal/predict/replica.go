@@ -176,7 +176,7 @@ func probed(s Situation, failing Span) Model {
 	}
 	m.Time("endpoint_removal", removal)
 	if m.spared(s, 1) {
-		m.Time("outage", partial(s, 1, removal.Plus(Span{0, 0, s.Cluster.ProxySync})))
+		m.Time("outage", partial(s, 1, s.Workload.Replicas, removal.Plus(Span{0, 0, s.Cluster.ProxySync})))
 	}
 	return m
 }

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"strings"
 	"time"
 
 	"vlab/internal/agent"
@@ -33,6 +34,11 @@ type Run struct {
 	Zones *Zones `json:"zones,omitempty"`
 	// OfAPI is set if the clients ask the API server, so that there is no workload.
 	OfAPI bool `json:"of_api,omitempty"`
+	// Routed is set if the nodes advertise the VIP to a router, and NoLease if no Lease says who has it.
+	Routed  bool `json:"routed,omitempty"`
+	NoLease bool `json:"no_lease,omitempty"`
+	// DualStack is set if there is a VIP in each family.
+	DualStack bool `json:"dual_stack,omitempty"`
 	// ARPInterval is the pause between two of a holder's announcements.
 	ARPInterval time.Duration `json:"arp_interval,omitempty"`
 	// RestWait and QuietWait are how long the run waited for the lab's rest and for a quiet host.
@@ -82,6 +88,8 @@ const (
 	Unannounced     FindingKind = "unannounced"
 	LeftoverAddress FindingKind = "leftover_address"
 	SharedAddress   FindingKind = "shared_address"
+	SplitBrain      FindingKind = "split_brain"
+	StaleNeighbour  FindingKind = "stale_neighbour"
 	Unsettled       FindingKind = "unsettled"
 	UnreadableRules FindingKind = "unreadable_rules"
 )
@@ -130,6 +138,12 @@ type Injection struct {
 // Newcomer is the client that runs beside pooled ones, and opens a connection for each request.
 const Newcomer = "newcomer"
 
+// IPv6Suffix ends the names of a dual-stack run's clients that ask the IPv6 VIP.
+const IPv6Suffix = "-ipv6"
+
+// IsNewcomer reports whether a client is the [Newcomer] of either family.
+func IsNewcomer(client string) bool { return strings.TrimSuffix(client, IPv6Suffix) == Newcomer }
+
 // Nobody is a holder that a fault has made up. It is no node.
 const Nobody = "vlab-nobody"
 
@@ -143,6 +157,10 @@ type Event struct {
 	ARP     *agent.ARP     `json:"arp,omitempty"`
 	Answer  *agent.Answer  `json:"answer,omitempty"`
 	Claim   *agent.Claim   `json:"claim,omitempty"`
+	// NextHops has the nodes to which the router sends the VIP's traffic, after a change.
+	NextHops *[]string `json:"next_hops,omitempty"`
+	// IPv6 comes with an ARP, an Answer, a Claim or NextHops that are about such an address.
+	IPv6 bool `json:"ipv6,omitempty"`
 	// Lease is the holder after a write to the Lease, which may be "". A load balancer need not have one.
 	Lease *string `json:"lease,omitempty"`
 	// Term comes with a Lease.

@@ -76,11 +76,11 @@ func (s *session) open(ctx context.Context, doing func(string)) (err error) {
 			return err
 		}
 	}
-	var target netip.AddrPort
+	var targets []netip.AddrPort
 	group, starting := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.agents.Start(starting) })
 	group.Go(func() (err error) {
-		target, err = s.workload.Deploy(starting, s.host.Images)
+		targets, err = s.workload.Deploy(starting, s.host.Images)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -99,11 +99,7 @@ func (s *session) open(ctx context.Context, doing func(string)) (err error) {
 	if err := s.watchRules(ctx); err != nil {
 		return err
 	}
-	load, err := s.load(ctx, target)
-	if err != nil {
-		return err
-	}
-	return s.agents.Load(ctx, load, target)
+	return s.agents.Load(ctx, targets, s.load)
 }
 
 // load adds to the clients' requests what only the live cluster tells.

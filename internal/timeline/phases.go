@@ -50,9 +50,9 @@ func (b *builder) phases() {
 
 // doubles notes the double claims that the metric counts.
 func (b *builder) doubles() {
-	for _, d := range b.rivals.Doubles() {
+	for _, d := range b.ofEachVIP((*judge.Claims).Doubles) {
 		s := Span{From: d.From.Sub(zero(b.run.Marks)), To: d.To.Sub(zero(b.run.Marks)), Label: phrase.And(d.Claimants), Failed: true}
-		if b.note(s.From, Double, "", fmt.Sprintf("%s claim the VIP, for %.3fs", s.Label, (s.To-s.From).Seconds())) {
+		if b.note(s.From, Double, "", fmt.Sprintf("%s claim %s, for %.3fs", s.Label, d.VIP, (s.To-s.From).Seconds())) {
 			b.Doubles = append(b.Doubles, s)
 		}
 	}
@@ -60,7 +60,14 @@ func (b *builder) doubles() {
 
 // gaps notes the times that unclaimed takes the longest of.
 func (b *builder) gaps() {
-	for _, gap := range b.rivals.Gaps() {
-		b.note(gap.From.Sub(zero(b.run.Marks)), Unclaimed, "", fmt.Sprintf("no node answers for the VIP, for %.3fs", gap.To.Sub(gap.From).Seconds()))
+	for _, gap := range b.ofEachVIP((*judge.Claims).Gaps) {
+		b.note(gap.From.Sub(zero(b.run.Marks)), Unclaimed, "", fmt.Sprintf("no node answers for %s, for %.3fs", gap.VIP, gap.To.Sub(gap.From).Seconds()))
 	}
+}
+
+func (b *builder) ofEachVIP(stretches func(*judge.Claims) []judge.Stretch) (all []judge.Stretch) {
+	for _, c := range b.rivals {
+		all = append(all, stretches(c)...)
+	}
+	return all
 }

@@ -22,7 +22,7 @@ const mostOfAKind = 5000
 // of a run that never got there.
 type Timeline struct {
 	Window
-	// Clients has each client's requests, and Claims the times when each node had the VIP.
+	// Clients has each client's requests, and Claims the times when each node had the VIP, or was a next hop for it.
 	Clients, Claims []Lane
 	// Lease has a span for each holder in turn, and ARP an instant for each frame.
 	Lease, ARP []Span
@@ -78,6 +78,7 @@ const (
 	Unclaimed Kind = "unclaimed"
 	Watch     Kind = "watch"
 	ARP       Kind = "arp"
+	Route     Kind = "route"
 	Endpoints Kind = "endpoints"
 	Restart   Kind = "restart"
 	Event     Kind = "event"
@@ -86,7 +87,7 @@ const (
 
 // HasSpan reports whether entries of the kind are among a timeline's spans as well.
 func (k Kind) HasSpan() bool {
-	return slices.Contains([]Kind{Success, Failure, Lease, Claim, Double, ARP}, k)
+	return slices.Contains([]Kind{Success, Failure, Lease, Claim, Double, ARP, Route}, k)
 }
 
 func zero(m record.Marks) agent.Time { return cmp.Or(m.InPlace, m.Inject, m.Start) }
@@ -115,7 +116,7 @@ type builder struct {
 	run       *record.Run
 	clients   map[string]*client
 	claims    map[string][]Span
-	rivals    *judge.Claims
+	rivals    []*judge.Claims
 	endpoints string
 	// renewed is the last write to the Lease.
 	renewed time.Duration
@@ -136,7 +137,9 @@ func (b *builder) note(at time.Duration, kind Kind, from, text string) bool {
 }
 
 func (b *builder) see(e record.Event) {
-	b.rivals.See(e)
+	for _, c := range b.rivals {
+		c.See(e)
+	}
 	switch at := e.At.Sub(zero(b.run.Marks)); {
 	case e.Request != nil:
 		// The judge reads no further either: past the end, only the quick requests are on record.
@@ -148,14 +151,16 @@ func (b *builder) see(e record.Event) {
 		}
 	case e.Lease != nil:
 		b.lease(at, *e.Lease)
-	case e.Claim != nil:
-		b.claim(at, e.From, e.Claim.Present)
+	case e.NextHops != nil:
+		b.route(at, e)
+	case e.Claim != nil && !b.run.Routed:
+		b.claim(at, e)
 	case e.ARP != nil:
 		frame := Span{From: at, To: at, Label: e.ARP.MAC, Moved: e.ARP.MAC != b.run.HolderMAC}
 		if !frame.Moved {
 			frame.Label += " (" + b.run.Holder + ")"
 		}
-		if b.note(at, ARP, "", "the VIP is at "+frame.Label) {
+		if b.note(at, ARP, "", "the VIP"+b.family(e)+" is at "+frame.Label) {
 			b.ARP = append(b.ARP, frame)
 		}
 	case e.Endpoints != nil:
@@ -198,19 +203,6 @@ func (b *builder) lease(at time.Duration, holder string) {
 	}
 	if b.note(at, Lease, "", text) {
 		b.Lease = append(b.Lease, Span{From: at, To: open, Label: name, Moved: holder != b.run.Holder, Failed: holder == "" || holder == record.Nobody})
-	}
-}
-
-func (b *builder) claim(at time.Duration, node string, present bool) {
-	spans := b.claims[node]
-	switch had := len(spans) > 0 && spans[len(spans)-1].To == open; {
-	case present && !had:
-		if b.note(at, Claim, node, "has the VIP on its interface") {
-			b.claims[node] = append(spans, Span{From: at, To: open, Label: node, Moved: node != b.run.Holder})
-		}
-	case !present && had:
-		b.note(at, Claim, node, "no longer has the VIP")
-		spans[len(spans)-1].To = at
 	}
 }
 

@@ -57,13 +57,13 @@ func (w *Workload) Name() kube.Name {
 	}
 }
 
-// Deploy starts the workload afresh, and returns the address that clients should use.
-func (w *Workload) Deploy(ctx context.Context, store *images.Store) (address netip.AddrPort, err error) {
+// Deploy starts the workload afresh, and returns the address that clients should use in each family.
+func (w *Workload) Deploy(ctx context.Context, store *images.Store) (targets []netip.AddrPort, err error) {
 	if w.None {
-		return netip.AddrPortFrom(w.vip.Address, cluster.APIPort), nil
+		return withPort(cluster.APIPort, w.vip.Addresses...), nil
 	}
 	if err := w.Remove(ctx); err != nil {
-		return address, err
+		return nil, err
 	}
 	var clusterIP string
 	if w.Deployed() {
@@ -75,13 +75,20 @@ func (w *Workload) Deploy(ctx context.Context, store *images.Store) (address net
 		err = w.awaitReplicas(ctx)
 	}
 	if err != nil {
-		return address, err
+		return nil, err
 	}
 	if w.vip != nil {
-		return netip.AddrPortFrom(w.vip.Address, uint16(w.backend.port)), nil
+		return withPort(w.backend.port, w.vip.Addresses...), nil
 	}
 	ip, err := netip.ParseAddr(clusterIP)
-	return netip.AddrPortFrom(ip, uint16(w.backend.port)), err
+	return withPort(w.backend.port, ip), err
+}
+
+func withPort(port int, ips ...netip.Addr) (all []netip.AddrPort) {
+	for _, ip := range ips {
+		all = append(all, netip.AddrPortFrom(ip, uint16(port)))
+	}
+	return all
 }
 
 func (w *Workload) start(ctx context.Context, store *images.Store) (clusterIP string, err error) {

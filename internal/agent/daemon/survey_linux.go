@@ -31,7 +31,7 @@ func survey() (*agent.Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.MAC, s.IP = eth0.HardwareAddr.String(), ip.String()
+	s.MAC, s.IPs = eth0.HardwareAddr.String(), []netip.Addr{ip}
 	return s, nil
 }
 

@@ -58,7 +58,7 @@ type Install struct {
 func (in Install) VIP() *balancer.VIP {
 	in.Timers = in.timersInForce()
 	return &balancer.VIP{
-		Balancer: in, Program: Name, Address: in.Address, Nodes: in.Nodes, Holder: in.Holder, OfAPI: in.OfAPI,
+		Balancer: in, Program: Name, Addresses: []netip.Addr{in.Address}, Nodes: in.Nodes, Holder: in.Holder, OfAPI: in.OfAPI,
 		Announce: in.ARP, Period: in.period(), MoveBack: 3*time.Second + in.Retry, Unmodelled: in.Unmodelled,
 	}
 }

@@ -2,6 +2,7 @@
 package attr
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ const (
 	ClusterType = "cluster"
 	ImageType   = "image"
 	KubeVIPType = "kube_vip"
+	MetalLBType = "metallb"
+	VIPType     = "vip"
+	RouterType  = "router"
 )
 
 // KubeVIPOwner marks the objects of a kube_vip, of which a cluster has one. Those of other blocks have their resource's ID.
@@ -31,12 +35,16 @@ var (
 			Default("iptables").Replaces()
 	KubeadmPatches = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
 			Replaces().Secret()
-	Labels      = schema.Map("labels", "Labels for the node.", schema.String)
-	Taints      = schema.Strings("taints", "Taints for the node, each as `key=value:Effect` or `key:Effect`.")
-	Nodes       = schema.Strings("nodes", "The short names of the nodes: control planes, then workers as written.")
-	Zones       = schema.Map("zones", "The zone of each node.", schema.String)
-	Containers  = schema.Map("containers", "The name of each node in Docker and in Kubernetes.", schema.String)
-	Subnet      = schema.String("subnet", "The subnet of the cluster's own Docker network.")
+	Labels     = schema.Map("labels", "Labels for the node.", schema.String)
+	Taints     = schema.Strings("taints", "Taints for the node, each as `key=value:Effect` or `key:Effect`.")
+	Nodes      = schema.Strings("nodes", "The short names of the nodes: control planes, then workers as written.")
+	Zones      = schema.Map("zones", "The zone of each node.", schema.String)
+	Containers = schema.Map("containers", "The name of each node in Docker and in Kubernetes.", schema.String)
+	Subnet     = schema.String("subnet", "The subnet of the cluster's own Docker network. With both families, it is that of IPv4.")
+	IPv6Subnet = schema.String("ipv6_subnet", "The IPv6 subnet of that network, or empty if it has none.")
+	// Family has no stored default, so that a state from before it stays as it is.
+	Family = schema.Enum("ip_family", "The versions of IP that nodes, pods and Services have. The default is `ipv4`.",
+		string(cluster.IPv4), string(cluster.IPv6), string(cluster.Dual)).Replaces()
 	NodeContent = schema.String("node_content", "The SHA-256 that identifies the content of the node image.")
 )
 
@@ -48,7 +56,7 @@ func ClusterOf(r *plan.Resource) cluster.Cluster {
 	patches, known := KubeadmPatches.Lookup(r.Args)
 	c := cluster.Cluster{
 		Addr: r.Addr, ID: r.ID, NodeImage: NodeImage.Get(r.Args), ProxyMode: ProxyMode.Get(r.Args),
-		Patches: patches, Withheld: !known && KubeadmPatches.IsSet(r.Args),
+		Family: cmp.Or(cluster.Family(Family.Get(r.Args)), cluster.IPv4), Patches: patches, Withheld: !known && KubeadmPatches.IsSet(r.Args),
 	}
 	zones, containers, reserved := Zones.Get(r.Computed), Containers.Get(r.Computed), map[string]bool{}
 	for _, worker := range (&schema.Nested{Name: WorkerBlock}).All(r.Args) {
@@ -67,7 +75,8 @@ func HomeOf(r *plan.Resource, in *plan.Lab) cluster.Cluster { return ClusterOf(i
 
 // What every load balancer's block computes, beside its image's [Content].
 var (
-	Address     = schema.String("address", "The VIP.")
+	Address     = schema.String("address", "The VIP. With both families, it is that of IPv4.")
+	IPv6Address = schema.String("ipv6_address", "The VIP in IPv6, or empty if it has none.")
 	APIAddress  = schema.String("api_address", "The API server's VIP, or empty if it has none.")
 	Rendered    = schema.String("rendered", "The SHA-256 of the objects that its chart renders, or empty without one.")
 	ImageSource = schema.String("image_source", "The ref or the file that the image comes from.")
