@@ -49,7 +49,7 @@ func TestFreeTextIsRedactedAndNamesAreNot(t *testing.T) {
 		".Run.Name", ".Run.Holder", ".Run.HolderMAC", ".Run.Clients",
 		".Run.Findings.Kind", ".Run.Injections.Nodes", ".Run.Injections.Unreachable", ".Run.Injections.Rebooted", ".Run.Injections.Replicas",
 		".Event.Request.Outcome", ".Event.Request.Status", ".Event.Request.Node", ".Event.ARP.MAC", ".Event.Answer.MAC", ".Event.Claim.MAC",
-		".Event.Lease", ".Event.Endpoints", ".Event.Addresses", ".Event.Rules",
+		".Event.Lease", ".Event.NextHops", ".Event.Endpoints", ".Event.Addresses", ".Event.Rules",
 	}
 	var stored struct {
 		Run   Run

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ type block struct {
 func lab(t *testing.T, blocks ...block) experiment.Experiment {
 	t.Helper()
 	e := experiment.Experiment{
-		VIP:      &balancer.VIP{Balancer: model{}, Nodes: []string{"a", "b", "c"}, Holder: "a"},
+		VIP:      &balancer.VIP{Balancer: model{}, Addresses: []netip.Addr{netip.MustParseAddr("192.0.2.1")}, Nodes: []string{"a", "b", "c"}, Holder: "a"},
 		Workload: workload.Spec{None: true},
 		Clients:  experiment.Clients{Count: 1, Load: agent.Load{Every: tick, Timeout: s}},
 	}
