@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"vlab/internal/cluster"
+	"vlab/internal/docker"
 	"vlab/internal/host"
 	"vlab/internal/images"
 	"vlab/plan"
@@ -37,7 +38,9 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	if diags := p.readMounts(task.Resource); diags.HasErrors() {
 		return diags
 	}
-	subnet, err := p.Host.Docker.CreateNetwork(ctx, c.Network(), c.Label(), p.Host.OwnerLabel())
+	subnets, err := p.Host.Docker.CreateNetwork(ctx, docker.NetworkSpec{
+		Name: c.Network(), Labels: []string{c.Label(), p.Host.OwnerLabel()}, IPv6: c.Family != cluster.IPv4,
+	})
 	if err != nil {
 		return err
 	}
@@ -52,7 +55,7 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	engine.Set(c.Computed, info.ID)
 	realName.Set(c.Computed, kindName(c))
 	kubeconfig.Set(c.Computed, path)
-	attr.Subnet.Set(c.Computed, subnet.String())
+	attr.Subnet.Set(c.Computed, subnets.IPv4.String())
 	attr.Containers.Set(c.Computed, containers(c))
 	c = resourceOf(task.Resource)
 

@@ -23,7 +23,9 @@ func (p Provider) noteAddresses(ctx context.Context, c resource) error {
 	found, err := p.look(ctx, c)
 	byNode := map[string]string{}
 	for _, container := range found.containers {
-		byNode[c.Node(container.Name)] = found.addresses[container.Name].String()
+		for _, addr := range found.addresses[container.Name] {
+			byNode[c.Node(container.Name)] = addr.String()
+		}
 	}
 	addresses.Set(c.Computed, byNode)
 	return err

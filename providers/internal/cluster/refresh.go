@@ -53,7 +53,7 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (p
 type sighting struct {
 	containers []docker.Container
 	// addresses has those of all running containers on the network, and is nil if that is gone.
-	addresses map[string]netip.Addr
+	addresses map[string][]netip.Addr
 }
 
 func (p Provider) look(ctx context.Context, c resource) (s sighting, err error) {
@@ -95,7 +95,7 @@ func (s sighting) has(name string) bool {
 // displaced returns the containers that run, but not at their own address.
 func (s sighting) displaced(c resource) (names []string) {
 	for _, container := range s.containers {
-		if now, running := s.addresses[container.Name]; running && now != home(c, container.Name) {
+		if now, running := s.addresses[container.Name]; running && !slices.Contains(now, home(c, container.Name)) {
 			names = append(names, container.Name)
 		}
 	}
@@ -129,8 +129,8 @@ func (s sighting) drift(c resource) plan.Drift {
 		if !container.Running() {
 			stopped = append(stopped, container.Name)
 		}
-		for other, addr := range s.addresses {
-			if addr == home(c, container.Name) && !s.has(other) && !isProbe(c, other) {
+		for other, taken := range s.addresses {
+			if slices.Contains(taken, home(c, container.Name)) && !s.has(other) && !isProbe(c, other) {
 				return replace("its node %q cannot come back, because the container %s has its address", c.Node(container.Name), other)
 			}
 		}

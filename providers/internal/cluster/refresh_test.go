@@ -20,7 +20,7 @@ func TestDriftInDocker(t *testing.T) {
 	stop := func(s *sighting, squatter string) {
 		s.containers[1].State = "exited"
 		if delete(s.addresses, "k-worker"); squatter != "" {
-			s.addresses[squatter] = netip.MustParseAddr("10.0.0.3")
+			s.addresses[squatter] = ips("10.0.0.3")
 		}
 	}
 	for title, tc := range map[string]struct {
@@ -29,7 +29,7 @@ func TestDriftInDocker(t *testing.T) {
 		reason string
 	}{
 		"untouched":          {func(*sighting) {}, plan.Keep, ""},
-		"a visitor":          {func(s *sighting) { s.addresses["mine"] = netip.MustParseAddr("10.0.0.9") }, plan.Keep, ""},
+		"a visitor":          {func(s *sighting) { s.addresses["mine"] = ips("10.0.0.9") }, plan.Keep, ""},
 		"all gone":           {func(s *sighting) { *s = sighting{} }, plan.Create, "deleted outside vlab"},
 		"one gone":           {func(s *sighting) { s.containers = s.containers[:1] }, plan.Replace, `"east" was deleted`},
 		"network pruned":     {func(s *sighting) { stop(s, ""); s.addresses = nil }, plan.Replace, "network was deleted"},
@@ -37,12 +37,12 @@ func TestDriftInDocker(t *testing.T) {
 		"paused":             {func(s *sighting) { s.containers[1].State = "paused" }, plan.Update, `not running: "east"`},
 		"address taken":      {func(s *sighting) { stop(s, "mine") }, plan.Replace, "the container mine has its address"},
 		"taken by own probe": {func(s *sighting) { stop(s, "vlab-id-probe-outside") }, plan.Update, "not running"},
-		"new address":        {func(s *sighting) { s.addresses["k-worker"] = netip.MustParseAddr("10.0.0.7") }, plan.Update, `new addresses: "east"`},
+		"new address":        {func(s *sighting) { s.addresses["k-worker"] = ips("10.0.0.7") }, plan.Update, `new addresses: "east"`},
 	} {
 		t.Run(title, func(t *testing.T) {
 			s := sighting{
 				[]docker.Container{{Name: "k-control-plane", State: "running"}, {Name: "k-worker", State: "running"}},
-				map[string]netip.Addr{"k-control-plane": netip.MustParseAddr("10.0.0.2"), "k-worker": netip.MustParseAddr("10.0.0.3")},
+				map[string][]netip.Addr{"k-control-plane": ips("10.0.0.2"), "k-worker": ips("10.0.0.3")},
 			}
 			tc.edit(&s)
 			if got := s.drift(c); got.Repair != tc.mend || !strings.Contains(got.Reason, tc.reason) || got.Down != (tc.mend == plan.Update) {
@@ -50,4 +50,11 @@ func TestDriftInDocker(t *testing.T) {
 			}
 		})
 	}
+}
+
+func ips(texts ...string) (all []netip.Addr) {
+	for _, text := range texts {
+		all = append(all, netip.MustParseAddr(text))
+	}
+	return all
 }
