@@ -4,6 +4,7 @@
 older_k8s=1.33.4
 balancer_image=docker.io/envoyproxy/envoy:v1.36.2 # the name that kind asks for
 export TESTBED_NGINX_IMAGE=vlab/nginx:bookworm VLAB_REDIS_IMAGE=vlab/redis:bookworm
+export TESTBED_KEEPALIVED_IMAGE=vlab/keepalived:bookworm TESTBED_BIRD_IMAGE=vlab/bird:bookworm TESTBED_HAPROXY_IMAGE=vlab/haproxy:bookworm
 export TESTBED_OLDER_NODE_IMAGE=vlab/node:v$older_k8s
 
 # stale TAG RECIPE: whether the image must be built.
@@ -76,10 +77,25 @@ build_redis() {
   pack "$root" $VLAB_REDIS_IMAGE "$recipe" 'ENTRYPOINT ["redis-server"]' 'EXPOSE 6379' 'WORKDIR /data'
 }
 
+# daemon_image TAG PACKAGE FOLDER COMMAND: a daemon in the foreground. FOLDER is for its sockets and PID files.
+daemon_image() {
+  local root=$dir/$2-root recipe
+  recipe=$({ declare -f pack unpack daemon_image; echo "$@"; } | digest)
+  stale "$1" "$recipe" || return 0
+  unpack "$root" "$2"
+  mkdir -p "$root$3"
+  pack "$root" "$1" "$recipe" "CMD $4"
+}
+
+build_keepalived() { daemon_image $TESTBED_KEEPALIVED_IMAGE keepalived /run '["keepalived", "--dont-fork", "--log-console"]'; }
+build_bird() { daemon_image $TESTBED_BIRD_IMAGE bird2 /run/bird '["bird", "-f"]'; }
+build_haproxy() { daemon_image $TESTBED_HAPROXY_IMAGE haproxy /run/haproxy '["haproxy", "-db", "-f", "/etc/haproxy/haproxy.cfg"]'; }
+
 check_image_names() {
   local name
   for name; do
-    [[ $name =~ ^(nginx|redis|older-node)$ ]] || die "there is no image \"$name\": choose among nginx, redis and older-node"
+    [[ $name =~ ^(nginx|redis|keepalived|bird|haproxy|older-node)$ ]] ||
+      die "there is no image \"$name\": choose among nginx, redis, keepalived, bird, haproxy and older-node"
   done
 }
 
