@@ -5,17 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
-
-	coordinationv1 "k8s.io/api/coordination/v1"
 
 	"vlab/internal/agent"
 	"vlab/internal/balancer"
 	"vlab/internal/cluster"
+	"vlab/internal/election"
 	"vlab/internal/kube"
 	"vlab/internal/phrase"
-	"vlab/internal/record"
 )
 
 // driver implements [balancer.Driver].
@@ -23,42 +20,19 @@ type driver struct {
 	Install
 	balancer.Env
 	lease leaseName
+	watch *election.Watch
 	// sharers are the other Services that ask for the VIP.
 	sharers []kube.Name
 	// hadStandby is set if the VIP had somewhere to go when the recording began.
 	hadStandby bool
 	// unplaced is set once kube-vip may be missing on some of its nodes.
 	unplaced bool
-
-	mu       sync.Mutex
-	election election
-}
-
-// election is what the Lease has been through since the recording began.
-type election struct {
-	holders []string
-	// written is the time of the last write, and silence the longest time between two.
-	written time.Time
-	silence time.Duration
 }
 
 // Open implements [balancer.Balancer].
 func (in Install) Open(ctx context.Context, env balancer.Env) (balancer.Driver, error) {
 	d := &driver{Install: in, Env: env, lease: in.leaseFor(env.Service.Name())}
-	env.Conn.View.Leases.Listen(func(_, object *coordinationv1.Lease) {
-		if !d.lease.matches(object) {
-			return
-		}
-		lease := env.Conn.LeaseOf(object)
-		d.note(lease)
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		el := &d.election
-		el.silence, el.written = max(el.silence, time.Since(el.written)), time.Now()
-		if !slices.Contains(el.holders, lease.Holder) {
-			el.holders = append(el.holders, lease.Holder)
-		}
-	})
+	d.watch = election.Follow(env.Conn, env.Monitor, d.lease.matches)
 	return d, d.findSharers(ctx)
 }
 
@@ -66,26 +40,9 @@ func (d *driver) mover() *Mover { return NewMover(d.Conn, d.Install, d.Service.N
 
 func (d *driver) holder() string { return d.lease.read(d.Conn).Holder }
 
-func (d *driver) seen() election {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.election
-}
-
-func (d *driver) note(lease cluster.Lease) {
-	e := record.Event{Lease: &lease.Holder}
-	if !lease.Acquired.IsZero() {
-		e.Term = &record.Term{Number: lease.Transitions, Acquired: d.Monitor.TimeOf(lease.Acquired)}
-	}
-	d.Monitor.Note(e)
-}
-
 func (d *driver) Record() {
-	d.note(d.lease.read(d.Conn))
+	d.watch.Record(d.lease.read(d.Conn))
 	d.hadStandby = len(d.standbys(d.Holder)) > 0
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.election = election{holders: []string{d.Holder}, written: time.Now()}
 }
 
 func (d *driver) Owners() []string {
@@ -105,8 +62,8 @@ func (d *driver) Reachable(unreachable []string) error {
 }
 
 func (d *driver) Settled(since time.Time) error {
-	owners, written := d.Owners(), d.seen().written
-	if owners == nil || written.Before(since) || time.Since(written) > d.Lease {
+	owners := d.Owners()
+	if owners == nil || !d.watch.Renewed(since, d.Lease) {
 		return errors.New("nobody holds the Lease")
 	}
 	_, err := d.heldBy(owners[0])

@@ -22,16 +22,16 @@ const margin = 10 * time.Second
 // holder is stopped, as it has to be anyway if the VIP is to go back, and its successors too until each node that the
 // run has disturbed has won.
 func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
-	holder, seen := d.holder(), d.seen()
+	holder, seen := d.holder(), d.watch.History()
 	if run.Abandoned {
 		return d.clearLeftovers(ctx, run, "after the heal", holder)
 	}
 	disturbed := func(node string) bool {
 		hit := func(in record.Injection) bool { return slices.Contains(in.Nodes, node) }
-		return node != holder && (slices.Contains(seen.holders, node) || slices.ContainsFunc(run.Injections, hit))
+		return node != holder && (slices.Contains(seen.Holders, node) || slices.ContainsFunc(run.Injections, hit))
 	}
 	// Every candidate has felt what kept the holder from renewing.
-	if !slices.ContainsFunc(d.Nodes, disturbed) && seen.silence < d.Renew {
+	if !slices.ContainsFunc(d.Nodes, disturbed) && seen.Silence < d.Renew {
 		return nil
 	}
 	standbys := d.standbys(holder)
