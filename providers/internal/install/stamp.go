@@ -1,4 +1,4 @@
-package manifest
+package install
 
 import (
 	"cmp"
@@ -17,10 +17,10 @@ func stamp(docs kube.Documents) {
 		if !ok || !d.Is("Deployment", "StatefulSet", "DaemonSet", "Job") {
 			continue
 		}
-		parts := []string{d.Key(namespace), kube.Digest(spec["template"])}
+		parts := []string{d.Key(Namespace), kube.Digest(spec["template"])}
 		for _, config := range docs {
 			if config.Is("ConfigMap", "Secret") && names(spec["template"], config.GetName()) &&
-				cmp.Or(config.GetNamespace(), namespace) == cmp.Or(d.GetNamespace(), namespace) {
+				cmp.Or(config.GetNamespace(), Namespace) == cmp.Or(d.GetNamespace(), Namespace) {
 				parts = append(parts, config.Digest())
 			}
 		}

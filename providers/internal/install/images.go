@@ -1,7 +1,7 @@
-package manifest
+package install
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,42 +12,24 @@ import (
 	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
-	"vlab/providers/internal/userpath"
 )
 
-// namespace is for the objects that name none.
-const namespace = "default"
-
-// read returns the objects as the user wrote them.
-func (p Provider) read(r *plan.Resource) (s source, err error) {
-	docs, err := kube.ParseAll(text.Name(), text.Get(r.Args))
-	if err != nil {
-		return s, err
-	}
-	for _, path := range files.Get(r.Args) {
-		more, err := userpath.ReadAll(p.Host.Files, p.Host.Redactor, path)
-		if err != nil {
-			return s, err
+// ImagesOf returns the image that replaces each of an object's, by the name that is written there.
+func ImagesOf(d kube.Document, r *plan.Resource, in *plan.Lab) map[string]images.Image {
+	byName, mapped := Images.Get(r.Args), map[string]images.Image{}
+	eachContainer(d.Object, func(container map[string]any) {
+		written, _ := container["image"].(string)
+		if block := cmp.Or(byName[written], byName[untagged(written)]); !block.IsZero() {
+			mapped[written] = attr.ImageOf(in.Get(block))
 		}
-		docs = append(docs, more...)
-	}
-	s.Objects, s.losses = docs.Portable()
-	switch {
-	case len(docs) == 0:
-		return s, errors.New("it has no objects")
-	case len(s.Objects) == 0:
-		return s, fmt.Errorf("all its objects are left out. %s %s", s.losses, undump)
-	}
-	s.Objects.AddSecrets(p.Host.Redactor)
-	return s, s.Objects.Distinct(namespace)
+	})
+	return mapped
 }
-
-const undump = "To apply an object as it is written, remove its uid, resourceVersion and creationTimestamp"
 
 // useImages has the containers start from the loaded copies, and reports whether it knows all their
 // contents yet.
 func useImages(docs kube.Documents, r *plan.Resource, in *plan.Lab) (known bool, err error) {
-	byName, used, seen := blocks.Get(r.Args), map[string]bool{}, []string{}
+	byName, used, seen := Images.Get(r.Args), map[string]bool{}, []string{}
 	known = true
 	for _, d := range docs {
 		eachContainer(d.Object, func(container map[string]any) {
@@ -100,12 +82,4 @@ func eachContainer(value any, visit func(container map[string]any)) {
 			}
 		}
 	}
-}
-
-func digests(docs kube.Documents) map[string]string {
-	byKey := map[string]string{}
-	for key, d := range attr.ByKey(docs, namespace) {
-		byKey[key] = images.Short(d.Digest())
-	}
-	return byKey
 }

@@ -1,7 +1,6 @@
-package manifest
+package install
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,42 +14,8 @@ import (
 	"vlab/providers/internal/rollout"
 )
 
-// source is a manifest's objects, wherever they are from.
-type source struct {
-	helm.Rendering
-	// chart has no Release if they are from yaml or files. Then there are only Objects, and none is a hook.
-	chart attr.Chart
-	// losses tells what dumps have lost, if anything.
-	losses string
-}
-
-// load returns the objects as the user or the chart wrote them.
-func (p Provider) load(r *plan.Resource, in *plan.Lab) (s source, err error) {
-	if !from.IsSet(r.Args) {
-		return p.read(r)
-	}
-	if s.chart, err = attr.ChartOf(from.Get(r.Args), in); err != nil {
-		return s, err
-	}
-	if s.Rendering, err = s.chart.RenderFor(r, in, p.Host.Redactor); err != nil {
-		return s, err
-	}
-	if len(s.All()) == 0 {
-		return s, errors.New("with these values the chart has no objects")
-	}
-	before, main, after := helm.Phases(s.Objects)
-	return s, cmp.Or(before.Distinct(namespace), main.Distinct(namespace), after.Distinct(namespace))
-}
-
-func (s source) digest() string {
-	if s.chart.Downloaded {
-		return kube.Digest([]string{s.All().Digest(), s.chart.Chart.Digest})
-	}
-	return s.All().Digest()
-}
-
 // forInstall returns the objects with real values in the place of stand-ins, in the same order.
-func (p Provider) forInstall(ctx context.Context, client *kube.Client, s source, task *plan.Task) (kube.Documents, error) {
+func (b Block) forInstall(ctx context.Context, client *kube.Client, s Source, task *plan.Task) (kube.Documents, error) {
 	if !s.Random {
 		return s.Objects, nil
 	}
@@ -59,12 +24,13 @@ func (p Provider) forInstall(ctx context.Context, client *kube.Client, s source,
 	if err != nil {
 		return nil, err
 	}
-	rendering, err := s.chart.RenderForInstall(attr.KubeVersion(task.Resource, task.Lab), string(system.GetUID()))
+	rendering, err := s.Chart.RenderForInstall(attr.KubeVersion(task.Resource, task.Lab), string(system.GetUID()))
 	if err != nil {
 		return nil, err
 	}
-	rendering.Objects.AddSecrets(p.Host.Redactor)
-	if !slices.EqualFunc(rendering.Objects, s.Objects, func(a, b kube.Document) bool { return a.GetKind() == b.GetKind() }) {
+	rendering.Objects.AddSecrets(b.Host.Redactor)
+	rendering.Objects, _ = b.split(rendering.Objects)
+	if !slices.EqualFunc(rendering.Objects, s.Objects, func(x, y kube.Document) bool { return x.GetKind() == y.GetKind() }) {
 		return nil, errors.New("chance or the time decides which objects its chart has, so no plan can tell them. Set values that decide it")
 	}
 	if _, err := useImages(rendering.Objects, task.Resource, task.Lab); err != nil {
@@ -75,31 +41,31 @@ func (p Provider) forInstall(ctx context.Context, client *kube.Client, s source,
 }
 
 // install does what helm install --wait would, also if the release is there already.
-func (p Provider) install(ctx context.Context, client *kube.Client, roll *rollout.Rollout, s source, b kube.Bundle, task *plan.Task) error {
-	docs, err := p.forInstall(ctx, client, s, task)
+func (b Block) install(ctx context.Context, client *kube.Client, roll *rollout.Rollout, s Source, bundle kube.Bundle, keep []kube.Live, task *plan.Task) error {
+	docs, err := b.forInstall(ctx, client, s, task)
 	if err != nil {
 		return err
 	}
 	before, main, after := helm.Phases(docs)
-	b.Documents = slices.DeleteFunc(slices.Clone(main), func(d kube.Document) bool { return !d.Is("Namespace") })
-	if _, err := roll.Apply(ctx, b); err != nil { // the hooks may be in one
+	bundle.Documents = slices.DeleteFunc(slices.Clone(main), func(d kube.Document) bool { return !d.Is("Namespace") })
+	if _, err := roll.Apply(ctx, bundle); err != nil { // the hooks may be in one
 		return err
 	}
 	crds, err := roll.Prepare(ctx, s.Namespace, s.CRDs)
 	if err != nil {
 		return err
 	}
-	b.Documents = main
-	hooks, err := roll.RunHooks(ctx, before, b)
+	bundle.Documents = main
+	hooks, err := roll.RunHooks(ctx, before, bundle)
 	if err != nil {
 		return err
 	}
-	applied, err := rollOut(ctx, roll, b, slices.Concat(crds, hooks), task)
+	applied, err := rollOut(ctx, roll, bundle, slices.Concat(crds, hooks, keep), task)
 	if err != nil {
 		return err
 	}
 	if len(after) > 0 {
-		if _, err := roll.RunHooks(ctx, after, b); err != nil {
+		if _, err := roll.RunHooks(ctx, after, bundle); err != nil {
 			return err
 		}
 		if err := roll.AwaitUsers(ctx, applied); err != nil {
@@ -115,15 +81,15 @@ func (p Provider) install(ctx context.Context, client *kube.Client, roll *rollou
 			return err
 		}
 		if d.Digest() != main[i].Digest() || len(after) > 0 && now != imprintOf(live, d) {
-			imprints[d.Key(namespace)] = now
+			imprints[d.Key(Namespace)] = now
 		}
 	}
 	installed := lastingHooks(docs)
 	for i, d := range lastingHooks(s.Objects) {
-		if live, found, err := client.Find(ctx, b, installed[i]); err != nil {
+		if live, found, err := client.Find(ctx, bundle, installed[i]); err != nil {
 			return err
 		} else if found { // or else another hook has removed it
-			imprints[d.Key(namespace)] = imprintOf(live, d)
+			imprints[d.Key(Namespace)] = imprintOf(live, d)
 		}
 	}
 	altered.Set(task.Resource.Computed, imprints)
@@ -133,10 +99,10 @@ func (p Provider) install(ctx context.Context, client *kube.Client, roll *rollou
 // lastingHooks returns the hooks that stay in use after the install, as a ConfigMap may.
 func lastingHooks(objects kube.Documents) kube.Documents {
 	_, main, _ := helm.Phases(objects)
-	ordinary := attr.ByKey(main, namespace)
+	ordinary := attr.ByKey(main, Namespace)
 	return slices.DeleteFunc(slices.Clone(objects), func(d kube.Document) bool {
 		hook, is := helm.HookOf(d)
-		_, taken := ordinary[d.Key(namespace)]
+		_, taken := ordinary[d.Key(Namespace)]
 		return !is || hook.DeleteOnSuccess || d.Is("Job", "Pod") || taken
 	})
 }
@@ -159,9 +125,9 @@ func imprint(ctx context.Context, client *kube.Client, path string, d kube.Docum
 
 // findEdit is [kube.Client.FindEdit] for any source. Hooks that ran or were deleted have done their work. CRDs
 // need only be there, for another release may have brought them.
-func findEdit(ctx context.Context, client *kube.Client, s source, r *plan.Resource) (edit string, objects []kube.Live, err error) {
-	b := bundleOf(r, s.Objects)
-	if s.chart.Release == nil {
+func findEdit(ctx context.Context, client *kube.Client, s Source, r *plan.Resource) (edit string, objects []kube.Live, err error) {
+	b := BundleOf(r, s.Objects)
+	if s.Chart.Release == nil {
 		return client.FindEdit(ctx, b)
 	}
 	for _, crd := range s.CRDs {
@@ -175,7 +141,7 @@ func findEdit(ctx context.Context, client *kube.Client, s source, r *plan.Resour
 	b.Documents = nil
 	imprints := altered.Get(r.Computed)
 	for i, d := range slices.Concat(main, lastingHooks(s.Objects)) {
-		stored, ok := imprints[d.Key(namespace)]
+		stored, ok := imprints[d.Key(Namespace)]
 		if !ok && i < len(main) {
 			b.Documents = append(b.Documents, d)
 		}
