@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-var kills = flag.Int("kills", 2, "how many moments TestKill tries, of 22")
+var kills = flag.Int("kills", 2, "how many moments vlab is killed at, of 22")
 
 // The smallest lab in which a VIP can move.
 const killLab = `
@@ -104,9 +104,9 @@ func moments() []moment {
 	}
 }
 
-// TestKill sends SIGKILL to a real apply. The next apply must finish with every saved run kept and
-// none added twice, and destroy must leave Docker as it was.
-func TestKill(t *testing.T) {
+// testKills sends SIGKILL to a real apply. The next apply must finish with every saved run kept and
+// none added twice, and destroy must leave Docker as it was, which [TestSideBySide] checks.
+func testKills(t *testing.T) {
 	random, all := seeded(t), moments()
 	rest := all[1:] // the kill with two faults in place is always among them
 	random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
@@ -125,8 +125,6 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 		return out
 	}
 	check(t, os.WriteFile(filepath.Join(dir, "main.hcl"), fmt.Appendf(nil, killLab, kubeVIPImage(t)), 0o644))
-	dockerBefore, err := dockerContents()
-	check(t, err)
 	t.Cleanup(func() { destroyAll(dir) })
 	apply := []string{"apply", "-auto-approve"}
 	if m.before != nil {
@@ -173,7 +171,6 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 	}
 
 	vlab("destroy", "-auto-approve")
-	check(t, dockerStillHas(dockerBefore))
 }
 
 // checkEachUndoneOnce reads on the worker what the script has written, and looks for what either fault may have left.

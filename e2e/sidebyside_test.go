@@ -24,6 +24,7 @@ func TestSideBySide(t *testing.T) {
 	// The longest goes first.
 	start("cases", testCases)
 	start("sabotage", testSabotage)
+	start("kill", testKills)
 	start("catalogue", testShare)
 	t.Run("scripts", func(t *testing.T) { runScripts(t, "testdata/side-by-side", turn) })
 	running.Wait()

@@ -1,4 +1,4 @@
-// Command vlab plans and applies failover labs: kind clusters, kube-vip installs and experiments,
+// Command vlab plans and applies failover labs: kind clusters, load balancers and experiments,
 // described in HCL.
 package main
 

@@ -16,11 +16,13 @@ type Series struct {
 	// Retired is set when the cell has left the lab.
 	Retired bool `json:"retired,omitempty"`
 
-	Inputs       Inputs          `json:"inputs"`
-	Environments []schema.Addr   `json:"environments"`
-	Fault        string          `json:"fault"`
-	Images       []Image         `json:"images"`
-	Predictions  map[string]Band `json:"predictions"`
+	Inputs       Inputs        `json:"inputs"`
+	Environments []schema.Addr `json:"environments"`
+	Fault        string        `json:"fault"`
+	// Program is what the inputs call the load balancer's process.
+	Program     string          `json:"program,omitempty"`
+	Images      []Image         `json:"images"`
+	Predictions map[string]Band `json:"predictions"`
 
 	// Runs and Expectations are the last that were applied.
 	Runs         int           `json:"runs"`

@@ -24,8 +24,8 @@ type Manifests interface {
 type site struct {
 	env     schema.Addr
 	cluster *plan.Resource
-	// vip is nil if the cluster has no load balancer. The cell need not be on it.
-	vip     *plan.Resource
+	// blocks has its load balancers and its router, by type. The cell need not be on any.
+	blocks  []*plan.Resource
 	written attr.Written
 }
 
@@ -33,10 +33,11 @@ func (p Provider) siteOf(env schema.Addr, in *plan.Lab) (s site, err error) {
 	s.env = env
 	s.cluster = home(env, in)
 	for _, r := range in.Residents(s.cluster.Addr) {
-		if p.balancers[r.Addr.Type] != nil {
-			s.vip = r
+		if p.balancers[r.Addr.Type] != nil || r.Addr.Type == attr.RouterType {
+			s.blocks = append(s.blocks, r)
 		}
 	}
+	slices.SortStableFunc(s.blocks, func(a, b *plan.Resource) int { return strings.Compare(a.Addr.Type, b.Addr.Type) })
 	s.written, err = p.manifests.Written(s.cluster.Addr, in)
 	return s, err
 }
@@ -67,24 +68,29 @@ func (p Provider) checkAlike(envs []schema.Addr, in *plan.Lab) error {
 }
 
 func differInSettings(a, b site) string {
-	diffs := schema.Diff(a.cluster.Args, b.cluster.Args)
-	pending := false
-	switch {
-	case a.vip != nil && b.vip != nil:
-		diffs = append(diffs, schema.Diff(a.vip.Args, b.vip.Args)...)
-		pending = !a.vip.Args.Known() || !b.vip.Args.Known()
-	case a.vip != nil:
-		return onlyIn(a, b, a.vip.Addr.String())
-	case b.vip != nil:
-		return onlyIn(b, a, b.vip.Addr.String())
+	how := differIn(a, b, a.cluster, b.cluster)
+	for i := range max(len(a.blocks), len(b.blocks)) {
+		switch {
+		case i >= len(b.blocks) || i < len(a.blocks) && a.blocks[i].Addr.Type < b.blocks[i].Addr.Type:
+			return onlyIn(a, b, a.blocks[i].Addr.String())
+		case i >= len(a.blocks) || a.blocks[i].Addr.Type != b.blocks[i].Addr.Type:
+			return onlyIn(b, a, b.blocks[i].Addr.String())
+		}
+		how = cmp.Or(how, differIn(a, b, a.blocks[i], b.blocks[i]))
 	}
-	for _, d := range diffs {
+	return how
+}
+
+// differIn compares a block of one site with its like in the other.
+func differIn(a, b site, ofA, ofB *plan.Resource) string {
+	pending, rendered := !ofA.Args.Known() || !ofB.Args.Known(), attr.Rendered.Get(ofA.Computed)
+	for _, d := range schema.Diff(ofA.Args, ofB.Args) {
 		switch setting := d.Setting(); {
 		// These tell environments apart without making them behave differently.
-		case slices.ContainsFunc([]string{"cluster", "address", "name", "port"}, setting.In):
-		case setting.In("from") && attr.Rendered.Get(a.vip.Computed) != "" && attr.Rendered.Get(a.vip.Computed) == attr.Rendered.Get(b.vip.Computed):
+		case slices.ContainsFunc([]string{"cluster", "address", "ipv6_address", "name", "port"}, setting.In), setting.Path == "bgp.router" && d.Old.Path == d.New.Path:
+		case setting.In("from") && rendered != "" && rendered == attr.Rendered.Get(ofB.Computed):
 		case d.Old == d.New, pending && setting.In("env") && (d.Old.Unknown || d.New.Unknown || d.Old.Path != d.New.Path):
-		case setting.In("env") && d.Old.Digest == d.New.Digest && sameBut(a, b, d.Old.Text, d.New.Text):
+		case (setting.In("env") || setting.In("service")) && d.Old.Digest == d.New.Digest && sameBut(a, b, d.Old.Text, d.New.Text):
 		default:
 			return fmt.Sprintf("%s is %s for %s and %s for %s", setting.Path, cmp.Or(d.Old.Text, "unset"), a.env, cmp.Or(d.New.Text, "unset"), b.env)
 		}
@@ -136,23 +142,38 @@ func sameBut(a, b site, inA, inB string) bool {
 	return inA == inB || a.anonymize(inA) == b.anonymize(inB)
 }
 
-var ipv4 = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b`)
+// addressLike matches every IP address, and some other words.
+var addressLike = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|\b[0-9a-fA-F]{1,4}(:[0-9a-fA-F]{0,4}){2,7}`)
 
-// anonymize replaces the VIP, other addresses in the cluster's subnet and the nodes' names by what
-// they stand for.
-func (s site) anonymize(text string) string {
-	subnet, _ := netip.ParsePrefix(attr.Subnet.Get(s.cluster.Computed)) // while it is unknown, it contains nothing
-	text = ipv4.ReplaceAllStringFunc(text, func(written string) string {
-		ip, _ := netip.ParseAddr(written)
-		switch {
-		case s.vip != nil && written == cmp.Or(attr.Address.Get(s.vip.Computed), attr.Address.Get(s.vip.Args)):
-			return "(VIP)"
-		case subnet.Contains(ip):
-			host, network := ip.As4(), subnet.Masked().Addr().As4()
+// role says what an address stands for, if it is a VIP or another in the cluster's subnets.
+func (s site) role(ip netip.Addr) (role string, ok bool) {
+	for _, r := range s.blocks {
+		for _, field := range []schema.Attr[string]{attr.Address, attr.IPv6Address} {
+			if vip, _ := netip.ParseAddr(cmp.Or(field.Get(r.Computed), field.Get(r.Args))); vip == ip && r.Addr.Type != attr.RouterType {
+				return map[bool]string{false: "(VIP)", true: "(IPv6 VIP)"}[ip.Is6()], true
+			}
+		}
+	}
+	for _, field := range []schema.Attr[string]{attr.Subnet, attr.IPv6Subnet} {
+		if subnet, _ := netip.ParsePrefix(field.Get(s.cluster.Computed)); subnet.Contains(ip) { // while it is unknown, it contains nothing
+			host, network := ip.AsSlice(), subnet.Masked().Addr().AsSlice()
 			for i := range host {
 				host[i] &^= network[i]
 			}
-			return fmt.Sprintf("(host %v)", host)
+			return fmt.Sprintf("(host %v)", host), true
+		}
+	}
+	return "", false
+}
+
+// anonymize replaces the VIPs, other addresses in the cluster's subnets and the nodes' names by what
+// they stand for.
+func (s site) anonymize(text string) string {
+	text = addressLike.ReplaceAllStringFunc(text, func(written string) string {
+		if ip, err := netip.ParseAddr(written); err == nil {
+			if role, ok := s.role(ip); ok {
+				return role
+			}
 		}
 		return written
 	})

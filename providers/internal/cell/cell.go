@@ -197,6 +197,9 @@ func (p Provider) saveSeries(ctx context.Context, task *plan.Task) error {
 			Address: r.Addr, ID: r.ID, Started: time.Now(),
 			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Scenario.Title(), Predictions: e.Scenario.Prediction().Bands,
 		}
+		if e.VIP != nil {
+			series.Program = e.VIP.Program
+		}
 		series.Images, err = p.imagesOf(ctx, r.Args, e, task.Lab)
 	}
 	if err != nil {

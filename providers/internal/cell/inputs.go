@@ -32,7 +32,7 @@ func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 	own, env := map[string]string{}, in.Get(on.Get(cell.Args)[0])
 	here := site{cluster: home(env.Addr, in)}
 	if env != here.cluster {
-		here.vip = env
+		here.blocks = []*plan.Resource{env}
 	}
 	for _, s := range cell.Args.Settings() {
 		if !s.In(expect.Name) && !s.In(runs.Name()) && !s.In(warmups.Name()) {

@@ -31,6 +31,9 @@ type htmlPage struct {
 	Tone   judge.Verdict
 	Errors []string
 	Cells  []htmlCell
+
+	Rankings    []rankingTable
+	RankingNote string
 }
 
 type htmlCell struct {
@@ -72,6 +75,7 @@ type htmlValue struct {
 // ReportHTML prints one page that needs no script and no other file.
 func (u *UI) ReportHTML(r providers.Report) {
 	page := htmlPage{Style: template.CSS(pageStyle), Headline: headline(r), Tone: r.Verdict(), Errors: r.Errors}
+	page.Rankings, page.RankingNote = rankingTables(r.Cells), rankingNote
 	if len(r.Errors) > 0 {
 		page.Tone = judge.Fails
 	}

@@ -71,13 +71,17 @@ func (r htmlRun) Timeline() htmlTimeline {
 	if len(t.Lease) > 0 {
 		out.Lanes = append(out.Lanes, htmlLane{"lease", "Lease", each(t.Lease, out.Time.nodeBar)})
 	}
+	claim := "VIP on "
+	if run.Record.Routed {
+		claim = "route to "
+	}
 	for _, node := range t.Claims {
-		out.Lanes = append(out.Lanes, htmlLane{"claim", "VIP on " + node.Name, each(node.Spans, out.Time.nodeBar)})
+		out.Lanes = append(out.Lanes, htmlLane{"claim", claim + node.Name, each(node.Spans, out.Time.nodeBar)})
 	}
 	if len(t.Doubles) > 0 {
 		out.Lanes = append(out.Lanes, htmlLane{"double", "double claim", each(t.Doubles, out.Time.requestBar)})
 	}
-	if run.Record.Holder != "" {
+	if run.Record.Holder != "" && !run.Record.Routed {
 		out.Lanes = append(out.Lanes, htmlLane{"arp", "ARP", each(t.ARP, out.Time.nodeBar)})
 	}
 	entries := limitEntries(t.Entries, r.entries)

@@ -28,7 +28,7 @@ func (u *UI) Outcome(cells []judge.Cell, outputs map[string]cty.Value) {
 func (u *UI) Report(cells []judge.Cell) {
 	u.out.print(strings.Join(each(cells, u.cell), "\n"))
 	if len(cells) > 1 {
-		u.out.print("\n" + table("", each(cells, func(c judge.Cell) []string {
+		u.out.print(u.rankings(cells) + "\n" + table("", each(cells, func(c judge.Cell) []string {
 			return []string{u.verdict(c.Verdict), c.Series.Address.String()}
 		})))
 	}

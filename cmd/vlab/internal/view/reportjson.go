@@ -11,9 +11,10 @@ import (
 )
 
 type reportJSON struct {
-	FormatVersion int        `json:"format_version"`
-	Cells         []cellJSON `json:"cells"`
-	Errors        []string   `json:"errors"`
+	FormatVersion int           `json:"format_version"`
+	Cells         []cellJSON    `json:"cells"`
+	Rankings      []rankingJSON `json:"rankings"`
+	Errors        []string      `json:"errors"`
 }
 
 type cellJSON struct {
@@ -74,7 +75,7 @@ type runFindingJSON struct {
 
 // ReportJSON prints judged cells as JSON.
 func (u *UI) ReportJSON(r providers.Report) {
-	printJSON(u, reportJSON{formatVersion, each(r.Cells, cellToJSON), append([]string{}, r.Errors...)})
+	printJSON(u, reportJSON{formatVersion, each(r.Cells, cellToJSON), each(judge.Rank(r.Cells), rankingToJSON), append([]string{}, r.Errors...)})
 }
 
 func cellToJSON(c judge.Cell) cellJSON {
@@ -85,13 +86,7 @@ func cellToJSON(c judge.Cell) cellJSON {
 		Predictions:   []predictionJSON{}, Expectations: []expectationJSON{}, Runs: []runJSON{},
 	}
 	for _, m := range c.Metrics() {
-		out.Medians[m.Name], out.Intervals[m.Name] = nil, nil
-		if interval, ok := c.Interval(m.Name); ok {
-			out.Intervals[m.Name] = &intervalJSON{finite(interval.Low), finite(interval.High)}
-		}
-		if median, ok := c.Median(m.Name); ok {
-			out.Medians[m.Name] = &median
-		}
+		out.Medians[m.Name], out.Intervals[m.Name] = estimateToJSON(c, m)
 	}
 	for _, m := range judge.Metrics() {
 		if band, ok := c.Series.Predictions[m.Name]; ok {
@@ -115,6 +110,16 @@ func cellToJSON(c judge.Cell) cellJSON {
 		out.Runs = append(out.Runs, r)
 	}
 	return out
+}
+
+func estimateToJSON(c judge.Cell, m judge.Metric) (median *float64, interval *intervalJSON) {
+	if x, ok := c.Median(m.Name); ok {
+		median = &x
+	}
+	if i, ok := c.Interval(m.Name); ok {
+		interval = &intervalJSON{finite(i.Low), finite(i.High)}
+	}
+	return median, interval
 }
 
 func finite(x float64) *float64 {

@@ -30,7 +30,7 @@ func (u *UI) ReportMarkdown(r providers.Report) {
 				[]string{markdownVerdict(c.Verdict), markdownText(c.Series.Address.String()), strconv.Itoa(c.Judged())},
 				each(metrics, func(m judge.Metric) string { return estimateText(c, m) }))
 		})))
-	u.out.print("\nThe numbers are medians, with their 95% intervals where there are runs enough.\n")
+	u.out.print("\nThe numbers are medians, with their 95% intervals where there are runs enough.\n" + markdownRankings(r.Cells))
 	for _, c := range r.Cells {
 		u.out.print(markdownCell(c))
 	}

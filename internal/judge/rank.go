@@ -1,0 +1,150 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"vlab/internal/phrase"
+	"vlab/internal/stats"
+)
+
+// Ranking orders cells that put the same faults, workload and clients to different environments.
+type Ranking struct {
+	// Fault names the faults, without their targets if those differ.
+	Fault string
+	// Standings has the best first.
+	Standings []Standing
+}
+
+// Standing is a cell in a [Ranking].
+type Standing struct {
+	// Cell has [Downtime] among the metrics of its runs.
+	Cell
+	// Place is one more than the number of cells that are better by more than chance. It is zero without a valid run.
+	Place int
+	// Remark says why the place does not follow from the medians, if it does not.
+	Remark string
+}
+
+// Downtime is what cells are ranked by. It is no metric of a report's own, and nothing can be expected of it.
+func Downtime() Metric {
+	return Metric{Name: "downtime", Doc: "The longest of a run's outage, heal_outage, newcomer_outage and unclaimed: the least bound on outage that it would meet."}
+}
+
+// Rank returns a ranking for each experiment that some cells share.
+func Rank(cells []Cell) (all []Ranking) {
+	for rest := slices.Clone(cells); len(rest) > 0; {
+		first := rest[0]
+		var peers []Cell
+		rest = slices.DeleteFunc(rest, func(c Cell) bool {
+			same := maps.Equal(c.experiment(), first.experiment())
+			if same {
+				peers = append(peers, c)
+			}
+			return same
+		})
+		elsewhere := func(c Cell) bool { return !slices.Equal(c.Series.Environments, first.Series.Environments) }
+		if len(first.experiment()) > 0 && slices.ContainsFunc(peers, elsewhere) {
+			all = append(all, rank(peers))
+		}
+	}
+	return all
+}
+
+// experiment returns the cell's own settings, but for those that only say where it runs.
+func (c Cell) experiment() map[string]string {
+	settings := maps.Clone(c.Series.Inputs[c.Series.Address.String()])
+	maps.DeleteFunc(settings, func(path, text string) bool {
+		ownProcess := strings.HasSuffix(path, ".process") && text == strconv.Quote(c.Series.Program)
+		return path == "on" || strings.HasPrefix(path, "on[") || path == "seed" || ownProcess
+	})
+	return settings
+}
+
+func rank(cells []Cell) Ranking {
+	r := Ranking{Fault: cells[0].Series.Fault}
+	for _, c := range cells {
+		r.Standings = append(r.Standings, Standing{Cell: c.withDowntime()})
+		if c.Series.Fault != r.Fault {
+			r.Fault = kindsIn(c.Series.Fault)
+		}
+	}
+	for i := range r.Standings {
+		r.Standings[i].place(r.Standings)
+	}
+	slices.SortStableFunc(r.Standings, func(a, b Standing) int {
+		return cmp.Or(cmp.Compare(cmp.Or(a.Place, math.MaxInt), cmp.Or(b.Place, math.MaxInt)), cmp.Compare(a.typical(), b.typical()))
+	})
+	return r
+}
+
+// kindsIn takes the targets out of a scenario's title.
+func kindsIn(title string) string {
+	const then = "; then "
+	steps := strings.Split(title, then)
+	for i, step := range steps {
+		steps[i], _, _ = strings.Cut(strings.ReplaceAll(step, ",", " "), " ")
+	}
+	return strings.Join(steps, then)
+}
+
+func (c Cell) withDowntime() Cell {
+	c.Runs = slices.Clone(c.Runs)
+	for i, run := range c.Runs {
+		down := run.value(outage().Name)
+		for _, name := range covers[outage().Name] {
+			other := run.Metrics[name] // a run need not have it
+			down = Value{max(down.Number, other.Number), cmp.Or(down.Missing, other.Missing)}
+		}
+		c.Runs[i].Metrics = maps.Clone(run.Metrics)
+		c.Runs[i].Metrics[Downtime().Name] = down
+	}
+	return c
+}
+
+func (s Standing) typical() float64 {
+	if median, ok := s.Median(Downtime().Name); ok {
+		return median
+	}
+	return math.Inf(1)
+}
+
+// failure says why a cell comes behind all whose runs have recovered, or is empty.
+func (s Standing) failure() string {
+	for i, run := range s.Runs {
+		if why := run.Broken(); why != "" {
+			return fmt.Sprintf("run %d: %s", i+1, why)
+		}
+		if why := run.value(Downtime().Name).Missing; why != "" && run.Judged() {
+			return fmt.Sprintf("run %d: %s", i+1, why)
+		}
+	}
+	return ""
+}
+
+func (s *Standing) place(all []Standing) {
+	if s.Remark = s.failure(); s.Remark == "" && s.Judged() == 0 {
+		s.Remark = "it has no valid run"
+		return
+	}
+	own, _ := s.Sample(Downtime().Name)
+	failed := s.Remark != ""
+	s.Place = 1
+	for _, other := range all {
+		if other.Series == s.Series || other.Judged() == 0 || other.failure() != "" {
+			continue
+		}
+		theirs, _ := other.Sample(Downtime().Name)
+		switch shift, enough := stats.Shift(theirs, own); {
+		case failed, enough && tidy(shift.Low) > 0:
+			s.Place++
+		case !enough:
+			s.Remark = "too few runs to tell: it takes " + phrase.Count(stats.FewestForShift, "run") + " of each"
+		}
+	}
+}
