@@ -121,8 +121,9 @@ type Spec struct {
 	Args               []string
 	// Network is a network to join. Otherwise the container shares that of the container Beside.
 	Network, Beside string
-	// Control also shares the processes of Beside, and the rights to signal them and to change
-	// the network.
+	// NetAdmin gives the right to change the network.
+	NetAdmin bool
+	// Control gives that too. It also shares the processes of Beside, and the right to signal them.
 	Control bool
 }
 
@@ -147,8 +148,11 @@ func (c *Client) Attach(ctx context.Context, spec Spec) (*Attached, error) {
 	} else {
 		args = append(args, "--network", "container:"+spec.Beside)
 	}
+	if spec.NetAdmin || spec.Control {
+		args = append(args, "--cap-add=NET_ADMIN")
+	}
 	if spec.Control {
-		args = append(args, "--pid", "container:"+spec.Beside, "--cap-add=NET_ADMIN", "--cap-add=SYS_PTRACE",
+		args = append(args, "--pid", "container:"+spec.Beside, "--cap-add=SYS_PTRACE",
 			"--device-cgroup-rule=c 10:200 rw", // the node's /dev/net/tun
 			"--userns=host", "--security-opt=apparmor=unconfined", "--security-opt=label=disable")
 	}

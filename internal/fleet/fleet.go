@@ -36,6 +36,8 @@ type Fleet struct {
 	// all has every agent that was started.
 	all   []*remote
 	nodes map[string]node
+	// neighbours has the agents that find the VIP's MAC for outside clients: the clients, or their router's.
+	neighbours []*remote
 	// reconnected is when the clients last emptied their pools.
 	reconnected agent.Time
 }

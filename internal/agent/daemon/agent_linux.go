@@ -93,6 +93,12 @@ func (a *daemon) answer(ctx context.Context, call agent.Call, reply *agent.Reply
 		return a.sniff(ctx, call.Sniff, fail)
 	case call.Watch != "":
 		return a.watch(call.Watch, fail)
+	case call.Route != "":
+		return a.watchRoute(call.Route, fail)
+	case call.Via != nil:
+		return addRoute(*call.Via)
+	case call.ForgetNeighbours != nil:
+		return forgetNeighbours(call.ForgetNeighbours)
 	case call.Survey:
 		reply.Survey, err = survey()
 	case call.Run != nil:
