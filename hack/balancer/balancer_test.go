@@ -33,7 +33,8 @@ func TestReadConfig(t *testing.T) {
 		want     *config
 		fails    bool
 	}{
-		"both":       {lds, cds, &config{6443, []string{"one:1", "two:2"}, check}, false},
+		"both":       {lds, cds, &config{6443, []string{"one:1", "two:2"}, "tcp4", check}, false},
+		"IPv6":       {lds, cds + "\n  dns_lookup_family: AUTO", &config{6443, []string{"one:1", "two:2"}, "tcp6", check}, false},
 		"only one":   {empty, cds, nil, false},
 		"no servers": {lds, "resources: [{}]", nil, true},
 		"not YAML":   {"{", cds, nil, true},
@@ -48,7 +49,7 @@ func TestReadConfig(t *testing.T) {
 func TestOnlyHealthyServersGetConnections(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	cfg := config{check: healthCheck{time.Minute, time.Millisecond, 2, struct{ Path string }{"/healthz"}}}
+	cfg := config{network: "tcp4", check: healthCheck{time.Minute, time.Millisecond, 2, struct{ Path string }{"/healthz"}}}
 	var sick atomic.Value
 	var client *http.Client
 	for _, name := range []string{"east", "west"} {

@@ -14,6 +14,7 @@ import (
 type config struct {
 	port    int
 	servers []string // as host:port
+	network string   // in which to dial them
 	check   healthCheck
 }
 
@@ -33,6 +34,7 @@ type address struct {
 type listener struct{ Address address }
 
 type cluster struct {
+	Lookup     string        `yaml:"dns_lookup_family"`
 	Checks     []healthCheck `yaml:"health_checks"`
 	Assignment struct {
 		Endpoints []struct {
@@ -48,7 +50,10 @@ func readConfig(dir fs.FS) (*config, error) {
 	if front == nil || back == nil {
 		return nil, errors.Join(frontErr, backErr)
 	}
-	cfg := config{port: front.Address.Socket.Port}
+	cfg := config{port: front.Address.Socket.Port, network: "tcp4"}
+	if back.Lookup == "AUTO" { // prefers IPv6, and kind writes it for a cluster that has nothing else
+		cfg.network = "tcp6"
+	}
 	for _, group := range back.Assignment.Endpoints {
 		for _, member := range group.Members {
 			socket := member.Endpoint.Address.Socket

@@ -18,8 +18,12 @@ import (
 const connectTimeout = time.Second
 
 type server struct {
-	address string
-	healthy atomic.Bool
+	network, address string
+	healthy          atomic.Bool
+}
+
+func (s *server) dial(ctx context.Context) (net.Conn, error) {
+	return (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, s.network, s.address)
 }
 
 // pool hands new connections to the healthy servers in turn. Like kind's Envoy, it gives a connection
@@ -32,7 +36,7 @@ type pool struct {
 func newPool(ctx context.Context, cfg *config) *pool {
 	var p pool
 	for _, address := range cfg.servers {
-		s := &server{address: address}
+		s := &server{network: cfg.network, address: address}
 		p.servers = append(p.servers, s)
 		go s.watch(ctx, cfg.check)
 	}
@@ -62,7 +66,7 @@ func (p *pool) serve(ctx context.Context, listener net.Listener) {
 
 func (p *pool) forward(ctx context.Context, client net.Conn) {
 	defer client.Close()
-	upstream, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp4", p.pick().address)
+	upstream, err := p.pick().dial(ctx)
 	if err != nil {
 		slog.Error("cannot connect", "err", err)
 		return
@@ -85,7 +89,10 @@ func relay(to, from net.Conn) {
 
 func (s *server) watch(ctx context.Context, check healthCheck) {
 	// As in kind's file, the check accepts any certificate.
-	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	transport := &http.Transport{
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
+		DialContext:     func(ctx context.Context, _, _ string) (net.Conn, error) { return s.dial(ctx) },
+	}
 	client := &http.Client{Timeout: check.Timeout, Transport: transport}
 	for failures := 0; ; {
 		err := probe(ctx, client, "https://"+s.address+check.HTTP.Path)

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -72,7 +73,7 @@ func (all networks) read(stream io.Reader, updates chan<- networks) error {
 		if n, ok := event.Object.network(); ok && event.Type != "DELETED" {
 			all[name] = n
 		}
-		if !maps.Equal(all, before) {
+		if !maps.EqualFunc(all, before, slices.Equal) {
 			updates <- maps.Clone(all)
 		}
 	}
@@ -80,18 +81,21 @@ func (all networks) read(stream io.Reader, updates chan<- networks) error {
 
 type node struct {
 	Metadata struct{ Name string }
-	Spec     struct{ PodCIDR netip.Prefix }
+	Spec     struct{ PodCIDRs []netip.Prefix }
 	Status   struct {
 		Addresses []struct{ Type, Address string }
 	}
 }
 
-// network reports false until the node has both a range and an address.
-func (n node) network() (network, bool) {
-	for _, address := range n.Status.Addresses {
-		if gateway, err := netip.ParseAddr(address.Address); err == nil && address.Type == "InternalIP" {
-			return network{n.Spec.PodCIDR, gateway}, n.Spec.PodCIDR.IsValid()
+// network reports false until the node has its ranges, and an address in the family of each.
+func (n node) network() (found network, ok bool) {
+	for _, pods := range n.Spec.PodCIDRs {
+		for _, address := range n.Status.Addresses {
+			if gateway, err := netip.ParseAddr(address.Address); err == nil && address.Type == "InternalIP" && gateway.Is4() == pods.Addr().Is4() {
+				found = append(found, subnet{pods, gateway})
+				break
+			}
 		}
 	}
-	return network{}, false
+	return found, len(found) > 0 && len(found) == len(n.Spec.PodCIDRs)
 }

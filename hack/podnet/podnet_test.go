@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -38,7 +39,7 @@ func TestDiesAfterFiveFailuresInARow(t *testing.T) {
 func TestOnlyChangesAreSent(t *testing.T) {
 	const (
 		joined = `{"metadata": {"name": "a"}, "status": {"addresses": [{"type": "InternalIP", "address": "172.18.0.2"}]}`
-		ranged = joined + `, "spec": {"podCIDR": "10.244.1.0/24"}}`
+		ranged = joined + `, "spec": {"podCIDRs": ["10.244.1.0/24"]}}`
 		events = `{"type": "ADDED", "object": ` + joined + `}}
 			{"type": "MODIFIED", "object": ` + ranged + `}
 			{"type": "MODIFIED", "object": ` + ranged + `}
@@ -48,9 +49,27 @@ func TestOnlyChangesAreSent(t *testing.T) {
 	if err := (networks{}).read(strings.NewReader(events), updates); !errors.Is(err, io.EOF) || len(updates) != 2 {
 		t.Fatalf("%d updates, and then %v", len(updates), err)
 	}
-	for _, want := range []networks{{"a": {netip.MustParsePrefix("10.244.1.0/24"), netip.MustParseAddr("172.18.0.2")}}, {}} {
-		if got := <-updates; !maps.Equal(got, want) {
+	for _, want := range []networks{{"a": {{netip.MustParsePrefix("10.244.1.0/24"), netip.MustParseAddr("172.18.0.2")}}}, {}} {
+		if got := <-updates; !maps.EqualFunc(got, want, slices.Equal) {
 			t.Errorf("got %v, want %v", got, want)
 		}
+	}
+}
+
+func TestEachFamilyHasARangeARouteAndAGateway(t *testing.T) {
+	var n node
+	err := json.Unmarshal([]byte(`{"spec": {"podCIDRs": ["10.244.1.0/24", "fd00:10:244:1::/64"]}, "status": {"addresses": [
+		{"type": "Hostname", "address": "a"}, {"type": "InternalIP", "address": "fd01::2"}, {"type": "InternalIP", "address": "172.18.0.2"}]}}`), &n)
+	got, ok := n.network()
+	if err != nil || !ok || got[0].gateway.String() != "172.18.0.2" || got[1].gateway.String() != "fd01::2" {
+		t.Fatalf("got %v, %t, %v", got, ok, err)
+	}
+	const want = `"ranges": [[{"subnet": "10.244.1.0/24"}], [{"subnet": "fd00:10:244:1::/64"}]], "routes": [{"dst": "0.0.0.0/0"}, {"dst": "::/0"}]`
+	if text := got.config(); !strings.Contains(text, want) || !json.Valid([]byte(text)) {
+		t.Errorf("the configuration is %s", text)
+	}
+	n.Status.Addresses = n.Status.Addresses[:2]
+	if got, ok := n.network(); ok {
+		t.Errorf("without an IPv4 address, got %v", got)
 	}
 }

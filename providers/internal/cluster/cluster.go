@@ -57,6 +57,10 @@ func (p Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
 	}
 	attr.Nodes.Set(r.Computed, nodes)
 	attr.Zones.Set(r.Computed, zones)
+	if attr.ClusterOf(r).Family == cluster.IPv4 {
+		ipv6Subnet.Set(r.Computed, "")
+		ipv6Addresses.Set(r.Computed, map[string]string{})
+	}
 	if chosen, ok := name.Lookup(r.Args); ok {
 		realName.Set(r.Computed, chosen)
 	}

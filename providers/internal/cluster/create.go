@@ -55,7 +55,7 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	engine.Set(c.Computed, info.ID)
 	realName.Set(c.Computed, kindName(c))
 	kubeconfig.Set(c.Computed, path)
-	attr.Subnet.Set(c.Computed, subnets.IPv4.String())
+	noteSubnets(c, subnets)
 	attr.Containers.Set(c.Computed, containers(c))
 	c = resourceOf(task.Resource)
 
@@ -111,7 +111,10 @@ func (p Provider) kindConfig(c resource) *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{
 		Name:         kindName(c),
 		FeatureGates: featureGates.Get(c.Args),
-		Networking:   v1alpha4.Networking{KubeProxyMode: v1alpha4.ProxyMode(attr.ProxyMode.Get(c.Args))},
+		Networking: v1alpha4.Networking{
+			IPFamily:      v1alpha4.ClusterIPFamily(c.Family),
+			KubeProxyMode: v1alpha4.ProxyMode(c.ProxyMode),
+		},
 	}
 	if config.Networking.KubeProxyMode == v1alpha4.IPVSProxyMode {
 		config.KubeadmConfigPatches = []string{strictARP}
@@ -131,7 +134,7 @@ func (p Provider) kindConfig(c resource) *v1alpha4.Cluster {
 	}
 	for _, m := range port.All(c.Args) {
 		config.Nodes[0].ExtraPortMappings = append(config.Nodes[0].ExtraPortMappings, v1alpha4.PortMapping{
-			ListenAddress: "127.0.0.1", HostPort: int32(hostPort.Get(m)), ContainerPort: int32(nodePort.Get(m)),
+			ListenAddress: loopback(c.Family), HostPort: int32(hostPort.Get(m)), ContainerPort: int32(nodePort.Get(m)),
 			Protocol: v1alpha4.PortMappingProtocol(portProtocol.Get(m)),
 		})
 	}

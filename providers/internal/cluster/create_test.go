@@ -7,7 +7,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"vlab/plan"
-	"vlab/providers/internal/attr"
 )
 
 // Without strictARP, every node of an IPVS cluster would answer for the VIP, and no failover would show.
@@ -16,7 +15,7 @@ func TestOnlyIPVSGetsStrictARP(t *testing.T) {
 	for mode, want := range map[string]bool{"iptables": false, "nftables": false, "ipvs": true} {
 		block := Provider{}.Type()
 		c := resourceOf(&plan.Resource{ID: "0123456789abcdef", Args: block.Args.Defaults(), Computed: block.Computed.Defaults()})
-		attr.ProxyMode.Set(c.Args, mode)
+		c.ProxyMode = mode
 		patches.Set(c.Args, []string{own})
 		all := Provider{}.kindConfig(c).KubeadmConfigPatches
 		strict := slices.ContainsFunc(all, func(text string) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -17,19 +18,6 @@ import (
 	"vlab/internal/wait"
 	"vlab/plan"
 )
-
-// noteAddresses remembers where a new cluster's containers are.
-func (p Provider) noteAddresses(ctx context.Context, c resource) error {
-	found, err := p.look(ctx, c)
-	byNode := map[string]string{}
-	for _, container := range found.containers {
-		for _, addr := range found.addresses[container.Name] {
-			byNode[c.Node(container.Name)] = addr.String()
-		}
-	}
-	addresses.Set(c.Computed, byNode)
-	return err
-}
 
 // mend brings an existing cluster to its arguments, and does only what it finds undone.
 func (p Provider) mend(ctx context.Context, task *plan.Task) error {
@@ -99,8 +87,10 @@ func (p Provider) start(ctx context.Context, c resource, doing func(string)) (st
 			return nil, err
 		}
 	}
-	// Docker gives out the lowest free address, so this order gives each its own again.
-	slices.SortFunc(found.containers, func(a, b docker.Container) int { return home(c, a.Name).Compare(home(c, b.Name)) })
+	// Docker gives out the lowest free address, so this order gives each its own again, in both families.
+	slices.SortFunc(found.containers, func(a, b docker.Container) int {
+		return slices.CompareFunc(home(c, a.Name), home(c, b.Name), netip.Addr.Compare)
+	})
 	for _, container := range found.containers {
 		if slices.Contains(displaced, container.Name) {
 			container.State = "exited"

@@ -81,13 +81,6 @@ func (p Provider) checkEngine(ctx context.Context, c resource) error {
 	return err
 }
 
-// home returns the address that a container had when the cluster was made. Certificates and
-// kubelets know it by that.
-func home(c resource, container string) netip.Addr {
-	addr, _ := netip.ParseAddr(addresses.Get(c.Computed)[c.Node(container)])
-	return addr
-}
-
 func (s sighting) has(name string) bool {
 	return slices.ContainsFunc(s.containers, func(container docker.Container) bool { return container.Name == name })
 }
@@ -95,7 +88,7 @@ func (s sighting) has(name string) bool {
 // displaced returns the containers that run, but not at their own address.
 func (s sighting) displaced(c resource) (names []string) {
 	for _, container := range s.containers {
-		if now, running := s.addresses[container.Name]; running && !slices.Contains(now, home(c, container.Name)) {
+		if now, running := s.addresses[container.Name]; running && !isHome(c, container.Name, now) {
 			names = append(names, container.Name)
 		}
 	}
@@ -130,7 +123,7 @@ func (s sighting) drift(c resource) plan.Drift {
 			stopped = append(stopped, container.Name)
 		}
 		for other, taken := range s.addresses {
-			if slices.Contains(taken, home(c, container.Name)) && !s.has(other) && !isProbe(c, other) {
+			if overlap(taken, home(c, container.Name)) && !s.has(other) && !isProbe(c, other) {
 				return replace("its node %q cannot come back, because the container %s has its address", c.Node(container.Name), other)
 			}
 		}

@@ -17,6 +17,7 @@ func TestDriftInDocker(t *testing.T) {
 	attr.Containers.Set(r.Computed, map[string]string{"control-plane": "k-control-plane", "east": "k-worker"})
 	c := resourceOf(r)
 	addresses.Set(c.Computed, map[string]string{"control-plane": "10.0.0.2", "east": "10.0.0.3"})
+	ipv6Addresses.Set(c.Computed, map[string]string{"control-plane": "fd00::2", "east": "fd00::3"})
 	stop := func(s *sighting, squatter string) {
 		s.containers[1].State = "exited"
 		if delete(s.addresses, "k-worker"); squatter != "" {
@@ -37,12 +38,14 @@ func TestDriftInDocker(t *testing.T) {
 		"paused":             {func(s *sighting) { s.containers[1].State = "paused" }, plan.Update, `not running: "east"`},
 		"address taken":      {func(s *sighting) { stop(s, "mine") }, plan.Replace, "the container mine has its address"},
 		"taken by own probe": {func(s *sighting) { stop(s, "vlab-id-probe-outside") }, plan.Update, "not running"},
+		"new IPv6 address":   {func(s *sighting) { s.addresses["k-worker"] = ips("10.0.0.3", "fd00::7") }, plan.Update, `new addresses: "east"`},
+		"IPv6 address taken": {func(s *sighting) { stop(s, ""); s.addresses["mine"] = ips("10.0.0.9", "fd00::3") }, plan.Replace, "mine has its address"},
 		"new address":        {func(s *sighting) { s.addresses["k-worker"] = ips("10.0.0.7") }, plan.Update, `new addresses: "east"`},
 	} {
 		t.Run(title, func(t *testing.T) {
 			s := sighting{
 				[]docker.Container{{Name: "k-control-plane", State: "running"}, {Name: "k-worker", State: "running"}},
-				map[string][]netip.Addr{"k-control-plane": ips("10.0.0.2"), "k-worker": ips("10.0.0.3")},
+				map[string][]netip.Addr{"k-control-plane": ips("10.0.0.2", "fd00::2"), "k-worker": ips("10.0.0.3", "fd00::3")},
 			}
 			tc.edit(&s)
 			if got := s.drift(c); got.Repair != tc.mend || !strings.Contains(got.Reason, tc.reason) || got.Down != (tc.mend == plan.Update) {

@@ -54,9 +54,13 @@ var (
 	}}
 
 	realName   = schema.String("name", "The name of the kind cluster.")
-	addresses  = schema.Map("addresses", "The IP address of each node.", schema.String)
+	addresses  = schema.Map("addresses", "The IP address of each node. With both families, it is that of IPv4.", schema.String)
 	engine     = schema.String("engine", "The ID of the Docker engine that has the cluster.")
 	kubeconfig = schema.String("kubeconfig", "The path of the cluster's kubeconfig.")
+
+	// The defaults are for states that were written before IPv6.
+	ipv6Subnet    = attr.IPv6Subnet.Default("")
+	ipv6Addresses = schema.Map("ipv6_addresses", "The IPv6 address of each node, if it has one.", schema.String).Default(map[string]string{})
 
 	mountContents = schema.Map("mount_contents", "The SHA-256 of each mount's content, by its path on the node.", schema.String)
 )
@@ -67,10 +71,12 @@ func (Provider) Type() *schema.Type {
 		Name: attr.ClusterType,
 		Doc:  "A kind cluster on a Docker network of its own.",
 		Args: schema.Block{
-			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, attr.ProxyMode, featureGates, patches},
+			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, attr.Family, attr.ProxyMode, featureGates, patches},
 			Blocks: []*schema.Nested{worker, port, mount},
 		},
-		Computed: schema.Block{Attrs: []schema.Field{realName, kubeconfig, attr.Nodes, attr.Zones, attr.Containers, addresses, attr.Subnet, engine, attr.NodeContent, mountContents}},
+		Computed: schema.Block{Attrs: []schema.Field{
+			realName, kubeconfig, attr.Nodes, attr.Zones, attr.Containers, addresses, ipv6Addresses, attr.Subnet, ipv6Subnet, engine, attr.NodeContent, mountContents,
+		}},
 	}
 }
 
