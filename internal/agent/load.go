@@ -10,9 +10,10 @@ import (
 type Load struct {
 	Protocol Protocol `json:"protocol"`
 	// Address is a host and a port. If DNS is the address of a name server, that is asked for the
-	// host at each new connection.
+	// host at each new connection: for its IPv4 address, unless IPv6 is set.
 	Address string `json:"address"`
 	DNS     string `json:"dns,omitempty"`
+	IPv6    bool   `json:"ipv6,omitempty"`
 	// Ports may be nil, and then the kernel picks them.
 	Ports *Ports `json:"ports,omitempty"`
 	// Pooled keeps connections for later requests.

@@ -89,8 +89,9 @@ type Rules struct {
 	// Mode is kube-proxy's.
 	Mode string `json:"mode"`
 	// Service is "namespace/name".
-	Service   string `json:"service"`
-	ClusterIP string `json:"cluster_ip"`
+	Service string `json:"service"`
+	// ClusterIPs has the Service's in each family whose rules count.
+	ClusterIPs []netip.Addr `json:"cluster_ips"`
 }
 
 // Fault is a change to a node, with its undo.
@@ -133,7 +134,7 @@ type Action struct {
 
 // Delay makes packets late, and keeps their order.
 type Delay struct {
-	// To is the IPv4 address whose packets are delayed. Without one, all frames out of eth0 are.
+	// To is the address whose packets are delayed. Without one, all frames out of eth0 are.
 	To string `json:"to,omitempty"`
 	// Each packet's delay is drawn evenly from By - Jitter to By + Jitter.
 	By     time.Duration `json:"by"`
@@ -195,7 +196,8 @@ func (r Reply) Took() time.Duration { return r.Ended.Sub(r.Began) }
 type Survey struct {
 	// Wall is the time of day at [Reply.Began].
 	Wall time.Time `json:"wall"`
-	// MAC and IPs are those of eth0, without a watched address. It has one for each family, IPv4 first.
+	// MAC and IPs are those of eth0, without a VIP. It has one for each family, IPv4 first. Docker gives a container
+	// an IPv4 address even if its cluster has none.
 	MAC string       `json:"mac"`
 	IPs []netip.Addr `json:"ips"`
 	// Load is the one-minute load average of the kernel, which has CPUs processors.
@@ -218,7 +220,7 @@ type Process struct {
 	Container string `json:"container,omitempty"`
 }
 
-// ARP is a frame whose sender says that it has the sniffed address. In IPv6 it is one of neighbour discovery.
+// ARP is a frame whose sender says that it has the sniffed address. In IPv6 it is a neighbour advertisement to a group.
 type ARP struct {
 	MAC   string `json:"mac"`
 	Reply bool   `json:"reply"`
@@ -234,7 +236,7 @@ type Answer struct {
 // AskInterval is the time between two questions for the sniffed address.
 const AskInterval = 100 * time.Millisecond
 
-// Claim says whether a node has the watched address on eth0.
+// Claim says whether a node has the watched address on eth0. One that is tentative does not count.
 type Claim struct {
 	Present bool `json:"present"`
 	// MAC is that of eth0.

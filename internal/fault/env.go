@@ -55,7 +55,9 @@ type Agents interface {
 	TellClients(context.Context, agent.Call) (done agent.Time, err error)
 }
 
-func (env Env) inUse(pod *corev1.Pod) bool { return len(env.InUse) == 0 || env.InUse[pod.Status.PodIP] }
+func (env Env) inUse(pod *corev1.Pod) bool {
+	return len(env.InUse) == 0 || slices.ContainsFunc(pod.Status.PodIPs, func(address corev1.PodIP) bool { return env.InUse[address.IP] })
+}
 
 // Misses reports whether clients are known to use only other replicas than the ones that an injection hits.
 func (env Env) Misses(in *Injection) bool {

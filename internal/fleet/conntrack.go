@@ -16,13 +16,16 @@ import (
 // Forget has the nodes drop what their NAT remembers of some connections. That outlasts one which got
 // no answer by minutes, and would send a new one from the same port to the same lost replica.
 func (f *Fleet) Forget(ctx context.Context, filter ...string) error {
-	forget := agent.Action{Command: append([]string{"conntrack", "--delete", "--proto", "tcp"}, filter...)}
 	var group errgroup.Group
-	for _, node := range f.e.Cluster.Nodes() {
-		group.Go(func() error {
-			_, err := f.Try(ctx, node, agent.Call{Run: &forget}) // it also fails if there is none
-			return err
-		})
+	for _, family := range f.e.Cluster.Family.Each() {
+		// Without a family, older versions of conntrack take only IPv4.
+		forget := agent.Action{Command: append([]string{"conntrack", "--delete", "--family", string(family), "--proto", "tcp"}, filter...)}
+		for _, node := range f.e.Cluster.Nodes() {
+			group.Go(func() error {
+				_, err := f.Try(ctx, node, agent.Call{Run: &forget}) // it also fails if there is none, or the filter is of the other family
+				return err
+			})
+		}
 	}
 	return group.Wait()
 }

@@ -113,7 +113,9 @@ func (t *trial) prove(ctx context.Context, in *injection) error {
 	}
 	t.ledger.update(func() {
 		for _, pod := range in.armed.Replicas {
-			in.Replicas = append(in.Replicas, pod.Status.PodIP)
+			for _, address := range pod.Status.PodIPs {
+				in.Replicas = append(in.Replicas, address.IP)
+			}
 		}
 		in.Unreachable, in.Removes = unreachable, in.fault.Expected.Removes && len(in.Replicas) > 0
 	})

@@ -94,7 +94,7 @@ func (s *session) watchRules(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rules := &agent.Rules{Mode: s.e.Cluster.ProxyMode, Service: name.String(), ClusterIP: service.Spec.ClusterIP}
+	rules := &agent.Rules{Mode: s.e.Cluster.ProxyMode, Service: name.String(), ClusterIPs: s.workload.ClusterIPs(service)}
 	for _, node := range cluster.Without(s.e.Cluster.Nodes(), s.e.Scenario[:1].Isolated()...) {
 		if _, err := s.agents.Call(ctx, node, agent.Call{Rules: rules}); err != nil {
 			return fmt.Errorf("cannot watch kube-proxy's rules: %w", err)

@@ -19,7 +19,10 @@ func (w *Workload) hinted() error {
 	if !w.WantsHints() {
 		return nil
 	}
-	endpoints := w.readyEndpoints()
+	return w.inEachFamily(w.hintedForOwnZones)
+}
+
+func (w *Workload) hintedForOwnZones(endpoints []endpoint) error {
 	i := slices.IndexFunc(endpoints, func(e endpoint) bool { return !slices.Equal(e.hints, []string{e.zone}) })
 	if i < 0 {
 		return nil

@@ -20,6 +20,8 @@ import (
 // backend is what stands behind the clients' Service. It is known once the workload is deployed.
 type backend struct {
 	selector map[string]string
+	// families has those that clients use, IPv4 first.
+	families []corev1.IPFamily
 	// port and portName are the Service's, and targetPort is the replicas'.
 	port, targetPort int
 	portName         string
@@ -37,7 +39,7 @@ func (b *backend) routeAs(service *corev1.Service) {
 		spec.SessionAffinity == corev1.ServiceAffinityClientIP || spec.TrafficDistribution != nil || service.Annotations[corev1.AnnotationTopologyMode] != ""
 }
 
-// endpoint is a replica that gets requests.
+// endpoint is a replica that gets requests in one family.
 type endpoint struct {
 	// node is a short name.
 	pod, ip, node string
@@ -89,21 +91,37 @@ func (w *Workload) Deployment() (kube.Name, error) {
 	return found, nil
 }
 
-func (w *Workload) slicesOf(service kube.Name) []*discoveryv1.EndpointSlice {
+func (w *Workload) slicesOf(service kube.Name, family corev1.IPFamily) []*discoveryv1.EndpointSlice {
 	ofService := kube.LabelledAs[*discoveryv1.EndpointSlice](service.Namespace, discoveryv1.LabelServiceName, service.Name)
 	return w.conn.View.EndpointSlices.Where(func(slice *discoveryv1.EndpointSlice) bool {
-		return ofService(slice) && slice.AddressType == discoveryv1.AddressTypeIPv4
+		return ofService(slice) && slice.AddressType == discoveryv1.AddressType(family)
 	})
 }
 
-// readyEndpoints returns the ready replicas, by their pods' names.
-func (w *Workload) readyEndpoints() []endpoint { return w.endpointsOf(w.Name()) }
+// inEachFamily returns the first complaint about the ready endpoints of a family that clients use.
+func (w *Workload) inEachFamily(check func(ready []endpoint) error) error {
+	for _, family := range w.backend.families {
+		switch err := check(w.endpointsOf(w.Name(), family)); {
+		case err == nil:
+		case len(w.backend.families) > 1:
+			return fmt.Errorf("in %s, %w", family, err)
+		default:
+			return err
+		}
+	}
+	return nil
+}
 
-// Endpoints returns the nodes and the addresses of the ready replicas.
+// Endpoints returns the node of each ready replica, and its address in each family that clients use and in which it is ready.
 func (w *Workload) Endpoints() (nodes, addresses []string) {
 	nodes, addresses = []string{}, []string{}
-	for _, e := range w.readyEndpoints() {
-		nodes, addresses = append(nodes, e.node), append(addresses, e.ip)
+	counted := map[string]bool{}
+	for _, family := range w.backend.families {
+		for _, e := range w.endpointsOf(w.Name(), family) {
+			if addresses = append(addresses, e.ip); !counted[e.pod] {
+				nodes, counted[e.pod] = append(nodes, e.node), true
+			}
+		}
 	}
 	slices.Sort(nodes)
 	return nodes, addresses
@@ -121,8 +139,9 @@ func (w *Workload) Selective() bool { return w.backend.selective }
 // Ports returns the Service's port, and the one on which the replicas listen.
 func (w *Workload) Ports() (port, target int) { return w.backend.port, w.backend.targetPort }
 
-func (w *Workload) endpointsOf(service kube.Name) (all []endpoint) {
-	for _, slice := range w.slicesOf(service) {
+// endpointsOf returns the ready ones, by their pods' names.
+func (w *Workload) endpointsOf(service kube.Name, family corev1.IPFamily) (all []endpoint) {
+	for _, slice := range w.slicesOf(service, family) {
 		for _, e := range slice.Endpoints {
 			if !kube.ValueOf(e.Conditions.Ready) || e.NodeName == nil || e.TargetRef == nil {
 				continue
@@ -149,21 +168,25 @@ func (w *Workload) AtRest() error {
 
 // Enough returns nil if as many replicas are ready as at rest.
 func (w *Workload) Enough() error {
-	if ready := len(w.readyEndpoints()); !w.None && ready < w.Replicas {
-		return fmt.Errorf("%d of %s are ready", ready, phrase.Count(w.Replicas, "replica"))
-	}
-	return nil
+	return w.inEachFamily(func(ready []endpoint) error {
+		if len(ready) < w.Replicas {
+			return fmt.Errorf("%d of %s are ready", len(ready), phrase.Count(w.Replicas, "replica"))
+		}
+		return nil
+	})
 }
 
 // whole returns nil if the replicas are all there and ready, and no other lingers with connections.
 func (w *Workload) whole() error {
-	pods, ready := w.Pods(), w.readyEndpoints()
+	pods := w.Pods()
 	if i := slices.IndexFunc(pods, kube.Leaving); i >= 0 {
 		return fmt.Errorf("the replica %s has not stopped", pods[i].Name)
 	}
 	serves := func(pod *corev1.Pod, e endpoint) bool { return pod.Name == e.pod && kube.PodReady(pod) }
-	if wanted := max(w.Replicas, len(pods), 1); len(ready) != wanted || !slices.EqualFunc(pods, ready, serves) {
-		return fmt.Errorf("%d of its %d replicas are ready", len(ready), wanted)
-	}
-	return nil
+	return w.inEachFamily(func(ready []endpoint) error {
+		if wanted := max(w.Replicas, len(pods), 1); len(ready) != wanted || !slices.EqualFunc(pods, ready, serves) {
+			return fmt.Errorf("%d of its %d replicas are ready", len(ready), wanted)
+		}
+		return nil
+	})
 }

@@ -43,7 +43,7 @@ func (w *Workload) twin(user *corev1.Service, port corev1.ServicePort) *core.Ser
 
 func (w *Workload) service(target intstr.IntOrString, local bool) *core.ServiceApplyConfiguration {
 	name := w.Name()
-	spec := core.ServiceSpec().WithSelector(w.backend.selector).
+	spec := core.ServiceSpec().WithSelector(w.backend.selector).WithIPFamilies(w.backend.families...).WithIPFamilyPolicy(policyFor(w.backend.families)).
 		WithPorts(core.ServicePort().WithName(w.backend.portName).WithPort(int32(w.backend.port)).WithTargetPort(target))
 	service := core.Service(name.Name, name.Namespace).WithLabels(map[string]string{serviceLabel: "true"}).WithSpec(spec)
 	if w.vip != nil {
@@ -55,35 +55,34 @@ func (w *Workload) service(target intstr.IntOrString, local bool) *core.ServiceA
 	return service
 }
 
-// adopt makes the user's Service the workload, and never writes to it.
-func (w *Workload) adopt(ctx context.Context) (clusterIP string, err error) {
+// adopt makes the user's Service the workload, and never writes to it. It returns the one that clients use.
+func (w *Workload) adopt(ctx context.Context) (*corev1.Service, error) {
 	wanted := w.Service
 	services := w.conn.Client.Core.Services(wanted.Namespace)
 	user, err := services.Get(ctx, wanted.Name.Name, metav1.GetOptions{})
 	if kube.Missing(err) {
-		return "", fmt.Errorf("%s has no Service %s: install it with a manifest block", w.conn.Cluster.Addr, wanted.Name)
+		return nil, fmt.Errorf("%s has no Service %s: install it with a manifest block", w.conn.Cluster.Addr, wanted.Name)
 	} else if err != nil {
-		return "", err
+		return nil, err
 	}
 	port, err := usablePort(user, wanted.Port, w.vip != nil)
 	if err != nil {
-		return "", fmt.Errorf("cannot use the Service %s: %w", wanted.Name, err)
+		return nil, fmt.Errorf("cannot use the Service %s: %w", wanted.Name, err)
 	}
-	w.backend = backend{selector: user.Spec.Selector, port: int(port.Port), portName: port.Name}
+	w.backend = backend{selector: user.Spec.Selector, families: w.familiesOr(user.Spec.IPFamilies[:1]), port: int(port.Port), portName: port.Name}
 	w.backend.routeAs(user)
 	if w.vip == nil {
-		return user.Spec.ClusterIP, nil
+		return user, nil
 	}
 	if err := w.vip.CheckTwin(user); err != nil {
-		return "", fmt.Errorf("cannot use the Service %s: %w", wanted.Name, err)
+		return nil, fmt.Errorf("cannot use the Service %s: %w", wanted.Name, err)
 	}
 	if _, err := services.Get(ctx, twinName, metav1.GetOptions{}); err == nil {
-		return "", fmt.Errorf("vlab needs the name %s for the VIP's Service: rename the one that has it", w.Name())
+		return nil, fmt.Errorf("vlab needs the name %s for the VIP's Service: rename the one that has it", w.Name())
 	} else if !kube.Missing(err) {
-		return "", err
+		return nil, err
 	}
-	_, err = services.Apply(ctx, w.twin(user, port), kube.Apply())
-	return user.Spec.ClusterIP, err
+	return services.Apply(ctx, w.twin(user, port), kube.Apply())
 }
 
 func usablePort(service *corev1.Service, wanted string, throughVIP bool) (port corev1.ServicePort, err error) {
@@ -112,7 +111,7 @@ func usablePort(service *corev1.Service, wanted string, throughVIP bool) (port c
 
 // endpointPort returns the number behind the Service's target port, which may be a name.
 func (w *Workload) endpointPort() int {
-	for _, slice := range w.slicesOf(w.Name()) {
+	for _, slice := range w.slicesOf(w.Name(), w.backend.families[0]) {
 		for _, port := range slice.Ports {
 			if kube.ValueOf(port.Name) == w.backend.portName {
 				return int(kube.ValueOf(port.Port))

@@ -65,11 +65,11 @@ func (w *Workload) Deploy(ctx context.Context, store *images.Store) (targets []n
 	if err := w.Remove(ctx); err != nil {
 		return nil, err
 	}
-	var clusterIP string
+	var service *corev1.Service
 	if w.Deployed() {
-		clusterIP, err = w.start(ctx, store)
+		service, err = w.start(ctx, store)
 	} else {
-		clusterIP, err = w.adopt(ctx)
+		service, err = w.adopt(ctx)
 	}
 	if err == nil {
 		err = w.awaitReplicas(ctx)
@@ -80,8 +80,7 @@ func (w *Workload) Deploy(ctx context.Context, store *images.Store) (targets []n
 	if w.vip != nil {
 		return withPort(w.backend.port, w.vip.Addresses...), nil
 	}
-	ip, err := netip.ParseAddr(clusterIP)
-	return withPort(w.backend.port, ip), err
+	return withPort(w.backend.port, w.ClusterIPs(service)...), nil
 }
 
 func withPort(port int, ips ...netip.Addr) (all []netip.AddrPort) {
@@ -91,28 +90,28 @@ func withPort(port int, ips ...netip.Addr) (all []netip.AddrPort) {
 	return all
 }
 
-func (w *Workload) start(ctx context.Context, store *images.Store) (clusterIP string, err error) {
+func (w *Workload) start(ctx context.Context, store *images.Store) (_ *corev1.Service, err error) {
 	image, _ := w.Image()
-	w.backend = backend{selector: selector(), port: 80, targetPort: agent.ServerPort}
+	w.backend = backend{selector: selector(), families: w.familiesOr(familiesOf(w.conn.Cluster.Family)), port: 80, targetPort: agent.ServerPort}
 	if !w.OwnServer() {
 		w.backend.port, w.backend.targetPort = redisPort, redisPort
 		if image, err = store.Resolve(ctx, image); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
 	client := w.conn.Client
 	if _, err := client.Core.Namespaces().Apply(ctx, core.Namespace(namespace), kube.Apply()); err != nil {
-		return "", err
+		return nil, err
 	}
 	if _, err := client.Apps.Deployments(namespace).Apply(ctx, w.deployment(image), kube.Apply()); err != nil {
-		return "", err
+		return nil, err
 	}
 	service, err := client.Core.Services(namespace).Apply(ctx, w.ownService(), kube.Apply())
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	w.backend.routeAs(service)
-	return service.Spec.ClusterIP, nil
+	return service, nil
 }
 
 func (w *Workload) awaitReplicas(ctx context.Context) error {
@@ -127,7 +126,7 @@ func (w *Workload) awaitReplicas(ctx context.Context) error {
 		return fmt.Errorf("%w%s", err, w.conn.Client.Describe(ctx, w.conn.View, w.Pods()))
 	}
 	if !w.Deployed() {
-		w.Replicas, w.backend.targetPort, w.backend.found = len(w.readyEndpoints()), w.endpointPort(), map[string]int{}
+		w.Replicas, w.backend.targetPort, w.backend.found = len(w.Pods()), w.endpointPort(), map[string]int{}
 		for _, pod := range w.Pods() {
 			w.backend.found[pod.Spec.NodeName]++
 		}
@@ -154,10 +153,12 @@ func (w *Workload) Remove(ctx context.Context) error {
 	if err = errors.Join(err, kube.Delete(ctx, client.Apps.Deployments(namespace), workloadName)); err != nil {
 		return err
 	}
+	hasEndpoints := func(name kube.Name) bool {
+		return len(w.endpointsOf(name, corev1.IPv4Protocol))+len(w.endpointsOf(name, corev1.IPv6Protocol)) > 0
+	}
 	return wait.Until(ctx, time.Minute, "the last workload to go", func() error {
 		// Pods on a node that has just thawed may take long to confirm, but they serve nobody.
-		if slices.ContainsFunc(names, func(name kube.Name) bool { return len(w.endpointsOf(name)) > 0 }) ||
-			slices.ContainsFunc(w.podsOf(namespace, selector()), func(pod *corev1.Pod) bool { return !kube.Leaving(pod) }) {
+		if slices.ContainsFunc(names, hasEndpoints) || slices.ContainsFunc(w.podsOf(namespace, selector()), func(pod *corev1.Pod) bool { return !kube.Leaving(pod) }) {
 			return errors.New("it still has pods")
 		}
 		return nil

@@ -12,8 +12,12 @@ import (
 
 // dial connects without TCP keep-alives, so that an idle connection is silent.
 func dial(ctx context.Context, load agent.Load) (*net.TCPConn, error) {
-	dialer, address := net.Dialer{KeepAlive: -1}, load.Address
+	dialer, network, address := net.Dialer{KeepAlive: -1}, "tcp", load.Address
 	if load.DNS != "" {
+		network = "tcp4"
+		if load.IPv6 {
+			network = "tcp6"
+		}
 		host, port, err := net.SplitHostPort(address)
 		if err != nil {
 			return nil, err
@@ -27,10 +31,10 @@ func dial(ctx context.Context, load agent.Load) (*net.TCPConn, error) {
 	if load.Ports != nil {
 		dialer.LocalAddr = &net.TCPAddr{Port: load.Ports.Next()}
 	}
-	conn, err := dialer.DialContext(ctx, "tcp4", address)
+	conn, err := dialer.DialContext(ctx, network, address)
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, syscall.EADDRNOTAVAIL) { // nothing has been sent
 		dialer.LocalAddr = nil
-		conn, err = dialer.DialContext(ctx, "tcp4", address)
+		conn, err = dialer.DialContext(ctx, network, address)
 	}
 	lookup, unresolved := errors.AsType[*net.DNSError](err)
 	if from, ok := dialer.LocalAddr.(*net.TCPAddr); ok && err != nil && !unresolved {

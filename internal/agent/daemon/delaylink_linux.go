@@ -37,6 +37,10 @@ func (n *kindNode) linkTo(address string) (link *net.Interface, match string, er
 		return nil, "", fmt.Errorf("%s is the node's own address: delay the node instead", ip)
 	}
 	link, err = net.InterfaceByName(routes[0].Dev)
+	if ip.Is6() {
+		// Neighbour discovery stays on time, as ARP does.
+		return link, fmt.Sprintf("ip6 daddr %s ip6 nexthdr != %d", ip, unix.IPPROTO_ICMPV6), err
+	}
 	return link, "ip daddr " + ip.String(), err
 }
 

@@ -3,7 +3,9 @@ package daemon
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"regexp"
@@ -16,30 +18,41 @@ import (
 	"vlab/internal/agent"
 )
 
-// ruleset is where kube-proxy keeps a Service's endpoints in one of its modes.
+// ruleset is where kube-proxy keeps a Service's endpoints, in one of its modes and one family.
 type ruleset struct {
 	// follow calls changed whenever the rules may have.
 	follow func(ctx context.Context, changed func(), fail func(error)) error
 	dump   func() ([]byte, error)
 	// find returns the addresses in a Service's part of a dump.
-	find func(dump string, of agent.Rules) []string
+	find func(dump string, of service) []string
 }
 
-func rulesetOf(on node, mode string) (ruleset, error) {
+// service is one family's half of a Service.
+type service struct {
+	name      string
+	clusterIP netip.Addr
+}
+
+func rulesetOf(on node, mode string, ipv6 bool) (ruleset, error) {
 	command := func(args ...string) func() ([]byte, error) {
 		return func() ([]byte, error) { return on.output(agent.Action{Command: args}) }
 	}
+	family, domain, level := "ip", syscall.AF_INET, syscall.IPPROTO_IP
+	if ipv6 {
+		family, domain, level = "ip6", syscall.AF_INET6, syscall.IPPROTO_IPV6
+	}
 	switch mode {
 	case "nftables":
-		return ruleset{followNFTables, command("nft", "list", "table", "ip", "kube-proxy"), inNFTables}, nil
+		return ruleset{followNFTables, command("nft", "list", "table", family, "kube-proxy"), inNFTables}, nil
 	case "ipvs":
 		read := func() ([]byte, error) { return os.ReadFile("/proc/net/ip_vs") }
 		return ruleset{polling(read), read, inIPVS}, nil
 	default:
-		version, err := command("iptables-save", "--version")()
-		set := ruleset{followNFTables, command("iptables-save", "-t", "nat"), inIPTables}
+		save := family + "tables-save"
+		version, err := command(save, "--version")()
+		set := ruleset{followNFTables, command(save, "-t", "nat"), inIPTables}
 		if bytes.Contains(version, []byte("legacy")) {
-			set.follow = polling(legacyNAT)
+			set.follow = polling(func() ([]byte, error) { return legacyNAT(domain, level) })
 		}
 		return set, err
 	}
@@ -48,10 +61,6 @@ func rulesetOf(on node, mode string) (ruleset, error) {
 // watchRules reports the addresses in a Service's rules, now and whenever they change. Reading them
 // takes a while, so each report has the time of the change that set the reading off.
 func (a *daemon) watchRules(ctx context.Context, of agent.Rules, fail func(error)) error {
-	set, err := rulesetOf(a.node, of.Mode)
-	if err != nil {
-		return err
-	}
 	changes := make(chan agent.Time, 1)
 	changed := func() {
 		select {
@@ -59,12 +68,28 @@ func (a *daemon) watchRules(ctx context.Context, of agent.Rules, fail func(error
 		default:
 		}
 	}
-	if err := set.follow(ctx, changed, fail); err != nil {
-		return err
+	sets := map[netip.Addr]ruleset{}
+	for _, clusterIP := range of.ClusterIPs {
+		set, err := rulesetOf(a.node, of.Mode, clusterIP.Is6())
+		if err != nil {
+			return err
+		}
+		if err := set.follow(ctx, changed, fail); err != nil {
+			return err
+		}
+		sets[clusterIP] = set
 	}
 	go a.reportRules(ctx, changes, func() ([]string, error) {
-		dump, err := set.dump()
-		return append([]string{}, slices.Compact(slices.Sorted(slices.Values(set.find(string(dump), of))))...), err
+		ips := []string{}
+		for clusterIP, set := range sets {
+			dump, err := set.dump()
+			if err != nil {
+				return nil, err
+			}
+			ips = append(ips, set.find(string(dump), service{of.Service, clusterIP})...)
+		}
+		slices.Sort(ips)
+		return slices.Compact(ips), nil
 	})
 	return nil
 }
@@ -133,42 +158,55 @@ func polling(read func() ([]byte, error)) func(context.Context, func(), func(err
 	}
 }
 
-// legacyNAT returns the kernel's struct ipt_getinfo for the nat table, which has its size.
-func legacyNAT() ([]byte, error) {
+// legacyNAT returns the kernel's struct ipt_getinfo for the nat table, which has its size. That of IPv6 is alike.
+func legacyNAT(domain, level int) ([]byte, error) {
 	const getInfo = 64
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_RAW|syscall.SOCK_CLOEXEC, syscall.IPPROTO_RAW)
+	fd, err := syscall.Socket(domain, syscall.SOCK_RAW|syscall.SOCK_CLOEXEC, syscall.IPPROTO_RAW)
 	if err != nil {
 		return nil, err
 	}
 	defer syscall.Close(fd) //nolint:errcheck // nothing was written
 	info := [84]byte{'n', 'a', 't'}
 	size := uint32(len(info))
-	_, _, errno := syscall.Syscall6(syscall.SYS_GETSOCKOPT, uintptr(fd), syscall.IPPROTO_IP, getInfo, uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&size)), 0)
+	_, _, errno := syscall.Syscall6(syscall.SYS_GETSOCKOPT, uintptr(fd), uintptr(level), getInfo, uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&size)), 0)
 	if errno != 0 {
 		return nil, fmt.Errorf("ask for the nat table: %w", errno)
 	}
 	return info[:], nil
 }
 
-var ipv4 = regexp.MustCompile(`\d{1,3}(\.\d{1,3}){3}`)
-
 // inIPTables reads comments such as "namespace/name:port -> 10.244.1.2:8080".
-func inIPTables(dump string, of agent.Rules) (ips []string) {
-	rule := regexp.MustCompile(`(?m)^-A KUBE-SV[CL]-\S+ .*"` + regexp.QuoteMeta(of.Service) + `(?::\S+)? -> ([\d.]+):`)
+func inIPTables(dump string, of service) (ips []string) {
+	rule := regexp.MustCompile(`(?m)^-A KUBE-SV[CL]-\S+ .*"` + regexp.QuoteMeta(of.name) + `(?::\S+)? -> ([^"]+)"`)
 	for _, match := range rule.FindAllStringSubmatch(dump, -1) {
-		ips = append(ips, match[1])
+		ips = append(ips, addressesIn(match[1])...)
 	}
 	return ips
 }
 
 // inNFTables reads the rules that pick an endpoint in the Service's chains. Their form differs
 // between versions, and all name the addresses.
-func inNFTables(dump string, of agent.Rules) (ips []string) {
-	chain := regexp.MustCompile(`(?s)\tchain (?:service|local)-\w+-` + regexp.QuoteMeta(of.Service) + `/.*?\n\t}`)
+func inNFTables(dump string, of service) (ips []string) {
+	chain := regexp.MustCompile(`(?s)\tchain (?:service|local)-\w+-` + regexp.QuoteMeta(of.name) + `/.*?\n\t}`)
 	for _, text := range chain.FindAllString(dump, -1) {
 		for line := range strings.Lines(text) {
 			if strings.Contains(line, "numgen") || strings.Contains(line, "dnat") {
-				ips = append(ips, ipv4.FindAllString(line, -1)...)
+				ips = append(ips, addressesIn(line)...)
+			}
+		}
+	}
+	return ips
+}
+
+var addressLike = regexp.MustCompile(`[0-9a-f]+[.:][0-9a-f.:]+`)
+
+// addressesIn finds those in a rule. In a chain's name, kube-proxy writes IPv6 with dots.
+func addressesIn(rule string) (ips []string) {
+	for _, word := range addressLike.FindAllString(rule, -1) {
+		withoutPort, _, _ := strings.Cut(word, ":")
+		for _, text := range []string{withoutPort, strings.ReplaceAll(word, ".", ":")} {
+			if ip, err := netip.ParseAddr(text); err == nil {
+				ips = append(ips, ip.String())
 			}
 		}
 	}
@@ -176,20 +214,21 @@ func inNFTables(dump string, of agent.Rules) (ips []string) {
 }
 
 // inIPVS reads "TCP  0A600001:0050 rr", and below it "  -> 0AF40102:1F90 Masq 1 0 0" for each endpoint.
-// One that is stopping stays, with a weight of 0.
-func inIPVS(dump string, of agent.Rules) (ips []string) {
-	address := func(field string) string {
-		var ip [4]byte
-		_, _ = fmt.Sscanf(field, "%2x%2x%2x%2x:", &ip[0], &ip[1], &ip[2], &ip[3]) // what is no address matches nothing
-		return netip.AddrFrom4(ip).String()
+// One that is stopping stays, with a weight of 0. IPv6 is in brackets, with all its digits.
+func inIPVS(dump string, of service) (ips []string) {
+	address := func(field string) netip.Addr {
+		host, _, _ := net.SplitHostPort(field) // what is no address matches nothing
+		raw, _ := hex.DecodeString(strings.ReplaceAll(host, ":", ""))
+		ip, _ := netip.AddrFromSlice(raw)
+		return ip
 	}
 	ours := false
 	for line := range strings.Lines(dump) {
 		switch fields := strings.Fields(line); {
 		case len(fields) >= 2 && fields[0] != "->":
-			ours = address(fields[1]) == of.ClusterIP
+			ours = address(fields[1]) == of.clusterIP
 		case ours && len(fields) >= 4 && fields[3] != "0":
-			ips = append(ips, address(fields[1]))
+			ips = append(ips, address(fields[1]).String())
 		}
 	}
 	return ips

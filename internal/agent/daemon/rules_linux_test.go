@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"net/netip"
 	"regexp"
 	"slices"
 	"testing"
 	"testing/synctest"
-
-	"vlab/internal/agent"
 )
 
 // Each dump has shop/web with two endpoints, beside Services whose names and addresses are much like its own.
@@ -85,14 +84,15 @@ UDP  0A600064:0050 rr
 )
 
 func TestAddressesInRules(t *testing.T) {
-	services := map[agent.Rules][]string{
-		{Service: "shop/web", ClusterIP: "10.96.0.10"}:     {"10.244.1.2", "10.244.2.171"},
-		{Service: "shop/web-2", ClusterIP: "10.96.0.1"}:    {"10.244.1.3"},
-		{Service: "my-shop/web", ClusterIP: "10.96.0.100"}: {"10.244.1.4"},
-		{Service: "shop/we", ClusterIP: "10.96.0.0"}:       nil,
+	ip := netip.MustParseAddr
+	services := map[service][]string{
+		{"shop/web", ip("10.96.0.10")}:     {"10.244.1.2", "10.244.2.171"},
+		{"shop/web-2", ip("10.96.0.1")}:    {"10.244.1.3"},
+		{"my-shop/web", ip("10.96.0.100")}: {"10.244.1.4"},
+		{"shop/we", ip("10.96.0.0")}:       nil,
 	}
 	for name, form := range map[string]struct {
-		find func(string, agent.Rules) []string
+		find func(string, service) []string
 		dump string
 	}{
 		"iptables":           {inIPTables, iptablesDump},
@@ -102,11 +102,29 @@ func TestAddressesInRules(t *testing.T) {
 	} {
 		for service, want := range services {
 			if got := form.find(form.dump, service); !slices.Equal(got, want) {
-				t.Errorf("%s: %s has %q, want %q", name, service.Service, got, want)
+				t.Errorf("%s: %s has %q, want %q", name, service.name, got, want)
 			}
 			if got := form.find("", service); got != nil {
-				t.Errorf("%s: without any rule, %s has %q", name, service.Service, got)
+				t.Errorf("%s: without any rule, %s has %q", name, service.name, got)
 			}
+		}
+	}
+}
+
+func TestIPv6AddressesInRules(t *testing.T) {
+	web := service{"shop/web", netip.MustParseAddr("fd00::a")}
+	chain := func(rule string) string {
+		return "\tchain service-AAAAAAAA-shop/web/tcp/http {\n\t\tip6 daddr fd00::a tcp dport 80 jump mark-for-masquerade\n\t\t" + rule + "\n\t}\n"
+	}
+	for name, got := range map[string][]string{
+		"iptables":           inIPTables(`-A KUBE-SVC-AAAAAAAAAAAAAAAA -m comment --comment "shop/web:http -> [fd00::1:2]:8080" -j KUBE-SEP-A1`, web),
+		"nftables in chains": inNFTables(chain("numgen random mod 1 vmap { 0 : goto endpoint-A1A1A1A1-shop/web/tcp/http__fd00..1.2/8080 }"), web),
+		"nftables in maps":   inNFTables(chain("meta l4proto tcp dnat ip6 to numgen random mod 1 map { 0 : fd00::1:2 . 8080 }"), web),
+		"nftables directly":  inNFTables(chain("meta l4proto tcp dnat to [fd00::1:2]:8080"), web),
+		"IPVS":               inIPVS(ipvsDump, web),
+	} {
+		if !slices.Equal(got, []string{"fd00::1:2"}) {
+			t.Errorf("%s: found %q", name, got)
 		}
 	}
 }

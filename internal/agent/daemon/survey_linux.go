@@ -2,8 +2,6 @@ package daemon
 
 import (
 	"fmt"
-	"net"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,31 +25,12 @@ func survey() (*agent.Survey, error) {
 	if s.Busy, s.Idle, err = cpuTime(); err != nil {
 		return nil, err
 	}
-	eth0, ip, err := ownAddress()
+	eth0, ips, err := ownAddresses()
 	if err != nil {
 		return nil, err
 	}
-	s.MAC, s.IPs = eth0.HardwareAddr.String(), []netip.Addr{ip}
+	s.MAC, s.IPs = eth0.HardwareAddr.String(), ips
 	return s, nil
-}
-
-// ownAddress returns eth0 and its IPv4 address.
-func ownAddress() (*net.Interface, netip.Addr, error) {
-	eth0, err := net.InterfaceByName("eth0")
-	if err != nil {
-		return nil, netip.Addr{}, err
-	}
-	addrs, err := eth0.Addrs()
-	if err != nil {
-		return nil, netip.Addr{}, err
-	}
-	for _, addr := range addrs {
-		// A VIP is a network of one address.
-		if prefix, err := netip.ParsePrefix(addr.String()); err == nil && prefix.Addr().Is4() && !prefix.IsSingleIP() {
-			return eth0, prefix.Addr(), nil
-		}
-	}
-	return eth0, netip.Addr{}, nil
 }
 
 func cpuTime() (busy, idle uint64, err error) {
