@@ -27,9 +27,9 @@ func (w *Workload) deployment(image images.Image) *apps.DeploymentApplyConfigura
 	spread := core.TopologySpreadConstraint().
 		WithTopologyKey(corev1.LabelHostname).WithMaxSkew(1).WithWhenUnsatisfiable(corev1.DoNotSchedule).WithLabelSelector(pods).
 		WithMatchLabelKeys(appsv1.DefaultDeploymentUniqueLabelKey).WithNodeTaintsPolicy(corev1.NodeInclusionPolicyHonor)
-	return apps.Deployment(workloadName, namespace).WithSpec(apps.DeploymentSpec().
+	return apps.Deployment(workloadName, Namespace).WithSpec(apps.DeploymentSpec().
 		WithReplicas(int32(w.Replicas)).WithSelector(pods).
-		WithTemplate(core.PodTemplateSpec().WithLabels(selector()).WithSpec(core.PodSpec().
+		WithTemplate(core.PodTemplateSpec().WithLabels(w.Labels).WithLabels(selector()).WithAnnotations(w.Annotations).WithSpec(core.PodSpec().
 			WithContainers(w.container(image)).WithAutomountServiceAccountToken(false).WithEnableServiceLinks(false).
 			WithTerminationGracePeriodSeconds(int64(w.Grace / time.Second)).
 			WithTolerations(w.tolerations(nodes)...).WithAffinity(w.affinity(nodes)).WithTopologySpreadConstraints(spread))))

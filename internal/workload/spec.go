@@ -12,7 +12,7 @@ import (
 
 // The Deployment and the Service of vlab's own workload. A cluster runs one cell at a time.
 const (
-	namespace    = "vlab"
+	Namespace    = "vlab"
 	workloadName = "workload"
 )
 
@@ -28,6 +28,8 @@ type Spec struct {
 	Protocol agent.Protocol
 
 	Replicas int
+	// Labels and Annotations are added to the replicas' pods, as for a mesh.
+	Labels, Annotations map[string]string
 	// Nodes are those where replicas may run.
 	Nodes []string
 	// Local sends a request only to the replicas on the node that it arrives at.

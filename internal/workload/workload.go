@@ -49,7 +49,7 @@ func (w *Workload) faulted(node string) bool { return slices.Contains(w.first, n
 func (w *Workload) Name() kube.Name {
 	switch {
 	case w.Service == nil:
-		return kube.Name{Namespace: namespace, Name: workloadName}
+		return kube.Name{Namespace: Namespace, Name: workloadName}
 	case w.vip != nil:
 		return kube.Name{Namespace: w.Service.Namespace, Name: twinName}
 	default:
@@ -100,13 +100,13 @@ func (w *Workload) start(ctx context.Context, store *images.Store) (_ *corev1.Se
 		}
 	}
 	client := w.conn.Client
-	if _, err := client.Core.Namespaces().Apply(ctx, core.Namespace(namespace), kube.Apply()); err != nil {
+	if _, err := client.Core.Namespaces().Apply(ctx, core.Namespace(Namespace), kube.Apply()); err != nil {
 		return nil, err
 	}
-	if _, err := client.Apps.Deployments(namespace).Apply(ctx, w.deployment(image), kube.Apply()); err != nil {
+	if _, err := client.Apps.Deployments(Namespace).Apply(ctx, w.deployment(image), kube.Apply()); err != nil {
 		return nil, err
 	}
-	service, err := client.Core.Services(namespace).Apply(ctx, w.ownService(), kube.Apply())
+	service, err := client.Core.Services(Namespace).Apply(ctx, w.ownService(), kube.Apply())
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func (w *Workload) Remove(ctx context.Context) error {
 		names = append(names, kube.Name{Namespace: service.Namespace, Name: service.Name})
 		err = errors.Join(err, kube.Delete(ctx, client.Core.Services(service.Namespace), service.Name))
 	}
-	if err = errors.Join(err, kube.Delete(ctx, client.Apps.Deployments(namespace), workloadName)); err != nil {
+	if err = errors.Join(err, kube.Delete(ctx, client.Apps.Deployments(Namespace), workloadName)); err != nil {
 		return err
 	}
 	hasEndpoints := func(name kube.Name) bool {
@@ -158,7 +158,7 @@ func (w *Workload) Remove(ctx context.Context) error {
 	}
 	return wait.Until(ctx, time.Minute, "the last workload to go", func() error {
 		// Pods on a node that has just thawed may take long to confirm, but they serve nobody.
-		if slices.ContainsFunc(names, hasEndpoints) || slices.ContainsFunc(w.podsOf(namespace, selector()), func(pod *corev1.Pod) bool { return !kube.Leaving(pod) }) {
+		if slices.ContainsFunc(names, hasEndpoints) || slices.ContainsFunc(w.podsOf(Namespace, selector()), func(pod *corev1.Pod) bool { return !kube.Leaving(pod) }) {
 			return errors.New("it still has pods")
 		}
 		return nil
