@@ -59,6 +59,9 @@ func failover(s Situation) Failover {
 	return s.Balancer.Failover(s)
 }
 
+// routed reports whether a router decides where the clients' connections go.
+func routed(s Situation) bool { return s.NextHops > 0 || failover(s).Advertised.High > 0 }
+
 // silence returns the model of nodes that neither send nor forward anything.
 func silence(s Situation) (m Model, moved bool) {
 	f := failover(s)
@@ -68,6 +71,9 @@ func silence(s Situation) (m Model, moved bool) {
 	case moved && s.NextHops > 0:
 		m.Time("unclaimed", Span{})
 		stale = partial(s, s.LostHops, s.NextHops, f.Takeover)
+	case moved && f.Advertised.High > 0:
+		m.Time("unclaimed", f.Advertised)
+		stale = partial(s, 1, 2, f.Takeover)
 	case moved:
 		m.Time("unclaimed", f.Takeover.Plus(f.Claim))
 		stale = Blurred(s, f.Takeover.Plus(f.Announce))
@@ -79,12 +85,12 @@ func silence(s Situation) (m Model, moved bool) {
 		m.LongestHeal += 2 * time.Minute
 	}
 	if follows && (!s.Replicas || s.Local) {
-		if m.Down(stale); s.NextHops > 0 { // the other next hops serve on
+		if m.Down(stale); routed(s) { // the other next hops serve on
 			delete(m.Bands, "blackout")
 		}
 		return m, moved
 	}
-	if follows && s.NextHops == 0 && s.Spread && !s.Hinted && !s.ReusesPorts {
+	if follows && !routed(s) && s.Spread && !s.Hinted && !s.ReusesPorts {
 		// The new holder sends some requests to lost replicas, and those may be the first.
 		dark := stale.Plus(Span{0, 0, streak(s, longestUnrouted(s))})
 		m.Time("blackout", dark)
@@ -94,7 +100,7 @@ func silence(s Situation) (m Model, moved bool) {
 		return m, moved
 	}
 	if down, ok := m.lostReplicas(s); ok && follows {
-		m.Time("outage", down.orLater(stale))
+		m.Time("outage", down.OrLater(stale))
 	} else if ok {
 		m.Time("outage", down)
 	}
@@ -115,10 +121,35 @@ func ZoneLoss(s Situation) Model {
 
 // LinkDown returns the model of a silent node whose processes run on.
 func LinkDown(s Situation) Model {
-	m, _ := silence(s)
+	m, moved := silence(s)
+	f := failover(s)
 	if s.Holder {
-		m.TypicalHeal = max(m.TypicalHeal, failover(s).AfterLinkUp)
+		m.TypicalHeal = max(m.TypicalHeal, f.AfterLinkUp)
 	}
+	if moved && f.Deaf > 0 {
+		m.Time("unclaimed", f.Takeover.Plus(f.Claim).OrLater(Between(0, f.Deaf)))
+	}
+	return m
+}
+
+// Isolation returns the model of a node that runs on without IP, and can still announce the VIP. It may conclude that
+// all others are gone, also if it was not the holder, so the fault lasts until it would have.
+func Isolation(s Situation) Model {
+	m, _ := silence(s)
+	f := failover(s)
+	if s.Holder {
+		m.TypicalHeal = max(m.TypicalHeal, f.AfterLinkUp)
+	}
+	if s.Balancer == nil || routed(s) {
+		return m
+	}
+	m.LastAtLeast(max(f.Alone, 2*f.Takeover.Plus(f.Announce).High) + s.ClientEvery + s.ClientTimeout)
+	m.LongestHeal = max(m.LongestHeal, f.LongestHeal)
+	if _, banded := m.Bands["outage"]; banded {
+		m.Unmodelled = "a node that is cut off can still announce the VIP, and clients follow the last announcement"
+	}
+	delete(m.Bands, "outage")
+	delete(m.Bands, "blackout")
 	return m
 }
 

@@ -78,6 +78,13 @@ type Balancer interface {
 type Failover struct {
 	// Takeover lasts until another node has won. From then, it answers after Claim, and clients use it after Announce.
 	Takeover, Claim, Announce Span
+	// Advertised is set if one node at a time advertises the VIP to a router, and is when the successor does. Until
+	// Takeover, the router may still send half of the connections to the old holder.
+	Advertised Span
+	// Alone is how long a node that is cut off and runs on may announce the VIP, if that can outlast two takeovers.
+	Alone time.Duration
+	// Deaf is how long the old holder may have the VIP again, when its link is back, before it answers for it.
+	Deaf time.Duration
 	// Thaw is how long a frozen holder still claims the VIP when it resumes.
 	Thaw Span
 	// The old holder is well again about AfterThaw or AfterLinkUp after the undo, and LongestHeal at most.

@@ -22,8 +22,8 @@ func (s Span) Plus(other Span) Span {
 	return sum
 }
 
-// orLater is the later of two spans. It has a median only if that is always the same one.
-func (s Span) orLater(other Span) Span {
+// OrLater is the later of two spans. It has a median only if that is always the same one.
+func (s Span) OrLater(other Span) Span {
 	switch {
 	case s.High <= other.Low:
 		return other
