@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"vlab/internal/agent"
 	"vlab/internal/record"
@@ -21,6 +22,11 @@ func propagation() Metric {
 type listing struct {
 	at  agent.Time
 	ips []string
+}
+
+// hasFamilyOf reports whether any address is of the same family as one. Each family has endpoints and rules of its own.
+func (l listing) hasFamilyOf(ip string) bool {
+	return slices.ContainsFunc(l.ips, func(other string) bool { return strings.Contains(other, ":") == strings.Contains(ip, ":") })
 }
 
 type propagationGauge struct {
@@ -50,13 +56,13 @@ func (g *propagationGauge) value() Value {
 	slowest := Value{Missing: "no rule had to change"}
 	for i := 1; i < len(g.endpoints); i++ {
 		before, change := g.endpoints[i-1], g.endpoints[i]
-		// With no ready endpoint, kube-proxy keeps those that are stopping.
-		if change.at < g.run.Marks.Inject || change.at > g.run.Marks.Undo || len(change.ips) == 0 {
+		if change.at < g.run.Marks.Inject || change.at > g.run.Marks.Undo {
 			continue
 		}
 		for _, ip := range slices.Concat(before.ips, change.ips) {
 			present := slices.Contains(change.ips, ip)
-			if present == slices.Contains(before.ips, ip) {
+			// With no ready endpoint, kube-proxy keeps those that are stopping.
+			if present == slices.Contains(before.ips, ip) || !change.hasFamilyOf(ip) {
 				continue
 			}
 			for _, node := range slices.Sorted(maps.Keys(g.rules)) {
@@ -83,7 +89,7 @@ func (g *propagationGauge) follows(node string, changed agent.Time, ip string, p
 	case g.gaps.blur(changed):
 		return blurred("the endpoints changed"), true
 	// Every removal would seem to be followed at once.
-	case !slices.ContainsFunc(g.rules[node], func(l listing) bool { return len(l.ips) > 0 }):
+	case !slices.ContainsFunc(g.rules[node], func(l listing) bool { return l.hasFamilyOf(ip) }):
 		return Value{Missing: fmt.Sprintf("the rules of %q never had a replica", node)}, true
 	case reverted != 0 && (followed == 0 || followed > reverted): // it was over before kube-proxy looked
 		return Value{}, false

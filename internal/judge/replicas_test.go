@@ -92,6 +92,27 @@ func TestPropagation(t *testing.T) {
 	}
 }
 
+func TestPropagationInEachFamily(t *testing.T) {
+	ready := func(seconds float64, ips ...string) record.Event {
+		return record.Event{At: at(seconds), Addresses: &ips}
+	}
+	ruled := func(seconds float64, ips ...string) record.Event {
+		return record.Event{At: at(seconds), From: "east", Rules: &ips}
+	}
+	for name, test := range map[string]struct {
+		events listed
+		want   Value
+	}{
+		"IPv6 follows later": {listed{ruled(-3, "a", "b", "::a", "::b"), ready(1, "b", "::b"), ruled(1.1, "b", "::a", "::b"), ruled(3, "b", "::b")}, Value{Number: 2}},
+		"IPv6 has no rules":  {listed{ruled(-3, "a", "b"), ready(1, "b", "::b"), ruled(1.1, "b")}, Value{Missing: `the rules of "east" never had a replica`}},
+		"IPv4 empties first": {listed{ruled(-3, "a", "b", "::a", "::b"), ready(1, "::a", "::b"), ready(1.01)}, Value{Missing: "no rule had to change"}},
+	} {
+		if got := amidClients(t, sample(), append(listed{ready(-3, "a", "b", "::a", "::b")}, test.events...)...)["propagation"]; got != test.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
+		}
+	}
+}
+
 func TestRestarts(t *testing.T) {
 	restart := func(seconds float64, pod string, count int) record.Event {
 		return record.Event{At: at(seconds), From: pod, Restarts: count, Replica: pod != "kube-vip"}
