@@ -38,6 +38,8 @@ type VIP struct {
 	Stranding string
 	// Unmodelled names a setting of the load balancer that the models do not cover, if it has one.
 	Unmodelled string
+	// Untimed says why its timers are not known, if so. Its stages are then limits, and give no band.
+	Untimed string
 
 	// Announce is the pause between two of an owner's announcements, or zero if it does not repeat them.
 	Announce time.Duration

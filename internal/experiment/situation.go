@@ -24,6 +24,8 @@ func (e Experiment) Predict() {
 				return !metric.In(&outline)
 			})
 			switch {
+			case e.VIP != nil && e.VIP.Untimed != "":
+				f.Expected = f.Expected.Unbanded(e.VIP.Untimed)
 			case len(e.Scenario) > 1:
 				f.Expected = f.Expected.Unbanded("the models are for one fault at a time")
 			case s.Repeat > 1 && f.Rounds == nil:
