@@ -26,6 +26,8 @@ type VIP struct {
 	Addresses []netip.Addr
 	// Routed is set if nodes advertise the VIP to a router, and ECMP if all that can serve do so at once.
 	Routed, ECMP bool
+	// Addressless is set if an owner answers for the VIP without having it on its interface, as under MetalLB.
+	Addressless bool
 	// NoLease is set if no Lease says who has the VIP.
 	NoLease bool
 	// Nodes can own the VIP. Holder does when a run starts, and is the default target of faults.

@@ -57,23 +57,16 @@ func (env Env) filtering(nodes []string, chains ...string) map[string]NodeAction
 	return onEach(nodes, []agent.Action{env.filter(chains...)}, []agent.Action{env.unfilter()})
 }
 
-// chain has one rule. A hook can have one chain for each priority.
-func chain(hook string, priority int, rule string) string {
-	return fmt.Sprintf("chain at_%s_%d { type filter hook %[1]s priority %[2]d; %s; }", hook, priority, rule)
+// spareNeighbours lets neighbour discovery pass, with the reports by which a bridge learns where to send it. It does
+// the work of ARP, which is not IP and so passes anyway.
+const spareNeighbours = "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert, mld-listener-query, mld-listener-report, mld2-listener-report } accept"
+
+// chain has rules for both families. A hook can have one chain for each priority.
+func chain(hook string, priority int, rules string) string {
+	return fmt.Sprintf("chain at_%s_%d { type filter hook %[1]s priority %[2]d; %s; %s; }", hook, priority, spareNeighbours, rules)
 }
 
 // arriving and leaving sit before connection tracking and after address translation, so they see
 // real addresses, and also what the node forwards.
 func arriving(rule string) string { return chain("prerouting", -500, rule) }
 func leaving(rule string) string  { return chain("postrouting", 500, rule) }
-
-// A link that goes down loses its routes, and nothing else would bring them back.
-const savedRoutes = "/run/vlab-routes"
-
-func unplug() agent.Action {
-	return shell(`ip -4 route save dev eth0 >"$1"; ip link set eth0 down`, savedRoutes)
-}
-
-func plug() agent.Action {
-	return shell(`ip link set eth0 up; if [ -s "$1" ]; then ip -4 route restore <"$1"; rm "$1"; fi`, savedRoutes)
-}

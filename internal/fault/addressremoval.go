@@ -19,12 +19,16 @@ import (
 func addressRemoval() Kind {
 	return Kind{
 		Name:  "address_removal",
-		Doc:   "The VIP is taken off the holder's interface, once, as a network manager does when it reloads.",
+		Doc:   "The VIP is taken off the holder's interface, once, as a network manager does when it reloads. With both families, both addresses are. It is refused under MetalLB and BGP, which put none there.",
 		Proof: "The node had the address, and has reported its loss.",
 		Undo:  "There is none: the load balancer must put it back.",
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			if in.VIP == nil {
 				return Fault{}, hcl.Diagnostics{args.Errorf(nil, "No address to remove", "%s needs a cell with a VIP.", args.Label())}
+			}
+			if in.VIP.Addressless || in.VIP.Routed {
+				return Fault{}, hcl.Diagnostics{args.Errorf(nil, "No address to remove",
+					"In this mode %s puts the VIP on no node's eth0. To take its announcer away, use process_kill or process_freeze.", in.VIP.Program)}
 			}
 			return Fault{Nodes: []string{in.Holder}, Arm: armRemoval, Model: func(s predict.Situation) predict.Model {
 				return predict.Unexplained(s, "it depends on when the load balancer looks at the interface")
@@ -34,16 +38,21 @@ func addressRemoval() Kind {
 }
 
 func armRemoval(_ context.Context, env Env) (*Injection, error) {
-	holder, vip, before := env.Holder, env.VIP.Addresses[0], env.Monitor.Dropped(env.Holder)
+	holder, vips, before := env.Holder, env.VIP.Addresses, env.Monitor.Drops(env.Holder)
 	if !slices.Contains(env.Monitor.Claimants(), holder) {
 		return nil, errors.New("no holder has the VIP on its interface")
 	}
-	remove := agent.Action{Command: []string{"ip", "address", "flush", "dev", "eth0", "to", netip.PrefixFrom(vip, vip.BitLen()).String()}}
+	var removals []agent.Action
+	for _, vip := range vips {
+		removals = append(removals, agent.Action{Command: []string{"ip", "address", "flush", "dev", "eth0", "to", netip.PrefixFrom(vip, vip.BitLen()).String()}})
+	}
 	return &Injection{
-		Nodes: []string{holder}, Replicas: []*corev1.Pod{}, Actions: onEach([]string{holder}, []agent.Action{remove}, nil),
+		Nodes: []string{holder}, Replicas: []*corev1.Pod{}, Actions: onEach([]string{holder}, removals, nil),
 		Proof: within(time.Second, func(context.Context) error {
-			if env.Monitor.Dropped(holder) == before {
-				return fmt.Errorf("the node %q has kept the address", holder)
+			for i, dropped := range env.Monitor.Drops(holder) {
+				if dropped == before[i] {
+					return fmt.Errorf("the node %q has not lost the address %s", holder, vips[i])
+				}
 			}
 			return nil
 		}),

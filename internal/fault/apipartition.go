@@ -2,7 +2,6 @@ package fault
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
@@ -32,13 +31,8 @@ func apiPartition() Kind {
 
 func armPartition(ctx context.Context, env Env, node string) (*Injection, error) {
 	check := func(ctx context.Context, cut bool) error {
-		switch reaches, err := env.connects(ctx, node, env.at(cluster.ControlPlane, cluster.APIPort)); {
-		case err != nil:
+		if err := env.reaches(ctx, node, "the API server", env.at(cluster.ControlPlane, cluster.APIPort), cut); err != nil {
 			return err
-		case cut && reaches:
-			return fmt.Errorf("the node %q still reaches the API server", node)
-		case !cut && !reaches:
-			return fmt.Errorf("the node %q does not reach the API server", node)
 		}
 		return nodeState{}.check(ctx, env, node)
 	}

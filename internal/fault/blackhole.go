@@ -15,7 +15,7 @@ func blackhole() Kind {
 		Undo:  "The rules are removed.",
 		Model: "A failing probe, which hangs.",
 		Resolve: onReplica(predict.Hung, func(ctx context.Context, env Env, r replica) (*Injection, error) {
-			return r.armFilter(ctx, env, agent.Timeout, leaving(r.to()+" drop"))
+			return r.armFilter(ctx, env, agent.Timeout, leaving(r.to("drop")))
 		}),
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
+	"strings"
 
 	"vlab/internal/agent"
 )
@@ -15,9 +17,9 @@ func (r replica) armFilter(ctx context.Context, env Env, after agent.Outcome, ch
 		return nil, mistake("the replica %s has its node's address", r.Name)
 	}
 	check := func(ctx context.Context, want agent.Outcome) error {
-		reply, err := env.dial(ctx, r.node, r.address(env), patience)
-		if err == nil && reply.Outcome != want {
-			err = fmt.Errorf("a connection to the replica %s ends as %q", r.Name, reply.Outcome)
+		tried, err := env.dial(ctx, r.node, r.at(env), patience)
+		if other := tried.first(func(a attempt) bool { return a.Outcome != want }); err == nil && other != nil {
+			err = fmt.Errorf("a connection to the replica %s%s ends as %q", r.Name, other.in, other.Outcome)
 		}
 		return err
 	}
@@ -27,20 +29,33 @@ func (r replica) armFilter(ctx context.Context, env Env, after agent.Outcome, ch
 	}, check(ctx, agent.OK)
 }
 
-// address is where the replica listens.
-func (r replica) address(env Env) netip.AddrPort {
+// at returns where the replica listens, in each family that clients use.
+func (r replica) at(env Env) []netip.AddrPort {
 	_, port := env.Workload.Ports()
-	return netip.AddrPortFrom(r.ip(), uint16(port))
+	return withPort(port, slices.DeleteFunc(r.ips(), func(ip netip.Addr) bool { return !env.Workload.Uses(ip) })...)
 }
 
-func (r replica) ip() netip.Addr {
-	ip, _ := netip.ParseAddr(r.Status.PodIP) // a ready pod has one
-	return ip
+// ips has one for each of the cluster's families. A ready pod has at least one.
+func (r replica) ips() (all []netip.Addr) {
+	for _, address := range r.Status.PodIPs {
+		if ip, err := netip.ParseAddr(address.IP); err == nil {
+			all = append(all, ip)
+		}
+	}
+	return all
 }
 
-// to and from match the packets for a replica, and those that it sends.
-func (r replica) to() string   { return family(r.ip()) + " daddr " + r.Status.PodIP }
-func (r replica) from() string { return family(r.ip()) + " saddr " + r.Status.PodIP }
+// to and from return the rules that do something to the packets for a replica, and to those that it sends.
+func (r replica) to(statement string) string   { return r.rules("daddr", statement) }
+func (r replica) from(statement string) string { return r.rules("saddr", statement) }
+
+func (r replica) rules(field, statement string) string {
+	var rules []string
+	for _, ip := range r.ips() {
+		rules = append(rules, fmt.Sprint(family(ip), " ", field, " ", ip, " ", statement))
+	}
+	return strings.Join(rules, "; ")
+}
 
 // family is nftables' name for that of an address.
 func family(ip netip.Addr) string {

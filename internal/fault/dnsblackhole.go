@@ -2,8 +2,6 @@ package fault
 
 import (
 	"context"
-	"fmt"
-	"net/netip"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -36,21 +34,12 @@ func armDNS(ctx context.Context, env Env) (*Injection, error) {
 	if err != nil {
 		return nil, err
 	}
-	check := func(ctx context.Context, answers bool) error {
-		return onAll(conn.Cluster.Nodes(), func(node string) error {
-			switch got, err := env.connects(ctx, node, netip.AddrPortFrom(dns, port)); {
-			case err != nil || got == answers:
-				return err
-			case got:
-				return fmt.Errorf("the node %q still reaches cluster DNS", node)
-			default:
-				return fmt.Errorf("the node %q does not reach cluster DNS", node)
-			}
-		})
+	check := func(ctx context.Context, cut bool) error {
+		return onAll(conn.Cluster.Nodes(), func(node string) error { return env.reaches(ctx, node, "cluster DNS", withPort(port, dns), cut) })
 	}
 	// If a node dropped its own question, the sender would get an error at once.
 	return &Injection{
 		Actions: env.filtering(conn.Cluster.Nodes(), arriving("meta l4proto { tcp, udp } th sport 53 drop")),
-		Proof:   func(ctx context.Context) error { return check(ctx, false) },
-	}, check(ctx, true)
+		Proof:   func(ctx context.Context) error { return check(ctx, true) },
+	}, check(ctx, false)
 }

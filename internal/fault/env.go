@@ -50,7 +50,8 @@ type Moment struct {
 
 // Agents are vlab's programs beside the nodes, at [monitor.Outside] and in the clients' containers.
 type Agents interface {
-	Address(node string) netip.Addr
+	// Addresses has one for each family of the network, which may be more than the cluster has.
+	Addresses(node string) []netip.Addr
 	Call(ctx context.Context, node string, call agent.Call) (agent.Reply, error)
 	TellClients(context.Context, agent.Call) (done agent.Time, err error)
 }
@@ -76,25 +77,4 @@ func (env Env) processes(ctx context.Context, node string) ([]agent.Process, err
 		return nil, err
 	}
 	return reply.Survey.Processes, nil
-}
-
-const (
-	kubeletPort = 10250
-	// patience is ample for a connection between two containers of one host.
-	patience = 300 * time.Millisecond
-)
-
-// at returns a port of a node.
-func (env Env) at(node string, port int) netip.AddrPort {
-	return netip.AddrPortFrom(env.Agents.Address(node), uint16(port))
-}
-
-func (env Env) dial(ctx context.Context, from string, to netip.AddrPort, patience time.Duration) (agent.Reply, error) {
-	return env.Agents.Call(ctx, from, agent.Call{Dial: &agent.Dial{Address: to.String(), Timeout: patience}})
-}
-
-// connects reports whether a port accepts a connection as quickly as a sound one does.
-func (env Env) connects(ctx context.Context, from string, to netip.AddrPort) (bool, error) {
-	reply, err := env.dial(ctx, from, to, patience)
-	return reply.Outcome == agent.OK, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -89,7 +90,7 @@ func (f Fault) Ready(ctx context.Context, env Env) (*Injection, error) {
 }
 
 // unreachable returns those of a proven injection's nodes that give no answer at all outside the cluster, not even
-// a refusal. One port alone could be behind a firewall, so it also tries the one that clients use.
+// a refusal, in one of the VIP's families. One port alone could be behind a firewall, so it also tries the one that clients use.
 func (f Fault) unreachable(ctx context.Context, env Env, nodes []string) (silent []string, err error) {
 	if f.Isolates && f.Rounds == nil {
 		return nodes, nil
@@ -97,19 +98,32 @@ func (f Fault) unreachable(ctx context.Context, env Env, nodes []string) (silent
 	if !f.MayIsolate || env.VIP == nil {
 		return nil, nil
 	}
-	answers := make([]bool, len(nodes))
+	cutOff := make([]bool, len(nodes))
 	service, _ := env.Workload.Ports()
 	err = onAll(nodes, func(node string) error {
-		for _, port := range []int{kubeletPort, cmp.Or(service, cluster.APIPort)} {
-			reply, err := env.dial(ctx, monitor.Outside, env.at(node, port), min(env.ClientTimeout, time.Second))
-			if err != nil || reply.Outcome != agent.Timeout && reply.Outcome != agent.Unreachable {
-				answers[slices.Index(nodes, node)] = true
+		for _, ip := range env.addresses(node) {
+			if !slices.ContainsFunc(env.VIP.Addresses, func(vip netip.Addr) bool { return vip.Is6() == ip.Is6() }) {
+				continue
+			}
+			if answers, err := env.answers(ctx, ip, kubeletPort, cmp.Or(service, cluster.APIPort)); err != nil || !answers {
+				cutOff[slices.Index(nodes, node)] = true
 				return err
 			}
 		}
 		return nil
 	})
-	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return answers[slices.Index(nodes, node)] }), err
+	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !cutOff[slices.Index(nodes, node)] }), err
+}
+
+// answers reports whether one of some ports accepts or refuses a connection from outside.
+func (env Env) answers(ctx context.Context, ip netip.Addr, ports ...int) (bool, error) {
+	for _, port := range ports {
+		tried, err := env.dial(ctx, monitor.Outside, withPort(port, ip), min(env.ClientTimeout, time.Second))
+		if err != nil || tried[0].Outcome != agent.Timeout && tried[0].Outcome != agent.Unreachable {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // onEach gives all the nodes the same actions.
@@ -121,11 +135,11 @@ func onEach(nodes []string, inject, undo []agent.Action) map[string]NodeActions 
 	return actions
 }
 
-// onAll checks nodes at once, since a check that waits for silence takes its time.
-func onAll(nodes []string, check func(node string) error) error {
+// onAll checks nodes or addresses at once, since a check that waits for silence takes its time.
+func onAll[T any](all []T, check func(T) error) error {
 	var group errgroup.Group
-	for _, node := range nodes {
-		group.Go(func() error { return check(node) })
+	for _, one := range all {
+		group.Go(func() error { return check(one) })
 	}
 	return group.Wait()
 }

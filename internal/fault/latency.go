@@ -50,26 +50,30 @@ func resolveLatency(args *schema.Values, in Scene) (f Fault, diags hcl.Diagnosti
 }
 
 func armDelay(ctx context.Context, env Env, l link, d agent.Delay) (*Injection, error) {
-	lock := fmt.Sprintf("the delay of %q", l.node)
+	lock, delays := fmt.Sprintf("the delay of %q", l.node), []agent.Action{{Delay: &d}}
 	if l.replica != nil {
-		d.To, lock = l.replica.Status.PodIP, "the delay of "+l.replica.Name
+		lock, delays = "the delay of "+l.replica.Name, nil
+		for _, ip := range l.replica.ips() {
+			delays = append(delays, agent.Action{Delay: &agent.Delay{To: ip.String(), By: d.By, Jitter: d.Jitter}})
+		}
 	}
 	least := d.By - d.Jitter
+	from, to := l.ends(env)
 	// A busy host can slow one connection down, so the check before has several tries.
 	quick := within(time.Second, func(ctx context.Context) error {
-		reply, err := l.dial(ctx, env, least)
-		if err == nil && reply.Outcome != agent.OK {
-			err = fmt.Errorf("no connection is made in %s", phrase.Duration(least))
+		tried, err := env.dial(ctx, from, to, least)
+		if slow := tried.first(attempt.failed); err == nil && slow != nil {
+			err = fmt.Errorf("no connection%s is made in %s", slow.in, phrase.Duration(least))
 		}
 		return err
 	})
 	return &Injection{
-		Locks: []string{lock}, Actions: onEach([]string{l.node}, []agent.Action{{Delay: &d}}, []agent.Action{{EndDelays: true}}),
+		Locks: []string{lock}, Actions: onEach([]string{l.node}, delays, []agent.Action{{EndDelays: true}}),
 		Proof: func(ctx context.Context) error {
 			// An address that has to be resolved first is delayed twice.
-			reply, err := l.dial(ctx, env, 2*(d.By+d.Jitter)+time.Second)
-			if err == nil && (reply.Outcome != agent.OK || reply.Took() < least) {
-				err = fmt.Errorf("a connection ends as %q after %s", reply.Outcome, reply.Took().Round(time.Millisecond))
+			tried, err := env.dial(ctx, from, to, 2*(d.By+d.Jitter)+time.Second)
+			if other := tried.first(func(a attempt) bool { return a.failed() || a.Took() < least }); err == nil && other != nil {
+				err = fmt.Errorf("a connection%s ends as %q after %s", other.in, other.Outcome, other.Took().Round(time.Millisecond))
 			}
 			return err
 		},

@@ -2,12 +2,12 @@ package fault
 
 import (
 	"context"
+	"net/netip"
 	"strconv"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
-	"vlab/internal/agent"
 	"vlab/internal/monitor"
 	"vlab/internal/predict"
 	"vlab/schema"
@@ -21,11 +21,12 @@ type link struct {
 	replica *replica
 }
 
-func (l link) dial(ctx context.Context, env Env, patience time.Duration) (agent.Reply, error) {
+// ends returns who connects over the link, and where to in each family.
+func (l link) ends(env Env) (from string, to []netip.AddrPort) {
 	if l.replica != nil {
-		return env.dial(ctx, l.node, l.replica.address(env), patience)
+		return l.node, l.replica.at(env)
 	}
-	return env.dial(ctx, monitor.Outside, env.at(l.node, kubeletPort), patience)
+	return monitor.Outside, env.at(l.node, kubeletPort)
 }
 
 // resolveLink finds the target of a fault that makes a link worse. Clients never recover from that, so it has a hold.

@@ -17,11 +17,11 @@ func linkDown() Kind {
 		Name:  "link_down",
 		Doc:   "The node is unplugged: it sends and receives no frame at all, and its processes run on.",
 		Proof: "The node accepted a connection from outside, and does not now.",
-		Undo:  "The link is set up, with its routes.",
+		Undo:  "The link is set up, with its routes and its own IPv6 address. An IPv6 VIP is lost with the link, and the load balancer must put it back.",
 		Model: "A silent holder.",
 		Args:  []schema.Field{node},
 		Resolve: unplugging(predict.LinkDown, func(ctx context.Context, env Env, nodes []string) (*Injection, error) {
-			return nodeState{cutOff: true}.arm(ctx, env, nodes, []agent.Action{unplug()}, []agent.Action{plug()})
+			return nodeState{cutOff: true}.arm(ctx, env, nodes, []agent.Action{unplug(env.Agents.Addresses(nodes[0]))}, []agent.Action{plug()})
 		}),
 	}
 }

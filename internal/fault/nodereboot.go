@@ -20,7 +20,7 @@ func nodeReboot() Kind {
 			// Killing the container now would close its connections, which a power cut does not, and
 			// would leave nobody to start it again if vlab died.
 			injection, err := nodeState{cutOff: true, frozen: true}.arm(ctx, env, nodes,
-				[]agent.Action{freeze(), unplug()}, []agent.Action{plug(), thaw()})
+				[]agent.Action{freeze(), unplug(env.Agents.Addresses(nodes[0]))}, []agent.Action{plug(), thaw()})
 			injection.PowerCycle = nodes
 			return injection, err
 		}),

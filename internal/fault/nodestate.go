@@ -18,7 +18,7 @@ type nodeState struct {
 // check returns nil if all the nodes are in this state.
 func (want nodeState) check(ctx context.Context, env Env, nodes ...string) error {
 	return onAll(nodes, func(node string) error {
-		reachable, err := env.connects(ctx, monitor.Outside, env.at(node, kubeletPort))
+		tried, err := env.dial(ctx, monitor.Outside, env.at(node, kubeletPort), patience)
 		if err != nil {
 			return err
 		}
@@ -26,11 +26,12 @@ func (want nodeState) check(ctx context.Context, env Env, nodes ...string) error
 		if err != nil {
 			return err
 		}
+		open, shut := tried.first(attempt.connected), tried.first(attempt.failed)
 		switch frozen := slices.ContainsFunc(all, func(p agent.Process) bool { return p.Name == kubelet && p.Stopped }); {
-		case want.cutOff && reachable:
-			return fmt.Errorf("the node %q still accepts connections", node)
-		case !want.cutOff && !reachable:
-			return fmt.Errorf("the node %q accepts no connection", node)
+		case want.cutOff && open != nil:
+			return fmt.Errorf("the node %q still accepts connections%s", node, open.in)
+		case !want.cutOff && shut != nil:
+			return fmt.Errorf("the node %q accepts no connection%s", node, shut.in)
 		case want.frozen && !frozen:
 			return fmt.Errorf("the node %q is not frozen", node)
 		case !want.frozen && frozen:

@@ -27,7 +27,7 @@ func onOwnServer(resolve Resolver) Resolver {
 }
 
 func (r replica) ask(ctx context.Context, env Env, method, path string) (agent.Fetched, error) {
-	url := "http://" + netip.AddrPortFrom(r.ip(), agent.ControlPort).String() + path
+	url := "http://" + netip.AddrPortFrom(r.ips()[0], agent.ControlPort).String() + path
 	reply, err := env.Agents.Call(ctx, r.node, agent.Call{Fetch: &agent.Fetch{Method: method, URL: url, Timeout: 2 * time.Second}})
 	return kube.ValueOf(reply.Fetched), err
 }

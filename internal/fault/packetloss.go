@@ -1,14 +1,13 @@
 package fault
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 
 	"github.com/hashicorp/hcl/v2"
 
-	"vlab/internal/agent"
 	"vlab/internal/predict"
 	"vlab/schema"
 )
@@ -23,7 +22,7 @@ var lossRatio = schema.Number("ratio", "The chance that each packet is lost, fro
 func packetLoss() Kind {
 	return Kind{
 		Name:  "packet_loss",
-		Doc:   "A random share of the IP packets that arrive at a node, or of those for one replica, is dropped. The default `hold` is 10s.",
+		Doc:   "A random share of the IP packets that arrive at a node, or of those for one replica, is dropped. ARP and NDP pass. The default `hold` is 10s.",
 		Proof: "Twenty connections in a row were made at once. Now one gets no answer.",
 		Undo:  "The rules are removed.",
 		Args:  []schema.Field{nodeOrReplica, lossRatio},
@@ -37,7 +36,7 @@ func packetLoss() Kind {
 			f, diags := resolveLink(args, in, model, model, func(ctx context.Context, env Env, l link) (*Injection, error) {
 				chain := arriving(`iifname "eth0" ` + drop)
 				if l.replica != nil {
-					chain = leaving(l.replica.to() + " " + drop)
+					chain = leaving(l.replica.to(drop))
 				}
 				return armLoss(ctx, env, l, chain)
 			})
@@ -48,27 +47,27 @@ func packetLoss() Kind {
 }
 
 func armLoss(ctx context.Context, env Env, l link, chain string) (*Injection, error) {
-	// allConnect ends at the first connection that fails.
-	allConnect := func(ctx context.Context) (bool, error) {
+	from, to := l.ends(env)
+	// check tries each family by itself, up to the first connection that fails.
+	check := func(ctx context.Context, lossy bool) error {
 		const connections = 20
-		for range connections {
-			if reply, err := l.dial(ctx, env, patience); err != nil || reply.Outcome != agent.OK {
-				return false, err
+		return onAll(to, func(address netip.AddrPort) error {
+			for range connections {
+				switch tried, err := env.dial(ctx, from, []netip.AddrPort{address}, patience); {
+				case err != nil, tried[0].failed() && lossy:
+					return err
+				case tried[0].failed():
+					return fmt.Errorf("connections to %s fail already", address)
+				}
 			}
-		}
-		return true, nil
-	}
-	if sound, err := allConnect(ctx); !sound {
-		return nil, cmp.Or(err, errors.New("connections fail already"))
+			if lossy {
+				return fmt.Errorf("every connection to %s is made", address)
+			}
+			return nil
+		})
 	}
 	return &Injection{
 		Actions: env.filtering([]string{l.node}, chain),
-		Proof: Soon(func(ctx context.Context) error {
-			sound, err := allConnect(ctx)
-			if sound {
-				return errors.New("every connection is made")
-			}
-			return err
-		}),
-	}, nil
+		Proof:   Soon(func(ctx context.Context) error { return check(ctx, true) }),
+	}, check(ctx, false)
 }

@@ -15,7 +15,7 @@ func reset() Kind {
 		Undo:  "The rules are removed.",
 		Model: "A failing probe.",
 		Resolve: onReplica(predict.Refusing, func(ctx context.Context, env Env, r replica) (*Injection, error) {
-			rule := r.to() + " meta l4proto tcp reject with tcp reset"
+			rule := r.to("meta l4proto tcp reject with tcp reset")
 			return r.armFilter(ctx, env, agent.Refused, chain("forward", 0, rule), chain("output", 0, rule))
 		}),
 	}

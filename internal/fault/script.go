@@ -1,9 +1,12 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -32,6 +35,7 @@ func script() Kind {
 		Name: "script",
 		Doc: "The user's commands run on one node or on several at once, as root, in the node's file system, network and processes. " +
 			"`VLAB_VIP` has the VIP. `VLAB_HOLDER` has the Kubernetes name of the node that had it at the injection, and `VLAB_HOLDER_IP` that node's address. " +
+			"With both families those are in IPv4. `VLAB_VIP6` and `VLAB_HOLDER_IP6` are always in IPv6. " +
 			"Each is empty if there is none. In a cell with one environment, the scripts can also refer to its attributes, such as `${kube_vip.lb.address}`.",
 		Proof: "On each node, `proof` failed before and succeeds now.",
 		Undo:  "`undo` runs. If `proof` still succeeds after the heal, that is a finding.",
@@ -49,16 +53,16 @@ func script() Kind {
 }
 
 func armScript(ctx context.Context, env Env, in cluster.Cluster, nodes []string, args *schema.Values) (*Injection, error) {
-	var vip, holderIP string
+	var vips, holderIPs []netip.Addr
 	if env.VIP != nil {
-		vip = env.VIP.Addresses[0].String()
+		vips = env.VIP.Addresses
 	}
 	if env.Holder != "" {
-		holderIP = env.Agents.Address(env.Holder).String()
+		holderIPs = env.addresses(env.Holder)
 	}
 	action := func(script schema.Attr[string]) agent.Action {
 		a := shell(script.Get(args))
-		a.Env = []string{"VLAB_VIP=" + vip, "VLAB_HOLDER=" + in.Container(env.Holder), "VLAB_HOLDER_IP=" + holderIP}
+		a.Env = slices.Concat(variables("VLAB_VIP", vips), variables("VLAB_HOLDER_IP", holderIPs), []string{"VLAB_HOLDER=" + in.Container(env.Holder)})
 		return a
 	}
 	injection := &Injection{Actions: map[string]NodeActions{}}
@@ -84,4 +88,15 @@ func armScript(ctx context.Context, env Env, in cluster.Cluster, nodes []string,
 		return nil, mistake("%w before the fault. It must fail then, and again after the undo", err)
 	}
 	return injection, nil
+}
+
+// variables sets one to the first of some addresses, and one that ends in 6 to that of IPv6.
+func variables(name string, ips []netip.Addr) []string {
+	var first, v6 string
+	for _, ip := range ips {
+		if first = cmp.Or(first, ip.String()); ip.Is6() {
+			v6 = ip.String()
+		}
+	}
+	return []string{name + "=" + first, name + "6=" + v6}
 }

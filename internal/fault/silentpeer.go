@@ -24,8 +24,8 @@ func silentPeer() Kind {
 
 func armSilentPeer(ctx context.Context, env Env, r replica) (*Injection, error) {
 	// Once the pod's route has gone, the node would answer "unreachable" before the packet could leave.
-	drop := r.to() + " drop"
-	injection, err := r.armFilter(ctx, env, agent.Timeout, arriving(r.from()+" drop"), chain("prerouting", 0, drop), chain("output", 0, drop))
+	drop := r.to("drop")
+	injection, err := r.armFilter(ctx, env, agent.Timeout, arriving(r.from("drop")), chain("prerouting", 0, drop), chain("output", 0, drop))
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ var zone = schema.String("zone", "The zone to lose. With a VIP, the default is t
 func zoneLoss() Kind {
 	return Kind{
 		Name:    "zone_loss",
-		Doc:     "The zone's nodes drop all IP traffic and freeze. Their kernels still answer ARP.",
+		Doc:     "The zone's nodes drop all IP traffic and freeze. Their kernels still answer ARP and NDP.",
 		Proof:   "Each node accepted a connection from outside, and does not now. Its kubelet is stopped.",
 		Undo:    "The rules are removed and the processes resumed.",
 		Model:   "A silent holder, and a thaw.",
@@ -45,7 +45,6 @@ func resolveZoneLoss(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 		Target: strconv.Quote(name), Nodes: nodes, Isolates: true, Model: predict.ZoneLoss,
 		Arm: func(ctx context.Context, env Env) (*Injection, error) {
 			// Freezing comes first, so that no process starts a request that the rules then catch.
-			// ARP is not IP, and passes them.
 			return nodeState{cutOff: true, frozen: true}.arm(ctx, env, nodes,
 				[]agent.Action{freeze(), env.filter(arriving(`iifname "eth0" drop`), leaving(`oifname "eth0" drop`))},
 				[]agent.Action{env.unfilter(), thaw()})

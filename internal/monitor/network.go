@@ -119,9 +119,9 @@ func (m *Monitor) Claimants() []string {
 // Answerers returns the nodes that answer ARP for a VIP.
 func (m *Monitor) Answerers() []string { return m.nodesWhere((*network).answersFor) }
 
-// Dropped returns when a node last said that it lacks a VIP.
-func (m *Monitor) Dropped(node string) agent.Time {
-	return slices.Max(read(m, func(n *network) agent.Time { return n.dropped[node] }))
+// Drops returns for each VIP when a node last said that it lacks it.
+func (m *Monitor) Drops(node string) []agent.Time {
+	return read(m, func(n *network) agent.Time { return n.dropped[node] })
 }
 
 // Answers reports whether a node answers ARP for every VIP.

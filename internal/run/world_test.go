@@ -199,8 +199,8 @@ func (w *world) dial(from *node, call agent.Dial) agent.Outcome {
 	return agent.OK
 }
 
-func (w *world) Address(node string) netip.Addr {
-	return netip.AddrFrom4([4]byte{192, 0, 2, byte(slices.Index(w.e.Cluster.Nodes(), node))})
+func (w *world) Addresses(node string) []netip.Addr {
+	return []netip.Addr{netip.AddrFrom4([4]byte{192, 0, 2, byte(slices.Index(w.e.Cluster.Nodes(), node))})}
 }
 
 func (w *world) TellClients(context.Context, agent.Call) (agent.Time, error) { return w.now(), nil }
@@ -209,7 +209,7 @@ func (w *world) Forget(context.Context, ...string) error                     { r
 
 func (w *world) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, _ bool) (*fault.Injection, error) {
 	in, err := f.Ready(ctx, fault.Env{
-		Agents: w, Monitor: w.monitor, Workload: workload.New(w.e.Workload, nil, w.e.VIP, nil), VIP: w.e.VIP,
+		Conn: &cluster.Conn{Cluster: w.e.Cluster}, Agents: w, Monitor: w.monitor, Workload: workload.New(w.e.Workload, nil, w.e.VIP, nil), VIP: w.e.VIP,
 		ClientTimeout: w.e.Clients.Timeout, Moment: at,
 	})
 	if err == nil && f.Kind == "none" && w.amend != nil {

@@ -42,10 +42,13 @@ func policyFor(families []corev1.IPFamily) corev1.IPFamilyPolicy {
 	return corev1.IPFamilyPolicySingleStack
 }
 
+// Uses reports whether clients ask in the family of an address.
+func (w *Workload) Uses(ip netip.Addr) bool { return slices.Contains(w.backend.families, familyOf(ip)) }
+
 // ClusterIPs returns a Service's in the families that clients use.
 func (w *Workload) ClusterIPs(service *corev1.Service) (ips []netip.Addr) {
 	for _, text := range service.Spec.ClusterIPs {
-		if ip, err := netip.ParseAddr(text); err == nil && slices.Contains(w.backend.families, familyOf(ip)) {
+		if ip, err := netip.ParseAddr(text); err == nil && w.Uses(ip) {
 			ips = append(ips, ip)
 		}
 	}
