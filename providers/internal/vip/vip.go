@@ -1,26 +1,23 @@
-// Package vip is the vip block.
+// Package vip is the vip block: a VIP that the user's own announcer serves. It installs nothing, so that the announcer's
+// manifest can refer to its address.
 package vip
 
 import (
+	"cmp"
 	"context"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"vlab/internal/balancer"
+	"vlab/internal/balancer/custom"
+	"vlab/internal/bgp"
 	"vlab/internal/fault"
 	"vlab/internal/host"
 	"vlab/plan"
-	"vlab/providers/internal/attr"
-	"vlab/schema"
+	"vlab/providers/internal/peering"
+	"vlab/providers/internal/vipaddress"
 )
 
 // Provider implements [plan.Provider].
-type Provider struct {
-	Host *host.Host
-}
-
-// Type implements [plan.Provider].
-func (Provider) Type() *schema.Type { return &schema.Type{Name: attr.VIPType} }
+type Provider struct{ Host *host.Host }
 
 // Refresh implements [plan.Provider].
 func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {
@@ -28,21 +25,36 @@ func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift,
 }
 
 // Plan implements [plan.Provider].
-func (Provider) Plan(context.Context, *plan.Change) error { return nil }
+func (Provider) Plan(_ context.Context, c *plan.Change) error {
+	if _, err := vipaddress.Plan(c); err != nil || c.Action == plan.Keep {
+		return err
+	}
+	step := &plan.Step{Kind: plan.UpdateStep, Run: func(_ context.Context, task *plan.Task) error { return vipaddress.Set(task.Resource, task.Lab) }}
+	if c.New() {
+		step.Kind = plan.CreateStep
+	}
+	c.Add(step)
+	return nil
+}
 
 // Delete implements [plan.Provider].
 func (Provider) Delete(*plan.Change) *plan.Step { return nil }
 
-// Check implements [plan.Provider].
-func (Provider) Check(r *plan.Resource, _ *plan.Lab) hcl.Diagnostics {
-	return hcl.Diagnostics{r.Args.Errorf(nil, "Not built", "This block cannot be used yet.")}
-}
+// Program is what faults call the announcer's processes.
+func (Provider) Program() string { return custom.Program }
 
-// Program is what faults call its process.
-func (Provider) Program() string { return "announcer" }
-
-// Faults returns those that only a cell on it can have.
+// Faults returns those that only a cell on a vip can have.
 func (Provider) Faults() []fault.Kind { return nil }
 
 // VIPs describes the block to the cells on it.
-func (Provider) VIPs(*plan.Resource) []*balancer.VIP { return nil }
+func (Provider) VIPs(r *plan.Resource) []*balancer.VIP {
+	a := custom.Announcer{
+		Addresses: vipaddress.Of(r), Nodes: nodes.Get(r.Args), Holder: holder.Get(r.Args),
+		Request: serviceOf(r.Args), Lease: leaseOf(r.Args), LongestTakeover: cmp.Or(longestTakeover.Get(r.Args), defaultTakeover),
+	}
+	a.Namespace, a.Selector, _ = parsePods(pods.Get(r.Args)) // the argument has checked it
+	if peering.In(r.Args) {
+		a.BGP = new(peering.Timers(r.Args, bgp.Timers{}))
+	}
+	return []*balancer.VIP{a.VIP()}
+}

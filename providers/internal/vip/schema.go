@@ -1,0 +1,112 @@
+package vip
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"vlab/internal/bgp"
+	"vlab/internal/cluster"
+	"vlab/internal/phrase"
+	"vlab/plan"
+	"vlab/providers/internal/attr"
+	"vlab/providers/internal/peering"
+	"vlab/providers/internal/vipaddress"
+	"vlab/schema"
+)
+
+const defaultTakeover = time.Minute
+
+var (
+	inCluster = schema.Ref("cluster", "The cluster in which the announcer runs.", attr.ClusterType).Home()
+	pods      = schema.String("pods", "The announcer's pods, as a namespace and a label selector: `kube-system/app=keepalived`.").Required().
+			Check(func(s string) error {
+			_, _, err := parsePods(s)
+			return err
+		})
+	nodes  = schema.Strings("nodes", "The nodes that can have the VIP. Each needs one of the pods. The default is all workers.")
+	holder = schema.String("holder", "The node that has the VIP when a run starts. If the announcer preempts, it must be the one that it prefers. "+
+		"The default is the last of `nodes`.")
+	longestTakeover = schema.Duration("longest_takeover", "Without `lease` or `bgp`, how long the announcer may take to move the VIP, "+
+		"or to preempt. vlab waits this long for either. The default is 1m.").Check(within(time.Second, time.Hour))
+)
+
+// Type implements [plan.Provider].
+func (Provider) Type() *schema.Type {
+	return &schema.Type{
+		Name: attr.VIPType,
+		Doc:  "A VIP for Services, from an announcer that you install with a `manifest`, such as keepalived, Cilium or BIRD. The block installs nothing.",
+		Args: schema.Block{
+			Attrs: slices.Concat([]schema.Field{inCluster, pods, nodes, holder}, vipaddress.Args(),
+				[]schema.Field{longestTakeover, lease, leaseDuration, renewDeadline, retryPeriod, arpInterval}),
+			Blocks: []*schema.Nested{serviceBlock, peering.Block},
+		},
+		Computed: schema.Block{Attrs: vipaddress.Computed()},
+	}
+}
+
+func within(least, most time.Duration) func(time.Duration) error {
+	return func(d time.Duration) error {
+		if d < least || d > most {
+			return fmt.Errorf("it must be from %s to %s", phrase.Duration(least), phrase.Duration(most))
+		}
+		return nil
+	}
+}
+
+func parsePods(s string) (namespace string, selector labels.Selector, err error) {
+	namespace, written, _ := strings.Cut(s, "/")
+	if len(validation.IsDNS1123Label(namespace)) > 0 || strings.TrimSpace(written) == "" {
+		return "", nil, errors.New(`it must be a namespace, a slash and a label selector, such as "kube-system/app=keepalived"`)
+	}
+	if selector, err = labels.Parse(written); err != nil {
+		return "", nil, fmt.Errorf("%q is no label selector: %w", written, err)
+	}
+	// A reset deletes pods, and such a selector takes in whatever else the namespace has.
+	if selector.Matches(labels.Set{}) {
+		return "", nil, fmt.Errorf("%q also matches pods without labels: name a label that the announcer's pods have", written)
+	}
+	return namespace, selector, nil
+}
+
+// Check implements [plan.Provider].
+func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
+	diags := slices.Concat(vipaddress.Check(r, planned), checkNodes(r.Args, attr.HomeOf(r, planned)), checkLease(r.Args), checkService(r))
+	if peering.In(r.Args) {
+		diags = append(diags, peering.Check(r, planned, peering.Timers(r.Args, bgp.Timers{}))...)
+	}
+	if longestTakeover.IsSet(r.Args) && (lease.IsSet(r.Args) || peering.In(r.Args)) {
+		diags = append(diags, r.Args.Errorf(longestTakeover, "Two bounds on the takeover", "With lease or bgp, the timers bound it. Remove longest_takeover."))
+	}
+	return diags
+}
+
+// checkNodes also fills in nodes and holder. It sorts the nodes, whose order matters only for the holder's default.
+func checkNodes(args *schema.Values, home cluster.Cluster) (diags hcl.Diagnostics) {
+	all, chosen := nodes.Lookup(args)
+	if !chosen {
+		all = home.Workers()
+	}
+	if len(all) == 0 {
+		return hcl.Diagnostics{args.Errorf(nodes, "No node for the announcer", "Give %s a worker, or name a node in nodes.", home.Addr)}
+	}
+	for _, node := range cluster.Without(all, home.Nodes()...) {
+		diags = append(diags, args.Errorf(nodes, "Unknown node", "%s has no node %q.%s", home.Addr, node, phrase.Suggest(node, home.Nodes())))
+	}
+	switch first, chosen := holder.Lookup(args); {
+	case !chosen:
+		holder.Set(args, all[len(all)-1])
+	case !slices.Contains(home.Nodes(), first):
+		diags = append(diags, args.Errorf(holder, "Unknown node", "%s has no node %q.%s", home.Addr, first, phrase.Suggest(first, all)))
+	case !slices.Contains(all, first):
+		diags = append(diags, args.Errorf(holder, "The holder runs no announcer", "Add %q to nodes, or choose %s.", first, phrase.Or(phrase.Quoted(all))))
+	}
+	nodes.Set(args, slices.Compact(slices.Sorted(slices.Values(all))))
+	return diags
+}
