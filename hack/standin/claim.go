@@ -48,7 +48,7 @@ func addressesOf(service *corev1.Service) []netip.Addr {
 	for text := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
 		address, err := netip.ParseAddr(text)
 		if err != nil || !address.Is4() {
-			slog.Error("skipping an address that is not IPv4", "service", service.Namespace+"/"+service.Name, "address", text)
+			slog.Error("skipping an address: the stand-in has only IPv4. "+useRealOne, "service", service.Namespace+"/"+service.Name, "address", text)
 			continue
 		}
 		addresses = append(addresses, address)

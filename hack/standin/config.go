@@ -20,6 +20,8 @@ const (
 	minARPInterval     = 500 * time.Millisecond
 )
 
+const useRealOne = "Set KUBE_VIP_BINARY to a static kube-vip, or give the block an image"
+
 type config struct {
 	node          string
 	interfaceName string // empty for that of the default route
@@ -74,7 +76,7 @@ func parseConfig(getenv func(string) string, pod surroundings) (config, error) {
 	case env.flag("cp_enable"):
 		text := cmp.Or(getenv("address"), getenv("vip_address"))
 		if cfg.controlPlane, _ = netip.ParseAddr(text); !cfg.controlPlane.Is4() {
-			env.failf("address=%s: with cp_enable=true, the stand-in needs one IPv4 address", text)
+			env.failf("address=%s: with cp_enable=true, the stand-in needs one IPv4 address. %s", text, useRealOne)
 		}
 		if cfg.services && !cfg.perService && cfg.servicesLease == cfg.controlPlaneLease {
 			env.failf("svc_leasename=%s: the stand-in cannot share the control plane's Lease", cfg.servicesLease.Name)
@@ -87,9 +89,13 @@ func parseConfig(getenv func(string) string, pod surroundings) (config, error) {
 
 // refuseOtherModes reports what the stand-in lacks. To ignore it would yield a plausible measurement of something else.
 func (e *environment) refuseOtherModes() {
-	e.expect("vip_arp", true)
+	if e.flag("bgp_enable") {
+		e.failf("bgp_enable=%s: the stand-in speaks no BGP. %s", e.get("bgp_enable"), useRealOne)
+	} else {
+		e.expect("vip_arp", true)
+	}
 	for _, name := range []string{
-		"bgp_enable", "vip_routingtable", "vip_wireguard", "lb_enable", "lb_class_only", "cp_detect", "vip_ddns",
+		"vip_routingtable", "vip_wireguard", "lb_enable", "lb_class_only", "cp_detect", "vip_ddns",
 		"vip_loseleadership", "vip_preserve_on_leadership_loss",
 	} {
 		e.expect(name, false)

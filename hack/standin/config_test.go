@@ -80,7 +80,8 @@ func TestParseConfig(t *testing.T) {
 
 func TestParseConfigNamesEveryProblem(t *testing.T) {
 	for _, bad := range []variables{
-		{"svc_election": "perhaps", "bgp_enable": "true", "vip_arp": "", "svc_enable": "false", "vip_leaseduration": "15s"},
+		{"bgp_enable": "true"},
+		{"svc_election": "perhaps", "vip_arp": "", "svc_enable": "false", "vip_leaseduration": "15s"},
 		{"cp_enable": "true", "address": "api.test", "svc_leasename": "plndr-cp-lock", "vip_subnet": "24", "debounce_time": "1s"},
 		{"standin_sabotage": "never"},
 	} {

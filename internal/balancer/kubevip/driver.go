@@ -9,16 +9,16 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/balancer"
-	"vlab/internal/cluster"
+	"vlab/internal/bgp"
 	"vlab/internal/election"
 	"vlab/internal/kube"
-	"vlab/internal/phrase"
 )
 
-// driver implements [balancer.Driver].
+// driver implements [balancer.Driver] under an election.
 type driver struct {
 	Install
 	balancer.Env
+	medium
 	lease leaseName
 	watch *election.Watch
 	// sharers are the other Services that ask for the VIP.
@@ -31,7 +31,14 @@ type driver struct {
 
 // Open implements [balancer.Balancer].
 func (in Install) Open(ctx context.Context, env balancer.Env) (balancer.Driver, error) {
-	d := &driver{Install: in, Env: env, lease: in.leaseFor(env.Service.Name())}
+	d := &driver{Install: in, Env: env, medium: onLink{env.Monitor}, lease: in.leaseFor(env.Service.Name())}
+	if in.BGP != nil {
+		routes := &bgp.Driver{Env: env, Timers: *in.BGP, Nodes: in.Nodes}
+		if !in.elects() {
+			return ecmpDriver{routes, in}, nil
+		}
+		d.medium = routed{routes}
+	}
 	d.watch = election.Follow(env.Conn, env.Monitor, d.lease.matches)
 	return d, d.findSharers(ctx)
 }
@@ -52,15 +59,6 @@ func (d *driver) Owners() []string {
 	return nil
 }
 
-func (d *driver) Moved(since agent.Time) bool { return d.Monitor.AnnouncerChanged() > since }
-
-func (d *driver) Reachable(unreachable []string) error {
-	if claimants := cluster.Without(d.Monitor.Claimants(), unreachable...); len(claimants) != 1 || !d.Monitor.Answers(claimants[0]) {
-		return errors.New("the VIP is not on exactly one node")
-	}
-	return nil
-}
-
 func (d *driver) Settled(since time.Time) error {
 	owners := d.Owners()
 	if owners == nil || !d.watch.Renewed(since, d.Lease) {
@@ -70,17 +68,12 @@ func (d *driver) Settled(since time.Time) error {
 	return err
 }
 
-// heldBy returns nil if the Lease, the interfaces and ARP agree on the node, and since when it has announced the VIP.
+// heldBy returns nil if the Lease and the network agree on the node, and since when clients go there.
 func (d *driver) heldBy(node string) (since agent.Time, err error) {
-	switch holder, claimants := d.holder(), d.Monitor.Claimants(); {
-	case holder != node:
+	if holder := d.holder(); holder != node {
 		return 0, fmt.Errorf("the Lease names %q, not %q", holder, node)
-	case len(claimants) == 0:
-		return 0, fmt.Errorf("%q has the Lease but not the address", node)
-	case !slices.Equal(claimants, []string{node}):
-		return 0, fmt.Errorf("the address is on %s", phrase.And(phrase.Quoted(claimants)))
 	}
-	return d.Monitor.AnnouncedAlone(node)
+	return d.heldAlone(node)
 }
 
 func (d *driver) Close(ctx context.Context) error {

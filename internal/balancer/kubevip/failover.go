@@ -69,7 +69,7 @@ func (d *driver) passTo(ctx context.Context, run *record.Run, standbys []string)
 		switch holder := d.holder(); {
 		case !slices.Contains(standbys, holder):
 			return fmt.Errorf("kube-vip on %s no longer competes: it left the free Lease alone", phrase.And(phrase.Quoted(standbys)))
-		case !slices.Contains(d.Monitor.Claimants(), holder):
+		case d.BGP == nil && !slices.Contains(d.claimants(), holder):
 			return fmt.Errorf("kube-vip on %q wins the Lease and does not add the address", holder)
 		}
 		return nil
@@ -78,11 +78,15 @@ func (d *driver) passTo(ctx context.Context, run *record.Run, standbys []string)
 		return findingOf(record.NotCompeting, unmet), err
 	}
 	var since agent.Time
-	unmet, err = wait.Watch(ctx, d.ARP+run.Settle+2*margin, func() (err error) {
+	heard, unheard := d.ARP, "%q takes the address, and does not announce it or answer ARP for it"
+	if d.BGP != nil { // a standby may still be waiting to open its session
+		heard, unheard = d.BGP.Reconnect, "%q wins the Lease, and the router gets no route through it"
+	}
+	unmet, err = wait.Watch(ctx, heard+run.Settle+2*margin, func() (err error) {
 		holder := d.holder()
 		if since == 0 {
-			if !d.Monitor.Announces(holder) || !d.Monitor.Answers(holder) {
-				return fmt.Errorf("%q takes the address, and does not announce it or answer ARP for it", holder)
+			if !d.reaches(holder) {
+				return fmt.Errorf(unheard, holder)
 			}
 			// What a move does to open connections is no fault of the new holder.
 			if since, err = d.Agents.Reconnect(ctx); err != nil {
@@ -112,7 +116,7 @@ func (d *driver) stopAllBut(ctx context.Context, nodes []string) error {
 		return err
 	}
 	_, err := wait.Watch(ctx, restLimit, func() error {
-		for _, node := range append(d.Monitor.Claimants(), d.holder()) {
+		for _, node := range append(d.claimants(), d.holder()) {
 			if slices.Contains(d.Nodes, node) && !slices.Contains(nodes, node) && mover.runsAt(node) {
 				return errors.New("the holder has not stopped")
 			}

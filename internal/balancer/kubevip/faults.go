@@ -20,38 +20,55 @@ import (
 // Faults returns those that only kube-vip can have.
 func Faults() []fault.Kind {
 	return []fault.Kind{{
-		Name:  "handover",
-		Doc:   "A label move: the holder's pod is stopped gracefully. Time zero is when it has let go of the Lease, or has ended without.",
+		Name: "handover",
+		Doc: "A label move: the holder's pod is stopped gracefully. Time zero is when it has let go of the Lease, or has ended without. " +
+			"Under BGP without an election, it is when the router has lost that node's route.",
 		Proof: "The pod's process has ended.",
 		Undo:  "The node gets its pod back.",
 		Model: "A released Lease.",
-		Resolve: onInstall(func(in Install, holder string) fault.Fault {
-			return fault.Fault{Nodes: []string{holder}, Model: in.Handover, Arm: in.armHandover}
-		}),
+		Resolve: func(args *schema.Values, scene fault.Scene) (fault.Fault, hcl.Diagnostics) {
+			in, diags := installIn(args, scene)
+			if diags.HasErrors() {
+				return fault.Fault{}, diags
+			}
+			return fault.Fault{Nodes: []string{scene.Holder}, Model: in.chooseModel().Handover, Arm: in.armHandover}, nil
+		},
 	}, {
 		Name:    "lease_delete",
 		Doc:     "The Lease is deleted. Whoever looks first makes it anew.",
 		Proof:   "The watch shows that the Lease is gone, or is another.",
 		Model:   "A deleted Lease.",
-		Resolve: onInstall(func(in Install, _ string) fault.Fault { return fault.Fault{Model: in.Deletion, Arm: in.armDeletion} }),
+		Resolve: onLease(func(in Install) fault.Fault { return fault.Fault{Model: in.leaseModel().Deletion, Arm: in.armDeletion} }),
 	}, {
 		Name:    "lease_steal",
 		Doc:     "The Lease is given to a holder that does not exist.",
 		Proof:   "The watch shows that holder.",
 		Undo:    "None is needed: nobody renews that Lease.",
 		Model:   "A stolen Lease.",
-		Resolve: onInstall(func(in Install, _ string) fault.Fault { return fault.Fault{Model: in.Theft, Arm: in.armTheft} }),
+		Resolve: onLease(func(in Install) fault.Fault { return fault.Fault{Model: in.leaseModel().Theft, Arm: in.armTheft} }),
 	}}
 }
 
-func onInstall(resolve func(in Install, holder string) fault.Fault) fault.Resolver {
-	return func(args *schema.Values, scene fault.Scene) (fault.Fault, hcl.Diagnostics) {
-		if scene.VIP != nil {
-			if in, ok := scene.VIP.Balancer.(Install); ok {
-				return resolve(in, scene.Holder), nil
-			}
+func installIn(args *schema.Values, scene fault.Scene) (Install, hcl.Diagnostics) {
+	if scene.VIP != nil {
+		if in, ok := scene.VIP.Balancer.(modelled); ok {
+			return in.Install, nil
 		}
-		return fault.Fault{}, hcl.Diagnostics{args.Errorf(nil, "No kube-vip to break", "%s needs a cell on a kube_vip.", args.Label())}
+	}
+	return Install{}, hcl.Diagnostics{args.Errorf(nil, "No kube-vip to break", "%s needs a cell on a kube_vip.", args.Label())}
+}
+
+func onLease(resolve func(Install) fault.Fault) fault.Resolver {
+	return func(args *schema.Values, scene fault.Scene) (fault.Fault, hcl.Diagnostics) {
+		switch in, diags := installIn(args, scene); {
+		case diags.HasErrors():
+			return fault.Fault{}, diags
+		case !in.elects():
+			return fault.Fault{}, hcl.Diagnostics{args.Errorf(nil, "No Lease to break",
+				`%s needs an election, and under BGP all nodes advertise this VIP. Use "handover" to stop one of them.`, args.Label())}
+		default:
+			return resolve(in), nil
+		}
 	}
 }
 
@@ -60,8 +77,17 @@ var errVacant = errors.New("no node has the Lease")
 // armHandover stops whoever has the Lease now, so that a flapping handover passes it back and forth.
 func (in Install) armHandover(ctx context.Context, env fault.Env) (*fault.Injection, error) {
 	holder, mover := env.Holder, NewMover(env.Conn, in, env.Workload.Name())
-	if holder == "" {
+	switch {
+	case holder == "" && in.elects():
 		return nil, errVacant
+	case holder == "":
+		return nil, errors.New("no node advertises the VIP")
+	}
+	leads := func() bool {
+		if in.elects() {
+			return in.leaseFor(env.Workload.Name()).read(env.Conn).Holder == holder
+		}
+		return slices.Contains(slices.Concat(env.Monitor.Routes()...), holder)
 	}
 	process := fault.InPods(Name, slices.DeleteFunc(mover.pods(), kube.Leaving)...)
 	pids, err := process.Running(ctx, env, holder)
@@ -79,7 +105,7 @@ func (in Install) armHandover(ctx context.Context, env fault.Env) (*fault.Inject
 			}
 			// If neither happens, the proof says so.
 			_ = wait.Until(ctx, predict.LongestStop, "", func() error {
-				if in.leaseFor(env.Workload.Name()).read(env.Conn).Holder != holder {
+				if !leads() {
 					return nil
 				}
 				return ended(ctx)

@@ -1,16 +1,18 @@
-// Package kubevip is kube-vip in ARP mode as a load balancer: its driver, its faults and its model.
+// Package kubevip is kube-vip as a load balancer, in ARP mode or under BGP: its drivers, its faults and its models.
 package kubevip
 
 import (
 	"cmp"
 	"errors"
 	"net/netip"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"vlab/internal/balancer"
+	"vlab/internal/bgp"
 	"vlab/internal/cluster"
 	"vlab/internal/kube"
 )
@@ -31,9 +33,11 @@ const (
 	electionAnnotation = "kube-vip.io/forcePerServiceElection"
 )
 
-// Install is kube-vip in one cluster, and one of the VIPs that it serves. It implements [balancer.Balancer].
+// Install is kube-vip in one cluster, and one of the VIPs that it serves.
 type Install struct {
 	Timers
+	// BGP is nil in ARP mode.
+	BGP     *bgp.Timers
 	Release Release
 	// Nodes run kube-vip, and Holder has its VIPs when a run starts.
 	Nodes  []string
@@ -41,7 +45,7 @@ type Install struct {
 	// Static is set if it runs as static pods, and not as a DaemonSet. App is their namespace and their [kube.NameLabel].
 	Static bool
 	App    kube.Name
-	// APILease and ServicesLease name the global elections that it takes part in. PerService is set if each Service has one.
+	// APILease and ServicesLease name the global elections that it takes part in, if any. PerService is set if each Service has one.
 	APILease, ServicesLease string
 	PerService              bool
 	// Class is what its Services must have, if anything.
@@ -49,18 +53,42 @@ type Install struct {
 	// Unmodelled names a setting that the models do not cover, if it has one.
 	Unmodelled string
 
-	// Address is the API server's VIP if OfAPI is set, and otherwise that of a cell's Service.
-	Address netip.Addr
-	OfAPI   bool
+	// Addresses are the API server's VIPs if OfAPI is set, and otherwise those of a cell's Service. IPv4 is first.
+	Addresses []netip.Addr
+	Family    cluster.Family
+	OfAPI     bool
+}
+
+// modelled implements [balancer.Balancer].
+type modelled struct {
+	Install
+	model
 }
 
 // VIP describes the install to an experiment.
 func (in Install) VIP() *balancer.VIP {
 	in.Timers = in.timersInForce()
-	return &balancer.VIP{
-		Balancer: in, Program: Name, Addresses: []netip.Addr{in.Address}, Nodes: in.Nodes, Holder: in.Holder, OfAPI: in.OfAPI,
-		Announce: in.ARP, Period: in.period(), MoveBack: 3*time.Second + in.Retry, Unmodelled: in.Unmodelled,
+	vip := &balancer.VIP{
+		Balancer: modelled{in, in.chooseModel()}, Program: Name, Addresses: in.Addresses, Nodes: in.Nodes, Holder: in.Holder, OfAPI: in.OfAPI,
+		Routed: in.BGP != nil, Unmodelled: in.Unmodelled,
 	}
+	switch {
+	case in.BGP == nil:
+		vip.Announce, vip.Period, vip.MoveBack = in.ARP, in.period(), 3*time.Second+in.Retry
+	case in.elects():
+		vip.Period, vip.MoveBack = max(in.Retry, in.BGP.Period()), 6*time.Second+in.Retry
+	default:
+		vip.ECMP, vip.NoLease, vip.Period = true, true, in.BGP.Period()
+	}
+	return vip
+}
+
+// elects reports whether a Lease says who has the VIP. Under BGP there may be none.
+func (in Install) elects() bool {
+	if in.OfAPI {
+		return in.APILease != ""
+	}
+	return in.PerService || in.ServicesLease != ""
 }
 
 // timersInForce returns what the release makes of the timers that are set.
@@ -78,18 +106,30 @@ func (in Install) Expose(service *core.ServiceApplyConfiguration) {
 		service.Spec.WithLoadBalancerClass(in.Class)
 	}
 	if in.Release.byAnnotation {
-		service.WithAnnotations(map[string]string{addressAnnotation: in.Address.String()})
+		service.WithAnnotations(map[string]string{addressAnnotation: List(in.Addresses)})
 	} else {
-		service.Spec.WithLoadBalancerIP(in.Address.String())
+		service.Spec.WithLoadBalancerIP(in.Addresses[0].String())
 	}
+}
+
+// List writes the VIPs of several families as kube-vip reads them.
+func List(addresses []netip.Addr) string {
+	var texts []string
+	for _, address := range addresses {
+		texts = append(texts, address.String())
+	}
+	return strings.Join(texts, ",")
 }
 
 // CheckTwin implements [balancer.Balancer].
 func (in Install) CheckTwin(user *corev1.Service) error {
-	if in.Release.electsOnDemand && !in.PerService && user.Annotations[electionAnnotation] == "true" {
-		return errors.New(electionAnnotation + ` takes it out of the global election, which the cell would measure. Set election = "per_service"`)
+	switch {
+	case !in.Release.electsOnDemand || in.PerService || user.Annotations[electionAnnotation] != "true":
+		return nil
+	case in.BGP != nil:
+		return errors.New(electionAnnotation + ` gives it one leader, and the cell would measure all nodes advertising. Set election = "per_service"`)
 	}
-	return nil
+	return errors.New(electionAnnotation + ` takes it out of the global election, which the cell would measure. Set election = "per_service"`)
 }
 
 // Pods implements [balancer.Balancer]. A chart may give its other pods the same label.

@@ -1,6 +1,41 @@
 package kubevip
 
-import "vlab/internal/predict"
+import (
+	"slices"
+
+	"vlab/internal/cluster"
+	"vlab/internal/predict"
+)
+
+// model is how an install fails over.
+type model interface {
+	predict.Balancer
+	Handover(predict.Situation) predict.Model
+}
+
+// leaseModel is that of an install which [Install.elects].
+type leaseModel interface {
+	model
+	Deletion(predict.Situation) predict.Model
+	Theft(predict.Situation) predict.Model
+}
+
+func (in Install) chooseModel() model {
+	if !in.elects() {
+		return ecmp{*in.BGP}
+	}
+	return in.leaseModel()
+}
+
+func (in Install) leaseModel() leaseModel {
+	switch {
+	case in.BGP != nil:
+		return elected{in.Timers, *in.BGP}
+	case slices.Contains(in.Family.Each(), cluster.IPv6):
+		return withDAD{in.Timers}
+	}
+	return in.Timers
+}
 
 // Failover implements [predict.Balancer].
 func (t Timers) Failover(s predict.Situation) predict.Failover { return t.elector().Failover(s) }

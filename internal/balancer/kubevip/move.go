@@ -46,12 +46,20 @@ func NewMover(conn *cluster.Conn, vip Install, service kube.Name) *Mover {
 
 func (m *Mover) pods() []*corev1.Pod { return m.vip.Pods(m.conn) }
 
-// Move returns when each of the nodes has one ready pod that has never restarted, and the holder
-// has the Leases. It stops no pod that it need not.
+// Move returns when each of the nodes has one ready pod that has never restarted, with its sessions under BGP, and the
+// holder has the Leases. It stops no pod that it need not.
 func (m *Mover) Move(ctx context.Context) error {
 	if err := m.replaceWorn(ctx); err != nil {
 		return err
 	}
+	if err := m.gather(ctx); err != nil {
+		return err
+	}
+	return m.awaitSessions(ctx, m.vip.Nodes)
+}
+
+// gather starts the pods in an order that leaves the Leases with the holder.
+func (m *Mover) gather(ctx context.Context) error {
 	if len(m.contests) == 0 {
 		return m.runOn(ctx, m.vip.Nodes)
 	}
@@ -227,13 +235,17 @@ func (m *Mover) replaceInherited(ctx context.Context, unfit func(*corev1.Pod) bo
 	return nil
 }
 
-// await is [wait.Until] for something that needs a working kube-vip. It ends early if kube-vip
-// crashes or is denied a permission, and its errors show the pods.
+// await is [wait.Until] for something that needs a working kube-vip. Its errors show the pods.
 func (m *Mover) await(ctx context.Context, limit time.Duration, what string, condition func() error) error {
+	return m.explain(ctx, wait.Until(ctx, limit, what, m.whileSound(ctx, condition)))
+}
+
+// whileSound makes a condition hopeless once kube-vip crashes or is denied a permission.
+func (m *Mover) whileSound(ctx context.Context, condition func() error) func() error {
 	// Reading logs costs requests, so it starts only when things take longer than they should.
 	const patience = 5 * time.Second
 	nextLook := time.Now().Add(patience)
-	return m.explain(ctx, wait.Until(ctx, limit, what, func() error {
+	return func() error {
 		// A kubelet may report what the last fault did to a pod only seconds later.
 		if err := m.replaceWorn(ctx); err != nil {
 			return err
@@ -256,7 +268,7 @@ func (m *Mover) await(ctx context.Context, limit time.Duration, what string, con
 			}
 		}
 		return unmet
-	}))
+	}
 }
 
 // denied wants two refusals, because a new role takes a moment to come into force.

@@ -19,15 +19,34 @@ type Release struct {
 	// FlagsMayWin is set unless it is known that a variable beats a flag.
 	FlagsMayWin bool
 
+	// BGPHold and BGPKeepalive are a session's timers that nobody has set.
+	BGPHold, BGPKeepalive time.Duration
+	Features
+
 	// fixed has the timers that no setting changes, for each election.
 	fixed [perService + 1]Timers
-	// unread has the variables that later releases brought.
+	// unread has the variables that later releases brought, or that earlier ones dropped.
 	unread []string
 	habits
 	// byAnnotation is set if a Service asks for its address with an annotation, and not with spec.loadBalancerIP.
 	byAnnotation bool
 	// electsOnDemand is set if a Service can leave the global election.
 	electsOnDemand bool
+}
+
+// Features are what a release can do under BGP and in IPv6.
+type Features struct {
+	// IPv6Peers, BFD and DualStack are set once it has them.
+	IPv6Peers, BFD, DualStack bool
+	// Under BGP, ElectsForAPI is set if vip_leaderelection gives the API server's VIP one leader, and ElectsPerService if
+	// svc_election gives one to each Service.
+	ElectsForAPI, ElectsPerService bool
+	// FollowsEndpoints is set if a node without a local endpoint can leave a Service unadvertised.
+	FollowsEndpoints bool
+	// ARPBeatsBGP is set if it does not speak BGP while vip_arp is on.
+	ARPBeatsBGP bool
+	// MaskPerFamily is set if the prefix length can be a list, with one for each family.
+	MaskPerFamily bool
 }
 
 // habits are what the model needs to know of a release.
@@ -62,6 +81,7 @@ func changes() []change {
 	return []change{
 		{number{0, 4, 0}, nil, func(r *Release) {
 			r.Defaults = Timers{Lease: 5 * s, Renew: 3 * s, Retry: s, ARP: 3 * s}
+			r.BGPHold, r.BGPKeepalive = 90*s, 30*s // gobgp's
 			r.fixed[forAPI] = Timers{ARP: 3 * s}
 			r.fixed[forServices] = Timers{Lease: 10 * s, Renew: 5 * s, Retry: s, ARP: 3 * s}
 			r.habits = habits{announcesAtOnce: true, releaseIsUnbounded: true}
@@ -71,20 +91,27 @@ func changes() []change {
 		}},
 		{number{0, 5, 5}, []string{"svc_namespace"}, nil},
 		{number{0, 5, 6}, []string{"vip_arpRate", "vip_subnet"}, func(r *Release) { r.fixed[forServices], r.fixed[perService] = Timers{}, Timers{} }},
+		{number{0, 5, 8}, nil, func(r *Release) { r.IPv6Peers = true }},
 		{number{0, 5, 12}, nil, func(r *Release) { r.byAnnotation = true }},
 		{number{0, 6, 0}, []string{"lb_class_name"}, nil},
-		{number{0, 6, 1}, []string{"vip_leasename"}, nil},
+		{number{0, 6, 1}, []string{"vip_leasename"}, func(r *Release) { r.ElectsForAPI = true }},
 		{number{0, 6, 3}, []string{"svc_leasename"}, nil},
-		{number{0, 7, 0}, []string{"cp_detect"}, nil},
+		{number{0, 7, 0}, []string{"cp_detect", "bgp_hold_time", "bgp_keepalive_interval"}, func(r *Release) {
+			r.BGPHold, r.BGPKeepalive, r.DualStack, r.FollowsEndpoints = 30*s, 10*s, true, true
+		}},
 		{number{0, 8, 0}, []string{"vip_nodename", "kubernetes_addr"}, nil},
-		{number{0, 8, 5}, nil, func(r *Release) { r.releaseIsUnbounded, r.releaseTakesAPITimeout = false, true }},
+		{number{0, 8, 5}, nil, func(r *Release) { r.releaseIsUnbounded, r.releaseTakesAPITimeout, r.MaskPerFamily = false, true, true }},
 		{number{0, 8, 8}, nil, func(r *Release) { r.releaseTakesAPITimeout = false }},
 		{number{0, 8, 10}, nil, func(r *Release) { r.fixed[forAPI] = Timers{} }},
-		{number{0, 9, 0}, nil, func(r *Release) { r.announcesAtOnce = false }},
-		{number{1, 0, 1}, []string{"config_file"}, nil},
+		{number{0, 9, 0}, nil, func(r *Release) { r.announcesAtOnce, r.unread = false, append(r.unread, "vip_cidr") }},
+		{number{1, 0, 0}, []string{"zebra_enable"}, nil},
+		{number{1, 0, 1}, []string{"config_file"}, func(r *Release) { r.ElectsPerService = true }},
 		{number{1, 0, 2}, []string{"vip_preserve_on_leadership_loss"}, nil},
-		{number{1, 1, 0}, nil, func(r *Release) { r.Defaults.Lease, r.Defaults.Renew, r.Defaults.Retry = 15*s, 10*s, 2*s }},
-		{number{1, 2, 2}, []string{"k8s_config_file", "--debounceTime"}, func(r *Release) { r.electsOnDemand = true }},
+		{number{1, 1, 0}, nil, func(r *Release) {
+			r.Defaults.Lease, r.Defaults.Renew, r.Defaults.Retry, r.ARPBeatsBGP = 15*s, 10*s, 2*s, true
+		}},
+		{number{1, 2, 0}, []string{"control_plane_health_check_address"}, nil},
+		{number{1, 2, 2}, []string{"k8s_config_file", "--debounceTime"}, func(r *Release) { r.electsOnDemand, r.BFD = true, true }},
 		// Some release after the last that was read lets flags win.
 		{number{1, 2, 4}, []string{"debounce_time"}, func(r *Release) { r.FlagsMayWin = true }},
 	}

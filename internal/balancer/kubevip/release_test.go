@@ -20,7 +20,7 @@ func installOf(t *testing.T, version string) Install {
 		t.Fatal(err)
 	}
 	timers := Timers{Lease: 5 * time.Second, Renew: 3 * time.Second, Retry: time.Second, ARP: time.Second}
-	return Install{Timers: timers, Release: release, Address: netip.MustParseAddr("192.0.2.10")}
+	return Install{Timers: timers, Release: release, ServicesLease: ServicesLease, APILease: ControlPlaneLease, Addresses: []netip.Addr{netip.MustParseAddr("192.0.2.10")}}
 }
 
 func TestTagsNameReleases(t *testing.T) {

@@ -79,9 +79,15 @@ func (d *driver) seat(ctx context.Context, run *record.Run, mover *Mover, atRest
 
 // clearLeftovers removes the address from all nodes but some, for no later kube-vip does, and notes that.
 func (d *driver) clearLeftovers(ctx context.Context, run *record.Run, when string, except ...string) error {
-	// It may have any prefix length, and the action fails if it is not there.
-	const script = `ip -o address show dev eth0 to "$0" | grep -q . && ip address flush dev eth0 to "$0"`
-	remove := agent.Action{Command: []string{"sh", "-c", script, netip.PrefixFrom(d.Address, d.Address.BitLen()).String()}}
+	if d.BGP != nil { // there an address draws no traffic
+		return nil
+	}
+	// It may have any prefix length, and the action fails if it is there in no family.
+	const script = `found=false; for vip; do ip -o address show dev eth0 to "$vip" | grep -q . && ip address flush dev eth0 to "$vip" && found=true; done; $found`
+	remove := agent.Action{Command: []string{"sh", "-c", script, "sh"}}
+	for _, address := range d.Addresses {
+		remove.Command = append(remove.Command, netip.PrefixFrom(address, address.BitLen()).String())
+	}
 	for _, node := range cluster.Without(d.Monitor.Claimants(), except...) {
 		finding := record.Finding{Kind: record.LeftoverAddress, Text: fmt.Sprintf("%s, the address was left on %q, and vlab removed it", when, node)}
 		// One that has come back is somebody's claim.

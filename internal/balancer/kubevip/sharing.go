@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -30,7 +31,11 @@ func (d *driver) findSharers(ctx context.Context) error {
 	for _, service := range services.Items {
 		name := kube.Name{Namespace: service.Namespace, Name: service.Name}
 		asked := strings.Fields(strings.ReplaceAll(service.Annotations[addressAnnotation]+","+service.Spec.LoadBalancerIP, ",", " "))
-		if name != d.Service.Name() && service.Spec.Type == corev1.ServiceTypeLoadBalancer && slices.Contains(asked, d.Address.String()) {
+		ours := func(text string) bool {
+			address, _ := netip.ParseAddr(text) // a host's name is none of ours
+			return slices.Contains(d.Addresses, address)
+		}
+		if name != d.Service.Name() && service.Spec.Type == corev1.ServiceTypeLoadBalancer && slices.ContainsFunc(asked, ours) {
 			d.sharers = append(d.sharers, name)
 		}
 	}
@@ -55,12 +60,12 @@ func (d *driver) checkSharing(ctx context.Context, run *record.Run) error {
 	text := "the VIP is also that of " + phrase.And(names) + ", and each Service has a Lease of its own"
 	run.Findings = append(run.Findings, record.Finding{Kind: record.SharedAddress, Text: text})
 	_, err := wait.Watch(ctx, restLimit, func() error {
-		if !slices.Contains(d.Monitor.Claimants(), d.holder()) {
+		if !slices.Contains(d.claimants(), d.holder()) {
 			return errors.New("the election is not over")
 		}
 		return nil
 	})
-	if claimants := d.Monitor.Claimants(); err == nil && len(claimants) > 1 {
+	if claimants := d.claimants(); err == nil && len(claimants) > 1 {
 		return balancer.Unsettled{Err: fmt.Errorf("the address is on %s, because %s", phrase.And(phrase.Quoted(claimants)), text)}
 	}
 	return err

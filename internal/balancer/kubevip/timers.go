@@ -7,7 +7,7 @@ import (
 	"vlab/internal/predict"
 )
 
-// Timers are kube-vip's settings that decide how long a failover takes. They implement [predict.Balancer].
+// Timers are kube-vip's settings that decide how long a failover takes. They are the [leaseModel] of ARP mode.
 type Timers struct {
 	Lease, Renew, Retry, ARP time.Duration
 	// AnyAPIServer is set unless each pod asks the API server on its own node.

@@ -12,20 +12,22 @@ import (
 
 // builtinSource returns what is installed without from. It is fitted to the lab as a user's file is, and for the API server
 // it becomes a static pod. As YAML it would add a fifth to the time of a small plan.
-func builtinSource() (*source, error) {
+func builtinSource(routed bool) (*source, error) {
 	container := corev1.Container{
 		Name: kubevip.Name, Image: defaultImage, Args: []string{"manager"},
 		SecurityContext: &corev1.SecurityContext{Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"NET_ADMIN", "NET_RAW"}}},
 		Env: []corev1.EnvVar{
-			{Name: "vip_arp", Value: "true"},
-			{Name: "vip_interface", Value: "eth0"},
-			{Name: "vip_leaderelection", Value: "true"},
 			{Name: nodeName, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}},
 			// The models rely on these.
 			{Name: preserve, Value: "false"},
 			{Name: debounce, Value: "0s"},
 		},
 	}
+	medium := []corev1.EnvVar{{Name: arpEnable, Value: "true"}, {Name: "vip_interface", Value: "eth0"}, {Name: leaderElection, Value: "true"}}
+	if routed { // every node has the address, and none answers for it on the link
+		medium = []corev1.EnvVar{{Name: bgpEnable, Value: "true"}, {Name: "vip_interface", Value: loopback}}
+	}
+	container.Env = append(medium, container.Env...)
 	set := &appsv1.DaemonSet{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
 		ObjectMeta: metav1.ObjectMeta{Name: kubevip.Name, Namespace: kubevip.Namespace, Labels: map[string]string{kube.NameLabel: kubevip.Name}},

@@ -1,9 +1,9 @@
 package kubevip
 
 import (
-	"cmp"
 	"errors"
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +15,9 @@ import (
 	"vlab/schema"
 )
 
+// loopback is where a VIP usually is under BGP.
+const loopback = "lo"
+
 // fitSettings changes what the block asks for, and what names another network. All else stays as it is, set or not.
 func (in *install) fitSettings(vip resource) {
 	in.dropRepeatedVariables()
@@ -25,14 +28,21 @@ func (in *install) fitSettings(vip resource) {
 			in.override(t.variable, strconv.FormatInt(int64(t.argument.Get(vip.Args)/t.unit), 10))
 		}
 	}
-	in.overrideIfSet("vip_interface", "eth0")
-	in.overrideIfSet("vip_servicesinterface", "eth0")
+	for _, name := range []string{"vip_interface", "vip_servicesinterface"} {
+		if vip.BGP == nil || !in.settings.get(name).is(loopback) {
+			in.overrideIfSet(name, "eth0")
+		}
+	}
+	in.fitMasks(vip)
 	if servesServices(vip.Args) {
-		in.override(servicesElection, strconv.FormatBool(vip.PerService))
+		// Where it holds no election, svc_election still has other effects.
+		if vip.BGP == nil || vip.Release.ElectsPerService {
+			in.override(servicesElection, strconv.FormatBool(vip.PerService))
+		}
 		in.overrideIfSet("svc_namespace", "") // a cell's Service is in the lab's namespace
 	}
 	if servesAPI(vip.Args) {
-		in.fitAPIAddress(cmp.Or(vip.apiAddress(), schema.UnknownText))
+		in.fitAPIAddress(apiAddresses(vip.Resource))
 	}
 	// The Lease must name a node.
 	if name := in.settings.get(nodeName); name.isSet() && name.field != "spec.nodeName" {
@@ -61,7 +71,11 @@ func (in *install) addVariables(args *schema.Values) error {
 	return nil
 }
 
-func (in *install) fitAPIAddress(vip string) {
+func (in *install) fitAPIAddress(vips []netip.Addr) {
+	vip := kubevip.List(vips)
+	if slices.Contains(vips, netip.Addr{}) {
+		vip = schema.UnknownText
+	}
 	in.overrideIfSet("vip_address", vip)
 	if in.settings.get("address").isSet() || !in.settings.get("vip_address").isSet() {
 		in.override("address", vip)
@@ -98,11 +112,14 @@ func (in *install) leaseName(variable, unset string) string {
 
 // readNames completes the layout with what the settings call the Leases and the class.
 func (in *install) readNames(vip resource) {
-	if servesAPI(vip.Args) {
+	if elects, _ := in.settings.elections(vip.Args); elects {
 		in.apiLease = in.leaseName("vip_leasename", kubevip.ControlPlaneLease)
 	}
+	if servesServices(vip.Args) && vip.BGP == nil {
+		in.servicesLease = in.leaseName("svc_leasename", kubevip.ServicesLease)
+	}
 	if servesServices(vip.Args) {
-		in.servicesLease, in.class = in.leaseName("svc_leasename", kubevip.ServicesLease), in.shown(className, kubevip.LoadBalancerClass)
+		in.class = in.shown(className, kubevip.LoadBalancerClass)
 	}
 	if in.settings.get("cp_namespace").field == "" {
 		in.namespaces = append(in.namespaces, in.shown("cp_namespace", kubevip.Namespace))
@@ -196,8 +213,9 @@ func (in *install) inlineVariables() {
 func reservedEnv(name string) (hint string, reserved bool) {
 	arguments := map[string]string{
 		servicesElection: "election", apiEnable: "mode", servicesEnable: "mode", "address": "address", "vip_address": "address",
-		"vip_leasename": "", "svc_leasename": "", "cp_namespace": "", "vip_leaderelection": "", nodeName: "",
-		"vip_arp": "", "bgp_enable": "", "vip_routingtable": "", "vip_wireguard": "", configFile: "",
+		"vip_leasename": "", "svc_leasename": "", "cp_namespace": "", leaderElection: "", nodeName: "",
+		arpEnable: "", "vip_routingtable": "", "vip_wireguard": "", configFile: "", "zebra_enable": "", "annotation": "",
+		bgpEnable: "bgp", peersVariable: "bgp", "bgp_peeraddress": "bgp", holdVariable: "hold_time in bgp", keepaliveVariable: "keepalive in bgp",
 	}
 	for _, t := range timers() {
 		arguments[t.variable] = t.argument.Name()

@@ -71,6 +71,11 @@ func (s *source) fit(vip resource, img images.Image) (*install, error) {
 		replace(in, "priorityClassName", &pod.Spec.PriorityClassName, "")
 	}
 	in.fitSettings(vip)
+	if vip.BGP != nil {
+		if err := in.fitSession(vip); err != nil {
+			return nil, err
+		}
+	}
 	in.access = in.fitAccess(vip)
 	if err := in.addVariables(vip.Args); err != nil {
 		return nil, err
@@ -78,7 +83,9 @@ func (s *source) fit(vip resource, img images.Image) (*install, error) {
 	if err := in.settings.checkUnambiguous(); err != nil {
 		return nil, err
 	}
-	in.checksAPI = servesAPI(vip.Args) && in.settings.on(loadBalancing) || in.container.LivenessProbe != nil
+	polls := in.settings.on(loadBalancing) || vip.BGP != nil && in.settings.get(healthCheck).isSet()
+	in.checksAPI = servesAPI(vip.Args) && polls || in.container.LivenessProbe != nil
+	in.ignoresEndpoints = vip.BGP != nil && in.settings.on(leaderElection)
 	in.unmodelled = in.beyondModels(vip.Args)
 	if in.static {
 		return in, in.fitStaticPod()

@@ -14,6 +14,7 @@ import (
 	"vlab/internal/kube"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
+	"vlab/providers/internal/peering"
 	"vlab/providers/internal/userpath"
 	"vlab/schema"
 )
@@ -72,7 +73,7 @@ func (in input) isSensitive(args *schema.Values) bool {
 // source finds kube-vip in the input.
 func (in input) source(args *schema.Values) (*source, error) {
 	if !from.IsSet(args) {
-		return builtinSource()
+		return builtinSource(peering.In(args))
 	}
 	mode, docs := "", in.Objects
 	if args.Given(vipMode) {
@@ -106,7 +107,7 @@ func (s *source) complete(r *plan.Resource, in *plan.Lab) error {
 	}
 	s.settings.release = release
 	releaseName.Set(r.Computed, release.Version)
-	if err := s.settings.checkSupported(); err != nil {
+	if err := cmp.Or(s.settings.checkSupported(), s.settings.checkMedium(peering.In(r.Args))); err != nil {
 		return err
 	}
 	if spec := s.set.Spec.Template.Spec; s.doc.Is("Pod") && spec.ServiceAccountName != "" && !s.hasKubeconfig() {
@@ -119,7 +120,10 @@ func (s *source) complete(r *plan.Resource, in *plan.Lab) error {
 	if err := s.completeMode(r.Args); err != nil {
 		return err
 	}
-	return s.completeTimers(r.Args, guessed)
+	if err := cmp.Or(s.checkFamily(r), s.completeTimers(r.Args, guessed)); err != nil || !peering.In(r.Args) {
+		return err
+	}
+	return s.completeSession(r, guessed)
 }
 
 // distinctFields returns those in which the pods of a DaemonSet differ.
@@ -153,11 +157,17 @@ func (s *source) completeMode(args *schema.Values) error {
 			return errors.New("neither svc_enable nor cp_enable is true, so it would do nothing")
 		}
 	}
-	if s.settings.on(servicesElection) && !args.Given(election) && servesServices(args) {
+	release := s.settings.release
+	ignored := peering.In(args) && !release.ElectsPerService
+	if s.settings.on(servicesElection) && !args.Given(election) && servesServices(args) && !ignored {
 		election.Set(args, perServiceElection)
 	}
-	if release := s.settings.release; election.Get(args) == perServiceElection && !release.Reads(servicesElection) {
+	switch {
+	case election.Get(args) != perServiceElection:
+	case !release.Reads(servicesElection):
 		return fmt.Errorf("the release %s has no election for each Service", release.Version)
+	case ignored:
+		return fmt.Errorf("under BGP, the release %s has no election for each Service. That came with v1.0.1", release.Version)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,7 +26,7 @@ import (
 
 // install starts kube-vip on the holder alone, with no old pod left. The move adds the others.
 func (p Provider) install(ctx context.Context, task *plan.Task, conn *cluster.Conn) (err error) {
-	if err := setAddress(task.Resource, task.Lab); err != nil {
+	if err := setAddresses(task.Resource, task.Lab); err != nil {
 		return err
 	}
 	vip, img := resourceOf(task.Resource), imageOf(task.Resource, task.Lab)
@@ -97,7 +98,7 @@ func (p Provider) forInstall(task *plan.Task, img images.Image) (*install, error
 		}
 		given.Objects.AddSecrets(p.Host.Redactor)
 	}
-	return given.fitted(resourceOf(task.Resource), img)
+	return given.fitted(resourceIn(task.Resource, task.Lab), img)
 }
 
 func (in *install) bundle(roll *rollout.Rollout) (kube.Bundle, error) {
@@ -167,11 +168,11 @@ func (p Provider) uninstall(ctx context.Context, conn *cluster.Conn, roll *rollo
 	}
 	in := conn.Cluster
 	// A kube-vip that was killed has left its address behind.
-	for _, address := range slices.Compact([]string{attr.Address.Get(vip.Computed), vip.apiAddress()}) {
-		if address == "" {
+	for _, address := range slices.Compact(slices.Concat(vip.Addresses, apiAddresses(vip.Resource))) {
+		if !address.IsValid() {
 			continue
 		}
-		if err := p.onEach(ctx, in, in.Nodes(), "ip", "address", "flush", "dev", "eth0", "to", address+"/32"); err != nil {
+		if err := p.onEach(ctx, in, in.Nodes(), "ip", "address", "flush", "to", netip.PrefixFrom(address, address.BitLen()).String()); err != nil {
 			return err
 		}
 	}

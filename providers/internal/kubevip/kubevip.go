@@ -39,7 +39,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 		}
 	}
 	newContent := imageplan.Content(c, img)
-	if err := planAddress(c, in); err != nil || c.Action == plan.Keep {
+	if err := planAddresses(c); err != nil || c.Action == plan.Keep {
 		return err
 	}
 
@@ -67,42 +67,6 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 			return kubevip.NewMover(conn, resourceOf(task.Resource).Install, kube.Name{}).Move(ctx)
 		}),
 	})
-	return nil
-}
-
-// planAddress computes the VIP as far as it is known.
-func planAddress(c *plan.Change, in cluster.Cluster) error {
-	if c.Hypothetical && !c.New() && !address.IsSet(c.Planned.Args) && !address.IsSet(c.Prior.Args) {
-		return nil // it keeps the supposed one
-	}
-	attr.Address.SetUnknown(c.Planned.Computed)
-	attr.APIAddress.SetUnknown(c.Planned.Computed)
-	if !servesAPI(c.Planned.Args) {
-		attr.APIAddress.Set(c.Planned.Computed, "")
-	}
-	chosen, known := address.Lookup(c.Planned.Args)
-	if known {
-		attr.Address.Set(c.Planned.Computed, chosen)
-	}
-	if in.ID == "" || c.Hypothetical || !known && address.IsSet(c.Planned.Args) {
-		return nil
-	}
-	return setAddress(c.Planned, c.Lab)
-}
-
-func setAddress(r *plan.Resource, in *plan.Lab) error {
-	subnet := attr.Subnet.Get(in.Get(r.Args.Home()).Computed)
-	vip, err := chooseAddress(subnet, address.Get(r.Args))
-	if err != nil {
-		return err
-	}
-	attr.Address.Set(r.Computed, vip)
-	switch vipMode.Get(r.Args) {
-	case controlPlaneMode:
-		attr.APIAddress.Set(r.Computed, vip)
-	case bothModes:
-		attr.APIAddress.Set(r.Computed, secondAddress(subnet, vip))
-	}
 	return nil
 }
 

@@ -10,11 +10,11 @@ import (
 type layout struct {
 	static bool
 	// app is the pods' namespace and their [kube.NameLabel].
-	app                     kube.Name
-	apiLease, servicesLease string
-	class, access           string
-	checksAPI               bool
-	unmodelled              string
+	app                         kube.Name
+	apiLease, servicesLease     string
+	class, access               string
+	checksAPI, ignoresEndpoints bool
+	unmodelled                  string
 }
 
 var (
@@ -25,8 +25,9 @@ var (
 	class     = schema.String("load_balancer_class", "The class of the Services that it takes.")
 	apiAccess = schema.Enum("api_access", "How it reaches the API server.", ownNode, byKubeconfig, byClusterIP, byEnv)
 
-	checksAPI  = schema.Bool("checks_api", "Whether a health check may stop it when the API server stalls.")
-	unmodelled = schema.String("unmodelled", "A setting that the models do not cover, or empty.")
+	checksAPI        = schema.Bool("checks_api", "Whether a health check may stop it when the API server stalls.")
+	unmodelled       = schema.String("unmodelled", "A setting that the models do not cover, or empty.")
+	ignoresEndpoints = schema.Bool("ignores_endpoints", "Whether a setting lets a node without an endpoint advertise a Service under BGP.")
 )
 
 const asDaemonSet, asStaticPod = "daemonset", "static_pod"
@@ -48,6 +49,7 @@ func (l layout) store(computed *schema.Values) {
 	apiAccess.Set(computed, l.access)
 	checksAPI.Set(computed, l.checksAPI)
 	unmodelled.Set(computed, l.unmodelled)
+	ignoresEndpoints.Set(computed, l.ignoresEndpoints)
 }
 
 func layoutOf(r *plan.Resource) (layout, bool) {
@@ -56,7 +58,7 @@ func layoutOf(r *plan.Resource) (layout, bool) {
 	return layout{
 		static: kind == asStaticPod, app: kube.Name{Namespace: namespace.Get(r.Computed), Name: appName.Get(r.Computed)},
 		apiLease: names[controlPlaneMode], servicesLease: names[servicesMode], class: class.Get(r.Computed), access: apiAccess.Get(r.Computed),
-		checksAPI: checksAPI.Get(r.Computed), unmodelled: unmodelled.Get(r.Computed),
+		checksAPI: checksAPI.Get(r.Computed), unmodelled: unmodelled.Get(r.Computed), ignoresEndpoints: ignoresEndpoints.Get(r.Computed),
 	}, ok
 }
 

@@ -100,8 +100,12 @@ func (s *source) checkRoles(args *schema.Values, home cluster.Cluster) (diags hc
 			"The DaemonSet also runs on %s, where no API server would answer. Give it an affinity for control planes, or set nodes.", phrase.And(phrase.Quoted(workers))))
 	}
 	if n := len(home.ControlPlanes()); n < 3 && (servesAPI(args) || len(workers) == 0 && !args.Given(vipNodes)) {
+		lost := "no other node can take the Lease"
+		if forAPI, forServices := s.settings.elections(args); !forAPI && !forServices {
+			lost = "no API server answers"
+		}
 		diags = append(diags, args.Warnf(vipMode, "Too few control planes for a failover",
-			"%s has %s, so etcd stops when one is lost, and no other node can take the Lease. Set control_planes = 3.", home.Addr, phrase.Count(n, "control plane")))
+			"%s has %s, so etcd stops when one is lost, and %s. Set control_planes = 3.", home.Addr, phrase.Count(n, "control plane"), lost))
 	}
 	return diags
 }

@@ -3,7 +3,6 @@ package kubevip
 import (
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -14,6 +13,8 @@ import (
 	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
+	"vlab/providers/internal/peering"
+	"vlab/providers/internal/vipaddress"
 	"vlab/schema"
 )
 
@@ -33,14 +34,11 @@ var (
 	version = schema.String("version", "The release of kube-vip, such as `v0.8.9`, for an image whose tag does not tell.").Check(checkVersion)
 	vipMode = schema.Enum("mode", "What kube-vip gives a VIP: Services, the API server, or both from one install.", servicesMode, controlPlaneMode, bothModes).
 		Default(servicesMode).Replaces()
-	election  = schema.Enum("election", "Whether all Services share one Lease, or each has its own.", "global", perServiceElection).Default("global")
+	election  = schema.Enum("election", "Whether all Services share one Lease, or each has its own. With `bgp`, `global` means none: all nodes advertise.", "global", perServiceElection).Default("global")
 	vipNodes  = schema.Strings("nodes", "The nodes that run kube-vip. The default is all workers, or all control planes if it serves the API server. With `from`, it is those that the file selects and tolerates.")
-	vipHolder = schema.String("holder", "The node that has the VIP when a run starts. The default is the last of `nodes`.")
-	address   = schema.String("address", "The VIP, inside the cluster's subnet. The default is the subnet's last address less five. "+
-		"In the mode `both` it is that of Services.").
-		Late().Check(checkAddress)
-	env = schema.Map("env", "More environment variables for kube-vip. Those that have an argument here are refused.", schema.String).
-		Late().Secret().Check(checkEnv)
+	vipHolder = schema.String("holder", "The node that has the VIP when a run starts, and the default target of faults. The default is the last of `nodes`.")
+	env       = schema.Map("env", "More environment variables for kube-vip. Those that have an argument here are refused.", schema.String).
+			Late().Secret().Check(checkEnv)
 	from = attr.From("Your own manifest, as a path or as text, or a chart block. It replaces the defaults of " +
 		"`mode`, `election`, `image`, `nodes` and the timers. Its text is never stored.")
 
@@ -53,15 +51,18 @@ var (
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: attr.KubeVIPType,
-		Doc:  "kube-vip in ARP mode, for Services, for the API server or for both. Changing `holder` or `nodes` only relabels nodes. Any other change reinstalls kube-vip.",
-		Args: schema.Block{Attrs: []schema.Field{
-			inCluster, vipMode, election, image, version, vipNodes, vipHolder,
-			leaseDuration, renewDeadline, retryPeriod, arpInterval, address, env, from,
-		}},
-		Computed: schema.Block{Attrs: []schema.Field{
-			attr.Address, attr.APIAddress, attr.ImageSource, attr.Content, attr.Rendered, releaseName,
-			runsAs, namespace, appName, leases, class, apiAccess, checksAPI, unmodelled, objects, staticPod,
-		}},
+		Doc: "kube-vip in ARP mode or under BGP, for Services, for the API server or for both. In the mode `both`, `address` is that of Services. " +
+			"Changing `holder` or `nodes` only relabels nodes. Any other change reinstalls kube-vip.",
+		Args: schema.Block{
+			Attrs: slices.Concat(
+				[]schema.Field{inCluster, vipMode, election, image, version, vipNodes, vipHolder, leaseDuration, renewDeadline, retryPeriod, arpInterval},
+				vipaddress.Args(), []schema.Field{env, from}),
+			Blocks: []*schema.Nested{peering.Block},
+		},
+		Computed: schema.Block{Attrs: append(vipaddress.Computed(),
+			attr.APIAddress, apiIPv6Address, attr.ImageSource, attr.Content, attr.Rendered, releaseName,
+			runsAs, namespace, appName, leases, class, apiAccess, checksAPI, unmodelled, ignoresEndpoints, bfdMultiplier, objects, staticPod,
+		)},
 	}
 }
 
@@ -70,13 +71,6 @@ func checkImage(c schema.Choice) error {
 		return nil
 	}
 	return images.CheckRef(c.Text)
-}
-
-func checkAddress(s string) error {
-	if ip, err := netip.ParseAddr(s); err != nil || !ip.Is4() {
-		return fmt.Errorf("%q is not an IPv4 address", s)
-	}
-	return nil
 }
 
 func checkEnv(vars map[string]string) error {
@@ -116,6 +110,7 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		return hcl.Diagnostics{unfit(err)}
 	}
 	slices.Concat(s.others, s.unused).AddSecrets(p.Host.Redactor) // those that an object carries as text
+	s.settings.addPasswords(p.Host.Redactor)
 	// The user has not written the built-in manifest.
 	unfitSource := func(err error) *hcl.Diagnostic {
 		if from.IsSet(r.Args) {
@@ -123,11 +118,15 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		}
 		return unfit(err)
 	}
+	diags := vipaddress.Check(r, planned)
 	if err := s.complete(r, planned); err != nil {
-		return hcl.Diagnostics{unfitSource(err)}
+		return append(diags, unfitSource(err))
 	}
 	home := planned.Get(r.Args.Home())
-	diags := append(checkTimers(r.Args), s.checkNodes(r.Args, home)...)
+	diags = slices.Concat(diags, s.checkTimers(r.Args), s.checkNodes(r.Args, home))
+	if peering.In(r.Args) {
+		diags = append(diags, s.checkSession(r, planned)...)
+	}
 	if election.Get(r.Args) == perServiceElection && !servesServices(r.Args) {
 		diags = append(diags, r.Args.Errorf(election, "No Services to elect for", "The API server has one VIP and one Lease. Remove election."))
 	}
@@ -137,7 +136,7 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 				`%s is already in %s, and a cluster can have one. Give each its own cluster, or set mode = "both" on one.`, other.Addr, home.Addr))
 		}
 	}
-	in, err := s.fit(resourceOf(r), imageOf(r, planned))
+	in, err := s.fit(resourceIn(r, planned), imageOf(r, planned))
 	if err != nil {
 		return append(diags, unfitSource(err))
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,7 +79,7 @@ type option struct {
 
 func options() []option {
 	return []option{
-		{"vip_arp", "arp", true}, {"bgp_enable", "bgp", true}, {"vip_routingtable", "table", true}, {"vip_wireguard", "wireguard", true},
+		{arpEnable, "arp", true}, {bgpEnable, "bgp", true}, {"vip_routingtable", "table", true}, {"vip_wireguard", "wireguard", true},
 		{apiEnable, "controlplane", true}, {servicesEnable, "services", true}, {servicesElection, "servicesElection", true},
 		{"vip_ddns", "ddns", true}, {"cp_detect", "autodetectcp", true}, {loadBalancing, "enableLoadBalancer", true},
 		{preserve, "preserveVipOnLeadershipLoss", true}, {debounceFlag, "debounceTime", false},
@@ -90,6 +89,10 @@ func options() []option {
 		{"address", "address", false}, {"vip_address", "vip", false}, {"port", "port", false}, {"lb_port", "lbPort", false},
 		{className, "lbClassName", false}, {nodeName, "nodeName", false}, {kubeconfigFile, "k8sConfigPath", false},
 		{electionType, "leaderElectionType", false}, {configFile, "config-file", false},
+		{leaderElection, "leaderElection", true}, {maskVariable, "vipSubnet", false}, {oldMaskVariable, "cidr", false},
+		{holdVariable, "bgpHoldTimer", false}, {keepaliveVariable, "bgpKeepAliveInterval", false}, {healthCheck, "controlPlaneHealthCheckAddress", false},
+		{"bgp_routerid", "bgpRouterID", false}, {"bgp_sourceif", "sourceIF", false}, {"bgp_sourceip", "sourceIP", false},
+		{"annotation", "annotations", false}, {"zebra_enable", "zebra", true}, {peersFlag, "bgppeers", false}, {passwordFlag, "peerPass", false},
 	}
 }
 
@@ -117,8 +120,12 @@ func readFlags(args []string, variables map[string]setting) (map[string]setting,
 		note := func(text string) error {
 			value := expand(text, variables)
 			// Unlike a variable, a flag may be octal or hexadecimal.
-			if n, err := strconv.ParseInt(value.text, 0, 32); err == nil && slices.ContainsFunc(timers(), func(t timer) bool { return t.variable == o.variable }) {
+			if n, err := strconv.ParseInt(value.text, 0, 32); err == nil && isTimer(o.variable) {
 				value.text = strconv.FormatInt(n, 10)
+			}
+			value.secret = value.secret || o.variable == peersFlag || o.variable == passwordFlag
+			if earlier := values[o.variable].text; o.variable == peersFlag && earlier != "" { // that one adds up
+				value.text = earlier + "," + value.text
 			}
 			values[o.variable] = value
 			return nil
@@ -177,11 +184,11 @@ func (s settings) serves(mode string) bool {
 	return mode != servicesMode && s.on(apiEnable) || mode != controlPlaneMode && s.on(servicesEnable)
 }
 
-// checkSupported refuses all but ARP with Kubernetes' election, which is what vlab can observe.
+// checkSupported refuses all but ARP and BGP with Kubernetes' election, which is what vlab can observe.
 func (s settings) checkSupported() error {
-	for _, other := range [][2]string{{"bgp_enable", "BGP"}, {"vip_routingtable", "routing-table"}, {"vip_wireguard", "WireGuard"}} {
+	for _, other := range [][2]string{{"vip_routingtable", "routing-table"}, {"vip_wireguard", "WireGuard"}} {
 		if s.on(other[0]) {
-			return fmt.Errorf("it is in %s mode (%s), and vlab measures ARP mode only", other[1], other[0])
+			return fmt.Errorf("it is in %s mode (%s), and vlab measures ARP and BGP only", other[1], other[0])
 		}
 	}
 	for _, o := range options() {
@@ -189,16 +196,11 @@ func (s settings) checkSupported() error {
 			return cmp.Or(value.unfilled(o.variable), fmt.Errorf("%s is %s, and must be true or false", o.variable, value))
 		}
 	}
-	address, _ := netip.ParseAddr(cmp.Or(s.get("address").text, s.get("vip_address").text))
 	switch {
 	case s.get(configFile).isSet():
 		return errors.New("it takes settings from a config file, which vlab cannot read. Write them as env")
-	case !s.on("vip_arp"):
-		return errors.New("it is not in ARP mode, which is all that vlab measures. Set vip_arp to true")
 	case s.get(electionType).is("etcd"):
 		return errors.New("it holds its election in etcd (" + electionType + "), and vlab watches Kubernetes' Leases only")
-	case s.on(apiEnable) && address.Is6():
-		return errors.New("its VIP is an IPv6 address, and vlab measures IPv4 only")
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func (p Provider) showOverrides(c *plan.Change, img images.Image) error {
 	if err != nil {
 		return err
 	}
-	in, err := given.fitted(resourceOf(c.Planned), img)
+	in, err := given.fitted(resourceIn(c.Planned, c.Lab), img)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"vlab/internal/balancer/kubevip"
 	"vlab/internal/phrase"
+	"vlab/providers/internal/peering"
 	"vlab/schema"
 )
 
@@ -58,6 +60,19 @@ func timers() []timer {
 	}
 }
 
+func isTimer(variable string) bool {
+	return variable == holdVariable || variable == keepaliveVariable || slices.ContainsFunc(timers(), func(t timer) bool { return t.variable == variable })
+}
+
+// uses reports whether a timer has anything to do.
+func (s *source) uses(t timer, args *schema.Values) bool {
+	if t.argument.Name() == arpInterval.Name() {
+		return !peering.In(args)
+	}
+	forAPI, forServices := s.settings.elections(args)
+	return forAPI || forServices
+}
+
 // fixed returns the timer's value if the release takes no setting for it in any of the install's elections, or else zero.
 func (t timer) fixed(release kubevip.Release, args *schema.Values) time.Duration {
 	forAPI, forServices := t.in(release.Fixed(true, false)), t.in(release.Fixed(false, election.Get(args) == perServiceElection))
@@ -93,6 +108,8 @@ func (s *source) completeTimers(args *schema.Values, guessed bool) error {
 	for _, t := range timers() {
 		d, fixed := t.argument.Get(args), t.fixed(release, args)
 		switch value, written := s.settings.lookUp(t.variable); {
+		case !s.uses(t, args):
+			continue
 		case fixed != 0 && d != 0 && d != fixed:
 			return fmt.Errorf("in this mode, kube-vip %s always has %s for %s. Remove that from the block", release.Version, phrase.Duration(fixed), t.argument.Name())
 		case fixed != 0 || d != 0:
@@ -122,8 +139,17 @@ func timersOf(args *schema.Values) kubevip.Timers {
 	return kubevip.Timers{Lease: leaseDuration.Get(args), Renew: renewDeadline.Get(args), Retry: retryPeriod.Get(args), ARP: arpInterval.Get(args)}
 }
 
-// checkTimers refuses timers on which client-go's election panics.
-func checkTimers(args *schema.Values) (diags hcl.Diagnostics) {
+// checkTimers refuses timers that would do nothing, and those on which client-go's election panics.
+func (s *source) checkTimers(args *schema.Values) (diags hcl.Diagnostics) {
+	for _, t := range timers() {
+		if args.Given(t.argument) && !s.uses(t, args) {
+			diags = append(diags, args.Errorf(t.argument, "A timer without effect",
+				"Under BGP, kube-vip sends no ARP, and holds a Lease only under an election. Remove %s: the bgp block has the session's timers.", t.argument.Name()))
+		}
+	}
+	if forAPI, forServices := s.settings.elections(args); !forAPI && !forServices {
+		return diags
+	}
 	// Of the two timers that clash, point at one that is written.
 	clash := func(a, b schema.Field, format string, x, y time.Duration) {
 		if !args.Given(a) {

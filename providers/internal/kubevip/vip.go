@@ -2,14 +2,15 @@ package kubevip
 
 import (
 	"cmp"
-	"net/netip"
 
 	"vlab/internal/balancer"
 	"vlab/internal/balancer/kubevip"
+	"vlab/internal/cluster"
 	"vlab/internal/fault"
 	"vlab/internal/kube"
 	"vlab/plan"
-	"vlab/providers/internal/attr"
+	"vlab/providers/internal/peering"
+	"vlab/providers/internal/vipaddress"
 	"vlab/schema"
 )
 
@@ -20,6 +21,8 @@ func servesServices(args *schema.Values) bool { return vipMode.Get(args) != cont
 type resource struct {
 	*plan.Resource
 	kubevip.Install
+	// router is set only by [resourceIn], under BGP.
+	router *cluster.Router
 }
 
 // resourceOf also reads a state of format 1, whose installs have no layout because all had the built-in one.
@@ -27,6 +30,7 @@ func resourceOf(r *plan.Resource) resource {
 	release, _ := kubevip.ReleaseOf(cmp.Or(releaseName.Get(r.Computed), kubevip.LastRead)) // Check has refused the others
 	in := kubevip.Install{
 		Timers: timersOf(r.Args), Release: release, Nodes: vipNodes.Get(r.Args), Holder: vipHolder.Get(r.Args),
+		BGP: sessionOf(r), Addresses: vipaddress.Of(r), Family: vipaddress.FamilyOf(r),
 		Static: servesAPI(r.Args), App: kube.Name{Namespace: kubevip.Namespace, Name: kubevip.Name},
 		APILease: kubevip.ControlPlaneLease, ServicesLease: kubevip.ServicesLease, PerService: election.Get(r.Args) == perServiceElection,
 	}
@@ -35,15 +39,16 @@ func resourceOf(r *plan.Resource) resource {
 		in.Class, in.AnyAPIServer = l.class, l.access != ownNode
 		in.ChecksAPI, in.Unmodelled = l.checksAPI, l.unmodelled
 	}
-	return resource{r, in}
+	return resource{Resource: r, Install: in}
 }
 
-// apiAddress is empty while a plan does not know it, and if the API server has no VIP.
-func (r resource) apiAddress() string {
-	if !servesServices(r.Args) {
-		return attr.Address.Get(r.Computed)
+// resourceIn is [resourceOf] for one that is to be installed.
+func resourceIn(r *plan.Resource, lab *plan.Lab) resource {
+	vip := resourceOf(r)
+	if vip.BGP != nil {
+		vip.router = peering.RouterOf(r, lab)
 	}
-	return attr.APIAddress.Get(r.Computed)
+	return vip
 }
 
 // Program is what faults call kube-vip's process.
@@ -56,20 +61,32 @@ func (Provider) Faults() []fault.Kind { return kubevip.Faults() }
 func (Provider) VIPs(r *plan.Resource) (all []*balancer.VIP) {
 	vip := resourceOf(r)
 	for _, ofAPI := range []bool{vip.Static, !vip.Static} {
-		in, address := vip.Install, attr.Address.Get(r.Computed)
 		if ofAPI && !servesAPI(r.Args) || !ofAPI && !servesServices(r.Args) {
 			continue
 		}
+		in := vip.Install
 		if in.OfAPI = ofAPI; ofAPI {
-			address = vip.apiAddress()
+			in.Addresses = apiAddresses(r)
 		}
-		in.Address, _ = netip.ParseAddr(address) // a plan may not know it
 		described := in.VIP()
-		if !in.PerService {
-			described.Stranding = "With the global election any node can win the Lease, and under the policy Local one without a replica adds no address. " +
-				`Set election = "per_service" on ` + r.Addr.String() + "."
-		}
+		described.Stranding = vip.stranding()
 		all = append(all, described)
 	}
 	return all
+}
+
+// stranding says how a node without a replica can draw a Service's traffic under the policy Local, if one can.
+func (r resource) stranding() string {
+	switch {
+	case r.PerService:
+	case r.BGP == nil:
+		return "With the global election any node can win the Lease, and under the policy Local one without a replica adds no address. " +
+			`Set election = "per_service" on ` + r.Addr.String() + "."
+	case !r.Release.FollowsEndpoints:
+		return "Before v0.7.0 every node advertises a Service, and under the policy Local one without a replica drops its traffic. Give each node a replica."
+	case ignoresEndpoints.Get(r.Computed):
+		return "With " + leaderElection + " under BGP, a node without a replica can advertise a Service, and under the policy Local it drops the traffic. " +
+			`Remove that variable, or set election = "per_service" on ` + r.Addr.String() + "."
+	}
+	return ""
 }
