@@ -17,8 +17,11 @@ const (
 	NetworkPrefix = "vlab-"
 )
 
-// ProxyModes returns the ways in which kube-proxy can forward Services.
-func ProxyModes() []string { return []string{"iptables", "nftables", "ipvs"} }
+// NoProxy is the mode of a cluster without kube-proxy.
+const NoProxy = "none"
+
+// ProxyModes returns the ways in which kube-proxy can forward Services, and [NoProxy].
+func ProxyModes() []string { return []string{"iptables", "nftables", "ipvs", NoProxy} }
 
 // Cluster is a kind cluster. One that is only planned has no ID, and its nodes have no containers.
 type Cluster struct {
@@ -42,6 +45,9 @@ type Node struct {
 	// Reserved is set if a taint keeps ordinary pods off it.
 	Reserved bool
 }
+
+// HasKubeProxy reports whether the cluster was made with it.
+func (c Cluster) HasKubeProxy() bool { return c.ProxyMode != NoProxy }
 
 // IsControlPlane reports whether a short name is that of a control plane.
 func IsControlPlane(node string) bool { return strings.HasPrefix(node, ControlPlane) }

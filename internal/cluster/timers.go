@@ -59,6 +59,9 @@ func (c Cluster) Timers() Timers {
 		t.Unknown = err.Error()
 		return t
 	}
+	if !c.HasKubeProxy() {
+		patched.Unknown = "the models are for kube-proxy, and the cluster has none"
+	}
 	return patched
 }
 

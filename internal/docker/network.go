@@ -33,6 +33,8 @@ func (c *Client) CreateNetwork(ctx context.Context, spec NetworkSpec) (Subnets, 
 	}
 	if spec.NoMasquerade {
 		args = append(args, "--opt", "com.docker.network.bridge.enable_ip_masquerade=false")
+		// From Docker 28, a packet for one of the containers is otherwise dropped on any other bridge that it crosses. Older ones ignore the options.
+		args = append(args, "--opt", "com.docker.network.bridge.gateway_mode_ipv4=routed", "--opt", "com.docker.network.bridge.gateway_mode_ipv6=routed")
 	}
 	// Hosts behind a tunnel lower the default bridge's MTU, and new networks do not inherit it.
 	const mtuOption = "com.docker.network.driver.mtu"
@@ -40,7 +42,7 @@ func (c *Client) CreateNetwork(ctx context.Context, spec NetworkSpec) (Subnets, 
 		args = append(args, "--opt", mtuOption+"="+mtu)
 	}
 	if err := c.run(ctx, append(args, spec.Name)...); spec.IPv6 && says(err, "ipv6", "ip6tables", "address family not supported") {
-		return Subnets{}, fmt.Errorf("cannot make a network with IPv6: %w. %s", err, IPv6Advice)
+		return Subnets{}, fmt.Errorf("cannot make a network with IPv6: %w. %s", err, ipv6Advice)
 	} else if err != nil {
 		return Subnets{}, err
 	}
@@ -51,8 +53,8 @@ func (c *Client) CreateNetwork(ctx context.Context, spec NetworkSpec) (Subnets, 
 	return network.Subnets, err
 }
 
-// IPv6Advice says what to do where containers get no IPv6.
-const IPv6Advice = "Docker's machine needs a kernel with IPv6 and ip6tables: boot it without ipv6.disable=1, and load the modules ip6_tables and ip6table_nat. " +
+// ipv6Advice says what to do where containers get no IPv6.
+const ipv6Advice = "Docker's machine needs a kernel with IPv6 and ip6tables: boot it without ipv6.disable=1, and load the modules ip6_tables and ip6table_nat. " +
 	"It needs no IPv6 uplink"
 
 // uniqueLocalSubnet has the 40 random bits by which RFC 4193 keeps networks apart.

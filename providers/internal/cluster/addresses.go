@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 
@@ -73,4 +75,24 @@ func loopback(family cluster.Family) string {
 		return netip.IPv6Loopback().String()
 	}
 	return "127.0.0.1"
+}
+
+// apiLoopback prefers IPv4, which more hosts can forward. An API server listens in both families, and kind's load balancer in one.
+func apiLoopback(c resource) string {
+	if len(c.ControlPlanes()) > 1 {
+		return loopback(c.Family)
+	}
+	return loopback(cluster.IPv4)
+}
+
+// checkLoopback refuses a cluster whose ports the host could not publish.
+func checkLoopback(ctx context.Context, c resource) error {
+	if c.Family != cluster.IPv6 || len(c.ControlPlanes()) == 1 && len(port.All(c.Args)) == 0 {
+		return nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(loopback(c.Family), "0"))
+	if err != nil {
+		return fmt.Errorf(`this host has no IPv6 loopback address for the cluster's ports: %w. Set the sysctl net.ipv6.conf.lo.disable_ipv6 to 0, or ip_family to "dual"`, err)
+	}
+	return listener.Close()
 }

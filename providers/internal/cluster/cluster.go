@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
+	"sigs.k8s.io/kind/pkg/cluster/constants"
 
 	"vlab/internal/cluster"
 	"vlab/internal/host"
@@ -63,8 +64,9 @@ func (p Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
 	}
 	if chosen, ok := name.Lookup(r.Args); ok {
 		realName.Set(r.Computed, chosen)
+		noteAPIHost(resourceOf(r))
 	}
-	return append(diags, p.readMounts(r)...)
+	return slices.Concat(diags, checkSubnets(resourceOf(r)), p.readMounts(r))
 }
 
 // numbered names n nodes as kind does: "worker", "worker2" and so on.
@@ -83,6 +85,17 @@ func kindName(c resource) string {
 	return cmp.Or(name.Get(c.Args), "vlab-"+phrase.Slug(c.Addr.Short(), "lab")+"-"+c.ID[:8])
 }
 
+// noteAPIHost sets the name of kind's endpoint, once that of the cluster is known.
+func noteAPIHost(c resource) {
+	role := cluster.ControlPlane
+	if len(c.ControlPlanes()) > 1 {
+		role = constants.ExternalLoadBalancerNodeRoleValue
+	}
+	if prefix, known := realName.Lookup(c.Computed); known {
+		apiHost.Set(c.Computed, prefix+"-"+role)
+	}
+}
+
 // Plan implements [plan.Provider].
 func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	planned := resourceOf(c.Planned)
@@ -99,6 +112,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		return nil
 	}
 	kubeconfig.Set(c.Planned.Computed, p.Host.Kubeconfig(planned.Cluster)) // the lab's folder may have moved
+	noteAPIHost(planned)
 	if c.Action != plan.Update {
 		return nil
 	}

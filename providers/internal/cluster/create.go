@@ -28,6 +28,10 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 			kindName(c), kindName(c)+"-2")
 	}
 
+	if err := checkLoopback(ctx, c); err != nil {
+		return err
+	}
+
 	task.Doing("getting " + nodeImage.Get(c.Args))
 	image, err := p.Host.Images.Resolve(ctx, images.Image{Kind: images.Ref, Source: nodeImage.Get(c.Args)})
 	if err != nil {
@@ -44,6 +48,9 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	if err != nil {
 		return err
 	}
+	if err := checkApart(c, subnets); err != nil {
+		return err
+	}
 	path := p.Host.Kubeconfig(c.Cluster)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -54,6 +61,7 @@ func (p Provider) create(ctx context.Context, task *plan.Task) error {
 	}
 	engine.Set(c.Computed, info.ID)
 	realName.Set(c.Computed, kindName(c))
+	noteAPIHost(c)
 	kubeconfig.Set(c.Computed, path)
 	noteSubnets(c, subnets)
 	attr.Containers.Set(c.Computed, containers(c))
@@ -112,9 +120,14 @@ func (p Provider) kindConfig(c resource) *v1alpha4.Cluster {
 		Name:         kindName(c),
 		FeatureGates: featureGates.Get(c.Args),
 		Networking: v1alpha4.Networking{
-			IPFamily:      v1alpha4.ClusterIPFamily(c.Family),
-			KubeProxyMode: v1alpha4.ProxyMode(c.ProxyMode),
+			IPFamily:          v1alpha4.ClusterIPFamily(c.Family),
+			KubeProxyMode:     v1alpha4.ProxyMode(c.ProxyMode),
+			DisableDefaultCNI: attr.CNI.Get(c.Args) == attr.NoCNI,
+			PodSubnet:         podSubnet.Get(c.Args),
+			ServiceSubnet:     serviceSubnet.Get(c.Args),
+			APIServerAddress:  apiLoopback(c),
 		},
+		ContainerdConfigPatches: containerdPatches.Get(c.Args),
 	}
 	if config.Networking.KubeProxyMode == v1alpha4.IPVSProxyMode {
 		config.KubeadmConfigPatches = []string{strictARP}

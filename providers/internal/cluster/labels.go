@@ -31,7 +31,11 @@ func (p Provider) settle(ctx context.Context, c resource) error {
 		return err
 	}
 	defer conn.Close()
-	if err := wait.Until(ctx, 3*time.Minute, "the nodes", conn.NodesReady); err != nil {
+	ready := conn.NodesReady
+	if attr.CNI.Get(c.Args) == attr.NoCNI {
+		ready = conn.NodesJoined
+	}
+	if err := wait.Until(ctx, 3*time.Minute, "the nodes", ready); err != nil {
 		return err
 	}
 	for _, node := range c.Nodes() {

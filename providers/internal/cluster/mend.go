@@ -80,6 +80,12 @@ func (p Provider) start(ctx context.Context, c resource, doing func(string)) (st
 	if err != nil {
 		return nil, err
 	}
+	// A router that was started before the nodes has the address of one. Its own step starts it again.
+	if router := c.RouterContainer(); slices.ContainsFunc(found.containers, func(node docker.Container) bool { return overlap(found.addresses[router], home(c, node.Name)) }) {
+		if err := p.Host.Docker.Stop(ctx, router); err != nil {
+			return nil, err
+		}
+	}
 	displaced := found.displaced(c)
 	if len(displaced) > 0 {
 		doing("stopping the nodes that have new addresses")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/BurntSushi/toml"
 	"github.com/moby/patternmatcher"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -29,6 +30,13 @@ var (
 	nodeImage    = attr.NodeImage.Check(images.CheckRef)
 	featureGates = schema.Map("feature_gates", "Feature gates for all Kubernetes components.", schema.Bool).Replaces()
 	patches      = attr.KubeadmPatches.Check(checkPatches)
+
+	podSubnet = schema.String("pod_subnet", "The subnet of the pods; with both families, two with a comma between them. "+
+		"The default is `10.244.0.0/16` and `fd00:10:244::/56`.").Replaces().Check(checkSubnetList)
+	serviceSubnet = schema.String("service_subnet", "The subnet of the Services; with both families, two with a comma between them. "+
+		"The default is `10.96.0.0/16` and `fd00:10:96::/112`.").Replaces().Check(checkSubnetList)
+	containerdPatches = schema.Strings("containerd_patches", "Merge patches for containerd's configuration, as TOML with no `version`.").
+				Replaces().Secret().Check(checkContainerdPatches)
 
 	zone   = schema.String("zone", "The node's zone. Without one, the node is a zone of its own, named like the node.").Check(checkZone)
 	labels = attr.Labels.Check(checkLabels)
@@ -55,6 +63,7 @@ var (
 
 	realName   = schema.String("name", "The name of the kind cluster.")
 	addresses  = schema.Map("addresses", "The IP address of each node. With both families, it is that of IPv4.", schema.String)
+	apiHost    = schema.String("api_host", "The host name by which nodes reach the API server, on port 6443, with no Service. A plan knows it if `name` is set.")
 	engine     = schema.String("engine", "The ID of the Docker engine that has the cluster.")
 	kubeconfig = schema.String("kubeconfig", "The path of the cluster's kubeconfig.")
 
@@ -71,11 +80,13 @@ func (Provider) Type() *schema.Type {
 		Name: attr.ClusterType,
 		Doc:  "A kind cluster on a Docker network of its own.",
 		Args: schema.Block{
-			Attrs:  []schema.Field{name, workers, controlPlanes, nodeImage, attr.Family, attr.ProxyMode, featureGates, patches},
+			Attrs: []schema.Field{
+				name, workers, controlPlanes, nodeImage, attr.Family, attr.CNI, attr.ProxyMode, podSubnet, serviceSubnet, featureGates, patches, containerdPatches,
+			},
 			Blocks: []*schema.Nested{worker, port, mount},
 		},
 		Computed: schema.Block{Attrs: []schema.Field{
-			realName, kubeconfig, attr.Nodes, attr.Zones, attr.Containers, addresses, ipv6Addresses, attr.Subnet, ipv6Subnet, engine, attr.NodeContent, mountContents,
+			realName, kubeconfig, apiHost, attr.Nodes, attr.Zones, attr.Containers, addresses, ipv6Addresses, attr.Subnet, ipv6Subnet, engine, attr.NodeContent, mountContents,
 		}},
 	}
 }
@@ -137,6 +148,20 @@ func checkPatches(list []string) error {
 			return fmt.Errorf("patch %d needs a kind, such as ClusterConfiguration", i+1)
 		case head.APIVersion != "":
 			return fmt.Errorf("remove apiVersion from patch %d: kind silently skips a patch whose version is not the node image's", i+1)
+		}
+	}
+	return nil
+}
+
+// checkContainerdPatches quotes nothing, for a patch may have a registry's password.
+func checkContainerdPatches(list []string) error {
+	for i, patch := range list {
+		keys, err := toml.Decode(patch, &struct{}{})
+		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
+			return fmt.Errorf("patch %d is not TOML at its line %d", i+1, syntax.Position.Line)
+		}
+		if keys.IsDefined("version") {
+			return fmt.Errorf("remove version from patch %d: kind silently skips a patch whose version is not the node image's", i+1)
 		}
 	}
 	return nil
