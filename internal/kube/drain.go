@@ -34,7 +34,7 @@ func (c *Client) setUnschedulable(ctx context.Context, node string, value bool) 
 
 // Drain cordons a node, evicts its pods and returns once they are gone. An eviction that a
 // disruption budget forbids is tried again until the limit; the error is then a [wait.Timeout].
-// It takes the pods that kubectl would with --ignore-daemonsets, --delete-emptydir-data and --force.
+// It takes the pods that kubectl would with --ignore-daemonsets, --delete-emptydir-data and --force, but for vlab's clients.
 func (c *Client) Drain(ctx context.Context, node string, limit time.Duration) error {
 	if err := c.Cordon(ctx, node); err != nil {
 		return err
@@ -64,7 +64,7 @@ func (c *Client) evictable(ctx context.Context, node string) ([]corev1.Pod, erro
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
 		owner := metav1.GetControllerOf(&pod)
-		return static || owner != nil && owner.Kind == "DaemonSet"
+		return static || IsClient(&pod) || owner != nil && owner.Kind == "DaemonSet"
 	}), nil
 }
 

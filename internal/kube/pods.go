@@ -26,9 +26,23 @@ func PodReady(pod *corev1.Pod) bool {
 	})
 }
 
-// Restarts counts the restarts of a pod's containers.
+// statuses returns those of all containers of a pod, in the order in which they start.
+func statuses(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
+// lasting returns the statuses of the containers that are meant to keep running. A sidecar may be an init container.
+func lasting(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.DeleteFunc(statuses(pod), func(status corev1.ContainerStatus) bool {
+		return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool {
+			return c.Name == status.Name && ValueOf(c.RestartPolicy) != corev1.ContainerRestartPolicyAlways
+		})
+	})
+}
+
+// Restarts counts the restarts of a pod's containers and sidecars.
 func Restarts(pod *corev1.Pod) (n int) {
-	for _, status := range pod.Status.ContainerStatuses {
+	for _, status := range lasting(pod) {
 		n += int(status.RestartCount)
 	}
 	return n
@@ -37,7 +51,7 @@ func Restarts(pod *corev1.Pod) (n int) {
 // ContainerIDs returns the runtime's ID for a pod's container of that name if it runs, or without a name for each that does.
 // A sidecar may be an init container.
 func ContainerIDs(pod *corev1.Pod, name string) (ids []string) {
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+	for _, status := range statuses(pod) {
 		if _, id, ok := strings.Cut(status.ContainerID, "://"); ok && status.State.Running != nil && cmp.Or(name, status.Name) == status.Name {
 			ids = append(ids, id)
 		}
@@ -60,28 +74,37 @@ func PodState(pod *corev1.Pod) string {
 	if pod.DeletionTimestamp != nil {
 		return "Terminating"
 	}
-	for _, status := range pod.Status.ContainerStatuses {
-		if waiting := status.State.Waiting; waiting != nil {
-			return waiting.Reason
-		}
-		if terminated := status.State.Terminated; terminated != nil {
-			return terminated.Reason
-		}
+	switch state := stuck(pod).State; {
+	case state.Waiting != nil:
+		return state.Waiting.Reason
+	case state.Terminated != nil:
+		return state.Terminated.Reason
 	}
 	return string(pod.Status.Phase)
+}
+
+// stuck returns the status of a pod's first container that neither runs nor has initialised it, or the zero status.
+func stuck(pod *corev1.Pod) corev1.ContainerStatus {
+	for i, status := range statuses(pod) {
+		done := i < len(pod.Status.InitContainerStatuses) && status.State.Terminated != nil && status.State.Terminated.ExitCode == 0
+		if status.State.Running == nil && !done {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{}
 }
 
 // Broken reports whether a pod has failed in a way that waiting will not mend.
 func Broken(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && (Restarts(pod) >= 2 || slices.Contains([]string{
-		"CrashLoopBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "RunContainerError",
+		"CrashLoopBackOff", "ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError", "RunContainerError",
 	}, PodState(pod)))
 }
 
 // BackingOff reports whether a container of a pod has ended, and the kubelet is yet to start it again.
 func BackingOff(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning &&
-		slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 && c.State.Running == nil })
+		slices.ContainsFunc(lasting(pod), func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 && c.State.Running == nil })
 }
 
 // LogLine is one line of a container's output.
@@ -93,6 +116,14 @@ type LogLine struct {
 // Logs returns up to the last lines of a pod's output, from before its last restart too. Logs only
 // ever explain something else, so a kubelet that does not answer yields a line that says so.
 func (c *Client) Logs(ctx context.Context, pod *corev1.Pod, lines int) []LogLine {
+	return c.logs(ctx, pod, "", lines)
+}
+
+// logs reads one container, by default the one that kubectl would.
+func (c *Client) logs(ctx context.Context, pod *corev1.Pod, container string, lines int) []LogLine {
+	if len(pod.Spec.Containers) > 0 {
+		container = cmp.Or(container, pod.Annotations["kubectl.kubernetes.io/default-container"], pod.Spec.Containers[0].Name)
+	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	var log []LogLine
@@ -100,7 +131,7 @@ func (c *Client) Logs(ctx context.Context, pod *corev1.Pod, lines int) []LogLine
 		if previous && Restarts(pod) == 0 {
 			continue
 		}
-		options := &corev1.PodLogOptions{Timestamps: true, Previous: previous, TailLines: new(int64(lines))}
+		options := &corev1.PodLogOptions{Container: container, Timestamps: true, Previous: previous, TailLines: new(int64(lines))}
 		text, err := c.Core.Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
 		if err != nil && !previous && len(log) == 0 {
 			return []LogLine{{Text: fmt.Sprintf("(no log: %s)", err)}}
@@ -130,7 +161,11 @@ func (c *Client) Describe(ctx context.Context, view *View, pods []*corev1.Pod) s
 		for _, event := range events[max(len(events)-lines, 0):] {
 			fmt.Fprintf(&b, "\n  event: %s: %s", event.Reason, event.Message)
 		}
-		for _, line := range c.Logs(ctx, pod, lines) {
+		if advice := pullAdvice(pod); advice != "" {
+			fmt.Fprintf(&b, "\n  %s", advice)
+			continue
+		}
+		for _, line := range c.logs(ctx, pod, stuck(pod).Name, lines) {
 			fmt.Fprintf(&b, "\n  log: %s", line.Text)
 		}
 	}
