@@ -23,8 +23,18 @@ type Experiment struct {
 	// VIP is nil if clients use a ClusterIP.
 	VIP      *balancer.VIP
 	Workload workload.Spec
+	// Sidecar, if set, names a container that each replica must have.
+	Sidecar string
+	// Injected has the full names of the images that the nodes were given for containers which admission adds.
+	Injected []string
 	Clients  Clients
 	Scenario Scenario
+}
+
+// Meshed reports whether something other than kube-proxy may carry the requests. A plan cannot see a mesh, only pods
+// that are open to one.
+func (e Experiment) Meshed() bool {
+	return e.Clients.Pods != nil || e.Sidecar != "" || len(e.Workload.Labels)+len(e.Workload.Annotations) > 0
 }
 
 // Clients is the load.
@@ -36,9 +46,28 @@ type Clients struct {
 	Nodes []string
 	// ByName has each new connection look the Service up in cluster DNS.
 	ByName bool
+	// Pods is nil unless each client has a pod on its node.
+	Pods *Pods
 }
 
-// ClientNames has the cell's own clients, and behind them the [record.Newcomer] if those are pooled. With a VIP in each
+// Node returns that of the i-th client, which must not be outside. Its twin for IPv6 has the same.
+func (c Clients) Node(i int) string {
+	perFamily := c.Count
+	if c.Pooled {
+		perFamily++
+	}
+	return c.Nodes[i%perFamily%len(c.Nodes)]
+}
+
+// Pods is what the clients' pods look like.
+type Pods struct {
+	Namespace, ServiceAccount string
+	Labels, Annotations       map[string]string
+	// Sidecar, if set, names a container that admission must add to each.
+	Sidecar string
+}
+
+// ClientNames has the cell's own clients, and behind them the [record.Newcomer] if those are pooled. With an address in each
 // family, all come once more for IPv6.
 func (e Experiment) ClientNames() []string {
 	names := make([]string, e.Clients.Count)
@@ -48,7 +77,7 @@ func (e Experiment) ClientNames() []string {
 	if e.Clients.Pooled {
 		names = append(names, record.Newcomer)
 	}
-	if e.dualStack() {
+	if e.dualStack() || e.VIP == nil && e.Workload.Deployed() && e.Cluster.Family == cluster.Dual {
 		for _, name := range names {
 			names = append(names, name+record.IPv6Suffix)
 		}
@@ -73,13 +102,12 @@ func (e Experiment) Outline() record.Run {
 
 // zones returns where clients and replicas are, or nil if answers cannot be placed in a zone.
 func (e Experiment) zones() *record.Zones {
-	nodes := e.Clients.Nodes
-	if len(nodes) == 0 || !e.Workload.OwnServer() {
+	if len(e.Clients.Nodes) == 0 || !e.Workload.OwnServer() {
 		return nil
 	}
 	zones := &record.Zones{Clients: map[string]string{}, Nodes: map[string]string{}}
 	for i, name := range e.ClientNames() {
-		zones.Clients[name] = e.Cluster.Zone(nodes[i%len(nodes)])
+		zones.Clients[name] = e.Cluster.Zone(e.Clients.Node(i))
 	}
 	for _, node := range e.Cluster.Members {
 		zones.Nodes[node.Container] = node.Zone

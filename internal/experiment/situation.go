@@ -30,6 +30,8 @@ func (e Experiment) Predict() {
 				f.Expected = f.Expected.Unbanded("the models are for one fault at a time")
 			case s.Repeat > 1 && f.Rounds == nil:
 				f.Expected = f.Expected.Unbanded("the models are for a fault that does not flap")
+			case e.Meshed():
+				f.Expected = f.Expected.Unbanded("the models are for kube-proxy alone, and these pods may be in a mesh")
 			case e.VIP != nil && e.VIP.Unmodelled != "":
 				f.Expected = f.Expected.Unbanded("the models are for " + e.VIP.Program + " without " + e.VIP.Unmodelled)
 			}

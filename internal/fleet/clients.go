@@ -11,10 +11,13 @@ import (
 	"vlab/internal/record"
 )
 
-// startClient launches the i-th client.
+// startClient launches the i-th client, unless that is left to [Fleet.EnterPods].
 func (f *Fleet) startClient(ctx context.Context, i int, name string) (*remote, error) {
-	if nodes := f.e.Clients.Nodes; len(nodes) > 0 {
-		return f.launch(ctx, name, docker.Spec{Beside: f.e.Cluster.Container(nodes[i%len(nodes)]), Args: []string{"client"}})
+	switch c := f.e.Clients; {
+	case c.Pods != nil:
+		return nil, nil
+	case len(c.Nodes) > 0:
+		return f.launch(ctx, name, docker.Spec{Beside: f.e.Cluster.Container(c.Node(i)), Args: []string{"client"}})
 	}
 	return f.startOutside(ctx, name)
 }
@@ -47,16 +50,27 @@ func (f *Fleet) Load(ctx context.Context, targets []netip.AddrPort, loadFor func
 	}
 	for i, client := range f.clients {
 		load := loads[f.targetOf(client)]
-		load.Pooled, load.Ports = f.e.Clients.Pooled && !record.IsNewcomer(client.name), agent.SharePorts(0, 1)
-		// Clients on one node share its ports.
-		if nodes := len(f.e.Clients.Nodes); nodes > 0 {
-			load.Ports = agent.SharePorts(i/nodes, (len(f.clients)+nodes-1)/nodes)
-		}
+		load.Pooled, load.Ports = f.e.Clients.Pooled && !record.IsNewcomer(client.name), f.portsOf(i)
 		if _, err := client.call(ctx, agent.Call{Load: &load}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// portsOf returns the source ports of the i-th client. Those in a node's own network share its ports.
+func (f *Fleet) portsOf(i int) *agent.Ports {
+	c := f.e.Clients
+	if len(c.Nodes) == 0 || c.Pods != nil {
+		return agent.SharePorts(0, 1)
+	}
+	var neighbours []int
+	for other := range f.clients {
+		if c.Node(other) == c.Node(i) {
+			neighbours = append(neighbours, other)
+		}
+	}
+	return agent.SharePorts(slices.Index(neighbours, i), len(neighbours))
 }
 
 // TellClients calls each of the cell's own clients, and returns when the last had done its work.

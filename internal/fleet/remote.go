@@ -25,7 +25,8 @@ type remote struct {
 	gone chan struct{}
 	err  error
 	// doomed is set if its end is expected.
-	doomed atomic.Bool
+	doomed  atomic.Bool
+	answers answers
 
 	writing sync.Mutex
 	mu      sync.Mutex
@@ -47,6 +48,7 @@ func newRemote(name string, container *docker.Attached, see func(from string, m 
 				return
 			}
 			if m.Reply == nil {
+				r.answers.see(m)
 				see(name, m)
 			} else {
 				r.deliver(*m.Reply)

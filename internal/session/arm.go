@@ -22,19 +22,24 @@ func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, 
 	env, pooled := s.env(at), s.e.Clients.Pooled
 	for try := 1; ; try++ {
 		// A fault on a replica that gets no request would prove nothing.
+		var blind bool
 		if (pooled || s.workload.Selective()) && (f.OfReplicas || f.Expected.Removes) {
 			var err error
 			if env.InUse, err = s.replicasInUse(ctx, alone); err != nil {
 				return nil, err
 			}
+			blind = len(env.InUse) == 0 && s.e.Clients.Pods != nil && alone && (pooled || f.OfReplicas)
 		}
 		injection, err := f.Ready(ctx, env)
+		if err == nil && blind {
+			err = env.CheckBlind(injection)
+		}
 		if err != nil {
 			return nil, err
 		}
 		if !pooled || !alone || !env.Misses(injection) || try == tries {
 			for _, pod := range injection.Pods {
-				s.hit.Store(pod.UID, true)
+				s.noteHit(pod)
 			}
 			return injection, nil
 		}
@@ -54,5 +59,9 @@ func (s *session) replicasInUse(ctx context.Context, alone bool) (map[string]boo
 	if err != nil {
 		return nil, err
 	}
-	return s.agents.ReplicasInUse(ctx)
+	inUse, err := s.agents.ReplicasInUse(ctx)
+	if err == nil && len(inUse) == 0 && s.e.Clients.Pods != nil { // a proxy makes connections of its own
+		inUse = answeringReplicas(s.agents.Answering(), s.workload.Pods())
+	}
+	return inUse, err
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 
 	"vlab/internal/agent"
 	"vlab/internal/balancer"
@@ -36,8 +37,11 @@ type session struct {
 	workload *workload.Workload
 	// driver is nil without a VIP.
 	driver balancer.Driver
-	// hit has the UID of each pod in a [fault.Injection].
+	// hit has the UID of each pod in a [fault.Injection], and of its Deployment.
 	hit sync.Map
+	// targets has where the clients connect, and clients their pods if they have any, as those were when they became ready.
+	targets []netip.AddrPort
+	clients []*corev1.Pod
 }
 
 // With sets an experiment up, lends its runner to use, and takes it down again. However use ends,
@@ -65,7 +69,7 @@ func With(ctx context.Context, h *host.Host, e experiment.Experiment, doing func
 		return err
 	}
 	return use(ctx, run.NewRunner(s.e, run.Parts{
-		Cluster: newNodes(s), Workload: s.workload, Balancer: s.driver, Agents: s.agents,
+		Cluster: withPods{newNodes(s)}, Workload: s.workload, Balancer: s.driver, Agents: s.agents,
 		Faults: s, Watches: newWatches(s), Journal: h.Journal(e.Cluster), Monitor: s.monitor,
 	}))
 }
@@ -76,14 +80,27 @@ func (s *session) open(ctx context.Context, doing func(string)) (err error) {
 			return err
 		}
 	}
-	var targets []netip.AddrPort
+	inPods := s.e.Clients.Pods != nil
+	if inPods {
+		if err := s.createClients(ctx); err != nil {
+			return err
+		}
+	}
 	group, starting := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.agents.Start(starting) })
 	group.Go(func() (err error) {
-		targets, err = s.workload.Deploy(starting, s.host.Images)
+		s.targets, err = s.workload.Deploy(starting, s.host.Images)
 		return err
 	})
 	if err := group.Wait(); err != nil {
+		return err
+	}
+	if inPods {
+		if err := s.enterClients(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.checkInjection(); err != nil {
 		return err
 	}
 	s.e.Workload = s.workload.Spec // it has counted a user's replicas
@@ -99,13 +116,13 @@ func (s *session) open(ctx context.Context, doing func(string)) (err error) {
 	if err := s.watchRules(ctx); err != nil {
 		return err
 	}
-	return s.agents.Load(ctx, targets, s.load)
+	return s.agents.Load(ctx, s.targets, s.load)
 }
 
 // load adds to the clients' requests what only the live cluster tells.
 func (s *session) load(ctx context.Context, target netip.AddrPort) (agent.Load, error) {
 	load := s.e.Clients.Load
-	load.Address = target.String()
+	load.Address, load.IPv6 = target.String(), target.Addr().Is6()
 	switch {
 	case s.e.Workload.None:
 		ca, err := kube.CA(s.host.Kubeconfig(s.e.Cluster))
@@ -127,6 +144,11 @@ func (s *session) close(ctx context.Context) error {
 	s.agents.Stop()
 	if err := s.host.Tidy(ctx, s.e.Cluster); err != nil {
 		return err
+	}
+	if s.clients != nil {
+		if err := s.conn.Client.RemoveClients(ctx); err != nil {
+			return err
+		}
 	}
 	if err := s.workload.Remove(ctx); err != nil {
 		return fmt.Errorf("cannot remove the workload: %w", err)

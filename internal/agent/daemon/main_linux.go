@@ -36,7 +36,17 @@ func run(args []string, on host) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
+	if len(args) == 3 && args[0] == agent.RelayRole {
+		conn, err := dialPod(ctx, args[1])
+		if err != nil {
+			return err
+		}
+		return relay(ctx, conn, os.Stdin, os.Stdout)
+	}
 	switch fmt.Sprint(args) {
+	case "[" + agent.PodRole + "]":
+		calmMonitor()
+		return obeyInPod(ctx, podSocket, on.node)
 	case "[serve]":
 		return listenAndServe(ctx, on.listen, agent.Protocol(os.Getenv(agent.ProtocolVariable)), os.Getenv(agent.NodeVariable))
 	case "[client agent]":
@@ -50,6 +60,6 @@ func run(args []string, on host) error {
 		fmt.Println(agent.Version())
 		return nil
 	default:
-		return errors.New("vlab runs this program in containers, with one of: serve, agent, client agent, version")
+		return errors.New("vlab runs this program in containers, with one of: serve, agent, client agent, pod, relay, version")
 	}
 }

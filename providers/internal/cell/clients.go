@@ -20,10 +20,10 @@ import (
 
 var (
 	count = schema.Int("count", "How many clients, each in a container of its own. "+
-		"The default is 3 outside, and on the nodes one for each worker that the faults spare.", 1, 50)
+		"The default is 3 outside, and otherwise one for each worker that the faults spare.", 1, 50)
 	every    = schema.Duration("every", "The time between two requests of one client.").Default(20 * time.Millisecond).Check(between(time.Millisecond, 10*time.Second))
 	timeout  = schema.Duration("timeout", "How long a request may take.").Default(time.Second).Check(between(10*time.Millisecond, 30*time.Second))
-	from     = schema.Enum("from", "Where the clients are. The default is outside with a VIP, and on the nodes without.", outside, onNodes)
+	from     = schema.Enum("from", "Where the clients are. The default is outside with a VIP, and on the nodes without. In pods, a [mesh](mesh.md) or a CNI applies to them.", outside, onNodes, inPods)
 	protocol = schema.Enum("protocol", "What a request is: a GET in HTTP/1.1 or in HTTP/2 without TLS, a gRPC health check, a line over TCP, or a PING to Redis.",
 		string(agent.HTTP), string(agent.H2C), string(agent.GRPC), string(agent.TCP), string(agent.Redis)).Default(string(agent.HTTP))
 	connection = schema.Enum("connection", "Whether each request has a new connection, or connections are kept.", "new", pooled).Default("new")
@@ -33,7 +33,7 @@ var (
 	status     = schema.Int("status", "The status of a GET that succeeds. The default is 200.", 200, 599)
 	clients    = &schema.Nested{Name: "clients", Body: schema.Block{
 		Doc:   "Open-loop clients. They send on schedule and never repeat a request.",
-		Attrs: []schema.Field{count, every, timeout, from, protocol, connection, by, path, headers, status},
+		Attrs: []schema.Field{count, every, timeout, from, protocol, connection, by, path, headers, status, podNamespace, podLabels, podAnnotations, serviceAccount, sidecar},
 	}}
 )
 
@@ -41,6 +41,7 @@ var (
 const (
 	outside = "outside"
 	onNodes = "nodes"
+	inPods  = "pods"
 	pooled  = "pooled"
 	byName  = "name"
 )
@@ -94,7 +95,10 @@ func clientsOf(args *schema.Values, spared []string) experiment.Clients {
 		Protocol: protocolOf(args), Pooled: connection.Get(block) == pooled, Every: every.Get(block), Timeout: timeout.Get(block),
 		Path: path.Get(block), Headers: headers.Get(block), Status: status.Get(block),
 	}}
-	if from.Get(block) == onNodes {
+	switch from.Get(block) {
+	case inPods:
+		c.Nodes, c.Pods = spared, podsOf(block)
+	case onNodes:
 		c.Nodes = spared
 	}
 	return c
@@ -107,14 +111,17 @@ func completeClients(args *schema.Values, vip *balancer.VIP) {
 		fill(from, block, onNodes)
 	}
 	fill(from, block, outside)
-	if from.Get(block) == outside {
+	switch from.Get(block) {
+	case outside:
 		fill(count, block, 3)
+	case inPods:
+		fill(podNamespace, block, serviceNamespace(args))
 	}
 }
 
 func checkClients(args *schema.Values, vip *balancer.VIP) hcl.Diagnostics {
 	block := clients.One(args)
-	diags := checkRequests(args, vip != nil && vip.OfAPI)
+	diags := slices.Concat(checkRequests(args, vip != nil && vip.OfAPI), checkPods(args))
 	switch {
 	case vip == nil && from.Get(block) == outside:
 		return append(diags, block.Errorf(from, "Outside clients need a VIP", "A ClusterIP cannot be reached from outside. Put the cell on a load balancer, or remove from."))
@@ -124,6 +131,8 @@ func checkClients(args *schema.Values, vip *balancer.VIP) hcl.Diagnostics {
 			"Cluster DNS answers only on nodes, and with the ClusterIP. Put the cell on a cluster, or remove by."))
 	case from.Get(block) == onNodes && !vip.OfAPI:
 		return append(diags, block.Warnf(from, "Clients on nodes do not measure a VIP", "They reach it through their own kube-proxy, and never notice the holder's loss."))
+	case from.Get(block) == inPods && !vip.OfAPI:
+		return append(diags, block.Warnf(from, "Clients in pods do not measure a VIP", "Their own node forwards it, so they never notice the holder's loss."))
 	}
 	return diags
 }
@@ -140,6 +149,9 @@ func checkRequests(args *schema.Values, ofAPI bool) (diags hcl.Diagnostics) {
 	switch {
 	case ofAPI && p != agent.HTTP:
 		return append(diags, block.Errorf(protocol, "The API server is asked over HTTPS", "Remove protocol."))
+	case p == agent.Connect && (from.Get(block) == inPods || sidecar.IsSet(workloadBlock.One(args))):
+		return append(diags, block.Errorf(protocol, "A handshake would prove nothing",
+			"With your Service, a request in tcp is the handshake alone, and a mesh's proxy completes that whatever has become of the replicas. Set another protocol."))
 	case p == agent.Connect && connection.Get(block) == pooled:
 		return append(diags, block.Errorf(connection, "Nothing to send on a kept connection",
 			`With your Service, a request in tcp is the handshake alone. Set connection = "new", or another protocol.`))

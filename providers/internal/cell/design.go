@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -51,6 +52,7 @@ func purposeOf(vip *balancer.VIP) string {
 func (p Provider) design(args *schema.Values, env schema.Addr, in *plan.Lab) (e experiment.Experiment, diags hcl.Diagnostics) {
 	e = experiment.Experiment{Environment: env, Cluster: attr.ClusterOf(home(env, in)), VIP: p.vipOf(args, in.Get(env))}
 	e.Router = attr.RouterIn(e.Cluster.Addr, in)
+	e.Sidecar, e.Injected = sidecar.Get(workloadBlock.One(args)), slices.Sorted(maps.Keys(attr.InjectedIn(e.Cluster.Addr, in)))
 	nodes, first := e.Cluster.Nodes(), faultBlock.All(args)[0]
 	e.Workload, e.Clients = workloadOf(args, e.VIP), clientsOf(args, preferWorkers(nodes))
 	e.Workload.Local = e.Workload.Local || e.VIP != nil && isLocal(e.Workload.Service, e.Cluster.Addr, in)

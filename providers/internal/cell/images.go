@@ -2,6 +2,7 @@ package cell
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"vlab/internal/experiment"
@@ -25,6 +26,14 @@ func imageBlocks(args *schema.Values) (blocks []schema.Addr) {
 	return blocks
 }
 
+// injectedBlocks returns the image blocks that a cluster's nodes have for containers which admission adds.
+func injectedBlocks(cluster schema.Addr, in *plan.Lab) (blocks []*plan.Resource) {
+	for _, addr := range slices.Compact(slices.SortedFunc(maps.Values(attr.InjectedIn(cluster, in)), schema.Addr.Compare)) {
+		blocks = append(blocks, in.Get(addr))
+	}
+	return blocks
+}
+
 // planLoads returns the steps that give the nodes an experiment's images. Some may be nil.
 func (p Provider) planLoads(ctx context.Context, c *plan.Change, e experiment.Experiment) (loads []*plan.Step, err error) {
 	load := func(image images.Image, block schema.Addr) {
@@ -37,6 +46,9 @@ func (p Provider) planLoads(ctx context.Context, c *plan.Change, e experiment.Ex
 	if image, needed := e.Workload.Image(); needed {
 		load(image, schema.Addr{})
 	}
+	if e.Clients.Pods != nil && !e.Workload.OwnServer() {
+		load(images.Agent(), schema.Addr{})
+	}
 	for i, block := range imageBlocks(c.Planned.Args) {
 		if image := e.Scenario[i].Image; image.Kind != "" {
 			load(image, block)
@@ -48,7 +60,7 @@ func (p Provider) planLoads(ctx context.Context, c *plan.Change, e experiment.Ex
 // imagesOf returns the images of a cell whose loads are done.
 func (p Provider) imagesOf(ctx context.Context, args *schema.Values, e experiment.Experiment, in *plan.Lab) ([]record.Image, error) {
 	used := []record.Image{{Role: "node", Source: e.Cluster.NodeImage, Content: attr.NodeContent.Get(home(e.Environment, in).Computed)}}
-	if computed := in.Get(e.Environment).Computed; e.VIP != nil {
+	if computed := in.Get(e.Environment).Computed; e.VIP != nil && e.Environment.Type != attr.VIPType {
 		used = append(used, record.Image{Role: e.VIP.Program, Source: attr.ImageSource.Get(computed), Content: attr.Content.Get(computed)})
 	}
 	if e.Workload.Redis != "" {
@@ -61,6 +73,10 @@ func (p Provider) imagesOf(ctx context.Context, args *schema.Values, e experimen
 		case image.Kind != "":
 			used = append(used, record.Image{Role: updateRole, Source: image.Source})
 		}
+	}
+	for _, block := range injectedBlocks(e.Cluster.Addr, in) {
+		image := attr.ImageOf(block)
+		used = append(used, record.Image{Role: block.Addr.String(), Source: image.Source, Content: image.Content})
 	}
 	for i, image := range used {
 		if !byRef(image) {

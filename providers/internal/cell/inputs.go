@@ -17,6 +17,7 @@ func surroundings(args *schema.Values, in *plan.Lab) []*plan.Resource {
 	var all []*plan.Resource
 	for _, env := range on.Get(args) {
 		all = append(append(all, home(env, in)), in.Residents(home(env, in).Addr)...)
+		all = append(all, injectedBlocks(home(env, in).Addr, in)...)
 	}
 	for _, block := range imageBlocks(args) {
 		if !block.IsZero() {

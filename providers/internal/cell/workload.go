@@ -31,7 +31,7 @@ const (
 
 // What depends on other arguments has its default filled in by completeWorkload.
 var (
-	service = schema.String("service", "Your own Service, as `namespace/name:port` with the port's number or name. It rules out all other arguments here.").
+	service = schema.String("service", "Your own Service, as `namespace/name:port` with the port's number or name. It rules out all other arguments here but `sidecar`.").
 		Check(func(s string) error { _, err := parseService(s); return err })
 	replicas       = schema.Int("replicas", "How many replicas serve. The default is 2.", 1, 100)
 	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas run on the nodes that a fault may take. "+
@@ -52,7 +52,7 @@ var (
 
 	workloadBlock = &schema.Nested{Name: "workload", Body: schema.Block{
 		Doc:    "What answers the clients: vlab's own server, a Redis server, or your Service.",
-		Attrs:  []schema.Field{service, replicas, onFaultedNodes, trafficPolicy, topology, distribution, preStop, grace, redisImage},
+		Attrs:  []schema.Field{service, replicas, onFaultedNodes, trafficPolicy, topology, distribution, preStop, grace, redisImage, podLabels, podAnnotations, sidecar},
 		Blocks: []*schema.Nested{readiness, liveness},
 	}}
 )
@@ -99,6 +99,7 @@ func workloadOf(args *schema.Values, vip *balancer.VIP) workload.Spec {
 		Service: users, Redis: redisImage.Get(block), Replicas: replicas.Get(block), Local: trafficPolicy.Get(block) == local,
 		Readiness: probeOf(readiness), Liveness: probeOf(liveness), PreStop: preStop.Get(block), Grace: grace.Get(block),
 		AutoTopology: topology.IsSet(block), Distribution: distribution.Get(block),
+		Labels: podLabels.Get(block), Annotations: podAnnotations.Get(block),
 	}
 }
 
@@ -133,10 +134,11 @@ func checkWorkload(args *schema.Values, e experiment.Experiment) hcl.Diagnostics
 	block, vip := workloadBlock.One(args), e.VIP
 	switch {
 	case vip != nil && vip.OfAPI:
-		return refuseInWorkload(block, "", "A control-plane VIP has no workload",
+		return refuseInWorkload(block, nil, "A control-plane VIP has no workload",
 			`Its clients ask the API server's /readyz. Remove the workload block, or in the mode "both" set vip = "services".`)
 	case service.IsSet(block):
-		diags := refuseInWorkload(block, service.Name(), "Your Service brings its own workload", "vlab changes nothing in it. Set this in your manifest, or remove service.")
+		diags := refuseInWorkload(block, []string{service.Name(), sidecar.Name()}, "Your Service brings its own workload",
+			"vlab changes nothing in it. Set this in your manifest, or remove service.")
 		return append(diags, checkStranding(block, service, e)...)
 	}
 	diags := slices.Concat(checkRouting(block, e), checkRedis(block, protocolOf(args) == agent.Redis))
@@ -160,11 +162,11 @@ type argument interface {
 	IsSet(*schema.Values) bool
 }
 
-// refuseInWorkload points at the first argument, other than one, that the user has given a value.
-func refuseInWorkload(block *schema.Values, except, summary, advice string) hcl.Diagnostics {
+// refuseInWorkload points at the first argument, other than some, that the user has given a value.
+func refuseInWorkload(block *schema.Values, except []string, summary, advice string) hcl.Diagnostics {
 	for _, v := range []*schema.Values{block, readiness.One(block), liveness.One(block)} {
 		for _, f := range slices.Concat(workloadBlock.Body.Attrs, readiness.Body.Attrs) {
-			if a := f.(argument); v.Given(a) && a.Name() != except {
+			if a := f.(argument); v.Given(a) && !slices.Contains(except, a.Name()) {
 				return hcl.Diagnostics{v.Errorf(a, summary, "%s", advice)}
 			}
 		}

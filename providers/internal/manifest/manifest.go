@@ -46,11 +46,18 @@ func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift,
 
 // Plan implements [plan.Provider].
 func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
+	injected, err := p.planInjected(ctx, c)
+	if err != nil {
+		return err
+	}
 	loads, err := p.block().Plan(ctx, c)
 	if err != nil || c.Action == plan.Keep {
 		return err
 	}
-	step := &plan.Step{Kind: plan.UpdateStep, Title: "apply " + c.Addr.String(), After: loads, Lock: inCluster.Get(c.Planned.Args), Estimate: 10 * time.Second, Run: p.apply}
+	step := &plan.Step{
+		Kind: plan.UpdateStep, Title: "apply " + c.Addr.String(), After: append(loads, injected...), Lock: inCluster.Get(c.Planned.Args),
+		Estimate: 10 * time.Second, Run: p.dropping(c, p.apply),
+	}
 	if c.New() {
 		step.Kind = plan.CreateStep
 	}
@@ -64,8 +71,15 @@ func (p Provider) apply(ctx context.Context, task *plan.Task) error {
 		return err
 	}
 	defer conn.Close()
+	if err := p.nameInjected(ctx, conn, task); err != nil {
+		return err
+	}
 	return p.block().Apply(ctx, task, conn, nil)
 }
 
 // Delete implements [plan.Provider].
-func (p Provider) Delete(c *plan.Change) *plan.Step { return p.block().Delete(c) }
+func (p Provider) Delete(c *plan.Change) *plan.Step {
+	step := p.block().Delete(c)
+	step.Run = p.dropping(c, step.Run)
+	return step
+}

@@ -29,7 +29,7 @@ func (p Provider) Type() *schema.Type {
 		Name: typeName,
 		Doc: "Kubernetes objects of your own, from `yaml`, `files` or a chart. They are applied server-side, workloads are awaited, " +
 			"and what has left the YAML is deleted, or given back if it was there before.",
-		Args:     schema.Block{Attrs: []schema.Field{inCluster, text, files, from, install.Images}},
+		Args:     schema.Block{Attrs: []schema.Field{inCluster, text, files, from, install.Images, attr.InjectedImages}},
 		Computed: schema.Block{Attrs: p.block().Computed()},
 	}
 }
@@ -47,5 +47,5 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		source = from
 	}
 	_, diags := p.block().Check(r, planned, source)
-	return diags
+	return append(diags, checkInjected(r, planned)...)
 }

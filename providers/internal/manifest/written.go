@@ -17,6 +17,10 @@ func (p Provider) Written(cluster schema.Addr, in *plan.Lab) (attr.Written, erro
 		if r.Addr.Type != typeName {
 			continue
 		}
+		for name, block := range attr.InjectedBy(r) {
+			key := "the injected image " + name
+			all.Objects[key], all.Images[key] = name, map[string]images.Image{name: attr.ImageOf(in.Get(block))}
+		}
 		if !r.Args.Known() {
 			all.Pending = r.Addr.String()
 			continue
