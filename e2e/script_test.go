@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -66,13 +67,15 @@ func condition(name string) (bool, error) {
 	return os.Getenv("TESTBED_NGINX_IMAGE") != "", nil
 }
 
+var inherited = regexp.MustCompile(`^(DOCKER_.*|(VLAB|TESTBED)_.*_IMAGE)$`)
+
 // inheritEnvironment lets a script reach the same Docker, from a home folder of its own.
 func inheritEnvironment(env *testscript.Env) {
 	if home, err := os.UserHomeDir(); err == nil {
 		env.Setenv("DOCKER_CONFIG", filepath.Join(home, ".docker"))
 	}
 	for _, pair := range os.Environ() {
-		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "DOCKER_") || strings.HasPrefix(name, "VLAB_") && strings.HasSuffix(name, "_IMAGE") {
+		if name, value, _ := strings.Cut(pair, "="); inherited.MatchString(name) {
 			env.Setenv(name, value)
 		}
 	}
