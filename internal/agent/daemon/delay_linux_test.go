@@ -43,17 +43,26 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// cable makes an eth0 with two neighbours. It returns how to send a letter to one, and the next to arrive.
+// configure gives ip some commands.
+func configure(t *testing.T, commands string) {
+	t.Helper()
+	ip := commandIn(t.Context(), "/", "ip", "-batch", "-")
+	ip.Stdin = strings.NewReader(commands + "\n")
+	if out, err := ip.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+}
+
+// cable makes an eth0 with three neighbours. It returns how to send a letter to one, and the next to arrive.
 func cable(t *testing.T) (send func(ip, letter string), next func() string) {
-	setUp := commandIn(t.Context(), "/", "ip", "-batch", "-")
-	setUp.Stdin = strings.NewReader(`link add eth0 type veth peer name far
+	configure(t, `link add eth0 type veth peer name far
 		link set far up
 		link set eth0 up
 		address add 192.0.2.1/24 dev eth0
+		address add 2001:db8::1/64 dev eth0 nodad
 		neighbour add 192.0.2.2 lladdr 02:00:00:00:00:02 dev eth0
 		neighbour add 192.0.2.3 lladdr 02:00:00:00:00:03 dev eth0
-`)
-	check(t, setUp.Run())
+		neighbour add 2001:db8::2 lladdr 02:00:00:00:00:02 dev eth0`)
 	far, err := net.InterfaceByName("far")
 	check(t, err)
 	socket, err := unix.Socket(unix.AF_PACKET, unix.SOCK_DGRAM|unix.SOCK_NONBLOCK, 0)
@@ -63,7 +72,7 @@ func cable(t *testing.T) (send func(ip, letter string), next func() string) {
 	frames := os.NewFile(uintptr(socket), "far")
 	check(t, frames.SetDeadline(time.Now().Add(time.Minute)))
 	send = func(ip, letter string) {
-		conn, err := new(net.Dialer).DialContext(context.WithoutCancel(t.Context()), "udp", ip+":9")
+		conn, err := new(net.Dialer).DialContext(context.WithoutCancel(t.Context()), "udp", net.JoinHostPort(ip, "9"))
 		check(t, err)
 		_, err = conn.Write([]byte("letter " + letter))
 		check(t, errors.Join(err, conn.Close()))
@@ -86,15 +95,17 @@ func TestDelay(t *testing.T) {
 	send, next := cable(t)
 	n := &kindNode{}
 
-	check(t, n.startDelay("one", agent.Delay{To: "192.0.2.2", By: time.Hour}))
-	send("192.0.2.2", "a")
-	send("192.0.2.3", "b")
-	got := next()
-	check(t, n.endDelays("one"))
-	got += next()
-	send("192.0.2.2", "c")
-	if got += next(); got != "bac" {
-		t.Errorf("arrived as %s: want b to overtake a, and the end to lose nothing", got)
+	for _, ip := range []string{"192.0.2.2", "2001:db8::2"} {
+		check(t, n.startDelay("one", agent.Delay{To: ip, By: time.Hour}))
+		send(ip, "a")
+		send("192.0.2.3", "b")
+		got := next()
+		check(t, n.endDelays("one"))
+		got += next()
+		send(ip, "c")
+		if got += next(); got != "bac" {
+			t.Errorf("with %s delayed, they arrived as %s: want b to overtake a, and the end to lose nothing", ip, got)
+		}
 	}
 
 	delay := agent.Delay{By: 60 * time.Millisecond, Jitter: 20 * time.Millisecond}

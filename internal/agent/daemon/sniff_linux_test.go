@@ -74,6 +74,27 @@ func TestNDP(t *testing.T) {
 	}
 }
 
+// A kernel answers only a question whose checksum and group are right.
+func TestAKernelAnswersTheSolicitation(t *testing.T) {
+	if !inOwnNetwork(t) {
+		return
+	}
+	const mac = "02:00:00:00:00:02"
+	configure(t, `link add eth0 type veth peer name far address `+mac+`
+		link set far up
+		link set eth0 up
+		address add 2001:db8::1/64 dev eth0 nodad
+		address add 2001:db8::abcd:fffa/64 dev far nodad`)
+	next, _ := converse(t, nil, agent.Call{Sniff: "2001:db8::abcd:fffa"})
+	m := next()
+	if m.Reply != nil && m.Reply.Error == "" {
+		m = next()
+	}
+	if !m.IPv6 || m.Answer == nil || *m.Answer != (agent.Answer{MAC: mac, Present: true}) {
+		t.Errorf("it reported %+v", m)
+	}
+}
+
 func TestRollCall(t *testing.T) {
 	// A dot is a question, and a letter an answer from that MAC.
 	for exchange, want := range map[string]string{
