@@ -39,6 +39,13 @@ func withPort(port int, ips ...netip.Addr) (all []netip.AddrPort) {
 	return all
 }
 
+func familyName(ip netip.Addr) string {
+	if ip.Is6() {
+		return "IPv6"
+	}
+	return "IPv4"
+}
+
 // attempts has one connection for each family. A proof holds only if it does for all, or a fault that
 // spares a family would pass.
 type attempts []attempt
@@ -69,7 +76,7 @@ func (env Env) dial(ctx context.Context, from string, to []netip.AddrPort, patie
 	var group sync.WaitGroup
 	for i, address := range to {
 		if len(to) > 1 {
-			all[i].in = map[bool]string{false: " in IPv4", true: " in IPv6"}[address.Addr().Is6()]
+			all[i].in = " in " + familyName(address.Addr())
 		}
 		group.Go(func() {
 			all[i].Reply, errs[i] = env.Agents.Call(ctx, from, agent.Call{Dial: &agent.Dial{Address: address.String(), Timeout: patience}})

@@ -12,7 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"vlab/internal/agent"
+	"vlab/internal/balancer"
 	"vlab/internal/cluster"
+	"vlab/internal/workload"
 )
 
 // halfOpen is a network in which only the addresses that begin with open accept connections.
@@ -60,6 +62,27 @@ func TestAProofCoversEachFamilyOfTheCluster(t *testing.T) {
 					t.Errorf("%s with %v, cut off %t: %v, want %q", c.env.Conn.Cluster.Family, c.env.Agents, cutOff, err, want)
 				}
 			}
+		}
+	}
+}
+
+func TestANodeIsUnreachableInAFamilyOfTheVIP(t *testing.T) {
+	both := halfOpen{}.Addresses("")
+	for _, c := range []struct {
+		vips []netip.Addr
+		open []string
+		want string
+	}{
+		{both, []string{in4, in6}, "[] map[]"},
+		{both, []string{in6}, "[a] map[a:IPv4]"},
+		{both, nil, "[a] map[]"},
+		{both[1:], []string{in6}, "[] map[]"},
+		{both[1:], []string{in4}, "[a] map[]"},
+	} {
+		env, in := envOf(cluster.Dual, c.open...), Injection{Nodes: []string{"a"}}
+		env.VIP, env.Workload = &balancer.VIP{Addresses: c.vips}, &workload.Workload{}
+		if err := in.findUnreachable(t.Context(), env); err != nil || fmt.Sprint(in.Unreachable, in.SilentIn) != c.want {
+			t.Errorf("VIPs %s, open %s: %s %s, %v, want %s", c.vips, c.open, in.Unreachable, in.SilentIn, err, c.want)
 		}
 	}
 }

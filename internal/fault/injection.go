@@ -47,6 +47,8 @@ type Injection struct {
 	// If Arm leaves Replicas nil, it is those on the fault's nodes.
 	Replicas    []*corev1.Pod
 	Unreachable []string
+	// SilentIn has the family of each unreachable node that still answers in the VIP's other.
+	SilentIn map[string]string
 }
 
 // NodeActions is an injection's part on one node.
@@ -83,36 +85,46 @@ func (f Fault) Ready(ctx context.Context, env Env) (*Injection, error) {
 		if f.OfReplicas && env.Misses(in) {
 			return errors.New("the fault hit only replicas that no client was using")
 		}
-		in.Unreachable, err = f.unreachable(ctx, env, in.Nodes)
-		return err
+		switch {
+		case f.Isolates && f.Rounds == nil:
+			in.Unreachable = in.Nodes
+		case f.MayIsolate && env.VIP != nil:
+			return in.findUnreachable(ctx, env)
+		}
+		return nil
 	}
 	return in, nil
 }
 
-// unreachable returns those of a proven injection's nodes that give no answer at all outside the cluster, not even
-// a refusal, in one of the VIP's families. One port alone could be behind a firewall, so it also tries the one that clients use.
-func (f Fault) unreachable(ctx context.Context, env Env, nodes []string) (silent []string, err error) {
-	if f.Isolates && f.Rounds == nil {
-		return nodes, nil
-	}
-	if !f.MayIsolate || env.VIP == nil {
-		return nil, nil
-	}
-	cutOff := make([]bool, len(nodes))
+// findUnreachable notes the nodes that give no answer at all outside the cluster in one of the VIP's families, not even
+// a refusal. One port alone could be behind a firewall, so it also tries the one that clients use.
+func (in *Injection) findUnreachable(ctx context.Context, env Env) error {
+	silences := make([][]netip.Addr, len(in.Nodes))
 	service, _ := env.Workload.Ports()
-	err = onAll(nodes, func(node string) error {
+	err := onAll(in.Nodes, func(node string) error {
+		silent := &silences[slices.Index(in.Nodes, node)]
 		for _, ip := range env.addresses(node) {
 			if !slices.ContainsFunc(env.VIP.Addresses, func(vip netip.Addr) bool { return vip.Is6() == ip.Is6() }) {
 				continue
 			}
-			if answers, err := env.answers(ctx, ip, kubeletPort, cmp.Or(service, cluster.APIPort)); err != nil || !answers {
-				cutOff[slices.Index(nodes, node)] = true
+			if answers, err := env.answers(ctx, ip, kubeletPort, cmp.Or(service, cluster.APIPort)); err != nil {
 				return err
+			} else if !answers {
+				*silent = append(*silent, ip)
 			}
 		}
 		return nil
 	})
-	return slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !cutOff[slices.Index(nodes, node)] }), err
+	in.SilentIn = map[string]string{}
+	for i, silent := range silences {
+		if len(silent) == 0 {
+			continue
+		}
+		if in.Unreachable = append(in.Unreachable, in.Nodes[i]); len(silent) < len(env.VIP.Addresses) {
+			in.SilentIn[in.Nodes[i]] = familyName(silent[0])
+		}
+	}
+	return err
 }
 
 // answers reports whether one of some ports accepts or refuses a connection from outside.

@@ -66,9 +66,22 @@ func NewClaims(run *record.Run) (all []*Claims) {
 		families = []family{ipv4, ipv6}
 	}
 	for _, f := range families {
-		all = append(all, &Claims{run: run, family: f, reports: map[string][]report{}, frames: map[string][]agent.Time{}})
+		all = append(all, &Claims{run: f.viewOf(run), family: f, reports: map[string][]report{}, frames: map[string][]agent.Time{}})
 	}
 	return all
+}
+
+// viewOf returns a run as the family's clients met it: they could reach a node that was silent only in the other.
+func (f family) viewOf(run *record.Run) *record.Run {
+	view := *run
+	view.Injections = slices.Clone(run.Injections)
+	for i, in := range run.Injections {
+		view.Injections[i].Unreachable = slices.DeleteFunc(slices.Clone(in.Unreachable), func(node string) bool {
+			only, partly := in.SilentIn[node]
+			return partly && family(only) != f
+		})
+	}
+	return &view
 }
 
 // See takes the run's next event.

@@ -86,6 +86,19 @@ func TestEachFamilyIsJudged(t *testing.T) {
 	}
 }
 
+func TestANodeThatIsSilentInOneFamilyClaimsInTheOther(t *testing.T) {
+	moves := speakers(answer(0, "w", false), arp(3, "e"), answer(3.05, "e", true))
+	shares := inIPv6(speakers(arp(3, "e"), answer(3, "e", true), answer(9, "w", false))...)
+	for silentIn, want := range map[string]Value{"IPv4": {Number: 6}, "IPv6": {}} {
+		run := westLost(func(run *record.Run) {
+			run.DualStack, run.Injections[0].SilentIn = true, map[string]string{"west": silentIn}
+		})
+		if got := amidClients(t, run, slices.Concat(moves, shares)...)["double_claim"]; got != want {
+			t.Errorf("silent in %s: double_claim = %+v, want %+v", silentIn, got, want)
+		}
+	}
+}
+
 func TestSplitBrain(t *testing.T) {
 	takeover := listed{arp(5, "e"), answer(5.05, "e", true), answer(23, "e", false)}
 	for name, test := range map[string]struct {

@@ -127,6 +127,8 @@ type Injection struct {
 	// Nodes has those that it acted on, and Unreachable those that took no connection from outside while it lasted.
 	Nodes       []string `json:"nodes,omitempty"`
 	Unreachable []string `json:"unreachable,omitempty"`
+	// SilentIn has the family, "IPv4" or "IPv6", of each unreachable node that still answered in a dual-stack run's other.
+	SilentIn map[string]string `json:"silent_in,omitempty"`
 	// Rebooted has the nodes that its undo power-cycled, and Replicas the addresses of those that it hit.
 	Rebooted []string `json:"rebooted,omitempty"`
 	Replicas []string `json:"replicas,omitempty"`

@@ -117,7 +117,7 @@ func (t *trial) prove(ctx context.Context, in *injection) error {
 				in.Replicas = append(in.Replicas, address.IP)
 			}
 		}
-		in.Unreachable, in.Removes = unreachable, in.fault.Expected.Removes && len(in.Replicas) > 0
+		in.Unreachable, in.SilentIn, in.Removes = unreachable, in.armed.SilentIn, in.fault.Expected.Removes && len(in.Replicas) > 0
 	})
 	worked := in.InPlace
 	if in.armed.Work != nil {
