@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	core "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"vlab/internal/agent"
 	"vlab/internal/balancer"
@@ -100,7 +99,7 @@ func (w *Workload) start(ctx context.Context, store *images.Store) (_ *corev1.Se
 		}
 	}
 	client := w.conn.Client
-	if _, err := client.Core.Namespaces().Apply(ctx, core.Namespace(Namespace), kube.Apply()); err != nil {
+	if err := client.EnsureNamespace(ctx, Namespace); err != nil {
 		return nil, err
 	}
 	if _, err := client.Apps.Deployments(Namespace).Apply(ctx, w.deployment(image), kube.Apply()); err != nil {
