@@ -53,6 +53,9 @@ func (g *propagationGauge) value() Value {
 	if g.unreadable != "" {
 		return Value{Missing: g.unreadable}
 	}
+	if len(g.rules) == 0 {
+		return Value{Missing: "no node has rules of kube-proxy's"}
+	}
 	slowest := Value{Missing: "no rule had to change"}
 	for i := 1; i < len(g.endpoints); i++ {
 		before, change := g.endpoints[i-1], g.endpoints[i]

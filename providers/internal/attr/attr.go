@@ -31,7 +31,7 @@ const KubeVIPOwner = "kube-vip"
 var (
 	NodeImage = schema.String("node_image",
 		"The image of the nodes, which sets the Kubernetes version. The default is `VLAB_NODE_IMAGE`, or else kind's.").Replaces()
-	ProxyMode = schema.Enum("kube_proxy_mode", "How kube-proxy forwards Services.", cluster.ProxyModes()...).
+	ProxyMode = schema.Enum("kube_proxy_mode", "How kube-proxy forwards Services. With `none`, a manifest brings what replaces it.", cluster.ProxyModes()...).
 			Default("iptables").Replaces()
 	KubeadmPatches = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
 			Replaces().Secret()
