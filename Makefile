@@ -5,6 +5,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GOARCH ?= $(shell go env GOARCH)
 PROBE := bin/vlab-probe-linux-$(GOARCH)
+ROUTER := bin/vlab-router-linux-$(GOARCH)
 BINDIR := $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin))
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -13,15 +14,16 @@ RACE = -race -tags kustomize_disable_go_plugin_support ./...
 
 .PHONY: build install dist test race-build browser lint e2e-build e2e catalogue sabotage kill bench demo
 
-# The agent runs in containers, so it is a Linux program on every host.
+# The agent and the router run in containers, so they are Linux programs on every host.
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/vlab ./cmd/vlab
 	GOOS=linux go build -tags grpcnotrace -ldflags="-s -w" -o $(PROBE) ./cmd/vlab-probe
+	GOOS=linux go build -tags grpcnotrace -ldflags="-s -w" -o $(ROUTER) ./cmd/vlab-router
 
 # Into Go's bin folder, or PREFIX/bin.
 install: build
 	mkdir -p "$(BINDIR)"
-	install bin/vlab $(PROBE) "$(BINDIR)"
+	install bin/vlab $(PROBE) $(ROUTER) "$(BINDIR)"
 
 # Archives and their checksums, into dist.
 dist:
@@ -54,7 +56,7 @@ e2e-build: build
 	go test -c -tags e2e -o bin/e2e.test ./e2e
 
 # RUN=regexp picks tests. The commit picks the share of the catalogue, the sabotages and the kills, unless SEED=n does.
-e2e: export TESTBED_IMAGES := redis nginx
+e2e: export TESTBED_IMAGES := redis nginx keepalived bird haproxy
 e2e: e2e-build
 	$(E2E) -test.timeout=60m -test.run='$(value RUN)' -seed=$(or $(SEED),0)
 
@@ -69,7 +71,7 @@ sabotage: e2e-build
 
 # SIGKILL at all 22 moments. SEED=n repeats an earlier choice of them.
 kill: e2e-build
-	$(E2E) -test.timeout=60m -test.run=TestKill -kills=22 -seed=$(or $(SEED),0)
+	$(E2E) -test.timeout=60m -test.run='^TestSideBySide$$/^kill$$' -kills=22 -seed=$(or $(SEED),0)
 
 # The lines of docs/performance.md, each beside its peer. RUN=regexp picks some, and SHORT=1 shortens the examples.
 bench: export TESTBED_IMAGES := nginx older-node

@@ -123,7 +123,9 @@ type Spec struct {
 	Network, Beside string
 	// NetAdmin gives the right to change the network.
 	NetAdmin bool
-	// Control gives that too. It also shares the processes of Beside, and the right to signal them.
+	// Tied shares the processes of Beside, and so ends when that does.
+	Tied bool
+	// Control implies both, and gives the rights to signal those processes and to enter their files.
 	Control bool
 }
 
@@ -136,12 +138,13 @@ type Attached struct {
 	Wait func() error
 }
 
+// punctual is for programs that need little CPU, but need it on time.
+const punctual = "--cpu-shares=16384"
+
 // Attach starts a container. When ctx is done, vlab lets go of it.
 func (c *Client) Attach(ctx context.Context, spec Spec) (*Attached, error) {
 	args := []string{
-		"run", "--rm", "--interactive", "--pull=never", "--log-driver=none", "--name", spec.Name, "--label", spec.Label,
-		// Agents need little CPU, but they need it on time.
-		"--cpu-shares=16384",
+		"run", "--rm", "--interactive", "--pull=never", "--log-driver=none", "--name", spec.Name, "--label", spec.Label, punctual,
 	}
 	if spec.Network != "" {
 		args = append(args, "--network", spec.Network)
@@ -151,10 +154,13 @@ func (c *Client) Attach(ctx context.Context, spec Spec) (*Attached, error) {
 	if spec.NetAdmin || spec.Control {
 		args = append(args, "--cap-add=NET_ADMIN")
 	}
+	if spec.Tied || spec.Control {
+		args = append(args, "--pid", "container:"+spec.Beside, "--userns=host")
+	}
 	if spec.Control {
-		args = append(args, "--pid", "container:"+spec.Beside, "--cap-add=SYS_PTRACE",
+		args = append(args, "--cap-add=SYS_PTRACE",
 			"--device-cgroup-rule=c 10:200 rw", // the node's /dev/net/tun
-			"--userns=host", "--security-opt=apparmor=unconfined", "--security-opt=label=disable")
+			"--security-opt=apparmor=unconfined", "--security-opt=label=disable")
 	}
 	var stderr bytes.Buffer
 	cmd := c.command(ctx, slices.Concat(args, []string{spec.Image}, spec.Args)...)

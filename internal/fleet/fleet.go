@@ -1,4 +1,4 @@
-// Package fleet runs an experiment's agents: one outside the cluster, one beside each node, and one for each client.
+// Package fleet runs an experiment's agents: one outside the cluster, one beside each node and the router, and one for each client.
 package fleet
 
 import (
@@ -15,6 +15,7 @@ import (
 	"vlab/internal/docker"
 	"vlab/internal/experiment"
 	"vlab/internal/host"
+	"vlab/internal/images"
 	"vlab/internal/monitor"
 )
 
@@ -27,6 +28,7 @@ type Fleet struct {
 	lasting context.Context
 	died    func(error)
 	image   string
+	routing routing
 
 	clients []*remote
 	// targets has where the clients connect, in each family.
@@ -54,9 +56,19 @@ func New(lasting context.Context, h *host.Host, e experiment.Experiment, m *moni
 
 // Start launches all agents. The clients send nothing until [Fleet.Load].
 func (f *Fleet) Start(ctx context.Context) (err error) {
-	if f.image, err = f.host.Images.ProvideAgent(ctx, f.e.Cluster.ID); err != nil {
+	if f.image, err = f.host.Images.Provide(ctx, images.Agent(), f.e.Cluster.ID); err != nil {
 		return err
 	}
+	if f.routing, err = f.findRoutes(ctx); err != nil {
+		return err
+	}
+	if err := f.startHosts(ctx); err != nil || f.e.Router == nil {
+		return err
+	}
+	return f.startAtRouter(ctx)
+}
+
+func (f *Fleet) startHosts(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, name := range append(f.e.Cluster.Nodes(), monitor.Outside) {
 		group.Go(func() error { return f.startAt(ctx, name) })
@@ -76,7 +88,7 @@ func (f *Fleet) Start(ctx context.Context) (err error) {
 func (f *Fleet) startAt(ctx context.Context, name string) error {
 	spec := docker.Spec{Beside: f.e.Cluster.Container(name), Control: true}
 	if name == monitor.Outside {
-		spec = docker.Spec{Network: f.e.Cluster.Network()}
+		spec = docker.Spec{Network: f.e.Cluster.Network(), NetAdmin: true}
 	}
 	r, err := f.launch(ctx, name, spec)
 	if err != nil {
@@ -89,6 +101,9 @@ func (f *Fleet) startAt(ctx context.Context, name string) error {
 	f.mu.Lock()
 	f.nodes[name] = node{r, addresses}
 	f.mu.Unlock()
+	if err := r.addRoutes(ctx, f.routing.outward); err != nil {
+		return err
+	}
 	for _, vip := range f.vips() {
 		watch := agent.Call{Watch: vip.String()}
 		if name == monitor.Outside {
@@ -127,7 +142,7 @@ func (f *Fleet) launch(ctx context.Context, name string, spec docker.Spec) (*rem
 	if err != nil {
 		return nil, err
 	}
-	r := newRemote(name, container, f.monitor.See)
+	r := newRemote(name, container, f.see)
 	f.mu.Lock()
 	f.all = append(f.all, r)
 	f.mu.Unlock()

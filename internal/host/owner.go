@@ -12,6 +12,7 @@ import (
 
 	"vlab/internal/cluster"
 	"vlab/internal/docker"
+	"vlab/internal/images"
 	"vlab/schema"
 )
 
@@ -59,7 +60,7 @@ func (h *Host) OwnNetwork(ctx context.Context, c cluster.Cluster) (docker.Networ
 
 // Remove deletes whatever exists of a cluster, of which it needs only the ID.
 func (h *Host) Remove(ctx context.Context, c cluster.Cluster) error {
-	if err := h.RemoveAgents(ctx, c); err != nil {
+	if err := h.RemoveRouter(ctx, c); err != nil {
 		return err
 	}
 	containers, err := h.Containers(ctx, c)
@@ -71,7 +72,7 @@ func (h *Host) Remove(ctx context.Context, c cluster.Cluster) error {
 	}
 	return errors.Join(
 		h.Docker.RemoveNetwork(ctx, c.Network()),
-		h.Images.RemoveAgent(ctx, c.ID),
+		h.Images.Withdraw(ctx, images.Agent(), c.ID),
 		h.Journal(c).Save(nil),
 		os.RemoveAll(h.Kubeconfig(c)),
 		os.RemoveAll(h.Kubeconfig(c)+".lock"), // kind's, if it was killed while writing

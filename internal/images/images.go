@@ -27,11 +27,11 @@ type Kind string
 // The kinds of source. A Ref is a name that Docker has or can pull; the next two are files, and
 // Build is a folder.
 const (
-	Ref      Kind = "ref"
-	Archive  Kind = "archive"
-	Binary   Kind = "binary"
-	Build    Kind = "build"
-	ownAgent Kind = "probe"
+	Ref        Kind = "ref"
+	Archive    Kind = "archive"
+	Binary     Kind = "binary"
+	Build      Kind = "build"
+	ownProgram Kind = "probe"
 )
 
 // Image is a source, and the content that it has or had.
@@ -73,9 +73,8 @@ type Store struct {
 	docker *docker.Client
 	files  schema.Files
 	// scratch is where temporary files go.
-	scratch  string
-	agent    agentBuilder
-	building sync.Mutex
+	scratch             string
+	building, compiling sync.Mutex
 }
 
 // NewStore returns a store for a lab.

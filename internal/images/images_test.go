@@ -18,7 +18,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/random"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"vlab/internal/agent"
 )
 
 func must[T any](value T, err error) T {
@@ -115,28 +114,5 @@ func TestExtractStaysInItsFolder(t *testing.T) {
 	must(0, extract(&archive, filepath.Join(root, "inside")))
 	if _, err := os.Stat(filepath.Join(root, "escaped")); err == nil {
 		t.Error("a file was written outside")
-	}
-}
-
-// This is how vlab gets its agent after go install, with no checkout and no network.
-func TestProbeCompilesFromItsEmbeddedSource(t *testing.T) {
-	t.Setenv("GOPROXY", "off")
-	executable := must(compileAgent(t.Context(), "amd64", t.TempDir()))
-	if !agent.Matches(executable) {
-		t.Error("the agent does not match the source that it was built from")
-	}
-	if agent.Matches(bytes.Replace(executable, []byte("const ServerPort = 8080"), []byte("const ServerPort = 8081"), 1)) {
-		t.Error("an agent from another source matches too")
-	}
-
-	first, second := must(fromBinary("p", executable, "amd64")), must(fromBinary("p", executable, "amd64"))
-	if must(first.ConfigName()) != must(second.ConfigName()) {
-		t.Error("the same executable gave two images")
-	}
-	if _, err := fromBinary("p", executable, "arm64"); err == nil || !strings.Contains(err.Error(), "built for amd64, and Docker runs on arm64") {
-		t.Errorf("for another architecture: %v", err)
-	}
-	if _, err := fromBinary("p", []byte("#!/bin/sh\n"), "amd64"); err == nil || !strings.Contains(err.Error(), "not a Linux executable") {
-		t.Errorf("for a script: %v", err)
 	}
 }

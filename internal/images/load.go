@@ -90,17 +90,17 @@ func (s *Store) read(ctx context.Context, image Image, scratch string, use func(
 	if err != nil {
 		return err
 	}
-	if image.Kind != ownAgent {
+	if image.Kind != ownProgram {
 		if _, err := s.Resolve(ctx, image); err != nil {
 			return err
 		}
 	}
 	var content v1.Image
 	switch image.Kind {
-	case ownAgent, Binary:
+	case ownProgram, Binary:
 		var executable []byte
-		if image.Kind == ownAgent {
-			executable, err = s.agent.executable(ctx, arch, filepath.Join(scratch, "source"))
+		if image.Kind == ownProgram {
+			executable, err = s.executable(ctx, image, arch, filepath.Join(scratch, "source"))
 		} else {
 			executable, err = s.readFile(image.Source)
 		}
