@@ -42,6 +42,9 @@ func (h *Host) Connect(ctx context.Context, c cluster.Cluster, broken ...string)
 	var view *kube.View
 	// Watches retry for ever in silence, so ask first and get a plain error.
 	if _, err = client.Nodes(ctx); err == nil {
+		err = client.RemoveClients(ctx)
+	}
+	if err == nil {
 		view, err = kube.Watch(ctx, h.Kubeconfig(c), address)
 	}
 	if err != nil {
