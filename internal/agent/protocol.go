@@ -62,6 +62,8 @@ type Call struct {
 
 	// Rules starts to report the addresses that kube-proxy's rules have for a Service.
 	Rules *Rules `json:"rules,omitempty"`
+	// ReadRules reads them once, for [Reply.Rules].
+	ReadRules *Rules `json:"read_rules,omitempty"`
 	// Run performs an action that needs no undo.
 	Run *Action `json:"run,omitempty"`
 	// Read runs a command, for [Reply.Output].
@@ -185,6 +187,8 @@ type Reply struct {
 	Survey  *Survey  `json:"survey,omitempty"`
 	Fetched *Fetched `json:"fetched,omitempty"`
 	Output  string   `json:"output,omitempty"`
+	// Rules has the addresses in them, sorted.
+	Rules []string `json:"rules,omitempty"`
 	// Ports has the source ports of the client's latest connections.
 	Ports []int `json:"ports,omitempty"`
 }

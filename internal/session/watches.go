@@ -86,19 +86,27 @@ func (s *session) balancerPods() []*corev1.Pod {
 
 // watchRules has the nodes report their rules for the Service, except those that are cut off from the start.
 func (s *session) watchRules(ctx context.Context) error {
-	if s.e.Workload.None {
+	if s.e.Workload.None || !s.e.Cluster.HasKubeProxy() {
 		return nil
 	}
-	name := s.workload.Name()
-	service, err := s.conn.Client.Core.Services(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	rules, err := s.rules(ctx)
 	if err != nil {
 		return err
 	}
-	rules := &agent.Rules{Mode: s.e.Cluster.ProxyMode, Service: name.String(), ClusterIPs: s.workload.ClusterIPs(service)}
 	for _, node := range cluster.Without(s.e.Cluster.Nodes(), s.e.Scenario[:1].Isolated()...) {
 		if _, err := s.agents.Call(ctx, node, agent.Call{Rules: rules}); err != nil {
 			return fmt.Errorf("cannot watch kube-proxy's rules: %w", err)
 		}
 	}
 	return nil
+}
+
+// rules names those of the clients' Service.
+func (s *session) rules(ctx context.Context) (*agent.Rules, error) {
+	name := s.workload.Name()
+	service, err := s.conn.Client.Core.Services(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return &agent.Rules{Mode: s.e.Cluster.ProxyMode, Service: name.String(), ClusterIPs: s.workload.ClusterIPs(service)}, nil
 }
