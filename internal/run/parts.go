@@ -32,6 +32,8 @@ type Cluster interface {
 	// ClearBackOff waits for the nodes, and clears what the kubelets remember of the last run. It adds the daemons
 	// that it finds down to the run's findings.
 	ClearBackOff(context.Context, *record.Run) error
+	// RouteByZone restarts each kube-proxy that ignores the workload's zone hints, and adds that to the run's findings.
+	RouteByZone(context.Context, *record.Run) error
 	// NodesAlive is nil if the nodes are, and Healthy if the daemons on them are too.
 	NodesAlive() error
 	Healthy() error

@@ -18,7 +18,7 @@ const restLimit = time.Minute
 // or the load balancer.
 func (t *trial) reset(ctx context.Context) (err error) {
 	defer func() { t.run.RestWait = time.Since(t.run.Started) }()
-	for _, step := range []func(context.Context) error{t.Workload.Reset, t.dropConnections, t.clearBackOff, t.awaitRest, t.spreadConnections} {
+	for _, step := range []func(context.Context) error{t.Workload.Reset, t.dropConnections, t.clearBackOff, t.awaitRest, t.routeByZone, t.spreadConnections} {
 		if err = step(ctx); err != nil {
 			break
 		}
@@ -44,6 +44,8 @@ func (t *trial) dropConnections(ctx context.Context) error {
 }
 
 func (t *trial) clearBackOff(ctx context.Context) error { return t.Cluster.ClearBackOff(ctx, t.run) }
+
+func (t *trial) routeByZone(ctx context.Context) error { return t.Cluster.RouteByZone(ctx, t.run) }
 
 func (t *trial) awaitRest(ctx context.Context) error {
 	if t.Balancer != nil {

@@ -253,6 +253,7 @@ func (sound) Record()                                {}
 func (sound) Logs(context.Context, agent.Time)       {}
 
 func (sound) ClearBackOff(context.Context, *record.Run) error { return nil }
+func (sound) RouteByZone(context.Context, *record.Run) error  { return nil }
 func (s sound) Recovering(context.Context) func() error       { return s.Healthy }
 
 func (sound) WatchThroughBackOff(ctx context.Context, limit, _ time.Duration, over func() error) (unmet, err error) {
