@@ -58,7 +58,7 @@ func (e Experiment) situation(nodes []string, holder string, hold time.Duration)
 	taken := func(node string) bool { return slices.Contains(nodes, node) }
 	controlPlanes, w, all := e.Cluster.ControlPlanes(), e.Workload, e.Scenario.Nodes()
 	s := predict.Situation{
-		Cluster: e.Cluster.Timers(), Settle: e.Settle(), ReusesPorts: e.Clients.reusePorts(),
+		Nodes: nodes, Cluster: e.Cluster.Timers(), Settle: e.Settle(), ReusesPorts: e.Clients.reusePorts(),
 		ControlPlane: slices.ContainsFunc(controlPlanes, taken), Quorum: 2*len(cluster.Without(controlPlanes, all...)) > len(controlPlanes),
 		Replicas: !w.None && slices.ContainsFunc(w.Nodes, taken), Local: w.Local && w.Service == nil,
 		OutsideClients: e.Clients.Nodes == nil, ClientEvery: e.Clients.Every, ClientTimeout: e.Clients.Timeout, Hold: hold,

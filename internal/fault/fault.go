@@ -40,7 +40,7 @@ type Resolver func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics)
 // Kinds returns the faults that work with any load balancer. They can name the processes of the given ones.
 func Kinds(programs ...string) []Kind {
 	return []Kind{
-		zoneLoss(), linkDown(), nodeReboot(), apiPartition(), apiStall(), processKill(programs), processFreeze(programs), addressRemoval(),
+		zoneLoss(), linkDown(), ipPartition(), nodeReboot(), apiPartition(), apiStall(), processKill(programs), processFreeze(programs), addressRemoval(),
 		podDelete(), scaleIn(), rollingUpdate(), serviceUpdate(), nodeDrain(), crash(), livenessRestart(), cannotServe(), appStall(), cpuThrottle(),
 		reset(), blackhole(), silentPeer(), latency(), packetLoss(), dnsBlackhole(), idle(),
 		nodeKiller(), upgradeKind(), script(), none(),

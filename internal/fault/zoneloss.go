@@ -45,9 +45,7 @@ func resolveZoneLoss(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 		Target: strconv.Quote(name), Nodes: nodes, Isolates: true, Model: predict.ZoneLoss,
 		Arm: func(ctx context.Context, env Env) (*Injection, error) {
 			// Freezing comes first, so that no process starts a request that the rules then catch.
-			return nodeState{cutOff: true, frozen: true}.arm(ctx, env, nodes,
-				[]agent.Action{freeze(), env.filter(arriving(`iifname "eth0" drop`), leaving(`oifname "eth0" drop`))},
-				[]agent.Action{env.unfilter(), thaw()})
+			return nodeState{cutOff: true, frozen: true}.arm(ctx, env, nodes, []agent.Action{freeze(), env.dropIP()}, []agent.Action{env.unfilter(), thaw()})
 		},
 	}, nil
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// rare is the chance, for one client in one run, below which a band leaves an outcome out.
-const rare = 1e-3
+// Rare is the chance, for one client in one run, below which a band leaves an outcome out.
+const Rare = 1e-3
 
 // Blurred is how clients see a time in which nobody answers.
 func Blurred(s Situation, down Span) Span {
@@ -25,7 +25,7 @@ func partial(s Situation, lost, all int, down Span) Span {
 	share := float64(lost) / float64(all)
 	failures := share * float64(down.High) / float64(s.ClientEvery)
 	// The settling time without a failure ends an episode, which may then be of any length.
-	if quiet := math.Pow(1-share, float64(s.Settle/s.ClientEvery-1)); max(failures, 1)*quiet > rare {
+	if quiet := math.Pow(1-share, float64(s.Settle/s.ClientEvery-1)); max(failures, 1)*quiet > Rare {
 		return Blurred(s, Between(0, down.High))
 	}
 	down.Low -= 10 * time.Duration(all) * s.ClientEvery / time.Duration(lost)
@@ -36,7 +36,7 @@ func partial(s Situation, lost, all int, down Span) Span {
 func streak(s Situation, during time.Duration) time.Duration {
 	share := float64(s.MostLost) / float64(s.Workload.Replicas)
 	requests := max(float64(during/s.ClientEvery), 1)
-	return time.Duration(math.Ceil(math.Log(rare/requests)/math.Log(share))) * s.ClientEvery
+	return time.Duration(math.Ceil(math.Log(Rare/requests)/math.Log(share))) * s.ClientEvery
 }
 
 // Down predicts a time in which every request fails.

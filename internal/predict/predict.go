@@ -34,7 +34,8 @@ type Situation struct {
 	OfAPI bool
 	// Local is set under that traffic policy, and Stranded if a node that cannot serve can win the VIP.
 	Local, Stranded bool
-	// What the fault takes.
+	// Nodes are those that the fault acts on, and the next say what it takes with them.
+	Nodes []string
 	Holder, ControlPlane, Replicas bool
 	// The fault's nodes have from FewestLost to MostLost of vlab's own replicas.
 	FewestLost, MostLost int

@@ -29,7 +29,11 @@ func (b Block) forInstall(ctx context.Context, client *kube.Client, s Source, ta
 		return nil, err
 	}
 	rendering.Objects.AddSecrets(b.Host.Redactor)
-	rendering.Objects, _ = b.split(rendering.Objects)
+	beside, err := b.read(task.Resource)
+	if err != nil {
+		return nil, err
+	}
+	rendering.Objects, _ = b.split(append(rendering.Objects, beside.Objects...))
 	if !slices.EqualFunc(rendering.Objects, s.Objects, func(x, y kube.Document) bool { return x.GetKind() == y.GetKind() }) {
 		return nil, errors.New("chance or the time decides which objects its chart has, so no plan can tell them. Set values that decide it")
 	}

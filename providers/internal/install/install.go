@@ -5,6 +5,7 @@ package install
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,17 +36,20 @@ var (
 		"how the apply left it.", schema.String)
 )
 
+// Text is an argument that is [schema.Withheld].
+type Text interface {
+	schema.Field
+	Name() string
+}
+
 // Block is a type of block that installs objects.
 type Block struct {
 	Host *host.Host
-	// Text is the argument that may have the objects as YAML.
-	Text interface {
-		schema.Field
-		Name() string
-	}
+	// Texts are the arguments that may have objects as YAML.
+	Texts []Text
 	// Digest is computed: the SHA-256 of all objects.
 	Digest schema.Attr[string]
-	// Chart returns the chart block that the arguments name, or the zero address. Read is for the objects of other sources.
+	// Chart returns the chart block that the arguments name, or the zero address. Read returns all other objects.
 	Chart func(args *schema.Values) schema.Addr
 	Read  func(args *schema.Values) (kube.Documents, error)
 	// IsConfig, if set, picks the objects for [Source.Config].
@@ -85,6 +89,9 @@ func (b Block) Check(r *plan.Resource, planned *plan.Lab, written schema.Field) 
 		if !installs(other) {
 			continue
 		}
+		if diag := checkConfig(r, own, other); diag != nil {
+			return s, hcl.Diagnostics{diag}
+		}
 		// Releases share what their charts have in crds.
 		charts := hasChart || slices.ContainsFunc(other.DependsOn, func(a schema.Addr) bool { return a.Type == attr.ChartType })
 		for _, key := range slices.Sorted(maps.Keys(objects.Get(other.Computed))) {
@@ -96,12 +103,32 @@ func (b Block) Check(r *plan.Resource, planned *plan.Lab, written schema.Field) 
 	}
 	objects.Set(r.Computed, own)
 	attr.LocalServices.Set(r.Computed, localServices(docs))
-	attr.Remember(r, docs, Namespace, s.Chart.Sensitive || r.Args.Sensitive(b.Text))
+	attr.Remember(r, docs, Namespace, s.Chart.Sensitive || slices.ContainsFunc(b.Texts, func(t Text) bool { return r.Args.Sensitive(t) }))
 	if s.losses != "" {
 		return s, hcl.Diagnostics{r.Args.Warnf(written, "Parts of a dump are left out", "%s %s.", s.losses, undump)}
 	}
 	return s, nil
 }
+
+// checkConfig refuses a manifest beside a metallb with objects that the metallb would have to know of.
+func checkConfig(r *plan.Resource, own map[string]string, other *plan.Resource) *hcl.Diagnostic {
+	manifest, keys, lb := r, own, other
+	if r.Addr.Type == attr.MetalLBType {
+		manifest, keys, lb = other, objects.Get(other.Computed), r
+	}
+	if manifest.Addr.Type != ManifestType || lb.Addr.Type != attr.MetalLBType {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if steersMetalLB.MatchString(key) {
+			return r.Args.Errorf(nil, "MetalLB's configuration is in a manifest",
+				"%s has %s, which decides how the VIP fails over. Move it to config in %s, which fits it to the lab.", manifest.Addr, key, lb.Addr)
+		}
+	}
+	return nil
+}
+
+var steersMetalLB = regexp.MustCompile(`^(L2Advertisement|BGPAdvertisement|BGPPeer)\.metallb\.io |^ConfigMap (.*/)?metallb-memberlist-config$`)
 
 // installs reports whether a resource is of a [Block].
 func installs(r *plan.Resource) bool {

@@ -57,7 +57,9 @@ func (b Block) compare(c *plan.Change) {
 	}
 	after, known := objects.Lookup(c.Planned.Computed)
 	if known {
-		c.Diffs = slices.DeleteFunc(c.Diffs, func(d schema.Difference) bool { return d.Setting().In(b.Text.Name()) })
+		c.Diffs = slices.DeleteFunc(c.Diffs, func(d schema.Difference) bool {
+			return d.Old.Digest+d.New.Digest != "" && slices.ContainsFunc(b.Texts, func(t Text) bool { return d.Setting().In(t.Name()) })
+		})
 	}
 	if b.Digest.Get(c.Planned.Computed) == "" {
 		// The digests still lack an image's content.

@@ -35,10 +35,12 @@ func (s Source) digest() string {
 
 // Load returns the objects as the user or the chart wrote them.
 func (b Block) Load(r *plan.Resource, in *plan.Lab) (s Source, err error) {
-	if b.Chart(r.Args).IsZero() {
-		s, err = b.read(r)
-	} else {
-		s, err = b.renderChart(r, in)
+	switch s, err = b.read(r); {
+	case err != nil:
+	case !b.Chart(r.Args).IsZero():
+		s, err = b.addChart(s, r, in)
+	case len(s.Objects) == 0:
+		err = errors.New("it has no objects")
 	}
 	s.Objects, s.Config = b.split(s.Objects)
 	return s, err
@@ -61,10 +63,7 @@ func (b Block) read(r *plan.Resource) (s Source, err error) {
 		return s, err
 	}
 	s.Objects, s.losses = docs.Portable()
-	switch {
-	case len(docs) == 0:
-		return s, errors.New("it has no objects")
-	case len(s.Objects) == 0:
+	if len(docs) > 0 && len(s.Objects) == 0 {
 		return s, fmt.Errorf("all its objects are left out. %s %s", s.losses, undump)
 	}
 	s.Objects.AddSecrets(b.Host.Redactor)
@@ -73,7 +72,8 @@ func (b Block) read(r *plan.Resource) (s Source, err error) {
 
 const undump = "To apply an object as it is written, remove its uid, resourceVersion and creationTimestamp"
 
-func (b Block) renderChart(r *plan.Resource, in *plan.Lab) (s Source, err error) {
+func (b Block) addChart(s Source, r *plan.Resource, in *plan.Lab) (_ Source, err error) {
+	beside := s.Objects
 	if s.Chart, err = attr.ChartOf(b.Chart(r.Args), in); err != nil {
 		return s, err
 	}
@@ -83,6 +83,7 @@ func (b Block) renderChart(r *plan.Resource, in *plan.Lab) (s Source, err error)
 	if len(s.All()) == 0 {
 		return s, errors.New("with these values the chart has no objects")
 	}
+	s.Objects = append(s.Objects, beside...)
 	before, main, after := helm.Phases(s.Objects)
 	return s, cmp.Or(before.Distinct(Namespace), main.Distinct(Namespace), after.Distinct(Namespace))
 }

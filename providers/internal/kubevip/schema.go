@@ -141,7 +141,7 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 		return append(diags, unfitSource(err))
 	}
 	in.store(r.Computed)
-	return diags
+	return append(diags, attr.CheckClass(r, planned)...)
 }
 
 // imageOf returns the image that the arguments choose.

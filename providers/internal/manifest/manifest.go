@@ -20,7 +20,7 @@ type Provider struct {
 }
 
 func (p Provider) block() install.Block {
-	return install.Block{Host: p.Host, Text: text, Digest: content, Chart: from.Get, Read: p.read}
+	return install.Block{Host: p.Host, Texts: []install.Text{text}, Digest: content, Chart: from.Get, Read: p.read}
 }
 
 // read returns the objects of yaml or files.

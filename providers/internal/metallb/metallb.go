@@ -1,17 +1,21 @@
-// Package metallb is the metallb block.
+// Package metallb is the metallb block: MetalLB from the user's chart or manifest, in layer 2 mode or with native BGP.
 package metallb
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
-	"github.com/hashicorp/hcl/v2"
-
-	"vlab/internal/balancer"
-	"vlab/internal/fault"
+	"vlab/internal/balancer/metallb"
+	"vlab/internal/cluster"
 	"vlab/internal/host"
+	"vlab/internal/kube"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
-	"vlab/schema"
+	"vlab/providers/internal/install"
+	"vlab/providers/internal/vipaddress"
 )
 
 // Provider implements [plan.Provider].
@@ -19,30 +23,139 @@ type Provider struct {
 	Host *host.Host
 }
 
-// Type implements [plan.Provider].
-func (Provider) Type() *schema.Type { return &schema.Type{Name: attr.MetalLBType} }
-
-// Refresh implements [plan.Provider].
+// Refresh implements [plan.Provider]. The state has no YAML to compare with, so Plan looks for drift.
 func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {
 	return plan.Drift{}, nil
 }
 
 // Plan implements [plan.Provider].
-func (Provider) Plan(context.Context, *plan.Change) error { return nil }
-
-// Delete implements [plan.Provider].
-func (Provider) Delete(*plan.Change) *plan.Step { return nil }
-
-// Check implements [plan.Provider].
-func (Provider) Check(r *plan.Resource, _ *plan.Lab) hcl.Diagnostics {
-	return hcl.Diagnostics{r.Args.Errorf(nil, "Not built", "This block cannot be used yet.")}
+func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
+	r := c.Planned
+	loads, err := p.block().Plan(ctx, c)
+	if err != nil {
+		return err
+	}
+	if err := planAddress(c); err != nil {
+		return err
+	}
+	w, err := p.written(r, c.Lab)
+	if err != nil {
+		return err
+	}
+	config, overrides := w.fit(r, c.Lab)
+	if c.Action == plan.Keep && !c.Hypothetical {
+		if err := p.findDrift(ctx, c, config); err != nil {
+			return err
+		}
+	}
+	if c.Action == plan.Keep {
+		return nil
+	}
+	w.setImage(r, c.Lab)
+	for _, o := range overrides {
+		c.Diffs = append(c.Diffs, o.difference(c.Prior == nil))
+	}
+	// Its pods are ready no sooner than their first probe.
+	step := &plan.Step{Kind: plan.UpdateStep, Title: "update " + c.Addr.String(), After: loads, Lock: r.Args.Home(), Estimate: 25 * time.Second, Run: p.apply}
+	if c.New() {
+		step.Kind, step.Title = plan.CreateStep, "install "+c.Addr.String()
+	}
+	c.Add(step)
+	return nil
 }
 
-// Program is what faults call its process.
-func (Provider) Program() string { return "speaker" }
+// findDrift looks at what vlab adds to the user's install.
+func (p Provider) findDrift(ctx context.Context, c *plan.Change, config kube.Documents) error {
+	home := attr.HomeOf(c.Planned, c.Lab)
+	client, err := kube.New(p.Host.Kubeconfig(home))
+	if err != nil {
+		return err
+	}
+	edit, _, err := client.FindEdit(ctx, install.BundleOf(c.Planned, config))
+	if err != nil {
+		return err
+	}
+	if edit != "" {
+		c.Update("its " + edit + " outside vlab")
+	}
+	live, err := client.Nodes(ctx)
+	for _, name := range home.Nodes() {
+		if node := live[home.Container(name)]; node != nil && (node.Labels[metallb.NodeLabel] == "true") != slices.Contains(nodes.Get(c.Planned.Args), name) {
+			c.Update(fmt.Sprintf("its node label is out of place on %q", name))
+		}
+	}
+	return err
+}
 
-// Faults returns those that only a cell on it can have.
-func (Provider) Faults() []fault.Kind { return nil }
+func (p Provider) apply(ctx context.Context, task *plan.Task) error {
+	r := task.Resource
+	if err := vipaddress.Set(r, task.Lab); err != nil {
+		return err
+	}
+	if err := seat(r, task.Lab); err != nil {
+		return err
+	}
+	w, err := p.written(r, task.Lab)
+	if err != nil {
+		return err
+	}
+	conn, err := p.Host.Connect(ctx, attr.HomeOf(r, task.Lab))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := metallb.Select(ctx, conn, nodes.Get(r.Args)); err != nil {
+		return err
+	}
+	config, _ := w.fit(r, task.Lab)
+	if err := p.block().Apply(ctx, task, conn, config); err != nil {
+		return err
+	}
+	if !w.setImage(r, task.Lab) {
+		attr.Content.Set(r.Computed, pulledContent(conn, installOf(r), w.container.Name))
+	}
+	return nil
+}
 
-// VIPs describes the block to the cells on it.
-func (Provider) VIPs(*plan.Resource) []*balancer.VIP { return nil }
+// setImage notes the speaker's image, and reports whether that is a block's. Otherwise the nodes pull it.
+func (w written) setImage(r *plan.Resource, in *plan.Lab) (mapped bool) {
+	image, mapped := install.ImagesOf(w.doc, r, in)[w.container.Image]
+	if !mapped {
+		image.Source = w.container.Image
+	}
+	attr.ImageSource.Set(r.Computed, image.Source)
+	if attr.Content.SetUnknown(r.Computed); image.Content != "" {
+		attr.Content.Set(r.Computed, image.Content)
+	}
+	return mapped
+}
+
+// pulledContent returns the digest of the image that the speakers run.
+func pulledContent(conn *cluster.Conn, in metallb.Install, container string) string {
+	for _, pod := range in.Pods(conn) {
+		for _, status := range pod.Status.ContainerStatuses {
+			if _, digest, found := strings.Cut(status.ImageID, "sha256:"); found && status.Name == container {
+				return digest
+			}
+		}
+	}
+	return ""
+}
+
+// Delete implements [plan.Provider].
+func (p Provider) Delete(c *plan.Change) *plan.Step {
+	step := p.block().Delete(c)
+	release := step.Run
+	step.Run = func(ctx context.Context, task *plan.Task) error {
+		if err := release(ctx, task); err != nil {
+			return err
+		}
+		conn, err := p.Host.Connect(ctx, attr.HomeOf(task.Resource, task.Lab))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return metallb.Select(ctx, conn, nil)
+	}
+	return step
+}
