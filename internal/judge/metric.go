@@ -22,7 +22,9 @@ type Metric struct {
 
 	shown prominence
 	// Of a rare metric, zero is not worth showing.
-	rare  bool
+	rare bool
+	// owed is set if every valid run should have a value, so that its lack is worth showing.
+	owed  bool
 	gauge func(*record.Run) gauge
 }
 

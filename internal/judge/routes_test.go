@@ -117,3 +117,12 @@ func TestSplitBrain(t *testing.T) {
 		}
 	}
 }
+
+func TestATakeoverThatDoesNotLastMeetsNoBound(t *testing.T) {
+	events := slices.Concat(clients(gaps{{0, 5}, {12, 21}}, nil), speakers(arp(5, "e"), answer(5.05, "e", true), arp(12, "w"), answer(23, "e", false)))
+	run := measure(t, westLost(func(run *record.Run) { run.CutShort = true }), events)
+	cell := Judge(&record.Series{Runs: 1, Expectations: []record.Expectation{{Metric: "takeover", AtMost: new(10.0)}}}, []Run{run})
+	if cell.Verdict != Fails || !slices.ContainsFunc(cell.Main(), func(m Metric) bool { return m.Name == "double_claim" }) {
+		t.Errorf("the verdict is %s, with the metrics %v", cell.Verdict, run.Metrics)
+	}
+}

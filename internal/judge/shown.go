@@ -31,7 +31,10 @@ func (c Cell) Notable() []Metric {
 		_, predicted := c.Series.Predictions[m.Name]
 		return m.shown != always && !predicted && !c.expects(m) && !slices.ContainsFunc(c.Runs, func(run Run) bool {
 			v := run.value(m.Name)
-			return v.Missing == "" && (v.Number != 0 || !m.rare)
+			if v.Missing != "" {
+				return m.owed && run.Judged()
+			}
+			return v.Number != 0 || !m.rare
 		})
 	})
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"vlab/internal/agent"
@@ -11,7 +12,7 @@ import (
 func takeover() Metric {
 	return Metric{
 		Name: "takeover", Only: withVIP(), shown: inRuns,
-		Doc: "From the fault until the Lease names another node. Without a Lease, until another node claims the VIP. " +
+		Doc: "From the fault until the Lease names another node. Without a Lease, until another node claims the VIP, unless the lost one takes it back for good. " +
 			"Under BGP, until the route leads only to nodes that the fault has spared.",
 		gauge: func(run *record.Run) gauge {
 			switch {
@@ -68,6 +69,9 @@ func (g successorGauge) value() Value {
 	return worstInjection(all, func(in injection) (Value, bool) {
 		var others []agent.Time
 		holder := holderAt(in)
+		if g.run.CutShort && g.takenBack(in.Injection, holder) != 0 {
+			return Value{Missing: fmt.Sprintf("the takeover did not last: %q took the VIP back", holder)}, true
+		}
 		for _, e := range claims {
 			if e.who != holder {
 				others = append(others, e.at)

@@ -8,7 +8,7 @@ import (
 
 func unclaimed() Metric {
 	return Metric{
-		Name: "unclaimed", Only: withVIP(), shown: inRuns, rare: true,
+		Name: "unclaimed", Only: withVIP(), shown: inRuns, rare: true, owed: true,
 		Doc: "The longest time in which no node that clients can reach answered for the VIP, or had a route for it, from the fault to the end of the heal. " +
 			"A client that arrives then finds nobody, even if those with an ARP entry are served.",
 		gauge: inEachFamily(func(c *Claims) gauge { return unclaimedGauge{c} }),
