@@ -1,12 +1,16 @@
 package cluster
 
 import (
+	"net/netip"
 	"slices"
+	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
 
+	"vlab/internal/docker"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 )
 
 // Without strictARP, every node of an IPVS cluster would answer for the VIP, and no failover would show.
@@ -29,5 +33,19 @@ func TestOnlyIPVSGetsStrictARP(t *testing.T) {
 		if strict != want || !slices.Contains(all, own) {
 			t.Errorf("%s: the patches are %q", mode, all)
 		}
+	}
+}
+
+func TestSubnetsStayApartFromTheNodes(t *testing.T) {
+	block := Provider{}.Type()
+	r := &plan.Resource{Args: block.Args.Defaults(), Computed: block.Computed.Defaults()}
+	attr.Family.Set(r.Args, "dual")
+	nodes := docker.Subnets{IPv4: netip.MustParsePrefix("172.18.0.0/16"), IPv6: netip.MustParsePrefix("fd12::/64")}
+	if err := checkApart(resourceOf(r), nodes); err != nil {
+		t.Errorf("kind's own: %v", err)
+	}
+	podSubnet.Set(r.Args, "172.16.0.0/12,fd00:40::/56")
+	if err := checkApart(resourceOf(r), nodes); err == nil || !strings.Contains(err.Error(), "172.18.0.0/16, which overlaps the pod_subnet 172.16.0.0/12") {
+		t.Errorf("got %v", err)
 	}
 }
