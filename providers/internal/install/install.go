@@ -18,6 +18,7 @@ import (
 	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
+	"vlab/providers/internal/podnetwork"
 	"vlab/schema"
 )
 
@@ -104,6 +105,9 @@ func (b Block) Check(r *plan.Resource, planned *plan.Lab, written schema.Field) 
 	objects.Set(r.Computed, own)
 	attr.LocalServices.Set(r.Computed, localServices(docs))
 	attr.Remember(r, docs, Namespace, s.Chart.Sensitive || slices.ContainsFunc(b.Texts, func(t Text) bool { return r.Args.Sensitive(t) }))
+	if diags := podnetwork.CheckOrder(r, planned); diags != nil {
+		return s, diags
+	}
 	if s.losses != "" {
 		return s, hcl.Diagnostics{r.Args.Warnf(written, "Parts of a dump are left out", "%s %s.", s.losses, undump)}
 	}

@@ -122,6 +122,9 @@ func (r *Rollout) settle(ctx context.Context) error {
 	if ctx.Err() != nil || len(r.unready) == 0 {
 		return err
 	}
+	if noCNI := r.conn.HasCNI(); noCNI != nil && r.conn.CNIMayCome() {
+		err = fmt.Errorf("%w, and %w", err, noCNI)
+	}
 	const shown = 3
 	return fmt.Errorf("%w%s", err, r.conn.Client.Describe(ctx, r.conn.View, r.unready[:min(len(r.unready), shown)]))
 }
@@ -214,7 +217,14 @@ func (r *Rollout) givenUp(w workload, pods []*corev1.Pod) string {
 		return message
 	}
 	for _, pod := range pods {
-		if reason := trouble(pod); reason == "ErrImageNeverPull" || reason == "InvalidImageName" || reason != "" && r.lasts(pod.UID) {
+		reason := trouble(pod)
+		if noCNI := r.conn.HasCNI(); reason == noNode && noCNI != nil {
+			if r.conn.CNIMayCome() { // its image may take minutes
+				continue
+			}
+			reason += ", for " + noCNI.Error()
+		}
+		if reason == "ErrImageNeverPull" || reason == "InvalidImageName" || reason != "" && r.lasts(pod.UID) {
 			if reason == "ErrImagePull" || reason == "ImagePullBackOff" {
 				reason += ". To load an image from this host, name it in images"
 			}
@@ -234,6 +244,8 @@ func (r *Rollout) refusal(w workload) string {
 	return ""
 }
 
+const noNode = "no node to run on"
+
 // trouble names what keeps a pod from running, unless that is only time.
 func trouble(pod *corev1.Pod) string {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
@@ -245,7 +257,7 @@ func trouble(pod *corev1.Pod) string {
 		}
 	}
 	if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) {
-		return "no node to run on"
+		return noNode
 	}
 	return ""
 }
