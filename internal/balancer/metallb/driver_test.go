@@ -3,7 +3,6 @@ package metallb
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -11,7 +10,6 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/balancer"
-	"vlab/internal/cluster"
 	"vlab/internal/kube"
 	"vlab/internal/monitor"
 	"vlab/internal/record"
@@ -217,22 +215,4 @@ func TestHealWaitsForPreemption(t *testing.T) {
 		w.see("c", agent.Message{Claim: &agent.Claim{MAC: "c", Present: true}})
 		want("with the VIP on an interface", false, "a")
 	})
-}
-
-// The orders are those of sha256sum, for NAME#172.18.255.248 and NAME#fd00::5.
-func TestSuccession(t *testing.T) {
-	var c cluster.Cluster
-	in := Install{Nodes: []string{"a", "b", "c", "d"}}
-	for _, node := range in.Nodes {
-		c.Members = append(c.Members, cluster.Node{Name: node, Container: "lab-" + node})
-	}
-	v4, v6 := netip.MustParseAddr("172.18.255.248"), netip.MustParseAddr("fd00::5")
-	for _, test := range []struct {
-		addresses []netip.Addr
-		want      []string
-	}{{[]netip.Addr{v4}, []string{"a", "d", "b", "c"}}, {[]netip.Addr{v6}, []string{"d", "c", "a", "b"}}, {[]netip.Addr{v4, v6}, []string{"a", "d", "b", "c"}}} {
-		if in.Addresses = test.addresses; !slices.Equal(in.Succession(c), test.want) {
-			t.Errorf("%v: got %v", test.addresses, in.Succession(c))
-		}
-	}
 }

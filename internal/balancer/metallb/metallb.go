@@ -66,6 +66,17 @@ func (in Install) Succession(c cluster.Cluster) []string {
 	return slices.SortedFunc(slices.Values(in.Nodes), func(a, b string) int { return bytes.Compare(hash(a), hash(b)) })
 }
 
+// AddressForHolder returns the first of some addresses with which, in place of its first, the holder leads the succession.
+func (in Install) AddressForHolder(c cluster.Cluster, among []netip.Addr) (_ netip.Addr, found bool) {
+	in.Addresses = slices.Clone(in.Addresses)
+	for _, in.Addresses[0] = range among {
+		if in.Succession(c)[0] == in.Holder {
+			return in.Addresses[0], true
+		}
+	}
+	return netip.Addr{}, false
+}
+
 // Expose implements [balancer.Balancer].
 func (in Install) Expose(service *core.ServiceApplyConfiguration) {
 	service.Spec.WithType(corev1.ServiceTypeLoadBalancer)

@@ -80,7 +80,7 @@ func (d *driver) awaitHolder(ctx context.Context, run *record.Run) error {
 }
 
 // noteStrayClients adds a finding if the clients were last sent to another node than the one that answers. A speaker
-// that never knew that it was taken for dead announces nothing when it has the VIP back.
+// that was frozen has lost no peer in its own view, and announces nothing when it has the VIP back.
 func (d *driver) noteStrayClients(run *record.Run, when, owner string) {
 	if i := slices.IndexFunc(d.Nodes, d.Monitor.Announces); i >= 0 && d.Nodes[i] != owner {
 		text := fmt.Sprintf("%s, %q had the VIP back and had not announced it, so clients stayed with %q until vlab moved them", when, owner, d.Nodes[i])

@@ -47,23 +47,28 @@ func seat(r *plan.Resource, in *plan.Lab) error {
 	if err != nil {
 		return err
 	}
-	// The last few are other blocks' defaults, and the upper half of a /24 is free.
-	const reserved, free = 16, 127
-	ip := vipaddress.Last(subnet)
-	for below := range free {
-		if lb.Addresses[0], ip = ip, ip.Prev(); below < reserved || isTaken(lb.Addresses[0], r, in) || lb.Succession(home)[0] != lb.Holder {
-			continue
-		}
-		if vipaddress.Address.IsSet(r.Args) {
-			return fmt.Errorf("MetalLB gives %s to %q, not to %q, by a hash of the address and the nodes' names. Remove address or holder, or on this cluster use %s",
-				given, winner, lb.Holder, lb.Addresses[0])
-		}
-		if attr.Address.Set(r.Computed, lb.Addresses[0].String()); given.Is6() {
-			attr.IPv6Address.Set(r.Computed, lb.Addresses[0].String())
-		}
-		return nil
+	ip, found := lb.AddressForHolder(home, slices.DeleteFunc(nearEnd(subnet), func(ip netip.Addr) bool { return isTaken(ip, r, in) }))
+	switch {
+	case !found:
+		return fmt.Errorf("MetalLB gives no address near the end of %s to %q. Choose another holder", subnet, lb.Holder)
+	case vipaddress.Address.IsSet(r.Args):
+		return fmt.Errorf("MetalLB gives %s to %q, not to %q, by a hash of the address and the nodes' names. Remove address or holder, or on this cluster use %s",
+			given, winner, lb.Holder, ip)
 	}
-	return fmt.Errorf("MetalLB gives no address near the end of %s to %q. Choose another holder", subnet, lb.Holder)
+	if attr.Address.Set(r.Computed, ip.String()); ip.Is6() {
+		attr.IPv6Address.Set(r.Computed, ip.String())
+	}
+	return nil
+}
+
+// nearEnd returns the addresses to choose from, downwards. The very last are other blocks' defaults, and even a /24 has
+// its upper half free.
+func nearEnd(subnet netip.Prefix) (all []netip.Addr) {
+	const reserved, free = 16, 128
+	for ip := vipaddress.Last(subnet); len(all) < free; ip = ip.Prev() {
+		all = append(all, ip)
+	}
+	return all[reserved:]
 }
 
 // isTaken reports whether another block of the cluster has an address.
