@@ -29,9 +29,14 @@ func (l *link) checkFailover(ctx context.Context, run *record.Run, disturbed boo
 		}
 		return l.revive(ctx, run, broken)
 	}
+	if broken != nil { // it has changed since the heal, and the next reset waits for it
+		return nil
+	}
+	if err := l.checkAnnounced(ctx, run, owner); err != nil {
+		return err
+	}
 	hit := func(in record.Injection) bool { return len(cluster.Without(in.Nodes, l.Nodes...)) < len(in.Nodes) }
 	switch standbys := l.standbys(owner); {
-	case broken != nil: // it has changed since the heal, and the next reset waits for it
 	case len(standbys) == 0 && l.hadStandby:
 		text := fmt.Sprintf("under the policy Local, no node with the announcer but %q has a replica left", owner)
 		run.Findings = append(run.Findings, record.Finding{Kind: record.NoStandby, Text: text, Fatal: true})
@@ -39,6 +44,20 @@ func (l *link) checkFailover(ctx context.Context, run *record.Run, disturbed boo
 		return leftToReset(pass(owner, standbys))
 	}
 	return nil
+}
+
+// checkAnnounced notes an owner that has left the clients with its predecessor, which the check and the reset will mend.
+func (l *link) checkAnnounced(ctx context.Context, run *record.Run, owner string) error {
+	unmet, err := wait.Watch(ctx, run.ARPInterval+time.Second, func() error {
+		if l.Moved(l.began) && !l.Monitor.Announces(owner) {
+			return fmt.Errorf("after the heal, %q had the VIP and had not announced that, so clients kept another node's MAC", owner)
+		}
+		return nil
+	})
+	if unmet != nil {
+		run.Findings = append(run.Findings, record.Finding{Kind: record.StaleNeighbour, Text: unmet.Error()})
+	}
+	return err
 }
 
 // awaitSuccessor returns the first of some nodes to answer for the VIP, or "" if none does in time.

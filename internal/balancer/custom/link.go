@@ -24,8 +24,10 @@ type link struct {
 	contest contest
 	// takeover is the longest that the VIP may take to find one owner.
 	takeover time.Duration
-	// began is when the recording did, and hadStandby is set if the VIP had somewhere to go then.
+	// began is when the recording did. By then the others had made so many announcements, and hadStandby is set if the
+	// VIP had somewhere to go.
 	began      agent.Time
+	announced  int
 	hadStandby bool
 }
 
@@ -60,16 +62,23 @@ func (l *link) answerer() (string, error) {
 
 func (l *link) others() []string { return cluster.Without(l.Nodes, l.Holder) }
 
-// contested reports whether a node other than the holder has ever been heard to announce the VIP.
-func (l *link) contested() bool {
-	return slices.ContainsFunc(l.others(), func(node string) bool { return l.Monitor.Announcements(node) > 0 })
+// announcements counts those of all nodes but the holder.
+func (l *link) announcements() (n int) {
+	for _, node := range l.others() {
+		n += l.Monitor.Announcements(node)
+	}
+	return n
 }
 
-func (l *link) Record() { l.began, l.hadStandby = l.Monitor.Now(), len(l.standbys(l.Holder)) > 0 }
+func (l *link) Record() {
+	l.began, l.announced, l.hadStandby = l.Monitor.Now(), l.announcements(), len(l.standbys(l.Holder)) > 0
+}
 
-// Moved does not take the holder's first announcement for a move.
+// Moved allows for a holder that was not the last to announce the VIP when the run began. Then its own next
+// announcement is no move, and that of the last run's successor is one.
 func (l *link) Moved(since agent.Time) bool {
-	return l.Monitor.AnnouncerChanged() > since && l.contested()
+	changed := l.Monitor.AnnouncerChanged()
+	return l.announcements() > l.announced && (changed > since || changed < l.began)
 }
 
 func (l *link) Reachable(unreachable []string) error {
@@ -87,7 +96,7 @@ func (l *link) seat(ctx context.Context, run *record.Run, atRest func(since agen
 	for try := 0; ; try++ {
 		owner, err := l.awaitOwner(ctx, run)
 		if err == nil && owner == l.Holder {
-			if err = l.rest(ctx, run, atRest); !errors.Is(err, errUnseated) {
+			if err = l.rest(ctx, atRest); !errors.Is(err, errUnseated) {
 				return err
 			}
 			owner, err = l.awaitOwner(ctx, run)
@@ -136,7 +145,7 @@ func (l *link) awaitOwner(ctx context.Context, run *record.Run) (owner string, e
 }
 
 // rest sends the clients to the holder, and returns when they are served there.
-func (l *link) rest(ctx context.Context, run *record.Run, atRest func(since agent.Time) error) error {
+func (l *link) rest(ctx context.Context, atRest func(since agent.Time) error) error {
 	seated := time.Now()
 	// Clients with another node's MAC are served by its kube-proxy, and would not notice the holder's loss.
 	if err := l.Agents.ForgetNeighbours(ctx); err != nil {
@@ -146,21 +155,12 @@ func (l *link) rest(ctx context.Context, run *record.Run, atRest func(since agen
 	if err != nil {
 		return err
 	}
-	unannounced := func() bool { return l.contested() && !l.Monitor.Announces(l.Holder) }
-	err = wait.Until(ctx, l.takeover+restLimit, "rest", func() error {
+	return wait.Until(ctx, l.takeover+restLimit, "rest", func() error {
 		if owner, err := l.contest.owner(); err != nil || owner != l.Holder {
 			return wait.Hopeless(errUnseated)
 		}
-		if unannounced() && time.Since(seated) < margin {
-			return errors.New("the holder may yet announce the VIP")
-		}
 		return cmp.Or(l.ready(), l.contest.stays(seated), atRest(since))
 	})
-	if err == nil && unannounced() && l.Monitor.AnnouncerChanged() >= l.began {
-		text := fmt.Sprintf("before the run, %q had the VIP back and had not announced that, and vlab cleared the clients' neighbour entries", l.Holder)
-		run.Findings = append(run.Findings, record.Finding{Kind: record.StaleNeighbour, Text: text})
-	}
-	return err
 }
 
 // clearLeftovers removes the address from the nodes that have it beside the owner, and notes that.

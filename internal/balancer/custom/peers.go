@@ -19,8 +19,8 @@ import (
 // peers is the driver of announcers that agree among themselves, as by VRRP. Any of them may preempt.
 type peers struct {
 	link
-	// calm is set once the others have been seen to leave the VIP to the holder.
-	calm bool
+	// restarted is set once a reset has restarted the others, and calm once they have then left the VIP to the holder.
+	restarted, calm bool
 	// blind is set once even new pods have not noticed a frozen owner.
 	blind bool
 }
@@ -50,14 +50,17 @@ func (d *peers) Owners() []string {
 func (d *peers) owner() (string, error) { return d.answerer() }
 
 // giveBack restarts all others at once, so that the holder is the only one to miss the owner.
-func (d *peers) giveBack(ctx context.Context) error { return d.restart(ctx, d.others()...) }
+func (d *peers) giveBack(ctx context.Context) error {
+	d.restarted = true
+	return d.restart(ctx, d.others()...)
+}
 
 // stays waits for a node that has just started to take the VIP, which would leave the fault on a standby.
 func (d *peers) stays(since time.Time) error {
 	if !d.calm && time.Since(since) < d.takeover && time.Since(d.started(d.others())) < d.takeover {
 		return errors.New("another node may yet preempt")
 	}
-	d.calm = true
+	d.calm = d.restarted
 	return nil
 }
 
