@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"vlab/internal/cluster"
 	"vlab/internal/experiment"
 	"vlab/internal/fault"
 	"vlab/internal/record"
@@ -38,6 +39,8 @@ func (tr *track) armFirst(ctx context.Context) (*injection, error) {
 	// Behind a VIP, a user's replicas may well be elsewhere. So may any, when an earlier fault has moved the VIP.
 	case len(in.armed.Replicas) == 0 && (in.armed.NeedsReplica || tr.index == 0 && f.Expected.Removes && (tr.e.Workload.Deployed() || !f.Expected.Moves)):
 		return nil, voidf("the fault would take no replica: none runs on its nodes")
+	case tr.index == 0 && f.Expected.Moves && tr.e.VIP.ECMP && len(f.Nodes) > 0 && slices.Equal(cluster.Without(in.owners, f.Nodes...), in.owners):
+		return nil, voidf("the fault would take no next hop: none of its nodes advertises the VIP")
 	}
 	tr.doing(tr.Title)
 	return in, nil

@@ -163,6 +163,17 @@ func TestAScenarioThatWasNotPlayedIsVoid(t *testing.T) {
 	}
 }
 
+func TestAFaultThatWouldTakeNoNextHopIsVoid(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := lab(t, block{kind: "link_down", args: `"node":"c"`})
+		e.VIP.ECMP = true // so the model counts on all three, while only "a" is an owner
+		e.Predict()
+		if summary, err := newWorld(t, e, 0).run(t.Context()); err != nil || !strings.Contains(summary.Void, "no next hop") {
+			t.Errorf("%v, void %q", err, summary.Void)
+		}
+	})
+}
+
 func TestAFaultThatStaysIsUndoneAfterTheRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, lab(t, block{kind: "script", args: `"inject":"make x","undo":"remove x"`, hold: s, stays: true}), 0)

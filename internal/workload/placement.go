@@ -45,15 +45,21 @@ func (w *Workload) placement() []string {
 	}
 	switch {
 	case w.Local:
-		// Only a node with a replica and kube-vip can have the VIP.
-		candidates := slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !slices.Contains(w.vip.Nodes, node) })
-		spared := slices.DeleteFunc(slices.Clone(candidates), w.faulted)
-		return distinct(slices.Concat([]string{w.vip.Holder}, spared, candidates, nodes))
+		return w.ownersFirst(nodes)
 	case w.WantsHints():
 		return zonesInTurn(nodes, w.conn.Cluster.Zone)
 	default:
 		return nodes
 	}
+}
+
+// ownersFirst orders nodes for the policy Local, under which only one with a replica and the load balancer can have the
+// VIP. After the holder comes a standby, or under ECMP a next hop for the fault to take if it spares the holder.
+func (w *Workload) ownersFirst(nodes []string) []string {
+	candidates := slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !slices.Contains(w.vip.Nodes, node) })
+	needsVictim := w.vip.ECMP && !w.faulted(w.vip.Holder)
+	next := slices.DeleteFunc(slices.Clone(candidates), func(node string) bool { return w.faulted(node) != needsVictim })
+	return distinct(slices.Concat([]string{w.vip.Holder}, next, candidates, nodes))
 }
 
 // distinct keeps the first of each name.

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"vlab/internal/balancer"
 )
 
 func TestWhyNoAutoHints(t *testing.T) {
@@ -39,6 +41,19 @@ func TestZonesInTurn(t *testing.T) {
 	got := zonesInTurn([]string{"b1", "b2", "a1", "b3", "a2", "c1"}, func(node string) string { return node[:1] })
 	if want := []string{"b1", "a1", "c1", "b2", "a2", "b3"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestOwnersFirst(t *testing.T) {
+	for _, c := range []struct {
+		ecmp          bool
+		faulted, want string
+	}{{false, "c", "cab"}, {false, "a", "cba"}, {true, "c", "cab"}, {true, "b", "cba"}, {true, "a", "cab"}, {true, "ac", "cba"}} {
+		nodes := []string{"a", "b", "c"}
+		w := New(Spec{}, nil, &balancer.VIP{Nodes: nodes, Holder: "c", ECMP: c.ecmp}, strings.Split(c.faulted, ""))
+		if got := strings.Join(w.ownersFirst(nodes), ""); got != c.want {
+			t.Errorf("ECMP %t, a fault of %s: %s, want %s", c.ecmp, c.faulted, got, c.want)
+		}
 	}
 }
 
