@@ -44,6 +44,9 @@ func (b BGP) Failover(s predict.Situation) predict.Failover {
 	return f
 }
 
+// Freeze implements [predict.Balancer].
+func (b BGP) Freeze(s predict.Situation) predict.Model { return b.frozen(s, b.Timers.Freeze(s)) }
+
 // Open implements [balancer.Balancer].
 func (b BGP) Open(_ context.Context, env balancer.Env) (balancer.Driver, error) {
 	return routedDriver{&bgp.Driver{Env: env, Timers: b.Timers, Nodes: b.Nodes}, liveSpeakers{b.Install, env.Conn}}, nil

@@ -93,7 +93,7 @@ func (l Layer2) Freeze(s predict.Situation) predict.Model {
 		m.Time("unclaimed", f.Takeover)
 		m.Unmodelled = "the node forwards for as long as a client remembers its MAC"
 	}
-	return m
+	return l.frozen(s, m)
 }
 
 // Kill implements [predict.Balancer].

@@ -16,6 +16,7 @@ import (
 	"vlab/internal/balancer"
 	"vlab/internal/cluster"
 	"vlab/internal/kube"
+	"vlab/internal/predict"
 )
 
 const (
@@ -38,12 +39,22 @@ type Install struct {
 	Holder          string
 	// Class is what its Services must have, if anything.
 	Class string
+	// Liveness is the least time after which the kubelet kills a speaker that hangs, or zero if it never does.
+	Liveness time.Duration
 	// Addresses has one for each family, IPv4 first.
 	Addresses []netip.Addr
 }
 
 func (in Install) describe(b balancer.Balancer) *balancer.VIP {
 	return &balancer.VIP{Balancer: b, Program: Program, Addresses: in.Addresses, NoLease: true, Addressless: true, Nodes: in.Nodes, Holder: in.Holder}
+}
+
+// frozen returns the model of a frozen speaker, unless the kubelet may kill that before the VIP has left it.
+func (in Install) frozen(s predict.Situation, m predict.Model) predict.Model {
+	if in.Liveness > 0 && in.Liveness < s.Balancer.Failover(s).Takeover.High && (s.Hold == 0 || s.Hold > in.Liveness) {
+		return predict.Unexplained(s, "its liveness probe may end the speaker first")
+	}
+	return m
 }
 
 // written returns the addresses in the order into which the controller sorts a Service's.

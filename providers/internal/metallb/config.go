@@ -13,6 +13,7 @@ import (
 
 	"vlab/internal/balancer/metallb"
 	"vlab/internal/kube"
+	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/peering"
 	"vlab/providers/internal/vipaddress"
@@ -75,14 +76,6 @@ func (w written) ofKind(kind string) []object {
 	return slices.DeleteFunc(slices.Clone(w.config), func(o object) bool { return o.GetKind() != kind })
 }
 
-// firstPeer returns the one that the lab's router stands for, or an object without anything.
-func (w written) firstPeer() object {
-	if peers := w.ofKind(peerKind); len(peers) > 0 {
-		return peers[0]
-	}
-	return object{}
-}
-
 // selects reports whether one of some selectors matches some labels.
 func selects(selectors []metav1.LabelSelector, set labels.Set) bool {
 	return slices.ContainsFunc(selectors, func(written metav1.LabelSelector) bool {
@@ -108,14 +101,7 @@ func (w written) fit(r *plan.Resource, in *plan.Lab) (docs kube.Documents, overr
 	for _, o := range w.config {
 		switch o.GetKind() {
 		case peerKind: // the speakers would dial the user's real router
-			now := "left out"
-			if peering.In(r.Args) && o.Unstructured == w.firstPeer().Unstructured {
-				now = peering.Router.Get(peering.Block.One(r.Args)).String()
-			}
-			overrides = append(overrides, override{o.String(), cmp.Or(o.PeerAddress, "a peer"), now})
-			if hold := holdTime.Get(r.Computed); now != "left out" && o.HoldTime != nil && o.HoldTime.Duration != hold {
-				overrides = append(overrides, override{o.String() + ": holdTime", o.HoldTime.Duration.String(), hold.String()})
-			}
+			overrides = append(overrides, w.replacePeer(o, r)...)
 			continue
 		case poolKind: // pools may not overlap
 			if rest := without(o.Addresses, vips); !slices.Equal(rest, o.Addresses) {
@@ -133,6 +119,19 @@ func (w written) fit(r *plan.Resource, in *plan.Lab) (docs kube.Documents, overr
 		docs = append(docs, o.Document)
 	}
 	return append(docs, w.own(r, in, vips)...), overrides
+}
+
+// replacePeer says what becomes of one of the user's.
+func (w written) replacePeer(o object, r *plan.Resource) []override {
+	address := cmp.Or(o.PeerAddress, "a peer")
+	if !peering.In(r.Args) || o.Unstructured != w.slowestPeer().Unstructured {
+		return []override{{o.String(), address, "left out"}}
+	}
+	all := []override{{o.String(), address, peering.Router.Get(peering.Block.One(r.Args)).String()}}
+	if hold := holdTime.Get(r.Computed); hold != o.hold() {
+		all = append(all, override{o.String() + ": holdTime", phrase.Duration(o.hold()), phrase.Duration(hold)})
+	}
+	return all
 }
 
 // spareOwnPool keeps an advertisement from announcing the VIP, and reports whether it would have.
@@ -172,7 +171,7 @@ func (w written) own(r *plan.Resource, in *plan.Lab, vips []netip.Addr) kube.Doc
 		return kube.Documents{pool, document("v1beta1", l2Kind, advertisement)}
 	}
 	router := peering.RouterOf(r, in)
-	peer := spec{MyASN: cmp.Or(w.firstPeer().MyASN, ownASN), PeerASN: router.ASN, HoldTime: &metav1.Duration{Duration: holdTime.Get(r.Computed)}, NodeSelectors: labelled}
+	peer := spec{MyASN: cmp.Or(w.slowestPeer().MyASN, ownASN), PeerASN: router.ASN, HoldTime: &metav1.Duration{Duration: holdTime.Get(r.Computed)}, NodeSelectors: labelled}
 	if len(router.Addresses) > 0 {
 		peer.PeerAddress = router.Addresses[0].String()
 	}

@@ -12,10 +12,13 @@ import (
 	"vlab/internal/cluster"
 	"vlab/internal/host"
 	"vlab/internal/kube"
+	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
 	"vlab/providers/internal/install"
+	"vlab/providers/internal/peering"
 	"vlab/providers/internal/vipaddress"
+	"vlab/schema"
 )
 
 // Provider implements [plan.Provider].
@@ -52,6 +55,9 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		return nil
 	}
 	w.setImage(r, c.Lab)
+	if peering.In(r.Args) && !peering.Hold.IsSet(peering.Block.One(r.Args)) {
+		c.Diffs = append(c.Diffs, schema.Difference{New: schema.Setting{Path: holdTime.Name(), Text: phrase.Duration(holdTime.Get(r.Computed))}})
+	}
 	for _, o := range overrides {
 		c.Diffs = append(c.Diffs, o.difference(c.Prior == nil))
 	}

@@ -32,6 +32,7 @@ var (
 	namespace     = schema.String("namespace", "The namespace of the speakers.")
 	daemonSet     = schema.String("daemonset", "The name of their DaemonSet.")
 	memberlist    = schema.String("memberlist", "The settings of memberlist that the models go by, as JSON.")
+	liveness      = schema.Duration("liveness", "The least time after which the kubelet kills a speaker that hangs, or zero without a liveness probe.")
 	holdTime      = schema.Duration("hold_time", "The hold time of the BGP sessions.")
 )
 
@@ -46,7 +47,7 @@ func (p Provider) Type() *schema.Type {
 			Blocks: []*schema.Nested{peering.Block},
 		},
 		Computed: schema.Block{Attrs: slices.Concat(vipaddress.Computed(), p.block().Computed(), []schema.Field{
-			attr.ImageSource, attr.Content, holderInForce, speakers, namespace, daemonSet, attr.Class, memberlist, holdTime,
+			attr.ImageSource, attr.Content, holderInForce, speakers, namespace, daemonSet, attr.Class, memberlist, liveness, holdTime,
 		})},
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 func installOf(r *plan.Resource) metallb.Install {
 	in := metallb.Install{
-		DaemonSet: kube.Name{Namespace: namespace.Get(r.Computed), Name: daemonSet.Get(r.Computed)}, Class: attr.Class.Get(r.Computed),
+		DaemonSet: kube.Name{Namespace: namespace.Get(r.Computed), Name: daemonSet.Get(r.Computed)}, Class: attr.Class.Get(r.Computed), Liveness: liveness.Get(r.Computed),
 		Speakers: speakers.Get(r.Computed), Nodes: nodes.Get(r.Args), Holder: holderInForce.Get(r.Computed), Addresses: vipaddress.Of(r),
 	}
 	if in.Holder == "" && len(in.Nodes) > 0 { // until the hash is known, a plan supposes one

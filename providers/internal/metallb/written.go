@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -182,10 +183,22 @@ func (w written) configMapAt(folder string) string {
 	return ""
 }
 
+// liveness returns the time from the first probe that a speaker does not answer until it is killed, with Kubernetes' defaults.
+func (w written) liveness() time.Duration {
+	probe := w.container.LivenessProbe
+	if probe == nil {
+		return 0
+	}
+	failing := (cmp.Or(probe.FailureThreshold, 3)-1)*cmp.Or(probe.PeriodSeconds, 10) + cmp.Or(probe.TimeoutSeconds, 1)
+	grace := cmp.Or(probe.TerminationGracePeriodSeconds, w.set.Spec.Template.Spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds)))
+	return time.Duration(int64(failing)+*grace) * time.Second
+}
+
 // store keeps what the cells need, since the state has no YAML.
 func (w written) store(computed *schema.Values) {
 	settings, _ := json.Marshal(w.memberlist) // it has only numbers
 	memberlist.Set(computed, string(settings))
+	liveness.Set(computed, w.liveness())
 	namespace.Set(computed, w.set.Namespace)
 	daemonSet.Set(computed, w.set.Name)
 	attr.Class.Set(computed, w.setting("lb-class", ""))
