@@ -66,6 +66,10 @@ func routed(s Situation) bool { return s.NextHops > 0 || failover(s).Advertised.
 func silence(s Situation) (m Model, moved bool) {
 	f := failover(s)
 	m, moved = Moving(s, f.Takeover)
+	if moved && f.Unmodelled != "" {
+		delete(m.Bands, "arp_move")
+		m.Unmodelled, moved = f.Unmodelled, false
+	}
 	var stale Span // how long clients keep the old MAC, or the router the old route
 	switch {
 	case moved && s.NextHops > 0:
@@ -109,6 +113,7 @@ func silence(s Situation) (m Model, moved bool) {
 
 // ZoneLoss returns the model of silent nodes that thaw at the undo.
 func ZoneLoss(s Situation) Model {
+	s.Answering = true
 	m, moved := silence(s)
 	if s.Holder {
 		m.TypicalHeal = failover(s).AfterThaw
@@ -135,6 +140,7 @@ func LinkDown(s Situation) Model {
 // Isolation returns the model of a node that runs on without IP, and can still announce the VIP. It may conclude that
 // all others are gone, also if it was not the holder, so the fault lasts until it would have.
 func Isolation(s Situation) Model {
+	s.Answering = true
 	m, _ := silence(s)
 	f := failover(s)
 	if s.Holder {

@@ -37,6 +37,8 @@ type Situation struct {
 	// Nodes are those that the fault acts on, and the next say what it takes with them.
 	Nodes []string
 	Holder, ControlPlane, Replicas bool
+	// Answering is set if a node that the fault silences still answers ARP and NDP.
+	Answering bool
 	// The fault's nodes have from FewestLost to MostLost of vlab's own replicas.
 	FewestLost, MostLost int
 	// Candidates counts the nodes that can have the VIP, other than the holder and those that the fault takes.
@@ -90,6 +92,8 @@ type Failover struct {
 	Thaw Span
 	// The old holder is well again about AfterThaw or AfterLinkUp after the undo, and LongestHeal at most.
 	AfterThaw, AfterLinkUp, LongestHeal time.Duration
+	// Unmodelled, if set, says why no stage after Takeover has a bound.
+	Unmodelled string
 }
 
 // Restart is how long the kubelet takes to notice that a container has ended, and to start it

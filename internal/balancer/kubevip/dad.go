@@ -8,18 +8,27 @@ import (
 	"vlab/internal/record"
 )
 
-// dad is the longest that Linux takes to find a new IPv6 address unique: up to a second until it asks, and one for the answer.
+// dad is the longest that Linux takes to find a new IPv6 address unique: up to dadDelay until it asks, and a second for the answer.
 // Until then it neither answers for the address nor accepts connections on it. kube-proxy forwards a Service's all the same.
-const dad = 2 * time.Second
+const dadDelay, dad = time.Second, 2 * time.Second
 
-// withDAD is the model of ARP mode with a VIP in IPv6, which kube-vip adds with duplicate address detection.
+// withDAD is the model of ARP mode with a VIP in IPv6, which kube-vip adds with duplicate address detection (DAD).
 type withDAD struct{ Timers }
 
 func (t withDAD) Failover(s predict.Situation) predict.Failover {
 	f := t.Timers.Failover(s)
-	f.Claim = f.Claim.Plus(predict.Span{Median: dad * 3 / 4, High: dad})
-	if s.OfAPI {
-		f.Announce = predict.Between(0, max(f.Announce.High, f.Claim.High))
+	if !s.Answering {
+		if f.Claim = f.Claim.Plus(predict.Span{Median: dad * 3 / 4, High: dad}); s.OfAPI {
+			f.Announce = predict.Between(0, max(f.Announce.High, f.Claim.High))
+		}
+		return f
+	}
+	// The old holder's answer fails the detection, and draws back the clients that a tick has just won. The next tick adds the
+	// address without detection, and only the one after that announces it.
+	f.Claim = predict.Between(0, f.Claim.High+max(dad, dadDelay+t.ARP))
+	f.Announce = predict.Between(0, f.Claim.High+t.ARP)
+	if !t.skipsFailedDAD {
+		f.Unmodelled = "before v1.0.2, kube-vip cannot add an IPv6 address for which the old holder still answers"
 	}
 	return f
 }

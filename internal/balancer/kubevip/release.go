@@ -53,6 +53,8 @@ type Features struct {
 type habits struct {
 	// announcesAtOnce is set if a new holder does not wait for a tick with its first gratuitous ARP.
 	announcesAtOnce bool
+	// skipsFailedDAD is set if it adds an IPv6 address anew without duplicate address detection, when that has failed.
+	skipsFailedDAD bool
 	// The attempt to release a Lease ends after the renew deadline, unless it is one of these.
 	releaseTakesAPITimeout, releaseIsUnbounded bool
 }
@@ -106,7 +108,7 @@ func changes() []change {
 		{number{0, 9, 0}, nil, func(r *Release) { r.announcesAtOnce, r.unread = false, append(r.unread, "vip_cidr") }},
 		{number{1, 0, 0}, []string{"zebra_enable"}, nil},
 		{number{1, 0, 1}, []string{"config_file"}, func(r *Release) { r.ElectsPerService = true }},
-		{number{1, 0, 2}, []string{"vip_preserve_on_leadership_loss"}, nil},
+		{number{1, 0, 2}, []string{"vip_preserve_on_leadership_loss"}, func(r *Release) { r.skipsFailedDAD = true }},
 		{number{1, 1, 0}, nil, func(r *Release) {
 			r.Defaults.Lease, r.Defaults.Renew, r.Defaults.Retry, r.ARPBeatsBGP = 15*s, 10*s, 2*s, true
 		}},
