@@ -18,6 +18,7 @@ import (
 	"vlab/internal/cluster"
 	"vlab/internal/phrase"
 	"vlab/internal/redact"
+	"vlab/internal/router"
 	"vlab/plan"
 	"vlab/providers/internal/peering"
 	"vlab/schema"
@@ -41,7 +42,9 @@ func sessionOf(r *plan.Resource) *bgp.Timers {
 		return nil
 	}
 	t := peering.Timers(r.Args, bgp.Timers{Multiplier: bfdMultiplier.Get(r.Computed)})
-	t.Reconnect = kubevip.Reconnect(t.BFD > 0)
+	if t.Reconnect = kubevip.Reconnect(t.BFD > 0); t.BFD > 0 {
+		t.BFD = max(t.BFD, router.LeastBFD)
+	}
 	if t.Hold > bgp.RouterHold { // gobgp then drops its own keepalive
 		t.Keepalive = bgp.RouterHold / 3
 	}
@@ -138,7 +141,7 @@ func (s *source) sessionTimer(block *schema.Values, argument schema.Attr[time.Du
 	value, written := s.settings.lookUp(variable)
 	switch n, err := strconv.ParseUint(value.text, 10, 16); {
 	case given != 0 && given != unset && !release.Reads(variable):
-		return 0, fmt.Errorf("kube-vip %s always has %s for %s, which can be set from v0.7.0. Remove that from the bgp block", release.Version, phrase.Duration(unset), argument.Name())
+		return 0, fmt.Errorf("the release %s always has %s for %s, which can be set from v0.7.0. Remove that from the bgp block", release.Version, phrase.Duration(unset), argument.Name())
 	case given != 0 || !written:
 		return cmp.Or(given, unset), nil
 	case value.secret || value.field != "":
@@ -205,8 +208,7 @@ func (s *source) checkSession(r *plan.Resource, in *plan.Lab) hcl.Diagnostics {
 	if len(slices.Compact(slices.Clone(written))) > 1 {
 		diags = append(diags, block.Warnf(nil, "The peers differ in BFD", "The lab has one router, and it stands for the peer that is slowest to notice a loss. Set bfd to measure another."))
 	}
-	// No router keeps up with less, so nobody means it.
-	const least = 10 * time.Millisecond
+	const least = router.LeastBFD // few routers keep up with less
 	if i := slices.IndexFunc(written, func(t bfdTimers) bool { return t.multiplier > 0 && min(t.receive, t.transmit) < least }); i >= 0 {
 		t, meant := written[i], written[i]
 		for _, interval := range []*time.Duration{&meant.receive, &meant.transmit} {
