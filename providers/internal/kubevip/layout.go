@@ -3,6 +3,7 @@ package kubevip
 import (
 	"vlab/internal/kube"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -22,7 +23,6 @@ var (
 	namespace = schema.String("namespace", "The namespace of its pods.")
 	appName   = schema.String("app_name", "The label `"+kube.NameLabel+"` of its pods.")
 	leases    = schema.Map("leases", "The name of each global election's Lease, by mode.", schema.String)
-	class     = schema.String("load_balancer_class", "The class of the Services that it takes.")
 	apiAccess = schema.Enum("api_access", "How it reaches the API server.", ownNode, byKubeconfig, byClusterIP, byEnv)
 
 	checksAPI        = schema.Bool("checks_api", "Whether a health check may stop it when the API server stalls.")
@@ -45,7 +45,7 @@ func (l layout) store(computed *schema.Values) {
 		}
 	}
 	leases.Set(computed, names)
-	class.Set(computed, l.class)
+	attr.Class.Set(computed, l.class)
 	apiAccess.Set(computed, l.access)
 	checksAPI.Set(computed, l.checksAPI)
 	unmodelled.Set(computed, l.unmodelled)
@@ -57,7 +57,7 @@ func layoutOf(r *plan.Resource) (layout, bool) {
 	names := leases.Get(r.Computed)
 	return layout{
 		static: kind == asStaticPod, app: kube.Name{Namespace: namespace.Get(r.Computed), Name: appName.Get(r.Computed)},
-		apiLease: names[controlPlaneMode], servicesLease: names[servicesMode], class: class.Get(r.Computed), access: apiAccess.Get(r.Computed),
+		apiLease: names[controlPlaneMode], servicesLease: names[servicesMode], class: attr.Class.Get(r.Computed), access: apiAccess.Get(r.Computed),
 		checksAPI: checksAPI.Get(r.Computed), unmodelled: unmodelled.Get(r.Computed), ignoresEndpoints: ignoresEndpoints.Get(r.Computed),
 	}, ok
 }
