@@ -116,12 +116,16 @@ func (e Experiment) zones() *record.Zones {
 }
 
 // Settle is how long successes must last to count as recovery. It takes so many requests that chance does not lead
-// them all past one bad replica.
+// them all past one bad replica, or one bad next hop.
 func (e Experiment) Settle() time.Duration {
 	const chance = 1e-6
 	requests := 5.0
-	if replicas := float64(e.Workload.Replicas); replicas > 1 {
-		requests = math.Ceil(math.Log(chance) / math.Log(1-1/replicas))
+	ways := e.Workload.Replicas
+	if e.VIP != nil && e.VIP.Routed {
+		ways = max(ways, len(e.VIP.Nodes))
+	}
+	if ways > 1 {
+		requests = math.Ceil(math.Log(chance) / math.Log(1-1/float64(ways)))
 	}
 	return max(2*time.Second, 2*e.Clients.Timeout, time.Duration(requests)*e.Clients.Every)
 }

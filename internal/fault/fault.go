@@ -58,6 +58,8 @@ type Fault struct {
 	// Isolates is set if nothing on its nodes gets through, so that clients must stay off them too.
 	// MayIsolate is set if only a look can tell.
 	Isolates, MayIsolate bool
+	// OnLink is set if the nodes that it isolates run on, and ARP and NDP pass. What they answer is then their own doing.
+	OnLink bool
 	// DefaultHold is for a fault from which no client recovers.
 	DefaultHold time.Duration
 	// Rounds is set if the fault repeats by its nature, and its undo is a part of it.

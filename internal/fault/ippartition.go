@@ -23,7 +23,7 @@ func ipPartition() Kind {
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			name, diags := in.node(args)
 			return Fault{
-				Target: strconv.Quote(name), Nodes: []string{name}, Isolates: true, Model: predict.Isolation,
+				Target: strconv.Quote(name), Nodes: []string{name}, Isolates: true, OnLink: true, Model: predict.Isolation,
 				Arm: func(ctx context.Context, env Env) (*Injection, error) {
 					return nodeState{cutOff: true}.arm(ctx, env, []string{name}, []agent.Action{env.dropIP()}, []agent.Action{env.unfilter()})
 				},

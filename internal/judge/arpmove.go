@@ -29,6 +29,9 @@ func (g arpGauge) see(e record.Event) {
 func (g arpGauge) value() Value {
 	all := markDue(g.run, func(in injection) bool { return in.displaces(g.announcerAt(in)) })
 	return worstInjection(all, func(in injection) (Value, bool) {
+		if v := g.claims.undone(in, g.announcerAt(in)); v.Missing != "" {
+			return v, true
+		}
 		own := g.run.HolderMAC
 		for _, r := range g.reports[g.announcerAt(in)] {
 			if r.at < in.Inject {

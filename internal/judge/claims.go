@@ -38,10 +38,15 @@ type Stretch struct {
 	Claimants []string
 	// VIP is "the VIP", with its family if the run has two.
 	VIP string
+	// stray is a node that was cut off and answered all the same, so that a client could not count on finding another.
+	stray string
 }
 
 // String says who claimed the VIP.
 func (s Stretch) String() string {
+	if s.stray != "" {
+		return fmt.Sprintf("%q was cut off and answered for %s", s.stray, s.VIP)
+	}
 	if len(s.Claimants) == 0 {
 		return "no node answered for " + s.VIP
 	}
@@ -126,7 +131,10 @@ type edge struct {
 func (c *Claims) Doubles() []Stretch {
 	// A node is back at some time during the undo. Its start hides no double claim.
 	back := func(in record.Injection, node string) agent.Time {
-		if at := c.takenBack(in, node); at != 0 {
+		if in.OnLink {
+			return in.Inject
+		}
+		if at, _ := c.takenBack(in, node); at != 0 {
 			return at
 		}
 		if slices.Contains(in.Rebooted, node) {
@@ -138,29 +146,11 @@ func (c *Claims) Doubles() []Stretch {
 	return slices.DeleteFunc(all, func(s Stretch) bool { return len(s.Claimants) < 2 })
 }
 
-// takenBack returns when a node that an injection had cut off first announced the VIP after another node did, or zero.
-// Clients follow that announcement, to a node that cannot serve them.
-func (c *Claims) takenBack(in record.Injection, node string) (at agent.Time) {
-	frames := c.instants()
-	slices.SortFunc(frames, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
-	succeeded := false
-	for _, e := range frames {
-		switch {
-		case e.claims < 0 || e.at < in.InPlace || e.at >= in.Undo:
-		case e.who == node && succeeded:
-			return e.at
-		case !cutOffAt(c.run, e.who, e.at):
-			succeeded = true
-		}
-	}
-	return 0
-}
-
 // Gaps returns the times without a claim, in order. The interfaces give exact times. The answers are coarser,
 // and also show an address that is there and cannot be found.
 func (c *Claims) Gaps() (gaps []Stretch) {
 	cutOffs := c.cutOffs(func(in record.Injection, _ string) agent.Time { return in.Undone })
-	var all []Stretch
+	all := c.strays()
 	answers := c.answering(agent.AskInterval)
 	if len(answers) > 0 {
 		answers = append(answers, c.instants()...)
@@ -175,7 +165,7 @@ func (c *Claims) Gaps() (gaps []Stretch) {
 		switch last := len(gaps) - 1; {
 		case len(s.Claimants) > 0:
 		case last >= 0 && s.From <= gaps[last].To:
-			gaps[last].To = max(gaps[last].To, s.To)
+			gaps[last].To, gaps[last].stray = max(gaps[last].To, s.To), cmp.Or(s.stray, gaps[last].stray)
 		default:
 			gaps = append(gaps, s)
 		}

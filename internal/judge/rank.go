@@ -25,7 +25,7 @@ type Ranking struct {
 type Standing struct {
 	// Cell has [Downtime] among the metrics of its runs.
 	Cell
-	// Place is one more than the number of cells that are better by more than chance. It is zero without a valid run.
+	// Place is one more than the number of cells that are better by more than chance. It is zero if the cell cannot be placed.
 	Place int
 	// Remark says why the place does not follow from the medians, if it does not.
 	Remark string
@@ -74,8 +74,17 @@ func rank(cells []Cell) Ranking {
 			r.Fault = kindsIn(c.Series.Fault)
 		}
 	}
-	for i := range r.Standings {
-		r.Standings[i].place(r.Standings)
+	// One whose holder the fault has missed has not met what the others have.
+	field := slices.DeleteFunc(slices.Clone(r.Standings), Standing.spared)
+	for i, s := range r.Standings {
+		switch {
+		case len(field) == 0:
+			r.Standings[i].place(r.Standings)
+		case s.spared():
+			r.Standings[i].Remark = "the fault did not take its holder"
+		default:
+			r.Standings[i].place(field)
+		}
 	}
 	slices.SortStableFunc(r.Standings, func(a, b Standing) int {
 		return cmp.Or(cmp.Compare(cmp.Or(a.Place, math.MaxInt), cmp.Or(b.Place, math.MaxInt)), cmp.Compare(a.typical(), b.typical()))
@@ -112,6 +121,17 @@ func (s Standing) typical() float64 {
 		return median
 	}
 	return math.Inf(1)
+}
+
+// spared reports whether the first fault acted on nodes of which none had the VIP.
+func (s Standing) spared() bool {
+	return slices.ContainsFunc(s.Runs, func(run Run) bool {
+		if !run.Judged() || run.Record.Holder == "" || run.Record.Routed && run.Record.NoLease || len(run.Record.Injections) == 0 {
+			return false
+		}
+		first := run.Record.Injections[0]
+		return len(first.Nodes) > 0 && !slices.Contains(first.Nodes, run.Record.Holder)
+	})
 }
 
 // failure says why a cell comes behind all whose runs have recovered, or is empty.

@@ -18,7 +18,7 @@ func contender(name string, outages ...float64) Cell {
 		Inputs: record.Inputs{addr.String(): {"on": name, "seed": name, "clients.every": "20ms", `fault["process_kill"].process`: strconv.Quote(name)}},
 	}}
 	for _, x := range outages {
-		c.Runs = append(c.Runs, Run{Metrics: map[string]Value{"outage": {Number: x}, "heal_outage": {}}})
+		c.Runs = append(c.Runs, Run{Record: &record.Run{Holder: "west", Injections: []record.Injection{{Nodes: []string{"west"}}}}, Metrics: map[string]Value{"outage": {Number: x}, "heal_outage": {}}})
 	}
 	return c
 }
@@ -45,6 +45,7 @@ func TestRank(t *testing.T) {
 				run.Metrics["heal_outage"] = Value{Number: 20}
 			}
 		})}, []string{"1 slow ", "2 fast "}},
+		"another holder":  {[]Cell{fast().with(func(c Cell) { c.Runs[0].Record.Holder = "east" }), slow}, []string{"1 slow ", "0 fast the fault did not take its holder"}},
 		"other clients":   {[]Cell{slow, fast().with(func(c Cell) { c.Series.Inputs["cell.fast"]["clients.every"] = "1s" })}, nil},
 		"another process": {[]Cell{slow, fast().with(func(c Cell) { c.Series.Inputs["cell.fast"][`fault["process_kill"].process`] = `"etcd"` })}, nil},
 		"one environment": {[]Cell{slow, fast().with(func(c Cell) { c.Series.Environments = slow.Series.Environments })}, nil},

@@ -72,15 +72,3 @@ func (r *recovery) findings() (all []record.Finding) {
 	}
 	return all
 }
-
-func (c *Claims) splitBrains() (all []record.Finding) {
-	for _, in := range c.run.Injections {
-		for _, node := range in.Unreachable {
-			if at := c.takenBack(in, node); at != 0 {
-				all = append(all, record.Finding{Kind: record.SplitBrain, Text: fmt.Sprintf(
-					"%q was cut off, and took %s back %.1f s after the fault began", node, c.family.vip(), at.Sub(in.InPlace).Seconds())})
-			}
-		}
-	}
-	return all
-}

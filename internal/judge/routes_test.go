@@ -98,31 +98,3 @@ func TestANodeThatIsSilentInOneFamilyClaimsInTheOther(t *testing.T) {
 		}
 	}
 }
-
-func TestSplitBrain(t *testing.T) {
-	takeover := listed{arp(5, "e"), answer(5.05, "e", true), answer(23, "e", false)}
-	for name, test := range map[string]struct {
-		events   listed
-		findings int
-		double   Value
-	}{
-		"it only answers":          {nil, 0, Value{Number: 3}},
-		"it announces too early":   {listed{arp(4, "w")}, 0, Value{Number: 3}},
-		"it announces at the heal": {listed{arp(21, "w")}, 0, Value{Number: 3}},
-		"it takes the VIP back":    {listed{arp(12, "w")}, 1, Value{Missing: `"east" and "west" claimed the VIP when vlab ended the fault, after 20 s`}},
-	} {
-		run := measure(t, westLost(func(*record.Run) {}), slices.Concat(clients(nil, nil), speakers(takeover...), test.events))
-		if len(run.Findings) != test.findings || run.Metrics["double_claim"] != test.double || run.Metrics["takeover"] != (Value{Number: 5}) {
-			t.Errorf("%s: findings %+v, double_claim = %+v, takeover = %+v", name, run.Findings, run.Metrics["double_claim"], run.Metrics["takeover"])
-		}
-	}
-}
-
-func TestATakeoverThatDoesNotLastMeetsNoBound(t *testing.T) {
-	events := slices.Concat(clients(gaps{{0, 5}, {12, 21}}, nil), speakers(arp(5, "e"), answer(5.05, "e", true), arp(12, "w"), answer(23, "e", false)))
-	run := measure(t, westLost(func(run *record.Run) { run.CutShort = true }), events)
-	cell := Judge(&record.Series{Runs: 1, Expectations: []record.Expectation{{Metric: "takeover", AtMost: new(10.0)}}}, []Run{run})
-	if cell.Verdict != Fails || !slices.ContainsFunc(cell.Main(), func(m Metric) bool { return m.Name == "double_claim" }) {
-		t.Errorf("the verdict is %s, with the metrics %v", cell.Verdict, run.Metrics)
-	}
-}

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"vlab/internal/agent"
@@ -69,8 +68,8 @@ func (g successorGauge) value() Value {
 	return worstInjection(all, func(in injection) (Value, bool) {
 		var others []agent.Time
 		holder := holderAt(in)
-		if g.run.CutShort && g.takenBack(in.Injection, holder) != 0 {
-			return Value{Missing: fmt.Sprintf("the takeover did not last: %q took the VIP back", holder)}, true
+		if v := g.undone(in, holder); v.Missing != "" {
+			return v, true
 		}
 		for _, e := range claims {
 			if e.who != holder {

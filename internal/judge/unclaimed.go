@@ -10,7 +10,8 @@ func unclaimed() Metric {
 	return Metric{
 		Name: "unclaimed", Only: withVIP(), shown: inRuns, rare: true, owed: true,
 		Doc: "The longest time in which no node that clients can reach answered for the VIP, or had a route for it, from the fault to the end of the heal. " +
-			"A client that arrives then finds nobody, even if those with an ARP entry are served.",
+			"A client that arrives then finds nobody, even if those with an ARP entry are served. " +
+			"It also counts the time in which a node under `ip_partition` answers, for such a client may get that node's MAC.",
 		gauge: inEachFamily(func(c *Claims) gauge { return unclaimedGauge{c} }),
 	}
 }

@@ -156,6 +156,12 @@ func Isolation(s Situation) Model {
 	}
 	delete(m.Bands, "outage")
 	delete(m.Bands, "blackout")
+	// A client that arrives may be sent to the node for as long as that answers, and without a Lease it never stops.
+	if _, banded := m.Bands["unclaimed"]; banded && f.Alone == 0 {
+		m.Time("unclaimed", f.Takeover.Plus(f.Claim).OrLater(Between(0, f.Thaw.High)))
+	} else {
+		delete(m.Bands, "unclaimed")
+	}
 	return m
 }
 

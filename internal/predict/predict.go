@@ -35,7 +35,7 @@ type Situation struct {
 	// Local is set under that traffic policy, and Stranded if a node that cannot serve can win the VIP.
 	Local, Stranded bool
 	// Nodes are those that the fault acts on, and the next say what it takes with them.
-	Nodes []string
+	Nodes                          []string
 	Holder, ControlPlane, Replicas bool
 	// Answering is set if a node that the fault silences still answers ARP and NDP.
 	Answering bool

@@ -129,6 +129,8 @@ type Injection struct {
 	Unreachable []string `json:"unreachable,omitempty"`
 	// SilentIn has the family, "IPv4" or "IPv6", of each unreachable node that still answered in a dual-stack run's other.
 	SilentIn map[string]string `json:"silent_in,omitempty"`
+	// OnLink is set if the Unreachable nodes ran on, and ARP and NDP passed.
+	OnLink bool `json:"on_link,omitempty"`
 	// Rebooted has the nodes that its undo power-cycled, and Replicas the addresses of those that it hit.
 	Rebooted []string `json:"rebooted,omitempty"`
 	Replicas []string `json:"replicas,omitempty"`

@@ -100,7 +100,7 @@ func (tr *track) armAgain(ctx context.Context, last *injection) (next *injection
 func (tr *track) arm(ctx context.Context, f experiment.Fault) (*injection, error) {
 	in := &injection{
 		id: fmt.Sprintf("%012x", rand.Uint64()>>16), expiry: tr.e.HoldLimit(tr.Step) + expiryGrace,
-		state: state{Injection: record.Injection{Step: tr.index, Fault: f.String(), Moves: f.Expected.Moves}, fault: f, owners: tr.owners()},
+		state: state{Injection: record.Injection{Step: tr.index, Fault: f.String(), Moves: f.Expected.Moves, OnLink: f.OnLink}, fault: f, owners: tr.owners()},
 	}
 	at := fault.Moment{
 		ID: in.id, Holder: tr.holder(), Random: tr.random, Expiry: in.expiry,

@@ -19,7 +19,8 @@ func (t *trial) heal(ctx context.Context) error {
 		well         agent.Time // when all was seen to be well
 	)
 	unmet, err := t.Cluster.WatchThroughBackOff(ctx, t.e.HealLimit(), marks.Undone.Sub(marks.Inject), func() (failing error) {
-		marks.End, failing = t.Monitor.Steady(marks.Undone, t.run.Settle)
+		// A node that has just come back for the VIP has yet to show that it serves.
+		marks.End, failing = t.Monitor.Steady(max(marks.Undone, t.Monitor.Rerouted(), t.Monitor.AnnouncerChanged()), t.run.Settle)
 		broken = t.settled(began)
 		if failing != nil || broken != nil || well == 0 {
 			broken, well = cmp.Or(t.Cluster.NodesAlive(), broken, recovered(), t.Workload.Enough()), 0

@@ -61,7 +61,7 @@ func (b *builder) doubles() {
 // gaps notes the times that unclaimed takes the longest of.
 func (b *builder) gaps() {
 	for _, gap := range b.ofEachVIP((*judge.Claims).Gaps) {
-		b.note(gap.From.Sub(zero(b.run.Marks)), Unclaimed, "", fmt.Sprintf("no node answers for %s, for %.3fs", gap.VIP, gap.To.Sub(gap.From).Seconds()))
+		b.note(gap.From.Sub(zero(b.run.Marks)), Unclaimed, "", fmt.Sprintf("%s, for %.3fs", gap, gap.To.Sub(gap.From).Seconds()))
 	}
 }
 

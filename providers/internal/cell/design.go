@@ -129,5 +129,5 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	if diags = slices.Concat(checkWorkload(r.Args, e), checkClients(r.Args, vip), diags); diags.HasErrors() {
 		return diags
 	}
-	return slices.Concat(diags, p.checkDestructive(r, planned), p.checkExpectations(r.Args, e, planned))
+	return slices.Concat(diags, p.checkSessions(r.Args, vip, planned), p.checkDestructive(r, planned), p.checkExpectations(r.Args, e, planned))
 }
