@@ -52,7 +52,9 @@ func demandOf(plans Plans, nodes []docker.Container) (d demand) {
 		}
 	}
 	for _, c := range plans.Coming {
-		d.proxyModes = append(d.proxyModes, c.ProxyMode)
+		if c.HasKubeProxy() {
+			d.proxyModes = append(d.proxyModes, c.ProxyMode)
+		}
 	}
 	slices.Sort(d.proxyModes)
 	d.proxyModes = slices.Compact(d.proxyModes)

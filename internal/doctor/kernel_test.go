@@ -51,7 +51,7 @@ func TestEveryProxyModeIsChecked(t *testing.T) {
 	for _, mode := range proxyModes() {
 		checked = append(checked, mode.name)
 	}
-	if unknown := cluster.Without(cluster.ProxyModes(), checked...); len(unknown) > 0 {
+	if unknown := cluster.Without(cluster.ProxyModes(), append(checked, cluster.NoProxy)...); len(unknown) > 0 {
 		t.Errorf("the doctor does not know these: %s", unknown)
 	}
 }

@@ -60,7 +60,7 @@ func (a *daemon) obey(ctx context.Context, in io.Reader) error {
 // isSlow reports whether a call may wait for the network or the node. The others keep their order.
 func isSlow(call agent.Call) bool {
 	return call.Dial != nil || call.Fetch != nil || call.Survey ||
-		call.Run != nil || call.Read != nil || call.Inject != nil || call.Undo != ""
+		call.Run != nil || call.Read != nil || call.ReadRules != nil || call.Inject != nil || call.Undo != ""
 }
 
 func (a *daemon) reply(ctx context.Context, call agent.Call, fail func(error)) {
@@ -80,6 +80,8 @@ func (a *daemon) answer(ctx context.Context, call agent.Call, reply *agent.Reply
 		reply.Outcome = dialOnce(ctx, *call.Dial)
 	case call.Rules != nil:
 		return a.watchRules(ctx, *call.Rules, fail)
+	case call.ReadRules != nil:
+		reply.Rules, err = a.readRules(*call.ReadRules)
 	case call.Load != nil:
 		a.orders, a.ports = make(chan agent.Call), call.Load.Ports
 		go a.load(ctx, *call.Load, a.orders)
