@@ -20,7 +20,10 @@ type Leftover struct {
 	Containers []string `json:"containers"`
 }
 
-var clusterNetwork = regexp.MustCompile(`^` + cluster.NetworkPrefix + `([0-9a-f]{16})$`)
+var (
+	namedAfter     = regexp.MustCompile(`^` + cluster.NetworkPrefix + `([0-9a-f]{16})\b`)
+	clusterNetwork = regexp.MustCompile(namedAfter.String() + `$`)
+)
 
 // Leftovers finds the clusters made on this machine that are missing from their lab's state, and
 // from this lab's, which may have been moved here. stateIn reads a lab's state. If it fails, that
@@ -32,13 +35,25 @@ func Leftovers(ctx context.Context, h *host.Host, stateIn func(dir string) (*pla
 	if err != nil {
 		return nil, err
 	}
-	owners, err := h.Docker.NetworkLabels(ctx, host.OwnerKey)
+	routers, err := h.Docker.Containers(ctx, host.RouterKey)
 	if err != nil {
 		return nil, err
 	}
-	containers := map[string][]string{}
+	labels, err := h.Docker.NetworkLabels(ctx, host.OwnerKey)
+	if err != nil {
+		return nil, err
+	}
+	containers, owners := map[string][]string{}, map[string]string{}
 	for _, node := range nodes {
 		containers[node.Network] = append(containers[node.Network], node.Name)
+	}
+	// A router and its clients' network are named after the cluster's network, and may have outlived it.
+	for _, router := range routers {
+		network := namedAfter.FindString(router.Name)
+		containers[network] = append(containers[network], router.Name)
+	}
+	for network, owner := range labels {
+		owners[namedAfter.FindString(network)] = owner
 	}
 	knows := func(dir, id string) bool {
 		state, err := stateIn(dir)
