@@ -165,9 +165,6 @@ func (f *Fleet) node(name string) node {
 // Addresses returns a node's own in each family, IPv4 first.
 func (f *Fleet) Addresses(node string) []netip.Addr { return f.node(node).addresses }
 
-// Address returns the first of [Fleet.Addresses].
-func (f *Fleet) Address(node string) netip.Addr { return f.Addresses(node)[0] }
-
 // Try calls the agent on a node. If the work fails, the reply says so.
 func (f *Fleet) Try(ctx context.Context, node string, call agent.Call) (agent.Reply, error) {
 	return f.node(node).try(ctx, call)

@@ -34,7 +34,7 @@ type program struct {
 const agentName, routerName = "vlab-probe", "vlab-router"
 
 func programs() map[string]program {
-	return map[string]program{agentName: {agentName, "agent", agent.SourceFS()}, routerName: {routerName, "router", router.Source()}}
+	return map[string]program{agentName: {agentName, "agent", agent.Source()}, routerName: {routerName, "router", router.Source()}}
 }
 
 var (

@@ -16,6 +16,7 @@ import (
 
 // Main runs the program and exits.
 func Main() {
+	runtime.KeepAlive(agent.Source()) // by which vlab knows the executable
 	if err := run(os.Args[1:], host{listenTCP, &kindNode{root: nodeRoot, kill: syscall.Kill, pids: allPIDs}}); err != nil {
 		fmt.Fprintln(os.Stderr, "vlab-probe:", err)
 		os.Exit(1)
@@ -56,10 +57,7 @@ func run(args []string, on host) error {
 		ctx, end := context.WithCancel(ctx)
 		defer end()
 		return newDaemon(watchedWriter{os.Stdout, end}, on.node).obey(ctx, os.Stdin)
-	case "[version]":
-		fmt.Println(agent.Version())
-		return nil
 	default:
-		return errors.New("vlab runs this program in containers, with one of: serve, agent, client agent, pod, relay, version")
+		return errors.New("vlab runs this program in containers, with one of: serve, agent, client agent, pod, relay")
 	}
 }
