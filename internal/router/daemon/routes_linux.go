@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -36,19 +37,14 @@ func (s *speaker) follow(ctx context.Context, set func(to netip.Prefix, nextHops
 	}
 }
 
-// changesFrom returns the prefixes whose routes differ. Those that go come last, for a new route may cover them.
-func (r routes) changesFrom(old routes) (changed []netip.Prefix) {
-	for to, hops := range r {
-		if !slices.Equal(hops, old[to]) {
-			changed = append(changed, to)
-		}
-	}
-	for to := range old {
-		if r[to] == nil {
-			changed = append(changed, to)
-		}
-	}
-	return changed
+// changesFrom returns the prefixes whose routes differ, in an order that takes each address straight from its old route
+// to its new one: those to set from the narrowest, and then those to remove from the widest.
+func (r routes) changesFrom(old routes) []netip.Prefix {
+	widestFirst := func(a, b netip.Prefix) int { return a.Bits() - b.Bits() }
+	set := slices.DeleteFunc(slices.SortedFunc(maps.Keys(r), widestFirst), func(to netip.Prefix) bool { return slices.Equal(r[to], old[to]) })
+	gone := slices.DeleteFunc(slices.SortedFunc(maps.Keys(old), widestFirst), func(to netip.Prefix) bool { return r[to] != nil })
+	slices.Reverse(set)
+	return append(set, gone...)
 }
 
 // best returns a route for each prefix, through all its paths that are as good as the best.
