@@ -29,8 +29,9 @@ func (l *link) checkFailover(ctx context.Context, run *record.Run, disturbed boo
 		}
 		return l.revive(ctx, run, broken)
 	}
-	if broken != nil { // it has changed since the heal, and the next reset waits for it
-		return nil
+	if broken != nil {
+		run.Findings = append(run.Findings, record.Finding{Kind: record.Unsettled, Text: "after the heal, " + broken.Error()})
+		return nil //nolint:nilerr // the next reset waits for it
 	}
 	if err := l.checkAnnounced(ctx, run, owner); err != nil {
 		return err

@@ -51,7 +51,7 @@ type node struct {
 
 func newLab(owner string) *lab {
 	l := &lab{Monitor: monitor.New(nil), owner: owner, leased: owner, clientsAt: owner}
-	l.Monitor.Record(nil, monitor.Clock{Host: time.Now(), Agent: 1})
+	l.Record(nil, monitor.Clock{Host: time.Now(), Agent: 1})
 	for _, name := range []string{"a", "b", "c"} {
 		n := &node{name: name}
 		n.start(time.Now().Add(-time.Hour))

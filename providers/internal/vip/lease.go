@@ -22,13 +22,13 @@ var (
 	lease = schema.String("lease", "The Lease that the nodes compete for under their names, as `namespace/name`. "+
 		"`{namespace}` and `{service}` stand for those of the cell's Service.").Check(checkLeaseName)
 	leaseDuration = schema.Duration("lease_duration", "With `lease`, how long the others wait for a silent holder. The default is 15s.").
-			Check(within(time.Second, time.Hour))
+			Check(atLeast(time.Second))
 	renewDeadline = schema.Duration("renew_deadline", "With `lease`, how long the holder tries to renew before it gives up. The default is 10s.").
-			Check(within(10*time.Millisecond, time.Hour))
+			Check(atLeast(10*time.Millisecond))
 	retryPeriod = schema.Duration("retry_period", "With `lease`, the pause between two attempts to renew or to take it. The default is 2s.").
-			Check(within(10*time.Millisecond, time.Hour))
+			Check(atLeast(10*time.Millisecond))
 	arpInterval = schema.Duration("arp_interval", "With `lease`, the pause between two announcements, if a new holder may wait for its next one. "+
-		"Without it, a new holder announces the VIP at once.").Check(within(10*time.Millisecond, time.Hour))
+		"Without it, a new holder announces the VIP at once.").Check(atLeast(10*time.Millisecond))
 )
 
 func leaseName(s string) kube.Name {

@@ -34,7 +34,7 @@ var (
 	holder = schema.String("holder", "The node that has the VIP when a run starts. If the announcer preempts, it must be the one that it prefers. "+
 		"The default is the last of `nodes`.")
 	longestTakeover = schema.Duration("longest_takeover", "Without `lease` or `bgp`, how long the announcer may take to move the VIP, "+
-		"or to preempt. vlab waits this long for either. The default is 1m.").Check(within(time.Second, time.Hour))
+		"or to preempt. vlab waits this long for either. The default is 1m.").Check(atLeast(time.Second))
 )
 
 // Type implements [plan.Provider].
@@ -51,10 +51,10 @@ func (Provider) Type() *schema.Type {
 	}
 }
 
-func within(least, most time.Duration) func(time.Duration) error {
+func atLeast(least time.Duration) func(time.Duration) error {
 	return func(d time.Duration) error {
-		if d < least || d > most {
-			return fmt.Errorf("it must be from %s to %s", phrase.Duration(least), phrase.Duration(most))
+		if d < least || d > time.Hour {
+			return fmt.Errorf("it must be from %s to 1h", phrase.Duration(least))
 		}
 		return nil
 	}
