@@ -75,6 +75,9 @@ func With(ctx context.Context, h *host.Host, e experiment.Experiment, doing func
 }
 
 func (s *session) open(ctx context.Context, doing func(string)) (err error) {
+	if err := s.conn.AwaitCNI(ctx); err != nil {
+		return err
+	}
 	if s.e.VIP != nil {
 		if s.driver, err = s.e.VIP.Open(ctx, balancer.Env{Conn: s.conn, Monitor: s.monitor, Agents: s.agents, Service: s.workload}); err != nil {
 			return err

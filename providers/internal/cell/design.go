@@ -126,7 +126,7 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 			"This fault would get the same value in each, and hit nothing in the others. Use $VLAB_VIP in a script, or give each a cell with for_each.")}
 	}
 	e, diags := p.design(r.Args, envs[0], planned)
-	if diags = slices.Concat(checkWorkload(r.Args, e), checkClients(r.Args, vip), diags); diags.HasErrors() {
+	if diags = slices.Concat(checkNetwork(r.Args, e, planned), checkWorkload(r.Args, e), checkClients(r.Args, vip), diags); diags.HasErrors() {
 		return diags
 	}
 	return slices.Concat(diags, p.checkSessions(r.Args, vip, planned), p.checkDestructive(r, planned), p.checkExpectations(r.Args, e, planned))
