@@ -12,6 +12,7 @@ func TestImageName(t *testing.T) {
 		"nginx":                        "docker.io/library/nginx:latest",
 		"istio/proxyv2:1.30.3":         "docker.io/istio/proxyv2:1.30.3",
 		"docker.io/istio/proxyv2:1":    "docker.io/istio/proxyv2:1",
+		"localhost/proxy:1":            "localhost/proxy:1",
 		"mesh.example:5000/a/proxy:v1": "mesh.example:5000/a/proxy:v1",
 	} {
 		if got := ImageName(ref); got != want {

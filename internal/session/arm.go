@@ -28,7 +28,7 @@ func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, 
 			if env.InUse, err = s.replicasInUse(ctx, alone); err != nil {
 				return nil, err
 			}
-			blind = len(env.InUse) == 0 && s.e.Clients.Pods != nil && alone && (pooled || f.OfReplicas)
+			blind = len(env.InUse) == 0 && s.e.Clients.Pods != nil && (pooled || f.OfReplicas)
 		}
 		injection, err := f.Ready(ctx, env)
 		if err == nil && blind {
