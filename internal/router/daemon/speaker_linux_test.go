@@ -16,6 +16,8 @@ import (
 	"vlab/internal/router"
 )
 
+const routerAS = 64512
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -37,6 +39,9 @@ func (p peer) advertise(prefix, hop string, prepend int) {
 		bgp.NewPathAttributeOrigin(0),
 		bgp.NewPathAttributeAsPath([]bgp.AsPathParamInterface{bgp.NewAsPathParam(bgp.BGP_ASPATH_ATTR_TYPE_SEQ, slices.Repeat([]uint16{p.asn}, 1+prepend))}),
 	}
+	if p.asn == routerAS {
+		attributes = append(attributes[:1], bgp.NewPathAttributeAsPath(nil), bgp.NewPathAttributeLocalPref(100))
+	}
 	if next := netip.MustParseAddr(hop); next.Is6() {
 		p.send(bgp.NewBGPUpdateMessage(nil, append(attributes, must(bgp.NewPathAttributeMpReachNLRI(bgp.RF_IPv6_UC, nlri, next))), nil))
 	} else {
@@ -48,7 +53,7 @@ func TestRoutesFollowTheSessions(t *testing.T) {
 	free := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	port := free.Addr().(*net.TCPAddr).Port
 	must(0, free.Close())
-	config := router.Config{ASN: 64512, Hold: 240 * time.Second, Addresses: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/24")}}
+	config := router.Config{ASN: routerAS, Hold: 240 * time.Second, Addresses: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/24")}}
 	s := newSpeaker(config, slog.New(slog.DiscardHandler))
 	ended := make(chan netip.Addr, 8)
 	must(0, s.start(t.Context(), int32(port), func(peer netip.Addr) { ended <- peer }))
@@ -119,6 +124,9 @@ func TestRoutesFollowTheSessions(t *testing.T) {
 	b.advertise("2001:db8::1/128", "::ffff:10.0.0.3", 0)
 	b.advertise("2001:db8::9/128", "fd00::3", 0)
 	expect("2001:db8::9/128 [fd00::3]")
+
+	open("127.0.0.4", routerAS).advertise("192.0.2.0/28", "10.0.0.4", 0)
+	expect("192.0.2.0/28 [10.0.0.4]")
 
 	must(0, b.Close())
 	if got := []string{<-changes, <-changes}; !slices.Contains(got, "192.0.2.9/32 []") || !slices.Contains(got, "2001:db8::9/128 []") {
