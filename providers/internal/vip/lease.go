@@ -24,11 +24,11 @@ var (
 	leaseDuration = schema.Duration("lease_duration", "With `lease`, how long the others wait for a silent holder. The default is 15s.").
 			Check(atLeast(time.Second))
 	renewDeadline = schema.Duration("renew_deadline", "With `lease`, how long the holder tries to renew before it gives up. The default is 10s.").
-			Check(atLeast(10*time.Millisecond))
+			Check(atLeast(10 * time.Millisecond))
 	retryPeriod = schema.Duration("retry_period", "With `lease`, the pause between two attempts to renew or to take it. The default is 2s.").
-			Check(atLeast(10*time.Millisecond))
+			Check(atLeast(10 * time.Millisecond))
 	arpInterval = schema.Duration("arp_interval", "With `lease`, the pause between two announcements, if a new holder may wait for its next one. "+
-		"Without it, a new holder announces the VIP at once.").Check(atLeast(10*time.Millisecond))
+		"Without it, a new holder announces the VIP at once.").Check(atLeast(10 * time.Millisecond))
 )
 
 func leaseName(s string) kube.Name {
