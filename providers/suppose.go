@@ -28,6 +28,9 @@ func supposeAddresses(r *plan.Resource) {
 		if _, known := attr.APIAddress.Lookup(r.Computed); !known {
 			attr.APIAddress.Set(r.Computed, vipaddress.Of(r)[0].Prev().String())
 		}
+		if _, known := attr.APIIPv6Address.Lookup(r.Computed); !known && vipaddress.FamilyOf(r) != cluster.IPv4 {
+			attr.APIIPv6Address.Set(r.Computed, v6.Addr().Next().Next().String())
+		}
 	case attr.MetalLBType, attr.VIPType:
 		vipaddress.Suppose(r)
 	}

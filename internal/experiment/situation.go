@@ -93,14 +93,17 @@ func (e Experiment) situation(nodes []string, holder string, hold time.Duration)
 
 // nextHops counts the nodes that advertise the VIP, and those of them that are among some. Under the policy Local
 // only a node with a replica does, and the holder has the first.
-func (e Experiment) nextHops(nodes []string) (all, among int) {
+func (e Experiment) nextHops(nodes []string) (int, int) {
 	hops, w := e.VIP.Nodes, e.Workload
 	if !w.Local || w.Service != nil {
 		return len(hops), len(hops) - len(cluster.Without(hops, nodes...))
 	}
 	hops = slices.DeleteFunc(slices.Clone(hops), func(node string) bool { return node != e.VIP.Holder && !slices.Contains(w.Nodes, node) })
-	all = min(len(hops), w.Replicas)
-	return all, min(len(hops)-len(cluster.Without(hops, nodes...)), all)
+	all, spared := min(len(hops), w.Replicas), len(cluster.Without(hops, nodes...))
+	if slices.Contains(nodes, e.VIP.Holder) { // the spared nodes get the next replicas
+		return all, max(all-spared, 1)
+	}
+	return all, min(len(hops)-spared, all-1)
 }
 
 // lostReplicas bounds the replicas on some nodes. They are dealt out evenly, and of the rest

@@ -126,11 +126,11 @@ func (s Standing) typical() float64 {
 // spared reports whether the first fault acted on nodes of which none had the VIP.
 func (s Standing) spared() bool {
 	return slices.ContainsFunc(s.Runs, func(run Run) bool {
-		if !run.Judged() || run.Record.Holder == "" || run.Record.Routed && run.Record.NoLease || len(run.Record.Injections) == 0 {
+		if !run.Judged() || run.Record.Holder == "" || len(run.Record.Injections) == 0 {
 			return false
 		}
 		first := run.Record.Injections[0]
-		return len(first.Nodes) > 0 && !slices.Contains(first.Nodes, run.Record.Holder)
+		return len(first.Nodes) > 0 && !first.Moves && !slices.Contains(first.Nodes, run.Record.Holder)
 	})
 }
 

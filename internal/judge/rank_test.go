@@ -30,6 +30,11 @@ func (c Cell) with(change func(Cell)) Cell {
 
 func TestRank(t *testing.T) {
 	fast, slow := func() Cell { return contender("fast", 1, 1.1, 1.2, 1.3) }, contender("slow", 5, 6, 7, 8)
+	elsewhere := func(c Cell) {
+		for _, run := range c.Runs {
+			run.Record.Holder, run.Record.Routed = "east", c.Series.Program == "ecmp"
+		}
+	}
 	for name, test := range map[string]struct {
 		cells []Cell
 		want  []string
@@ -45,10 +50,11 @@ func TestRank(t *testing.T) {
 				run.Metrics["heal_outage"] = Value{Number: 20}
 			}
 		})}, []string{"1 slow ", "2 fast "}},
-		"another holder":  {[]Cell{fast().with(func(c Cell) { c.Runs[0].Record.Holder = "east" }), slow}, []string{"1 slow ", "0 fast the fault did not take its holder"}},
-		"other clients":   {[]Cell{slow, fast().with(func(c Cell) { c.Series.Inputs["cell.fast"]["clients.every"] = "1s" })}, nil},
-		"another process": {[]Cell{slow, fast().with(func(c Cell) { c.Series.Inputs["cell.fast"][`fault["process_kill"].process`] = `"etcd"` })}, nil},
-		"one environment": {[]Cell{slow, fast().with(func(c Cell) { c.Series.Environments = slow.Series.Environments })}, nil},
+		"another holder":   {[]Cell{fast().with(func(c Cell) { c.Runs[0].Record.Holder = "east" }), slow}, []string{"1 slow ", "0 fast the fault did not take its holder"}},
+		"no holder is hit": {[]Cell{contender("ecmp", 9, 9, 9, 9).with(elsewhere), fast().with(elsewhere)}, []string{"1 fast ", "2 ecmp "}},
+		"other clients":    {[]Cell{slow, fast().with(func(c Cell) { c.Series.Inputs["cell.fast"]["clients.every"] = "1s" })}, nil},
+		"another process":  {[]Cell{slow, fast().with(func(c Cell) { c.Series.Inputs["cell.fast"][`fault["process_kill"].process`] = `"etcd"` })}, nil},
+		"one environment":  {[]Cell{slow, fast().with(func(c Cell) { c.Series.Environments = slow.Series.Environments })}, nil},
 	} {
 		var got []string
 		for _, r := range Rank(test.cells) {

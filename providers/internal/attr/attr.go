@@ -75,11 +75,12 @@ func HomeOf(r *plan.Resource, in *plan.Lab) cluster.Cluster { return ClusterOf(i
 
 // What every load balancer's block computes, beside its image's [Content].
 var (
-	Address     = schema.String("address", "The VIP. With both families, it is that of IPv4.")
-	IPv6Address = schema.String("ipv6_address", "The VIP in IPv6, or empty if it has none.")
-	APIAddress  = schema.String("api_address", "The API server's VIP, or empty if it has none.")
-	Rendered    = schema.String("rendered", "The SHA-256 of the objects that its chart renders, or empty without one.")
-	ImageSource = schema.String("image_source", "The ref or the file that the image comes from.")
+	Address        = schema.String("address", "The VIP. With both families, it is that of IPv4.")
+	IPv6Address    = schema.String("ipv6_address", "The VIP in IPv6, or empty if it has none.")
+	APIAddress     = schema.String("api_address", "The API server's VIP, or empty if it has none.")
+	APIIPv6Address = schema.String("api_ipv6_address", "The API server's VIP in IPv6, or empty if it has none.")
+	Rendered       = schema.String("rendered", "The SHA-256 of the objects that its chart renders, or empty without one.")
+	ImageSource    = schema.String("image_source", "The ref or the file that the image comes from.")
 )
 
 // LocalServices is computed for a manifest.

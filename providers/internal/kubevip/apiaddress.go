@@ -11,8 +11,6 @@ import (
 	"vlab/schema"
 )
 
-var apiIPv6Address = schema.String("api_ipv6_address", "The API server's VIP in IPv6, or empty if it has none.")
-
 func hasIPv6(r *plan.Resource) bool { return vipaddress.FamilyOf(r) != cluster.IPv4 }
 
 // planAddresses computes the VIPs as far as they are known.
@@ -22,12 +20,12 @@ func planAddresses(c *plan.Change) error {
 	}
 	r := c.Planned
 	attr.APIAddress.Set(r.Computed, "")
-	apiIPv6Address.Set(r.Computed, "")
+	attr.APIIPv6Address.Set(r.Computed, "")
 	if !servesAPI(r.Args) {
 		return nil
 	}
 	if attr.APIAddress.SetUnknown(r.Computed); hasIPv6(r) {
-		apiIPv6Address.SetUnknown(r.Computed)
+		attr.APIIPv6Address.SetUnknown(r.Computed)
 	}
 	if attr.HomeOf(r, c.Lab).ID == "" || c.Hypothetical || slices.Contains(vipaddress.Of(r), netip.Addr{}) {
 		return nil
@@ -50,7 +48,7 @@ func setAddresses(r *plan.Resource, in *plan.Lab) error {
 			vips[i] = vipaddress.Second(r, subnet, vips[i])
 		}
 		if f == cluster.IPv6 {
-			apiIPv6Address.Set(r.Computed, vips[i].String())
+			attr.APIIPv6Address.Set(r.Computed, vips[i].String())
 		}
 	}
 	attr.APIAddress.Set(r.Computed, vips[0].String())
@@ -63,7 +61,7 @@ func apiAddresses(r *plan.Resource) (vips []netip.Addr) {
 	case controlPlaneMode:
 		return vipaddress.Of(r)
 	case bothModes:
-		for _, computed := range []schema.Attr[string]{attr.APIAddress, apiIPv6Address}[:len(vipaddress.FamilyOf(r).Each())] {
+		for _, computed := range []schema.Attr[string]{attr.APIAddress, attr.APIIPv6Address}[:len(vipaddress.FamilyOf(r).Each())] {
 			vip, _ := netip.ParseAddr(computed.Get(r.Computed))
 			vips = append(vips, vip)
 		}

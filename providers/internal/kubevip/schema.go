@@ -60,7 +60,7 @@ func (Provider) Type() *schema.Type {
 			Blocks: []*schema.Nested{peering.Block},
 		},
 		Computed: schema.Block{Attrs: append(vipaddress.Computed(),
-			attr.APIAddress, apiIPv6Address, attr.ImageSource, attr.Content, attr.Rendered, releaseName,
+			attr.APIAddress, attr.APIIPv6Address, attr.ImageSource, attr.Content, attr.Rendered, releaseName,
 			runsAs, namespace, appName, leases, attr.Class, apiAccess, checksAPI, unmodelled, ignoresEndpoints, bfdMultiplier, objects, staticPod,
 		)},
 	}
