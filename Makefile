@@ -74,7 +74,7 @@ kill: e2e-build
 	$(E2E) -test.timeout=60m -test.run='^TestSideBySide$$/^kill$$' -kills=22 -seed=$(or $(SEED),0)
 
 # The lines of docs/performance.md, each beside its peer. RUN=regexp picks some, and SHORT=1 shortens the examples.
-bench: export TESTBED_IMAGES := nginx older-node
+bench: export TESTBED_IMAGES := nginx keepalived bird older-node
 bench: build
 	go build -o bin/bench ./bench
 	bin/bench -run='$(value RUN)' $(if $(SHORT),-short)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 func estimateOf(example string) func(*bench, context.Context) ([]row, error) {
@@ -38,6 +39,12 @@ func (b *bench) variablesOf(ctx context.Context, example string) (env []string, 
 		if image := os.Getenv("TESTBED_NGINX_IMAGE"); image != "" {
 			env = append(env, "VLAB_VAR_image="+image)
 		}
+	case "bird", "keepalived":
+		if image := os.Getenv("TESTBED_" + strings.ToUpper(example) + "_IMAGE"); image != "" {
+			env = append(env, "VLAB_VAR_image="+image)
+		}
+	case "cilium-l2", "istio-ambient", "istio-sidecar", "load-balancers":
+		return nil, skipped("it needs a chart or a manifest of another project")
 	case "two-builds":
 		checkout, err := b.checkout(ctx)
 		return append(env, "VLAB_VAR_checkout="+checkout), err

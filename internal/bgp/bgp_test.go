@@ -81,3 +81,13 @@ func TestDriverFollowsTheRoutesOfBothFamilies(t *testing.T) {
 		}
 	})
 }
+
+func TestAFrozenSpeakerMayBeKilledFirst(t *testing.T) {
+	for hold, banded := range map[time.Duration]bool{9 * s: true, 90 * s: false} {
+		timers := Timers{Hold: hold, Keepalive: hold / 3}
+		m := timers.Freeze(predict.Situation{Balancer: timers, Holder: true, Candidates: 1})
+		if _, ok := m.Bands["takeover"]; ok != banded || m.Longest < hold {
+			t.Errorf("with a hold time of %s: %+v", hold, m)
+		}
+	}
+}

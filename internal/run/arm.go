@@ -53,7 +53,9 @@ func (tr *track) target() (experiment.Fault, error) {
 	}
 	holder := tr.holder()
 	if tr.index == 0 {
-		if err := tr.Balancer.Settled(time.Time{}); err != nil || holder == tr.run.Holder {
+		// Among equals, the holder matters only to a fault on it.
+		anyOwner := tr.e.VIP.ECMP && !slices.Contains(tr.Nodes, tr.run.Holder)
+		if err := tr.Balancer.Settled(time.Time{}); err != nil || anyOwner || holder == tr.run.Holder {
 			return tr.Fault, err
 		}
 		return tr.Fault, fmt.Errorf("%q has the VIP, not %q", holder, tr.run.Holder)
