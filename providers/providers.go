@@ -62,7 +62,7 @@ func (w *Workspace) Version(version schema.Locator) *Workspace {
 }
 
 func newWorkspace(h *host.Host) *Workspace {
-	cells := cell.New(h, manifest.Provider{Host: h}, kubevip.Provider{Host: h}, metallb.Provider{Host: h}, vip.Provider{Host: h})
+	cells := cell.New(h, manifest.Provider{Host: h}, kubevip.Provider{Host: h}, metallb.Provider{Host: h}, vip.Provider{})
 	engine := plan.NewEngine(
 		cluster.Provider{Host: h},
 		image.Provider{Host: h},
@@ -70,7 +70,7 @@ func newWorkspace(h *host.Host) *Workspace {
 		router.Provider{Host: h},
 		kubevip.Provider{Host: h},
 		metallb.Provider{Host: h},
-		vip.Provider{Host: h},
+		vip.Provider{},
 		manifest.Provider{Host: h},
 		cells,
 	)

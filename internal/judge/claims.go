@@ -131,18 +131,12 @@ type edge struct {
 func (c *Claims) Doubles() []Stretch {
 	// A node is back at some time during the undo. Its start hides no double claim.
 	back := func(in record.Injection, node string) agent.Time {
-		if in.OnLink {
-			return in.Inject
-		}
-		if at, _ := c.takenBack(in, node); at != 0 {
-			return at
-		}
 		if slices.Contains(in.Rebooted, node) {
 			return in.Undone
 		}
 		return in.Undo
 	}
-	all := c.stretches(slices.Concat(c.addresses(), c.announcements(), c.answering(0), c.cutOffs(back)))
+	all := c.stretches(slices.Concat(c.addresses(), c.announcements(), c.answering(0), c.cutOffs(back), c.reachedAnyway()))
 	return slices.DeleteFunc(all, func(s Stretch) bool { return len(s.Claimants) < 2 })
 }
 

@@ -11,7 +11,7 @@ func doubleClaim() Metric {
 	return Metric{
 		Name: "double_claim", Only: onLink(), shown: inRuns, owed: true,
 		Doc: "The time during which two nodes that clients can reach claim the VIP, from the fault to the end of the heal. " +
-			"A node under `ip_partition` counts too, and any other that is cut off once it has announced the VIP after its successor did.",
+			"A node under `ip_partition` counts too, and any other that is cut off for as long as the last announcement is its own.",
 		gauge: inEachFamily(func(c *Claims) gauge { return doubleGauge{c} }),
 	}
 }

@@ -53,9 +53,6 @@ func (g *propagationGauge) value() Value {
 	if g.unreadable != "" {
 		return Value{Missing: g.unreadable}
 	}
-	if len(g.rules) == 0 {
-		return Value{Missing: "no node has rules of kube-proxy's"}
-	}
 	slowest := Value{Missing: "no rule had to change"}
 	for i := 1; i < len(g.endpoints); i++ {
 		before, change := g.endpoints[i-1], g.endpoints[i]
@@ -67,6 +64,9 @@ func (g *propagationGauge) value() Value {
 			// With no ready endpoint, kube-proxy keeps those that are stopping.
 			if present == slices.Contains(before.ips, ip) || !change.hasFamilyOf(ip) {
 				continue
+			}
+			if len(g.rules) == 0 {
+				return Value{Missing: "no node has rules of kube-proxy's"}
 			}
 			for _, node := range slices.Sorted(maps.Keys(g.rules)) {
 				v, due := g.follows(node, change.at, ip, present)

@@ -10,8 +10,8 @@ import (
 )
 
 // takenBack returns when a node that an injection had cut off first announced a VIP that another node served, or zero.
-// Clients follow that announcement, to a node that cannot serve them. It is for good if the node had the last word.
-func (c *Claims) takenBack(in record.Injection, node string) (at agent.Time, forGood bool) {
+// Clients follow that announcement, to a node that cannot serve them. If another node had the last word, ended is when.
+func (c *Claims) takenBack(in record.Injection, node string) (at, ended agent.Time) {
 	frames := c.instants()
 	slices.SortFunc(frames, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
 	owner := c.run.Holder
@@ -19,22 +19,38 @@ func (c *Claims) takenBack(in record.Injection, node string) (at agent.Time, for
 		switch {
 		case e.claims < 0 || e.at < c.run.Marks.Inject || e.at >= in.Undo:
 		case !cutOffAt(c.run, e.who, e.at):
-			owner, forGood = e.who, false
+			owner, ended = e.who, cmp.Or(ended, e.at)
 		case cutOffAt(c.run, owner, e.at):
-			forGood = false
+			ended = cmp.Or(ended, e.at)
 		case e.who == node && e.at >= in.InPlace && slices.Contains(in.Unreachable, node):
-			at, forGood = cmp.Or(at, e.at), true
+			at, ended = cmp.Or(at, e.at), 0
 		}
 	}
-	return at, forGood
+	return at, ended
 }
 
 // undone stands for the time of a move that the node which was left has taken back for good. Otherwise it is the zero Value.
 func (c *Claims) undone(in injection, left string) Value {
-	if _, forGood := c.takenBack(in.Injection, left); forGood {
+	if at, ended := c.takenBack(in.Injection, left); at != 0 && ended == 0 {
 		return Value{Missing: fmt.Sprintf("the takeover did not last: %q took the VIP back", left)}
 	}
 	return Value{}
+}
+
+// reachedAnyway lifts the cut-off of the nodes to which clients were sent all the same, for as long as they were.
+func (c *Claims) reachedAnyway() (edges []edge) {
+	for _, in := range c.run.Injections {
+		for _, node := range in.Unreachable {
+			from, to := c.takenBack(in, node)
+			if in.OnLink {
+				from, to = in.Inject, 0
+			}
+			if from != 0 {
+				edges = append(edges, edge{at: from, who: node, cutOffs: -1}, edge{at: cmp.Or(to, in.Undo, c.run.Marks.End), who: node, cutOffs: 1})
+			}
+		}
+	}
+	return edges
 }
 
 // strays returns the times in which a node that ran on without IP answered for the VIP.

@@ -25,7 +25,7 @@ func TestSplitBrain(t *testing.T) {
 		"it announces at the heal": {events: listed{arp(21, "w")}, takeover: five, double: Value{Number: 3}, unclaimed: gap},
 		"it takes the VIP back":    {events: listed{arp(12, "w")}, findings: 1, takeover: undone, double: both, unclaimed: gap},
 		"the same, with a hold":    {hold: true, events: listed{arp(12, "w")}, findings: 1, takeover: undone, double: Value{Number: 11}, unclaimed: gap},
-		"it is overruled":          {events: listed{arp(12, "w"), arp(13, "e")}, findings: 1, takeover: five, double: both, unclaimed: gap},
+		"it is overruled":          {events: listed{arp(12, "w"), arp(13, "e")}, findings: 1, takeover: five, double: Value{Number: 4}, unclaimed: gap},
 		"a running node answers":   {onLink: true, findings: 1, takeover: five, double: both, unclaimed: stray},
 		"it gives up late":         {onLink: true, events: listed{answer(7, "w", false)}, takeover: five, double: Value{Number: 1.95}, unclaimed: Value{Number: 7.02}},
 	} {

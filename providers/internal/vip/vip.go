@@ -10,14 +10,13 @@ import (
 	"vlab/internal/balancer/custom"
 	"vlab/internal/bgp"
 	"vlab/internal/fault"
-	"vlab/internal/host"
 	"vlab/plan"
 	"vlab/providers/internal/peering"
 	"vlab/providers/internal/vipaddress"
 )
 
 // Provider implements [plan.Provider].
-type Provider struct{ Host *host.Host }
+type Provider struct{}
 
 // Refresh implements [plan.Provider].
 func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {
