@@ -215,7 +215,8 @@ func reservedEnv(name string) (hint string, reserved bool) {
 		servicesElection: "election", apiEnable: "mode", servicesEnable: "mode", "address": "address", "vip_address": "address",
 		"vip_leasename": "", "svc_leasename": "", "cp_namespace": "", leaderElection: "", nodeName: "",
 		arpEnable: "", "vip_routingtable": "", "vip_wireguard": "", configFile: "", "zebra_enable": "", "annotation": "",
-		bgpEnable: "bgp", peersVariable: "bgp", "bgp_peeraddress": "bgp", holdVariable: "hold_time in bgp", keepaliveVariable: "keepalive in bgp",
+		bgpEnable: "bgp", peersVariable: "bgp", "bgp_peeraddress": "bgp", passwordVariable: "",
+		holdVariable: "hold_time in bgp", keepaliveVariable: "keepalive in bgp",
 	}
 	for _, t := range timers() {
 		arguments[t.variable] = t.argument.Name()
