@@ -13,11 +13,14 @@ type ecmp struct{ bgp.Timers }
 
 // Handover returns the model of a speaker that closes its session. Its node still forwards what reaches it.
 func (e ecmp) Handover(s predict.Situation) predict.Model {
-	m := predict.Model{Unmodelled: "the route goes at once, and a new one sends open connections to other nodes", LongestHeal: e.Reconnect}
+	m := predict.Model{
+		Unmodelled:  "the route goes at once, and a new one sends open connections to other nodes",
+		Longest:     predict.LongestStop, // v0.8.9 keeps its session until the kubelet kills it
+		TypicalHeal: predict.Restart, LongestHeal: e.Reconnect,
+	}
 	if m.Moves = s.Holder && s.Candidates > 0; m.Moves {
 		m.Time("unclaimed", predict.Span{})
 	}
-	m.TypicalHeal = predict.Restart
 	return m
 }
 
@@ -40,7 +43,7 @@ func (e elected) Failover(s predict.Situation) predict.Failover {
 	advertised := byLease.Takeover.Plus(predict.Span{High: election.Claim})
 	return predict.Failover{
 		Takeover: advertised.OrLater(bySession.Takeover), Advertised: advertised,
-		AfterThaw: byLease.AfterThaw, AfterLinkUp: byLease.AfterLinkUp, LongestHeal: byLease.LongestHeal + bySession.LongestHeal,
+		AfterThaw: byLease.Thaw.High, AfterLinkUp: byLease.AfterLinkUp, LongestHeal: byLease.LongestHeal + bySession.LongestHeal,
 	}
 }
 

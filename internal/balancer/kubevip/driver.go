@@ -23,7 +23,8 @@ type driver struct {
 	watch *election.Watch
 	// sharers are the other Services that ask for the VIP.
 	sharers []kube.Name
-	// hadStandby is set if the VIP had somewhere to go when the recording began.
+	// began is when the recording did, and hadStandby is set if the VIP had somewhere to go then.
+	began      time.Time
 	hadStandby bool
 	// unplaced is set once kube-vip may be missing on some of its nodes.
 	unplaced bool
@@ -49,7 +50,7 @@ func (d *driver) holder() string { return d.lease.read(d.Conn).Holder }
 
 func (d *driver) Record() {
 	d.watch.Record(d.lease.read(d.Conn))
-	d.hadStandby = len(d.standbys(d.Holder)) > 0
+	d.began, d.hadStandby = time.Now(), len(d.standbys(d.Holder)) > 0
 }
 
 func (d *driver) Owners() []string {
@@ -64,8 +65,22 @@ func (d *driver) Settled(since time.Time) error {
 	if owners == nil || !d.watch.Renewed(since, d.Lease) {
 		return errors.New("nobody holds the Lease")
 	}
-	_, err := d.heldBy(owners[0])
-	return err
+	if _, err := d.heldBy(owners[0]); err != nil || d.BGP == nil || since.IsZero() {
+		return err
+	}
+	return d.routesStay(since)
+}
+
+// routesStay returns nil once a fault that ended at some moment can no longer change a route. Until an old holder is
+// connected again, no route shows whether it still leads.
+func (d *driver) routesStay(since time.Time) error {
+	switch moved := len(d.watch.History().Holders) > 1; {
+	case moved && time.Since(since) < d.elector().Unanswered.High:
+		return errors.New("the old holder may still advertise")
+	case !moved && time.Since(since) < min(since.Sub(d.began), d.BGP.Detection().High): // TCP backs off for as long as the fault lasted
+		return errors.New("the holder's session may still run out")
+	}
+	return nil
 }
 
 // heldBy returns nil if the Lease and the network agree on the node, and since when clients go there.
