@@ -27,6 +27,8 @@ func (t withDAD) Failover(s predict.Situation) predict.Failover {
 	// address without detection, and only the one after that announces it.
 	f.Claim = predict.Between(0, f.Claim.High+max(dad, dadDelay+t.ARP))
 	f.Announce = predict.Between(0, f.Claim.High+t.ARP)
+	// Both claim the VIP between those two ticks. A holder that was frozen in a renewal finds its deadline past at the thaw.
+	f.Thaw = predict.Between(0, f.Thaw.High+t.ARP)
 	if !t.skipsFailedDAD {
 		f.Unmodelled = "before v1.0.2, kube-vip cannot add an IPv6 address for which the old holder still answers"
 	}
