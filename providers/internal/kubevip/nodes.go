@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/balancer/kubevip"
 	"vlab/internal/cluster"
 	"vlab/internal/phrase"
 	"vlab/plan"
@@ -59,21 +60,7 @@ func (s *source) checkNodes(args *schema.Values, block *plan.Resource) (diags hc
 		return hcl.Diagnostics{args.Errorf(nil, "No API server behind the VIP",
 			`The selector or affinity in from keeps kube-vip off the control planes, and cp_enable is true. Set mode = "services", or name control planes in nodes.`)}
 	}
-	for _, node := range nodes {
-		if !slices.Contains(home.Nodes(), node) {
-			diags = append(diags, args.Errorf(vipNodes, "Unknown node", "%s has no node %q.%s", home.Addr, node, phrase.Suggest(node, home.Nodes())))
-		}
-	}
-	holder, chosen := vipHolder.Lookup(args)
-	switch {
-	case !chosen:
-		vipHolder.Set(args, nodes[len(nodes)-1])
-	case !slices.Contains(home.Nodes(), holder):
-		diags = append(diags, args.Errorf(vipHolder, "Unknown node", "%s has no node %q.%s", home.Addr, holder, phrase.Suggest(holder, nodes)))
-	case !slices.Contains(nodes, holder):
-		diags = append(diags, args.Errorf(vipHolder, "The holder runs no kube-vip", "Add %q to nodes, or choose %s.", holder, phrase.Or(phrase.Quoted(nodes))))
-	}
-	vipNodes.Set(args, slices.Compact(slices.Sorted(slices.Values(nodes))))
+	diags = append(diags, attr.Candidates{Program: kubevip.Name, Nodes: vipNodes, Holder: vipHolder}.Settle(args, home, nodes)...)
 	return append(diags, s.checkRoles(args, home)...)
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"vlab/internal/balancer/custom"
 	"vlab/internal/bgp"
 	"vlab/internal/cluster"
 	"vlab/internal/phrase"
@@ -88,7 +89,7 @@ func (Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 }
 
 // checkNodes also fills in nodes and holder. It sorts the nodes, whose order matters only for the holder's default.
-func checkNodes(args *schema.Values, home cluster.Cluster) (diags hcl.Diagnostics) {
+func checkNodes(args *schema.Values, home cluster.Cluster) hcl.Diagnostics {
 	all, chosen := nodes.Lookup(args)
 	if !chosen {
 		all = home.Workers()
@@ -96,17 +97,5 @@ func checkNodes(args *schema.Values, home cluster.Cluster) (diags hcl.Diagnostic
 	if len(all) == 0 {
 		return hcl.Diagnostics{args.Errorf(nodes, "No node for the announcer", "Give %s a worker, or name a node in nodes.", home.Addr)}
 	}
-	for _, node := range cluster.Without(all, home.Nodes()...) {
-		diags = append(diags, args.Errorf(nodes, "Unknown node", "%s has no node %q.%s", home.Addr, node, phrase.Suggest(node, home.Nodes())))
-	}
-	switch first, chosen := holder.Lookup(args); {
-	case !chosen:
-		holder.Set(args, all[len(all)-1])
-	case !slices.Contains(home.Nodes(), first):
-		diags = append(diags, args.Errorf(holder, "Unknown node", "%s has no node %q.%s", home.Addr, first, phrase.Suggest(first, all)))
-	case !slices.Contains(all, first):
-		diags = append(diags, args.Errorf(holder, "The holder runs no announcer", "Add %q to nodes, or choose %s.", first, phrase.Or(phrase.Quoted(all))))
-	}
-	nodes.Set(args, slices.Compact(slices.Sorted(slices.Values(all))))
-	return diags
+	return attr.Candidates{Program: custom.Program, Nodes: nodes, Holder: holder}.Settle(args, home, all)
 }
