@@ -14,6 +14,8 @@ import (
 	"vlab/internal/agent"
 )
 
+const usage = "vlab runs this program in containers, with one of: serve, agent, client agent, pod, relay"
+
 // Main runs the program and exits.
 func Main() {
 	runtime.KeepAlive(agent.Source()) // by which vlab knows the executable
@@ -57,7 +59,10 @@ func run(args []string, on host) error {
 		ctx, end := context.WithCancel(ctx)
 		defer end()
 		return newDaemon(watchedWriter{os.Stdout, end}, on.node).obey(ctx, os.Stdin)
+	case "[help]":
+		fmt.Println(usage)
+		return nil
 	default:
-		return errors.New("vlab runs this program in containers, with one of: serve, agent, client agent, pod, relay")
+		return errors.New(usage)
 	}
 }

@@ -44,7 +44,7 @@ metadata:
   annotations: {helm.sh/hook: post-install}
 spec:
   restartPolicy: Never
-  containers: [{name: late, image: server, args: [version]}]
+  containers: [{name: late, image: server, args: [help]}]
 ---
 apiVersion: v1
 kind: ConfigMap
