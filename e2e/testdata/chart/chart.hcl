@@ -1,7 +1,7 @@
 chart "app" {
   path      = "chart/app"
   namespace = "charted"
-  values    = { colour = "red", check = "version" }
+  values    = { colour = "red", check = "help" }
 }
 
 manifest "chart" {
