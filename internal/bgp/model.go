@@ -70,13 +70,18 @@ func (Timers) Partition(s predict.Situation) predict.Model {
 // Stall implements [predict.Balancer].
 func (t Timers) Stall(s predict.Situation) predict.Model { return t.Partition(s) }
 
-// Freeze implements [predict.Balancer]. The node forwards until the router drops it.
+// Freeze implements [predict.Balancer], for a speaker whose probes are not known.
 func (t Timers) Freeze(s predict.Situation) predict.Model {
 	// With Kubernetes' defaults, the third failure of a liveness probe comes this long after the first.
 	const liveness = 20 * time.Second
 	if t.Detection().High > liveness {
 		return predict.Unexplained(s, "a liveness probe may end the speaker first")
 	}
+	return t.Hang(s)
+}
+
+// Hang returns the model of a speaker that stays frozen. Its node forwards until the router drops it.
+func (t Timers) Hang(s predict.Situation) predict.Model {
 	s.ControlPlane = false // etcd runs on
 	m, ok := predict.Moving(s, t.Detection())
 	if ok {

@@ -45,7 +45,7 @@ func (b BGP) Failover(s predict.Situation) predict.Failover {
 }
 
 // Freeze implements [predict.Balancer].
-func (b BGP) Freeze(s predict.Situation) predict.Model { return b.frozen(s, b.Timers.Freeze(s)) }
+func (b BGP) Freeze(s predict.Situation) predict.Model { return b.frozen(s, b.Hang(s)) }
 
 // Open implements [balancer.Balancer].
 func (b BGP) Open(_ context.Context, env balancer.Env) (balancer.Driver, error) {
