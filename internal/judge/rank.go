@@ -25,7 +25,7 @@ type Ranking struct {
 type Standing struct {
 	// Cell has [Downtime] among the metrics of its runs.
 	Cell
-	// Place is one more than the number of cells that are better by more than chance. It is zero if the cell cannot be placed.
+	// Place is one more than the number of cells that are better by more than chance and the [Tolerance]. It is zero if the cell cannot be placed.
 	Place int
 	// Remark says why the place does not follow from the medians, if it does not.
 	Remark string
@@ -161,7 +161,7 @@ func (s *Standing) place(all []Standing) {
 		}
 		theirs, _ := other.Sample(Downtime().Name)
 		switch shift, enough := stats.Shift(theirs, own); {
-		case failed, enough && tidy(shift.Low) > 0:
+		case failed, enough && tidy(shift.Low) > Tolerance.Seconds():
 			s.Place++
 		case !enough:
 			s.Remark = "too few runs to tell: it takes " + phrase.Count(stats.FewestForShift, "run") + " of each"

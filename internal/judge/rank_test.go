@@ -41,6 +41,7 @@ func TestRank(t *testing.T) {
 	}{
 		"a clear order":           {[]Cell{slow, fast()}, []string{"1 fast ", "2 slow "}},
 		"within chance":           {[]Cell{contender("like", 5.5, 6.5, 7.5, 8.5), slow, fast()}, []string{"1 fast ", "2 slow ", "2 like "}},
+		"within the tolerance":    {[]Cell{contender("b", 0.001, 0.001, 0.001, 0.001), contender("a", 0, 0, 0, 0)}, []string{"1 a ", "1 b "}},
 		"too few runs":            {[]Cell{contender("b", 9), contender("a", 1)}, []string{"1 a too few runs to tell: it takes 4 runs of each", "1 b too few runs to tell: it takes 4 runs of each"}},
 		"no valid run":            {[]Cell{contender("none"), slow}, []string{"1 slow ", "0 none it has no valid run"}},
 		"one run never recovered": {[]Cell{fast().with(func(c Cell) { c.Runs[1].Unrecovered = "down" }), slow}, []string{"1 slow ", "2 fast run 2: down"}},

@@ -57,6 +57,18 @@ func (n *neighbour) last() bfd.BFDHeader {
 	return n.heard[len(n.heard)-1]
 }
 
+func (n *neighbour) sentAt() []time.Time {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.times
+}
+
+func (n *neighbour) failedAt() []time.Time {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.failures
+}
+
 func (n *neighbour) comeUp(t *testing.T) {
 	t.Helper()
 	if got := n.say(bfd.StateDown); got.State != bfd.StateInit || got.YourDiscriminator != 7 || fromWire(got.DesiredMinTxInterval) != time.Second {
@@ -87,7 +99,7 @@ func TestBFDFollowsTheNeighboursTimers(t *testing.T) {
 				n := newNeighbour(tc.asked, tc.multiplier)
 				n.comeUp(t)
 				n.say(bfd.StateUp)
-				steady := len(n.times)
+				steady := len(n.sentAt())
 				for range 50 {
 					pass(tc.agreed)
 					n.say(bfd.StateUp)
@@ -95,21 +107,21 @@ func TestBFDFollowsTheNeighboursTimers(t *testing.T) {
 				if got := n.last(); got.Poll || fromWire(got.DesiredMinTxInterval) != tc.agreed || got.DetectTimeMultiplier != tc.multiplier {
 					t.Errorf("the session sends %+v", got)
 				}
-				if sent := len(n.times) - steady; sent < 50 || sent > 50*4/3 {
+				if sent := len(n.sentAt()) - steady; sent < 50 || sent > 50*4/3 {
 					t.Errorf("it sent %d packets in 50 intervals", sent)
 				}
-				for i := steady; i < len(n.times); i++ {
-					if gap := n.times[i].Sub(n.times[i-1]); gap > tc.agreed {
+				for i := steady; i < len(n.sentAt()); i++ {
+					if gap := n.sentAt()[i].Sub(n.sentAt()[i-1]); gap > tc.agreed {
 						t.Errorf("it was silent for %s", gap)
 					}
 				}
 
 				silent := time.Now()
 				pass(time.Hour)
-				if want := silent.Add(time.Duration(tc.multiplier) * tc.agreed); len(n.failures) != 1 || !n.failures[0].Equal(want) {
-					t.Fatalf("it failed at %v, want once at %s", n.failures, want)
+				if want := silent.Add(time.Duration(tc.multiplier) * tc.agreed); len(n.failedAt()) != 1 || !n.failedAt()[0].Equal(want) {
+					t.Fatalf("it failed at %v, want once at %s", n.failedAt(), want)
 				}
-				if got := n.last(); got.State != bfd.StateDown || n.times[len(n.times)-1].After(n.failures[0]) {
+				if got := n.last(); got.State != bfd.StateDown || n.sentAt()[len(n.sentAt())-1].After(n.failedAt()[0]) {
 					t.Errorf("it should say Down and fall silent, and last sent %+v", got)
 				}
 				n.comeUp(t)
@@ -140,8 +152,8 @@ func TestBFDEndsOnlyTheSessionThatItGuards(t *testing.T) {
 				n := newNeighbour(time.Second, 3)
 				n.comeUp(t)
 				tc.then(n, &guard{sessions: map[netip.AddrPort]*session{netip.AddrPortFrom(netip.IPv6Loopback(), singleHopPort): n.session}})
-				if pass(time.Minute); len(n.failures) != tc.failures {
-					t.Errorf("%d failures, want %d", len(n.failures), tc.failures)
+				if pass(time.Minute); len(n.failedAt()) != tc.failures {
+					t.Errorf("%d failures, want %d", len(n.failedAt()), tc.failures)
 				}
 			})
 		})
@@ -172,7 +184,7 @@ func TestBFDIgnoresInvalidPackets(t *testing.T) {
 			n.own.MyDiscriminator, n.packet.State = 2, bfd.StateDown
 			spoil(&n.packet)
 			n.receive(n.packet)
-			if pass(time.Minute); len(n.heard) > 0 {
+			if pass(time.Minute); len(n.sentAt()) > 0 {
 				t.Errorf("%s: the session answers %+v", title, n.heard)
 			}
 		})

@@ -9,7 +9,7 @@ import (
 )
 
 // rankingNote is said once, wherever there are rankings.
-const rankingNote = "Downtime is a run's longest outage, before or after the undo. The figures are medians. Cells share a place unless their runs differ by more than chance."
+const rankingNote = "Downtime is a run's longest outage, before or after the undo. The figures are medians. Cells share a place unless their runs differ by more than chance and 100 ms."
 
 // rankingTable is a ranking in words, for all formats that people read. The last column is for remarks.
 type rankingTable struct {
