@@ -38,19 +38,23 @@ func Downtime() Metric {
 
 // Rank returns a ranking for each experiment that some cells share.
 func Rank(cells []Cell) (all []Ranking) {
-	for rest := slices.Clone(cells); len(rest) > 0; {
-		first := rest[0]
-		var peers []Cell
-		rest = slices.DeleteFunc(rest, func(c Cell) bool {
-			same := maps.Equal(c.experiment(), first.experiment())
-			if same {
-				peers = append(peers, c)
-			}
-			return same
-		})
-		elsewhere := func(c Cell) bool { return !slices.Equal(c.Series.Environments, first.Series.Environments) }
-		if len(first.experiment()) > 0 && slices.ContainsFunc(peers, elsewhere) {
-			all = append(all, rank(peers))
+	type group struct {
+		experiment map[string]string
+		cells      []Cell
+	}
+	var groups []group
+	for _, c := range cells {
+		own := c.experiment()
+		if i := slices.IndexFunc(groups, func(g group) bool { return maps.Equal(g.experiment, own) }); i >= 0 {
+			groups[i].cells = append(groups[i].cells, c)
+		} else {
+			groups = append(groups, group{own, []Cell{c}})
+		}
+	}
+	for _, g := range groups {
+		elsewhere := func(c Cell) bool { return !slices.Equal(c.Series.Environments, g.cells[0].Series.Environments) }
+		if len(g.experiment) > 0 && slices.ContainsFunc(g.cells, elsewhere) {
+			all = append(all, rank(g.cells))
 		}
 	}
 	return all
