@@ -52,7 +52,15 @@ const (
 	Many
 	// Optional blocks appear at most once, and an empty one is not the same as none.
 	Optional
+	// Repeatable blocks are like [Defaulted] ones, and may be repeated. Expressions see only the first.
+	Repeatable
 )
+
+// defaulted reports whether a missing block is read as empty.
+func (o Occurs) defaulted() bool { return o == Defaulted || o == Repeatable }
+
+// repeats reports whether blocks may be repeated with the same label, or with none.
+func (o Occurs) repeats() bool { return o == Sequence || o == Many || o == Repeatable }
 
 // All returns the blocks of this kind in v, in the order in which they were written.
 func (n *Nested) All(v *Values) []*Values {

@@ -141,7 +141,7 @@ func (d *decoder) nested(parent *Values, n *Nested, blocks hcl.Blocks) {
 		if n.Occurs == Distinct {
 			identity = label
 		}
-		if earlier := first[identity]; earlier != nil && n.Occurs != Many && n.Occurs != Sequence {
+		if earlier := first[identity]; earlier != nil && !n.Occurs.repeats() {
 			d.diags = append(d.diags, errorf(block.DefRange, "Duplicate "+n.Name+" block",
 				"There is already such a block at %s.", earlier.DefRange))
 			continue

@@ -67,7 +67,7 @@ func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
 			seen[child.label]++
 			before := len(all)
 			all = child.appendSettings(all, path+".", top(n.Name))
-			if len(all) == before && n.Occurs != Defaulted {
+			if len(all) == before && !n.Occurs.defaulted() {
 				all = append(all, Setting{Path: path, Text: "{}", field: top(n.Name)})
 			}
 		}

@@ -21,13 +21,24 @@ func String(name, doc string) Attr[string] {
 
 // Enum declares a string that is one of the choices.
 func Enum(name, doc string, choices ...string) Attr[string] {
+	return enum(name, doc, choices, func(s string) error { return fmt.Errorf("%q is not a choice.%s", s, phrase.Suggest(s, choices)) })
+}
+
+// Supported is an [Enum] of the few that vlab has, out of many that exist. Another value is no slip, so it gets no guess.
+func Supported(name, doc string, choices ...string) Attr[string] {
+	return enum(name, doc, choices, func(s string) error {
+		return fmt.Errorf("vlab does not support %q. The choices are %s", s, phrase.And(phrase.Quoted(choices)))
+	})
+}
+
+func enum(name, doc string, choices []string, refuse func(string) error) Attr[string] {
 	a := String(name, doc)
 	a.decl.kind.name = phrase.Or(phrase.Quoted(choices))
 	return a.Check(func(s string) error {
 		if slices.Contains(choices, s) {
 			return nil
 		}
-		return fmt.Errorf("%q is not a choice.%s", s, phrase.Suggest(s, choices))
+		return refuse(s)
 	})
 }
 

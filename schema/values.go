@@ -24,7 +24,7 @@ type Values struct {
 func (b Block) Defaults() *Values {
 	v := &Values{schema: b, attrs: map[string]cty.Value{}, blocks: map[string][]*Values{}}
 	for _, n := range b.Blocks {
-		if n.Occurs == Defaulted {
+		if n.Occurs.defaulted() {
 			v.blocks[n.Name] = []*Values{n.Body.Defaults()}
 		}
 	}
@@ -187,7 +187,7 @@ func (v *Values) expose(attrs map[string]cty.Value) map[string]cty.Value {
 		case n.Variants != nil:
 		case n.Occurs == Optional && len(children) == 0:
 			attrs[n.Name] = cty.NullVal(object(n.Body.Defaults()).Type())
-		case n.Occurs == Defaulted, n.Occurs == Optional:
+		case n.Occurs.defaulted(), n.Occurs == Optional:
 			attrs[n.Name] = object(children[0])
 		case n.Occurs == Distinct && len(children) == 0:
 			attrs[n.Name] = cty.MapValEmpty(object(n.Body.Defaults()).Type())

@@ -21,12 +21,9 @@ func (t Time) Add(d time.Duration) Time { return t + Time(d) }
 // Sub returns the time from u to t.
 func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
 
-// ServerPort is where "vlab-probe serve" listens.
-const ServerPort = 8080
-
 // Call asks for at most one thing. An empty Call asks only for a [Reply].
 //
-// Dial, Fetch, Survey, Run, Read, Inject and Undo are answered concurrently, so replies come in any order.
+// Dial, Check, Fetch, Survey, Run, Read, Inject and Undo are answered concurrently, so replies come in any order.
 type Call struct {
 	ID int `json:"id"`
 
@@ -34,11 +31,14 @@ type Call struct {
 	Dial *Dial `json:"dial,omitempty"`
 	// Load starts a client, which reports each [Request] in order.
 	Load *Load `json:"load,omitempty"`
+	// Check makes requests of its own until one succeeds, for at most [CheckLimit]. It fails, with what it saw, if the
+	// server cannot be the one that they are meant for. If no server answers, it has nothing to say.
+	Check *Load `json:"check,omitempty"`
 	// Pause stops the client's requests for at most this long, and leaves its connections open.
 	Pause time.Duration `json:"pause,omitempty"`
 	// Resume ends a pause, with a schedule that starts now.
 	Resume bool `json:"resume,omitempty"`
-	// Reconnect has the client's next requests start with an empty pool.
+	// Reconnect has the client's next requests start with an empty pool, or a new held connection.
 	Reconnect bool `json:"reconnect,omitempty"`
 	// Ports asks for [Reply.Ports].
 	Ports bool `json:"ports,omitempty"`
@@ -78,6 +78,9 @@ type Call struct {
 type Dial struct {
 	Address string        `json:"address"`
 	Timeout time.Duration `json:"timeout"`
+	// Datagram, for a port in UDP, is asked once in place of a handshake. Any answer is [OK]. Its own address and
+	// timeout do not count.
+	Datagram *Load `json:"datagram,omitempty"`
 }
 
 // Via is a route.
@@ -157,12 +160,13 @@ const (
 
 // Message is a reply or an observation. Beside At and IPv6, one field is set.
 type Message struct {
-	At      Time     `json:"at"`
-	Reply   *Reply   `json:"reply,omitempty"`
-	Request *Request `json:"request,omitempty"`
-	ARP     *ARP     `json:"arp,omitempty"`
-	Answer  *Answer  `json:"answer,omitempty"`
-	Claim   *Claim   `json:"claim,omitempty"`
+	At         Time        `json:"at"`
+	Reply      *Reply      `json:"reply,omitempty"`
+	Request    *Request    `json:"request,omitempty"`
+	Connection *Connection `json:"connection,omitempty"`
+	ARP        *ARP        `json:"arp,omitempty"`
+	Answer     *Answer     `json:"answer,omitempty"`
+	Claim      *Claim      `json:"claim,omitempty"`
 	// NextHops has those of the route, sorted. It is empty without a route.
 	NextHops *[]string `json:"next_hops,omitempty"`
 	// IPv6 is set if an ARP, an Answer, a Claim or the NextHops are about such an address.
@@ -249,3 +253,6 @@ type Claim struct {
 
 // ActionLimit is how long an [Action] may take.
 const ActionLimit = 30 * time.Second
+
+// CheckLimit is how long a [Call.Check] may take.
+const CheckLimit = 45 * time.Second

@@ -1,12 +1,54 @@
 package agent
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
-// The environment of "vlab-probe serve": the node to name in each answer, and the [Protocol].
+// The environment of "vlab-probe serve": the node to name in each answer, and its [Listeners].
 const (
 	NodeVariable     = "NODE"
 	ProtocolVariable = "PROTOCOL"
 )
+
+// Listener is what the server speaks on one port.
+type Listener struct {
+	Protocol Protocol
+	// With TLS it has a certificate that it has made itself, so that no key ever leaves it.
+	TLS bool
+}
+
+// Listeners has one for each port. As text it is like "http,websocket+tls".
+type Listeners []Listener
+
+const tlsSuffix = "+tls"
+
+func (all Listeners) String() string {
+	names := make([]string, len(all))
+	for i, l := range all {
+		if names[i] = string(l.Protocol); l.TLS {
+			names[i] += tlsSuffix
+		}
+	}
+	return strings.Join(names, ",")
+}
+
+// ParseListeners undoes [Listeners.String].
+func ParseListeners(text string) (all Listeners) {
+	for name := range strings.SplitSeq(text, ",") {
+		name, secure := strings.CutSuffix(name, tlsSuffix)
+		all = append(all, Listener{Protocol(name), secure})
+	}
+	return all
+}
+
+// ServerPort returns the port of the server's i-th listener. They lie around the [ControlPort].
+func ServerPort(i int) int {
+	if i == 0 {
+		return ControlPort - 1
+	}
+	return ControlPort + i
+}
 
 // ControlPort is where the server takes the kubelet's agents and vlab's orders, in HTTP/1.1
 // whichever protocol it serves.

@@ -9,15 +9,19 @@ import (
 )
 
 func TestAClientAndItsTwinShareANode(t *testing.T) {
-	e := Experiment{
-		Cluster: cluster.Cluster{Family: cluster.Dual},
-		Clients: Clients{Load: agent.Load{Pooled: true}, Count: 2, Nodes: []string{"east", "west"}},
+	e := Experiment{Cluster: cluster.Cluster{Family: cluster.Dual}, Clients: Clients{
+		{Name: "feed", Load: agent.Load{Reuse: agent.Held}, Count: 2, Nodes: []string{"east", "west"}},
+		{Name: "web", Count: 1},
+	}}
+	var got []string
+	for _, client := range e.EachClient() {
+		got = append(got, client.Name+"@"+client.Node)
 	}
-	var nodes []string
-	for i := range e.ClientNames() {
-		nodes = append(nodes, e.Clients.Node(i))
+	want := []string{
+		"feed.client1@east", "feed.client2@west", "feed.newcomer@east", "web.client1@",
+		"feed.client1-ipv6@east", "feed.client2-ipv6@west", "feed.newcomer-ipv6@east", "web.client1-ipv6@",
 	}
-	if want := []string{"east", "west", "east", "east", "west", "east"}; !slices.Equal(nodes, want) {
-		t.Errorf("%v are on %v, want %v", e.ClientNames(), nodes, want)
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

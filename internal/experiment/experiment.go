@@ -2,8 +2,6 @@
 package experiment
 
 import (
-	"math"
-	"strconv"
 	"time"
 
 	"vlab/internal/agent"
@@ -31,58 +29,10 @@ type Experiment struct {
 	Scenario Scenario
 }
 
-// Meshed reports whether something other than kube-proxy may carry the requests. A plan cannot see a mesh, only pods
+// meshed reports whether something other than kube-proxy may carry a group's requests. A plan cannot see a mesh, only pods
 // that are open to one.
-func (e Experiment) Meshed() bool {
-	return e.Clients.Pods != nil || e.Sidecar != "" || len(e.Workload.Labels)+len(e.Workload.Annotations) > 0
-}
-
-// Clients is the load.
-type Clients struct {
-	// Load lacks what only the live cluster tells, such as the address.
-	agent.Load
-	Count int
-	// Nodes take the clients in turn. Without nodes, the clients are outside the cluster.
-	Nodes []string
-	// ByName has each new connection look the Service up in cluster DNS.
-	ByName bool
-	// Pods is nil unless each client has a pod on its node.
-	Pods *Pods
-}
-
-// Node returns that of the i-th client, which must not be outside. Its twin for IPv6 has the same.
-func (c Clients) Node(i int) string {
-	perFamily := c.Count
-	if c.Pooled {
-		perFamily++
-	}
-	return c.Nodes[i%perFamily%len(c.Nodes)]
-}
-
-// Pods is what the clients' pods look like.
-type Pods struct {
-	Namespace, ServiceAccount string
-	Labels, Annotations       map[string]string
-	// Sidecar, if set, names a container that admission must add to each.
-	Sidecar string
-}
-
-// ClientNames has the cell's own clients, and behind them the [record.Newcomer] if those are pooled. With an address in each
-// family, all come once more for IPv6.
-func (e Experiment) ClientNames() []string {
-	names := make([]string, e.Clients.Count)
-	for i := range names {
-		names[i] = "client" + strconv.Itoa(i+1)
-	}
-	if e.Clients.Pooled {
-		names = append(names, record.Newcomer)
-	}
-	if e.dualStack() || e.VIP == nil && e.Workload.Deployed() && e.Cluster.Family == cluster.Dual {
-		for _, name := range names {
-			names = append(names, name+record.IPv6Suffix)
-		}
-	}
-	return names
+func (e Experiment) meshed(g Group) bool {
+	return g.InPods() || e.Sidecar != "" || len(e.Workload.Labels)+len(e.Workload.Annotations) > 0
 }
 
 func (e Experiment) dualStack() bool { return e.VIP != nil && len(e.VIP.Addresses) > 1 }
@@ -93,6 +43,9 @@ func (e Experiment) Outline() record.Run {
 		Environment: e.Environment, Clients: e.ClientNames(), Zones: e.zones(), OfAPI: e.Workload.None,
 		Settle: e.Settle(), AutoHold: e.Scenario.Any(func(s Step) bool { return s.Hold == 0 }),
 	}
+	for _, g := range e.Clients {
+		run.Groups = append(run.Groups, record.Group{Name: g.Name, Held: g.Reuse == agent.Held, Datagrams: g.Datagrams(), Retries: g.Retries, Settle: e.settleOf(g)})
+	}
 	if e.VIP != nil {
 		run.Holder, run.ARPInterval = e.VIP.Holder, e.VIP.Announce
 		run.Routed, run.NoLease, run.DualStack = e.VIP.Routed, e.VIP.NoLease, e.dualStack()
@@ -100,34 +53,21 @@ func (e Experiment) Outline() record.Run {
 	return run
 }
 
-// zones returns where clients and replicas are, or nil if answers cannot be placed in a zone.
+// zones returns where replicas and the clients on nodes are, or nil if no answer can be placed in a zone.
 func (e Experiment) zones() *record.Zones {
-	if len(e.Clients.Nodes) == 0 || !e.Workload.OwnServer() {
+	if !e.Clients.Any(func(g Group) bool { return len(g.Nodes) > 0 }) || !e.Workload.OwnServer() {
 		return nil
 	}
 	zones := &record.Zones{Clients: map[string]string{}, Nodes: map[string]string{}}
-	for i, name := range e.ClientNames() {
-		zones.Clients[name] = e.Cluster.Zone(e.Clients.Node(i))
+	for _, client := range e.EachClient() {
+		if client.Node != "" {
+			zones.Clients[client.Name] = e.Cluster.Zone(client.Node)
+		}
 	}
 	for _, node := range e.Cluster.Members {
 		zones.Nodes[node.Container] = node.Zone
 	}
 	return zones
-}
-
-// Settle is how long successes must last to count as recovery. It takes so many requests that chance does not lead
-// them all past one bad replica, or one bad next hop.
-func (e Experiment) Settle() time.Duration {
-	const chance = 1e-6
-	requests := 5.0
-	ways := e.Workload.Replicas
-	if e.VIP != nil && e.VIP.Routed {
-		ways = max(ways, len(e.VIP.Nodes))
-	}
-	if ways > 1 {
-		requests = math.Ceil(math.Log(chance) / math.Log(1-1/float64(ways)))
-	}
-	return max(2*time.Second, 2*e.Clients.Timeout, time.Duration(requests)*e.Clients.Every)
 }
 
 // Period is the span that a run's random delay is drawn from, so that the fault meets the timers at an even chance

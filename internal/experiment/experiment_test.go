@@ -18,7 +18,7 @@ func TestSparseClientsTakeLongerToSettle(t *testing.T) {
 		{2, time.Second, 20 * time.Second},
 		{6, 500 * time.Millisecond, 38 * time.Second},
 	} {
-		load := Clients{Load: agent.Load{Every: test.every, Timeout: time.Second}}
+		load := Clients{{Load: agent.Load{Every: test.every, Timeout: time.Second}}}
 		e := Experiment{Clients: load, Workload: workload.Spec{Replicas: test.replicas}}
 		if got := e.Settle(); got != test.want {
 			t.Errorf("%d replicas, every %s: %s, want %s", test.replicas, test.every, got, test.want)

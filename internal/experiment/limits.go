@@ -93,7 +93,7 @@ func (e Experiment) Estimate(runs int) time.Duration {
 			moveBack = e.VIP.MoveBack
 		}
 	}
-	rest := e.Clients.Timeout
+	rest := e.Clients.Timeout()
 	if e.VIP != nil {
 		rest += e.VIP.Announce / 2
 	}

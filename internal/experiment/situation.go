@@ -18,7 +18,7 @@ func (e Experiment) Predict() {
 	for i := range e.Scenario {
 		s := &e.Scenario[i]
 		expect := func(f Fault, holder string) Fault {
-			f.Expected = f.Model(e.situation(f.Nodes, holder, s.Hold))
+			f.Expected = f.Model(e.situation(e.Clients[0], f.Nodes, holder, s.Hold))
 			maps.DeleteFunc(f.Expected.Bands, func(name string, _ record.Band) bool {
 				metric, _ := judge.Lookup(name)
 				return !metric.In(&outline)
@@ -30,7 +30,7 @@ func (e Experiment) Predict() {
 				f.Expected = f.Expected.Unbanded("the models are for one fault at a time")
 			case s.Repeat > 1 && f.Rounds == nil:
 				f.Expected = f.Expected.Unbanded("the models are for a fault that does not flap")
-			case e.Meshed():
+			case e.meshed(e.Clients[0]):
 				f.Expected = f.Expected.Unbanded("the models are for kube-proxy alone, and these pods may be in a mesh")
 			case e.VIP != nil && e.VIP.Unmodelled != "":
 				f.Expected = f.Expected.Unbanded("the models are for " + e.VIP.Program + " without " + e.VIP.Unmodelled)
@@ -54,15 +54,15 @@ func (e Experiment) Holder() string {
 
 // situation tells the models what a fault on some nodes meets. What is left of etcd and of the replicas depends on
 // the other faults too.
-func (e Experiment) situation(nodes []string, holder string, hold time.Duration) predict.Situation {
+func (e Experiment) situation(g Group, nodes []string, holder string, hold time.Duration) predict.Situation {
 	taken := func(node string) bool { return slices.Contains(nodes, node) }
 	controlPlanes, w, all := e.Cluster.ControlPlanes(), e.Workload, e.Scenario.Nodes()
 	s := predict.Situation{
-		Nodes: nodes, Cluster: e.Cluster.Timers(), Settle: e.Settle(), ReusesPorts: e.Clients.reusePorts(),
+		Nodes: nodes, Cluster: e.Cluster.Timers(), Settle: e.settleOf(g), ReusesPorts: g.reusePorts(),
 		ControlPlane: slices.ContainsFunc(controlPlanes, taken), Quorum: 2*len(cluster.Without(controlPlanes, all...)) > len(controlPlanes),
 		Replicas: !w.None && slices.ContainsFunc(w.Nodes, taken), Local: w.Local && w.Service == nil,
-		OutsideClients: e.Clients.Nodes == nil, ClientEvery: e.Clients.Every, ClientTimeout: e.Clients.Timeout, Hold: hold,
-		ByName: e.Clients.ByName, Pooled: e.Clients.Pooled, PlainHTTP: e.Clients.Protocol == agent.HTTP,
+		OutsideClients: g.Nodes == nil, ClientEvery: g.Every, ClientTimeout: g.Timeout, Hold: hold,
+		ByName: g.ByName, Pooled: g.Keeps(), PlainHTTP: g.Protocol == agent.HTTP,
 		Hinted: w.WantsHints(), Spread: w.Replicas > 1 && len(w.Nodes) > 1 && len(cluster.Without(w.Nodes, all...)) > 0,
 		Workload: predict.Workload{
 			Replicas: w.Replicas, Readiness: w.Readiness, Liveness: w.Liveness, PreStop: w.PreStop, Grace: w.Grace,
@@ -121,7 +121,7 @@ func (e Experiment) lostReplicas(nodes []string) (fewest, most int) {
 
 // reusePorts reports whether a client goes through its source ports within the two minutes for which
 // a node's NAT remembers a connection that got no answer.
-func (c Clients) reusePorts() bool {
+func (c Group) reusePorts() bool {
 	sharing := 1
 	if len(c.Nodes) > 0 {
 		sharing = max((c.Count+len(c.Nodes)-1)/len(c.Nodes), 1)

@@ -29,10 +29,13 @@ func (r replica) armFilter(ctx context.Context, env Env, after agent.Outcome, ch
 	}, check(ctx, agent.OK)
 }
 
-// at returns where the replica listens, in each family that clients use.
-func (r replica) at(env Env) []netip.AddrPort {
-	_, port := env.Workload.Ports()
-	return withPort(port, slices.DeleteFunc(r.ips(), func(ip netip.Addr) bool { return !env.Workload.Uses(ip) })...)
+// at returns where the replica listens for the first clients, in each family that they use.
+func (r replica) at(env Env) []peer {
+	peers := withPort(env.Workload.TargetPort(0), slices.DeleteFunc(r.ips(), func(ip netip.Addr) bool { return !env.Workload.Uses(ip) })...)
+	for i := range peers {
+		peers[i].datagram = env.Datagram
+	}
+	return peers
 }
 
 // ips has one for each of the cluster's families. A ready pod has at least one.

@@ -27,14 +27,20 @@ func (env Env) addresses(node string) []netip.Addr {
 	})
 }
 
+// peer is what a proof connects to. One in UDP has no handshake, so it gets a datagram that it will answer.
+type peer struct {
+	netip.AddrPort
+	datagram *agent.Load
+}
+
 // at returns a port of a node, in each of the cluster's families.
-func (env Env) at(node string, port int) []netip.AddrPort {
+func (env Env) at(node string, port int) []peer {
 	return withPort(port, env.addresses(node)...)
 }
 
-func withPort(port int, ips ...netip.Addr) (all []netip.AddrPort) {
+func withPort(port int, ips ...netip.Addr) (all []peer) {
 	for _, ip := range ips {
-		all = append(all, netip.AddrPortFrom(ip, uint16(port)))
+		all = append(all, peer{AddrPort: netip.AddrPortFrom(ip, uint16(port))})
 	}
 	return all
 }
@@ -68,7 +74,7 @@ func (all attempts) first(match func(attempt) bool) *attempt {
 }
 
 // dial tries all addresses at once.
-func (env Env) dial(ctx context.Context, from string, to []netip.AddrPort, patience time.Duration) (attempts, error) {
+func (env Env) dial(ctx context.Context, from string, to []peer, patience time.Duration) (attempts, error) {
 	if len(to) == 0 {
 		return nil, errors.New("the fault's target has no address")
 	}
@@ -79,7 +85,7 @@ func (env Env) dial(ctx context.Context, from string, to []netip.AddrPort, patie
 			all[i].in = " in " + familyName(address.Addr())
 		}
 		group.Go(func() {
-			all[i].Reply, errs[i] = env.Agents.Call(ctx, from, agent.Call{Dial: &agent.Dial{Address: address.String(), Timeout: patience}})
+			all[i].Reply, errs[i] = env.Agents.Call(ctx, from, agent.Call{Dial: &agent.Dial{Address: address.String(), Timeout: patience, Datagram: address.datagram}})
 		})
 	}
 	group.Wait()
@@ -88,7 +94,7 @@ func (env Env) dial(ctx context.Context, from string, to []netip.AddrPort, patie
 
 // reaches returns nil if a node connects to something in every family, as quickly as a sound one does. If it is cut
 // off, it must connect in none.
-func (env Env) reaches(ctx context.Context, node, what string, to []netip.AddrPort, cutOff bool) error {
+func (env Env) reaches(ctx context.Context, node, what string, to []peer, cutOff bool) error {
 	tried, err := env.dial(ctx, node, to, patience)
 	switch open, shut := tried.first(attempt.connected), tried.first(attempt.failed); {
 	case err != nil:

@@ -25,8 +25,11 @@ type Env struct {
 	Monitor  *monitor.Monitor
 	Workload *workload.Workload
 	// VIP is nil if clients use a ClusterIP.
-	VIP                        *balancer.VIP
+	VIP *balancer.VIP
+	// These are the longest of any client.
 	ClientEvery, ClientTimeout time.Duration
+	// Datagram is what clients send to the workload's first port, if that is in UDP.
+	Datagram *agent.Load
 	// InUse has the addresses of the replicas that get requests. It is empty if any may.
 	InUse map[string]bool
 	Moment
@@ -53,7 +56,8 @@ type Agents interface {
 	// Addresses has one for each family of the network, which may be more than the cluster has.
 	Addresses(node string) []netip.Addr
 	Call(ctx context.Context, node string, call agent.Call) (agent.Reply, error)
-	TellClients(context.Context, agent.Call) (done agent.Time, err error)
+	// TellKeepers calls the clients that keep their connections, and returns their names.
+	TellKeepers(context.Context, agent.Call) ([]string, error)
 }
 
 func (env Env) inUse(pod *corev1.Pod) bool {

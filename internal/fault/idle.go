@@ -16,14 +16,14 @@ import (
 func idle() Kind {
 	return Kind{
 		Name:  "idle",
-		Doc:   "The clients pause, and then use their connections again. It needs `connection = \"pooled\"`. What breaks shows in `failures` and `heal_outage`. The newcomer sends on, and sees what another fault does meanwhile. The default `hold` is 30s.",
+		Doc:   "The clients with pooled or held connections pause, and then use them again. What breaks shows in `failures` and `heal_outage`. Other clients and the newcomer send on, and see what another fault does meanwhile. The default `hold` is 30s.",
 		Proof: "None of them sends a request.",
 		Undo:  "The clients go on.",
 		Model: "With vlab's own server, nothing fails.",
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			var diags hcl.Diagnostics
-			if !in.Pooled {
-				diags = append(diags, args.Errorf(nil, "No connection would lie idle", `Give the clients connection = "pooled".`))
+			if !in.Keeps {
+				diags = append(diags, args.Errorf(nil, "No connection would lie idle", `Give the clients connection = "pooled" or "held".`))
 			}
 			return Fault{DefaultHold: 30 * time.Second, Model: predict.Idle, Arm: armIdle}, diags
 		},
@@ -31,9 +31,10 @@ func idle() Kind {
 }
 
 func armIdle(_ context.Context, env Env) (*Injection, error) {
+	var paused []string
 	tell := func(call agent.Call) func(context.Context) error {
-		return func(ctx context.Context) error {
-			_, err := env.Agents.TellClients(ctx, call)
+		return func(ctx context.Context) (err error) {
+			paused, err = env.Agents.TellKeepers(ctx, call)
 			return err
 		}
 	}
@@ -42,7 +43,7 @@ func armIdle(_ context.Context, env Env) (*Injection, error) {
 		Proof: func(ctx context.Context) error {
 			const batch = 250 * time.Millisecond // reports of requests travel together
 			since := env.Monitor.Now()
-			if err := wait.Sleep(ctx, env.ClientEvery+batch); err != nil || env.Monitor.LastSent() <= since {
+			if err := wait.Sleep(ctx, env.ClientEvery+batch); err != nil || env.Monitor.LastSent(paused) <= since {
 				return err
 			}
 			return errors.New("a client still sends")

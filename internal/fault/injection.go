@@ -1,7 +1,6 @@
 package fault
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"vlab/internal/agent"
-	"vlab/internal/cluster"
 	"vlab/internal/monitor"
 	"vlab/internal/wait"
 )
@@ -43,6 +41,8 @@ type Injection struct {
 	Pods []*corev1.Pod
 	// NeedsReplica is set if it is in vain on nodes without one.
 	NeedsReplica bool
+	// Unused, if set, names a group of clients that uses none of the Replicas.
+	Unused *string
 	// By the end of Proof, Replicas has the pods that are hit, and Unreachable the nodes that clients cannot reach.
 	// If Arm leaves Replicas nil, it is those on the fault's nodes.
 	Replicas    []*corev1.Pod
@@ -82,10 +82,11 @@ func (f Fault) Ready(ctx context.Context, env Env) (*Injection, error) {
 		if err != nil {
 			return fmt.Errorf("the fault did not take: %w", err)
 		}
-		if f.OfReplicas && env.Misses(in) {
-			return errors.New("the fault hit only replicas that no client was using")
-		}
 		switch {
+		case f.OfReplicas && in.Unused != nil && *in.Unused != "":
+			return fmt.Errorf("the fault hit only replicas that no client of %q was using", *in.Unused)
+		case f.OfReplicas && (in.Unused != nil || env.Misses(in)):
+			return errors.New("the fault hit only replicas that no client was using")
 		case f.Isolates && f.Rounds == nil:
 			in.Unreachable = in.Nodes
 		case f.MayIsolate && env.VIP != nil:
@@ -100,14 +101,13 @@ func (f Fault) Ready(ctx context.Context, env Env) (*Injection, error) {
 // a refusal. One port alone could be behind a firewall, so it also tries the one that clients use.
 func (in *Injection) findUnreachable(ctx context.Context, env Env) error {
 	silences := make([][]netip.Addr, len(in.Nodes))
-	service, _ := env.Workload.Ports()
 	err := onAll(in.Nodes, func(node string) error {
 		silent := &silences[slices.Index(in.Nodes, node)]
 		for _, ip := range env.addresses(node) {
 			if !slices.ContainsFunc(env.VIP.Addresses, func(vip netip.Addr) bool { return vip.Is6() == ip.Is6() }) {
 				continue
 			}
-			if answers, err := env.answers(ctx, ip, kubeletPort, cmp.Or(service, cluster.APIPort)); err != nil {
+			if answers, err := env.answers(ctx, ip, kubeletPort, env.Workload.ServicePort(0)); err != nil {
 				return err
 			} else if !answers {
 				*silent = append(*silent, ip)

@@ -2,7 +2,6 @@ package fault
 
 import (
 	"context"
-	"net/netip"
 	"strconv"
 	"time"
 
@@ -22,7 +21,7 @@ type link struct {
 }
 
 // ends returns who connects over the link, and where to in each family.
-func (l link) ends(env Env) (from string, to []netip.AddrPort) {
+func (l link) ends(env Env) (from string, to []peer) {
 	if l.replica != nil {
 		return l.node, l.replica.at(env)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -51,9 +50,9 @@ func armLoss(ctx context.Context, env Env, l link, chain string) (*Injection, er
 	// check tries each family by itself, up to the first connection that fails.
 	check := func(ctx context.Context, lossy bool) error {
 		const connections = 20
-		return onAll(to, func(address netip.AddrPort) error {
+		return onAll(to, func(address peer) error {
 			for range connections {
-				switch tried, err := env.dial(ctx, from, []netip.AddrPort{address}, patience); {
+				switch tried, err := env.dial(ctx, from, []peer{address}, patience); {
 				case err != nil, tried[0].failed() && lossy:
 					return err
 				case tried[0].failed():

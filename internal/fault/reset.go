@@ -2,6 +2,7 @@ package fault
 
 import (
 	"context"
+	"fmt"
 
 	"vlab/internal/agent"
 	"vlab/internal/predict"
@@ -10,12 +11,17 @@ import (
 func reset() Kind {
 	return Kind{
 		Name:  "reset",
-		Doc:   "Every TCP packet for one replica is answered with a reset: old connections break, and new ones and the kubelet's probes are refused.",
+		Doc:   "Every TCP packet for one replica is answered with a reset: old connections break, and new ones and the kubelet's probes are refused. So are the clients' datagrams.",
 		Proof: "The replica accepted a connection, and refuses one now.",
 		Undo:  "The rules are removed.",
 		Model: "A failing probe.",
 		Resolve: onReplica(predict.Refusing, func(ctx context.Context, env Env, r replica) (*Injection, error) {
 			rule := r.to("meta l4proto tcp reject with tcp reset")
+			for i, port := range env.Workload.Ports {
+				if port.UDP {
+					rule += "; " + r.to(fmt.Sprintf("udp dport %d reject", env.Workload.TargetPort(i)))
+				}
+			}
 			return r.armFilter(ctx, env, agent.Refused, chain("forward", 0, rule), chain("output", 0, rule))
 		}),
 	}

@@ -20,8 +20,8 @@ type Scene struct {
 	VIP      *balancer.VIP
 	Holder   string
 	Workload workload.Spec
-	// How the clients connect.
-	ByName, Pooled bool
+	// ByName is set if some clients look the Service up, and Keeps if some keep their connections.
+	ByName, Keeps bool
 	// Image returns the one that an argument names.
 	Image func(schema.Choice) images.Image
 }

@@ -24,15 +24,15 @@ type Fleet struct {
 	e       experiment.Experiment
 	host    *host.Host
 	monitor *monitor.Monitor
-	// lasting outlives an interrupt, so that agents end only through [Fleet.Stop]. died is told if one ends before.
+	// lasting outlives an interrupt, so that agents end only through [Fleet.Stop]. died is told if one ends before, or cannot do its work.
 	lasting context.Context
 	died    func(error)
 	image   string
 	routing routing
 
-	clients []*remote
-	// targets has where the clients connect, in each family.
-	targets []netip.AddrPort
+	clients []*client
+	// addresses has where the clients connect, in each family.
+	addresses []netip.Addr
 
 	mu sync.Mutex
 	// all has every agent that was started.
@@ -73,11 +73,11 @@ func (f *Fleet) startHosts(ctx context.Context) error {
 	for _, name := range append(f.e.Cluster.Nodes(), monitor.Outside) {
 		group.Go(func() error { return f.startAt(ctx, name) })
 	}
-	names := f.e.ClientNames()
-	f.clients = make([]*remote, len(names))
-	for i, name := range names {
+	for _, wanted := range f.e.EachClient() {
+		c := &client{Client: wanted}
+		f.clients = append(f.clients, c)
 		group.Go(func() (err error) {
-			f.clients[i], err = f.startClient(ctx, i, name)
+			c.remote, err = f.startClient(ctx, wanted)
 			return err
 		})
 	}

@@ -11,14 +11,18 @@ import (
 	"vlab/internal/docker"
 )
 
-// EnterPods makes the agents in some containers the clients, in the order of their names and in the place of any
+func (f *Fleet) inPods() []*client {
+	return f.where(func(c *client) bool { return c.Group.InPods() })
+}
+
+// EnterPods makes the agents in some containers the clients that have pods, in their order and in the place of any
 // earlier ones. They send nothing until [Fleet.Load].
 func (f *Fleet) EnterPods(ctx context.Context, containerIDs []string) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for i, name := range f.e.ClientNames() {
+	for i, c := range f.inPods() {
 		group.Go(func() (err error) {
-			f.clients[i], err = f.launch(ctx, name, docker.Spec{
-				Beside: f.e.Cluster.Container(f.e.Clients.Node(i)), Control: true, Args: []string{agent.RelayRole, containerIDs[i]},
+			c.remote, err = f.launch(ctx, c.Name, docker.Spec{
+				Beside: f.e.Cluster.Container(c.Node), Control: true, Args: []string{agent.RelayRole, containerIDs[i]},
 			})
 			return err
 		})
@@ -26,15 +30,15 @@ func (f *Fleet) EnterPods(ctx context.Context, containerIDs []string) error {
 	return group.Wait()
 }
 
-// LeavePods ends the clients, so that their pods can go.
+// LeavePods ends the clients in pods, so that those can go.
 func (f *Fleet) LeavePods(ctx context.Context) error {
-	for _, client := range f.clients {
-		client.doomed.Store(true)
-		client.stop()
+	for _, c := range f.inPods() {
+		c.doomed.Store(true)
+		c.stop()
 	}
-	for _, client := range f.clients {
+	for _, c := range f.inPods() {
 		select {
-		case <-client.gone:
+		case <-c.gone:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -42,11 +46,11 @@ func (f *Fleet) LeavePods(ctx context.Context) error {
 	return nil
 }
 
-// Answering returns the nodes that vlab's own server has named in its latest answers to the cell's own clients, by
+// Answering returns the nodes that vlab's own server has named in its latest answers to a group's own clients, by
 // their names in Kubernetes. Requests from before the last [Fleet.Reconnect] do not count.
-func (f *Fleet) Answering() (nodes []string) {
-	for _, client := range f.own() {
-		nodes = append(nodes, client.answers.since(f.Reconnected())...)
+func (f *Fleet) Answering(group string) (nodes []string) {
+	for _, c := range f.of(group) {
+		nodes = append(nodes, c.answers.since(f.Reconnected())...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(nodes)))
 }

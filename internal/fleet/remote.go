@@ -27,6 +27,8 @@ type remote struct {
 	// doomed is set if its end is expected.
 	doomed  atomic.Bool
 	answers answers
+	// loaded is set once it has been made a client.
+	loaded bool
 
 	writing sync.Mutex
 	mu      sync.Mutex

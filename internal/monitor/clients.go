@@ -21,11 +21,13 @@ type streak struct {
 	failure string
 }
 
+// after goes by the first try, for a lab is not at rest while only retries hide its failures.
 func (s streak) after(e record.Event) streak {
-	if e.Request.Outcome == agent.OK {
+	first := e.Request.FirstTry()
+	if first.Outcome == agent.OK {
 		return streak{cmp.Or(s.since, e.At), e.At, s.failure}
 	}
-	return streak{last: e.At, failure: e.Request.Result()}
+	return streak{last: e.At, failure: first.Result()}
 }
 
 // Steady returns nil if, for the length of time after the moment, every client has only succeeded.
@@ -51,14 +53,12 @@ func (m *Monitor) Steady(after agent.Time, length time.Duration) (known agent.Ti
 	return known, err
 }
 
-// LastSent returns when the latest request that has ended was sent by one of the cell's own clients.
-func (m *Monitor) LastSent() (at agent.Time) {
+// LastSent returns when the latest request that has ended was sent by one of some clients.
+func (m *Monitor) LastSent(clients []string) (at agent.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for name, s := range m.clients {
-		if !record.IsNewcomer(name) {
-			at = max(at, s.last)
-		}
+	for _, name := range clients {
+		at = max(at, m.clients[name].last)
 	}
 	return at
 }

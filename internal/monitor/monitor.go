@@ -60,12 +60,14 @@ func (m *Monitor) See(from string, seen agent.Message) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	e := record.Event{
-		At: seen.At, From: from, Request: seen.Request, ARP: seen.ARP, Answer: seen.Answer, Claim: seen.Claim, NextHops: seen.NextHops, IPv6: seen.IPv6,
+		At: seen.At, From: from, Request: seen.Request, Connection: seen.Connection,
+		ARP: seen.ARP, Answer: seen.Answer, Claim: seen.Claim, NextHops: seen.NextHops, IPv6: seen.IPv6,
 		Rules: seen.Rules, Unreadable: seen.Unreadable,
 	}
 	switch {
 	case e.Request != nil:
 		m.clients[from] = m.clients[from].after(e)
+	case e.Connection != nil:
 	case e.Rules != nil || e.Unreadable != "":
 		m.rules[from] = e
 	default:

@@ -3,7 +3,6 @@
 package record
 
 import (
-	"strings"
 	"time"
 
 	"vlab/internal/agent"
@@ -30,6 +29,8 @@ type Run struct {
 	Holder    string   `json:"holder,omitempty"`
 	HolderMAC string   `json:"holder_mac,omitempty"`
 	Clients   []string `json:"clients"`
+	// Groups has one for each clients block. A run of format 1 has none.
+	Groups []Group `json:"groups,omitempty"`
 	// Zones is set if the clients are on nodes and each answer names its node.
 	Zones *Zones `json:"zones,omitempty"`
 	// OfAPI is set if the clients ask the API server, so that there is no workload.
@@ -139,15 +140,6 @@ type Injection struct {
 	Removes bool `json:"removes,omitempty"`
 }
 
-// Newcomer is the client that runs beside pooled ones, and opens a connection for each request.
-const Newcomer = "newcomer"
-
-// IPv6Suffix ends the names of a dual-stack run's clients that ask the IPv6 VIP.
-const IPv6Suffix = "-ipv6"
-
-// IsNewcomer reports whether a client is the [Newcomer] of either family.
-func IsNewcomer(client string) bool { return strings.TrimSuffix(client, IPv6Suffix) == Newcomer }
-
 // Nobody is a holder that a fault has made up. It is no node.
 const Nobody = "vlab-nobody"
 
@@ -157,10 +149,11 @@ type Event struct {
 	// From is a client, a node, a pod or a Kubernetes object.
 	From string `json:"from,omitempty"`
 
-	Request *agent.Request `json:"request,omitempty"`
-	ARP     *agent.ARP     `json:"arp,omitempty"`
-	Answer  *agent.Answer  `json:"answer,omitempty"`
-	Claim   *agent.Claim   `json:"claim,omitempty"`
+	Request    *agent.Request    `json:"request,omitempty"`
+	Connection *agent.Connection `json:"connection,omitempty"`
+	ARP        *agent.ARP        `json:"arp,omitempty"`
+	Answer     *agent.Answer     `json:"answer,omitempty"`
+	Claim      *agent.Claim      `json:"claim,omitempty"`
 	// NextHops has the nodes to which the router sends the VIP's traffic, after a change.
 	NextHops *[]string `json:"next_hops,omitempty"`
 	// IPv6 comes with an ARP, an Answer, a Claim or NextHops that are about such an address.

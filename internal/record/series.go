@@ -54,6 +54,7 @@ type Band struct {
 
 // Expectation is an expect block. Its bounds are in the metric's unit.
 type Expectation struct {
+	// Metric is qualified if the block is for one group of clients.
 	Metric      string   `json:"metric"`
 	AtLeast     *float64 `json:"at_least,omitempty"`
 	AtMost      *float64 `json:"at_most,omitempty"`

@@ -58,9 +58,9 @@ type Workload interface {
 // Agents are vlab's programs in containers.
 type Agents interface {
 	Call(ctx context.Context, node string, call agent.Call) (agent.Reply, error)
-	// Forget has the nodes drop the connections that match from their NAT.
-	Forget(ctx context.Context, filter ...string) error
-	// Reconnect has the clients empty their pools.
+	// ForgetUnanswered has the nodes' NAT drop what may still lead to a lost replica.
+	ForgetUnanswered(context.Context) error
+	// Reconnect has the clients drop the connections that they keep, and returns when.
 	Reconnect(context.Context) (agent.Time, error)
 }
 

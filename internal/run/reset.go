@@ -8,17 +8,18 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/balancer"
+	"vlab/internal/experiment"
 	"vlab/internal/wait"
 )
 
 // restLimit bounds the wait for rest.
 const restLimit = time.Minute
 
-// reset brings the lab to rest, with nothing left of the last run in the workload, the nodes' NAT, the clients' pools
+// reset brings the lab to rest, with nothing left of the last run in the workload, the nodes' NAT, the clients' connections
 // or the load balancer.
 func (t *trial) reset(ctx context.Context) (err error) {
 	defer func() { t.run.RestWait = time.Since(t.run.Started) }()
-	for _, step := range []func(context.Context) error{t.Workload.Reset, t.dropConnections, t.clearBackOff, t.awaitRest, t.routeByZone, t.spreadConnections} {
+	for _, step := range []func(context.Context) error{t.Workload.Reset, t.dropConnections, t.clearBackOff, t.awaitRest, t.routeByZone, t.makeConnections} {
 		if err = step(ctx); err != nil {
 			break
 		}
@@ -36,7 +37,7 @@ func restless(why error) error { return voidf("the lab was not at rest: %w", why
 
 // dropConnections ends those to a replica that vanished, which would keep the lab from rest.
 func (t *trial) dropConnections(ctx context.Context) error {
-	if err := t.Agents.Forget(ctx, "--state", "SYN_SENT"); err != nil {
+	if err := t.Agents.ForgetUnanswered(ctx); err != nil {
 		return err
 	}
 	_, err := t.Agents.Reconnect(ctx)
@@ -63,19 +64,27 @@ func (t *trial) atRest(since agent.Time) error {
 	if err := t.Workload.AtRest(); err != nil {
 		return fmt.Errorf("the workload is not whole: %w", err)
 	}
-	_, err := t.Monitor.Steady(since, max(t.e.Clients.Timeout, time.Second))
+	_, err := t.Monitor.Steady(since, max(t.e.Clients.Timeout(), time.Second))
 	return err
 }
 
-// spreadConnections replaces those that were made before every node knew of every replica, and so shun the newest.
-func (t *trial) spreadConnections(ctx context.Context) error {
+// makeConnections gives the clients those that the fault will meet. Earlier ones may have been broken by the reset, or made
+// before every node knew of every replica, so that they shun the newest.
+func (t *trial) makeConnections(ctx context.Context) error {
 	const proxySync = time.Second
-	if !t.e.Clients.Pooled && !t.e.Workload.WantsHints() {
+	if !t.e.Clients.Any(experiment.Group.Keeps) && !t.e.Workload.WantsHints() {
 		return nil
 	}
 	if err := wait.Sleep(ctx, proxySync); err != nil {
 		return err
 	}
-	_, err := t.Agents.Reconnect(ctx)
-	return err
+	dropped, err := t.Agents.Reconnect(ctx)
+	if err != nil {
+		return err
+	}
+	// A fault that came before a client's next request would find no connection to break.
+	return wait.Until(ctx, restLimit, "the clients' new connections", func() error {
+		_, err := t.Monitor.Steady(dropped, t.e.Clients.Every())
+		return err
+	})
 }

@@ -41,7 +41,7 @@ func lab(t *testing.T, blocks ...block) experiment.Experiment {
 	e := experiment.Experiment{
 		VIP:      &balancer.VIP{Balancer: model{}, Addresses: []netip.Addr{netip.MustParseAddr("192.0.2.1")}, Nodes: []string{"a", "b", "c"}, Holder: "a"},
 		Workload: workload.Spec{None: true},
-		Clients:  experiment.Clients{Count: 1, Load: agent.Load{Every: tick, Timeout: s}},
+		Clients:  experiment.Clients{{Count: 1, Load: agent.Load{Every: tick, Timeout: s}}},
 	}
 	for i, name := range []string{cluster.ControlPlane, "a", "b", "c"} {
 		e.Cluster.Members = append(e.Cluster.Members, cluster.Node{Name: name, Container: name, Zone: []string{"api", "east", "east", "west"}[i]})

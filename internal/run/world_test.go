@@ -203,14 +203,14 @@ func (w *world) Addresses(node string) []netip.Addr {
 	return []netip.Addr{netip.AddrFrom4([4]byte{192, 0, 2, byte(slices.Index(w.e.Cluster.Nodes(), node))})}
 }
 
-func (w *world) TellClients(context.Context, agent.Call) (agent.Time, error) { return w.now(), nil }
-func (w *world) Reconnect(context.Context) (agent.Time, error)               { return w.now(), nil }
-func (w *world) Forget(context.Context, ...string) error                     { return nil }
+func (w *world) TellKeepers(context.Context, agent.Call) ([]string, error) { return nil, nil }
+func (w *world) Reconnect(context.Context) (agent.Time, error)             { return w.now(), nil }
+func (w *world) ForgetUnanswered(context.Context) error                    { return nil }
 
 func (w *world) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, _ bool) (*fault.Injection, error) {
 	in, err := f.Ready(ctx, fault.Env{
 		Conn: &cluster.Conn{Cluster: w.e.Cluster}, Agents: w, Monitor: w.monitor, Workload: workload.New(w.e.Workload, nil, w.e.VIP, nil), VIP: w.e.VIP,
-		ClientTimeout: w.e.Clients.Timeout, Moment: at,
+		ClientTimeout: w.e.Clients.Timeout(), Moment: at,
 	})
 	if err == nil && f.Kind == "none" && w.amend != nil {
 		w.amend(in)

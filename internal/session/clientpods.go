@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,19 +24,24 @@ import (
 
 const clientContainer = "vlab-client"
 
-// clientPod returns the pod of the i-th client. It stays on its node whatever becomes of that, and meets the pod
+// podClients returns those that have a pod.
+func podClients(e experiment.Experiment) []experiment.Client {
+	return slices.DeleteFunc(e.EachClient(), func(c experiment.Client) bool { return !c.Group.InPods() })
+}
+
+// clientPod returns the pod of a client. It stays on its node whatever becomes of that, and meets the pod
 // security standard "restricted". Its user is none that a mesh exempts from its rules.
-func clientPod(e experiment.Experiment, i int) *corev1.Pod {
+func clientPod(e experiment.Experiment, c experiment.Client) *corev1.Pod {
 	const user, volume = 65532, "vlab"
-	pods, names := e.Clients.Pods, e.ClientNames()
-	labels := map[string]string{kube.ClientLabel: names[i]}
+	pods, name := c.Group.Pods, strings.NewReplacer(".", "-", "_", "-").Replace(c.Name)
+	labels := map[string]string{kube.ClientLabel: c.Name}
 	maps.Copy(labels, pods.Labels)
 	// The request is the weight that keeps a client on schedule. However many there are, they must fit on a small node.
-	cpu := resource.NewMilliQuantity(int64(min(100, 500*len(e.Clients.Nodes)/len(names))), resource.DecimalSI)
+	cpu := resource.NewMilliQuantity(int64(min(100, 500*len(c.Group.Nodes)/len(podClients(e)))), resource.DecimalSI)
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "vlab-" + names[i] + "-", Namespace: pods.Namespace, Labels: labels, Annotations: pods.Annotations},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "vlab-" + name + "-", Namespace: pods.Namespace, Labels: labels, Annotations: pods.Annotations},
 		Spec: corev1.PodSpec{
-			NodeName: e.Cluster.Container(e.Clients.Node(i)), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+			NodeName: e.Cluster.Container(c.Node), Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 			ServiceAccountName: pods.ServiceAccount, EnableServiceLinks: new(false), TerminationGracePeriodSeconds: new(int64(1)),
 			SecurityContext: &corev1.PodSecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
 			Volumes:         []corev1.Volume{{Name: volume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
@@ -54,7 +60,26 @@ func clientPod(e experiment.Experiment, i int) *corev1.Pod {
 
 // createClients makes the clients' pods, and does not wait for them to start.
 func (s *session) createClients(ctx context.Context) error {
-	pods := s.e.Clients.Pods
+	s.clients = []*corev1.Pod{}
+	clients := podClients(s.e)
+	for i, c := range clients {
+		if i == 0 || c.Group.Name != clients[i-1].Group.Name {
+			if err := s.awaitAdmission(ctx, c); err != nil {
+				return err
+			}
+		}
+		pod, err := s.conn.Client.Core.Pods(c.Group.Pods.Namespace).Create(ctx, clientPod(s.e, c), metav1.CreateOptions{})
+		if err != nil {
+			return fmt.Errorf("cannot create a client's pod: %w", err)
+		}
+		s.clients = append(s.clients, pod)
+	}
+	return nil
+}
+
+// awaitAdmission returns when the API server would take a client's pod, and give it its sidecar.
+func (s *session) awaitAdmission(ctx context.Context, c experiment.Client) error {
+	pods := c.Group.Pods
 	if pods.Namespace == workload.Namespace {
 		if err := s.conn.Client.EnsureNamespace(ctx, pods.Namespace); err != nil {
 			return err
@@ -62,8 +87,8 @@ func (s *session) createClients(ctx context.Context) error {
 	}
 	api := s.conn.Client.Core.Pods(pods.Namespace)
 	// A new namespace lacks its service account for a moment, and a new injector takes one to be in force.
-	err := wait.Poll(ctx, 20*time.Second, "a client's pod to be admitted", func() error {
-		pod, err := api.Create(ctx, clientPod(s.e, 0), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	return wait.Poll(ctx, 20*time.Second, "a client's pod to be admitted", func() error {
+		pod, err := api.Create(ctx, clientPod(s.e, c), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		switch {
 		case kube.Missing(err):
 			return wait.Hopeless(fmt.Errorf("%s has no namespace %s for the clients: make it with a manifest block", s.e.Cluster.Addr, pods.Namespace))
@@ -74,21 +99,11 @@ func (s *session) createClients(ctx context.Context) error {
 		}
 		return hasSidecar(pod, "it", pods.Sidecar)
 	})
-	if err != nil {
-		return err
-	}
-	s.clients = make([]*corev1.Pod, len(s.e.ClientNames()))
-	for i := range s.clients {
-		if s.clients[i], err = api.Create(ctx, clientPod(s.e, i), metav1.CreateOptions{}); err != nil {
-			return fmt.Errorf("cannot create a client's pod: %w", err)
-		}
-	}
-	return nil
 }
 
 // enterClients waits for the clients' pods, and hands them to the fleet. The workload must be deployed.
 func (s *session) enterClients(ctx context.Context) error {
-	ids := make([]string, len(s.clients))
+	ids, clients := make([]string, len(s.clients)), podClients(s.e)
 	var awaited *corev1.Pod
 	err := wait.Until(ctx, 2*time.Minute, "the clients' pods", func() error {
 		for i, created := range s.clients {
@@ -96,7 +111,7 @@ func (s *session) enterClients(ctx context.Context) error {
 				awaited = created
 			}
 			running := kube.ContainerIDs(awaited, clientContainer)
-			switch err := s.checkClient(awaited); {
+			switch err := s.checkClient(awaited, clients[i].Group.Pods.Sidecar); {
 			case err != nil:
 				return wait.Hopeless(err)
 			case !kube.PodReady(awaited) || len(running) == 0:
@@ -112,14 +127,14 @@ func (s *session) enterClients(ctx context.Context) error {
 	return s.agents.EnterPods(ctx, ids)
 }
 
-func (s *session) checkClient(pod *corev1.Pod) error {
+func (s *session) checkClient(pod *corev1.Pod, sidecar string) error {
 	switch {
 	case s.workload.IsReplica(pod):
 		return fmt.Errorf("the Service %s selects the clients' pods too: give them other labels", s.workload.Name())
 	case kube.Broken(pod) || kube.Finished(pod):
 		return errors.New("a client's pod does not run")
 	}
-	return hasSidecar(pod, "a client's pod", s.e.Clients.Pods.Sidecar)
+	return hasSidecar(pod, "a client's pod", sidecar)
 }
 
 // renewClients replaces the clients' pods if a container in one has restarted, which clears the kubelet's back-off.
@@ -146,7 +161,7 @@ func (s *session) renewClients(ctx context.Context) error {
 		return errors.New("cannot replace the clients' pods: " + err.Error())
 	}
 	began := s.monitor.Now()
-	if err := s.agents.Load(ctx, s.targets, s.load); err != nil {
+	if err := s.agents.Load(ctx, s.addresses, s.load); err != nil {
 		return err
 	}
 	// Until the new clients have reported, the old ones' successes would pass for rest.

@@ -39,9 +39,9 @@ type session struct {
 	driver balancer.Driver
 	// hit has the UID of each pod in a [fault.Injection], and of its Deployment.
 	hit sync.Map
-	// targets has where the clients connect, and clients their pods if they have any, as those were when they became ready.
-	targets []netip.AddrPort
-	clients []*corev1.Pod
+	// addresses has where the clients connect, and clients the pods of those that have one, as they were when they became ready.
+	addresses []netip.Addr
+	clients   []*corev1.Pod
 }
 
 // With sets an experiment up, lends its runner to use, and takes it down again. However use ends,
@@ -83,7 +83,7 @@ func (s *session) open(ctx context.Context, doing func(string)) (err error) {
 			return err
 		}
 	}
-	inPods := s.e.Clients.Pods != nil
+	inPods := s.e.Clients.Any(experiment.Group.InPods)
 	if inPods {
 		if err := s.createClients(ctx); err != nil {
 			return err
@@ -92,7 +92,7 @@ func (s *session) open(ctx context.Context, doing func(string)) (err error) {
 	group, starting := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.agents.Start(starting) })
 	group.Go(func() (err error) {
-		s.targets, err = s.workload.Deploy(starting, s.host.Images)
+		s.addresses, err = s.workload.Deploy(starting, s.host.Images)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -119,19 +119,19 @@ func (s *session) open(ctx context.Context, doing func(string)) (err error) {
 	if err := s.watchRules(ctx); err != nil {
 		return err
 	}
-	return s.agents.Load(ctx, s.targets, s.load)
+	return s.agents.Load(ctx, s.addresses, s.load)
 }
 
-// load adds to the clients' requests what only the live cluster tells.
-func (s *session) load(ctx context.Context, target netip.AddrPort) (agent.Load, error) {
-	load := s.e.Clients.Load
+// load adds to a client's requests what only the live cluster tells.
+func (s *session) load(ctx context.Context, c experiment.Client) (agent.Load, error) {
+	load, target := c.Group.Load, netip.AddrPortFrom(s.addresses[c.Family], uint16(s.workload.ServicePort(c.Group.Port)))
 	load.Address, load.IPv6 = target.String(), target.Addr().Is6()
 	switch {
 	case s.e.Workload.None:
 		ca, err := kube.CA(s.host.Kubeconfig(s.e.Cluster))
-		load.Path, load.TLS = cmp.Or(load.Path, "/readyz"), &agent.TLS{CA: ca, ServerName: "kubernetes"}
+		load.TLS = &agent.TLS{CA: ca, ServerName: "kubernetes"}
 		return load, err
-	case s.e.Clients.ByName:
+	case c.Group.ByName:
 		dns, err := s.conn.Client.ClusterDNS(ctx)
 		name := s.workload.Name()
 		load.Address = net.JoinHostPort(name.Name+"."+name.Namespace+".svc.cluster.local", strconv.Itoa(int(target.Port())))

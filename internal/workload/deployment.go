@@ -16,8 +16,6 @@ import (
 	"vlab/internal/predict"
 )
 
-const redisPort = 6379
-
 func selector() map[string]string { return map[string]string{kube.NameLabel: workloadName} }
 
 func (w *Workload) deployment(image images.Image) *apps.DeploymentApplyConfiguration {
@@ -52,7 +50,7 @@ func (w *Workload) container(image images.Image) *core.ContainerApplyConfigurati
 	readiness.WithHTTPGet(core.HTTPGetAction().WithPort(control).WithPath(agent.ReadinessPath))
 	liveness.WithHTTPGet(core.HTTPGetAction().WithPort(control).WithPath(agent.LivenessPath))
 	return container.WithArgs("serve").WithEnv(
-		core.EnvVar().WithName(agent.ProtocolVariable).WithValue(string(w.Protocol)),
+		core.EnvVar().WithName(agent.ProtocolVariable).WithValue(w.listeners().String()),
 		core.EnvVar().WithName(agent.NodeVariable).WithValueFrom(core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName"))))
 }
 

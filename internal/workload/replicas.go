@@ -22,9 +22,9 @@ type backend struct {
 	selector map[string]string
 	// families has those that clients use, IPv4 first.
 	families []corev1.IPFamily
-	// port and portName are the Service's, and targetPort is the replicas'.
-	port, targetPort int
-	portName         string
+	// ports has the Service's for each of [Spec.Ports], and targets the replicas'.
+	ports   []corev1.ServicePort
+	targets []int
 	// found has how many of a user's replicas each node had at first.
 	found map[string]int
 	// local is set under that traffic policy, and selective if it or another setting picks a client's replica.
@@ -135,9 +135,6 @@ func (w *Workload) ServesFrom(node string) bool {
 
 // Selective reports whether the Service's routing may leave some replicas without requests.
 func (w *Workload) Selective() bool { return w.backend.selective }
-
-// Ports returns the Service's port, and the one on which the replicas listen.
-func (w *Workload) Ports() (port, target int) { return w.backend.port, w.backend.targetPort }
 
 // endpointsOf returns the ready ones, by their pods' names.
 func (w *Workload) endpointsOf(service kube.Name, family corev1.IPFamily) (all []endpoint) {

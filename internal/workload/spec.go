@@ -20,12 +20,12 @@ const (
 type Spec struct {
 	// None is set if the clients ask the API server.
 	None bool
-	// Service is the user's. Of the other fields only Nodes is set then, until [Workload.Deploy] has counted the Replicas.
-	Service *ServicePort
+	// Service is the user's. Of the other fields only Ports and Nodes are set then, until [Workload.Deploy] has counted the Replicas.
+	Service *kube.Name
 	// Redis is the ref of a Redis server's image.
 	Redis string
-	// Protocol is what vlab's own server speaks.
-	Protocol agent.Protocol
+	// Ports has those that clients ask, each once.
+	Ports []Port
 
 	Replicas int
 	// Labels and Annotations are added to the replicas' pods, as for a mesh.
@@ -44,11 +44,13 @@ type Spec struct {
 	Distribution string
 }
 
-// ServicePort is one port of a user's Service.
-type ServicePort struct {
-	kube.Name
-	// Port is a number or a name.
-	Port string
+// Port is one of the Service's.
+type Port struct {
+	// Wanted is the number or the name of a port of the user's Service.
+	Wanted string
+	// Listener is what vlab's own server speaks on it.
+	Listener agent.Listener
+	UDP      bool
 }
 
 // Deployed reports whether the replicas are vlab's to start and to place.

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"vlab/internal/agent"
 	"vlab/internal/balancer"
 	"vlab/internal/cluster"
 	"vlab/internal/images"
@@ -52,14 +51,14 @@ func (w *Workload) Name() kube.Name {
 	case w.vip != nil:
 		return kube.Name{Namespace: w.Service.Namespace, Name: twinName}
 	default:
-		return w.Service.Name
+		return *w.Service
 	}
 }
 
 // Deploy starts the workload afresh, and returns the address that clients should use in each family.
-func (w *Workload) Deploy(ctx context.Context, store *images.Store) (targets []netip.AddrPort, err error) {
+func (w *Workload) Deploy(ctx context.Context, store *images.Store) (addresses []netip.Addr, err error) {
 	if w.None {
-		return withPort(cluster.APIPort, w.vip.Addresses...), nil
+		return w.vip.Addresses, nil
 	}
 	if err := w.Remove(ctx); err != nil {
 		return nil, err
@@ -77,23 +76,15 @@ func (w *Workload) Deploy(ctx context.Context, store *images.Store) (targets []n
 		return nil, err
 	}
 	if w.vip != nil {
-		return withPort(w.backend.port, w.vip.Addresses...), nil
+		return w.vip.Addresses, nil
 	}
-	return withPort(w.backend.port, w.ClusterIPs(service)...), nil
-}
-
-func withPort(port int, ips ...netip.Addr) (all []netip.AddrPort) {
-	for _, ip := range ips {
-		all = append(all, netip.AddrPortFrom(ip, uint16(port)))
-	}
-	return all
+	return w.ClusterIPs(service), nil
 }
 
 func (w *Workload) start(ctx context.Context, store *images.Store) (_ *corev1.Service, err error) {
 	image, _ := w.Image()
-	w.backend = backend{selector: selector(), families: w.familiesOr(familiesOf(w.conn.Cluster.Family)), port: 80, targetPort: agent.ServerPort}
+	w.backend = backend{selector: selector(), families: w.familiesOr(familiesOf(w.conn.Cluster.Family)), ports: w.ownPorts()}
 	if !w.OwnServer() {
-		w.backend.port, w.backend.targetPort = redisPort, redisPort
 		if image, err = store.Resolve(ctx, image); err != nil {
 			return nil, err
 		}
@@ -124,8 +115,8 @@ func (w *Workload) awaitReplicas(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w%s", err, w.conn.Client.Describe(ctx, w.conn.View, w.Pods()))
 	}
-	if !w.Deployed() {
-		w.Replicas, w.backend.targetPort, w.backend.found = len(w.Pods()), w.endpointPort(), map[string]int{}
+	if w.backend.targets = w.findTargets(); !w.Deployed() {
+		w.Replicas, w.backend.found = len(w.Pods()), map[string]int{}
 		for _, pod := range w.Pods() {
 			w.backend.found[pod.Spec.NodeName]++
 		}

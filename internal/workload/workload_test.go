@@ -63,14 +63,14 @@ func TestUsablePort(t *testing.T) {
 	}}}
 	want := func(wanted string, throughVIP bool, problem string) {
 		t.Helper()
-		port, err := usablePort(service, wanted, throughVIP)
-		if problem == "" && (err != nil || port.Name != "tcp") || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
-			t.Errorf("port %s: %+v, %v, want the problem %q", wanted, port, err, problem)
+		ports, err := usablePorts(service, []Port{{Wanted: "53", UDP: true}, {Wanted: wanted}}, throughVIP)
+		if problem == "" && (err != nil || ports[0].Name != "udp" || ports[1].Name != "tcp") || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
+			t.Errorf("port %s: %+v, %v, want the problem %q", wanted, ports, err, problem)
 		}
 	}
 	want("53", false, "")
 	want("tcp", false, "")
-	want("udp", false, "no TCP port udp, only 53 and tcp")
+	want("udp", false, "no TCP port udp, only 53 and tcp: udp is a port in UDP")
 	service.Spec.ClusterIP = corev1.ClusterIPNone
 	want("53", false, "headless")
 	want("53", true, "")

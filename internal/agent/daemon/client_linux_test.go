@@ -102,7 +102,7 @@ func (c replicaConn) Read(p []byte) (int, error) {
 }
 
 func (r *replica) load(protocol agent.Protocol, pooled bool) agent.Load {
-	return agent.Load{Protocol: protocol, Address: r.Addr().String(), Pooled: pooled, Every: time.Millisecond, Timeout: time.Minute}
+	return agent.Load{Protocol: protocol, Address: r.Addr().String(), Reuse: map[bool]agent.Reuse{true: agent.Pooled}[pooled], Every: time.Millisecond, Timeout: time.Minute}
 }
 
 func wantOutcome(t *testing.T, p *pool, want agent.Outcome) {
@@ -299,7 +299,7 @@ func TestEachNewConnectionHasItsOwnLookup(t *testing.T) {
 		_, port, _ := net.SplitHostPort(load.Address)
 		load.Address, load.DNS = "workload.test:"+port, nameServer(t, &lookups, &mute)
 		fresh := newPool(load)
-		load.Pooled = true
+		load.Reuse = agent.Pooled
 		pooled := newPool(load)
 		for _, p := range []*pool{fresh, fresh, pooled, pooled} {
 			wantOutcome(t, p, agent.OK)

@@ -41,7 +41,7 @@ func TestClientResetsAConnectionThatTheServerClosed(t *testing.T) {
 		check(t, err)
 		outcome := make(chan agent.Outcome)
 		go func() {
-			load := agent.Load{Protocol: agent.HTTP, Address: server.Addr().String(), Pooled: pooled, Timeout: time.Minute}
+			load := agent.Load{Protocol: agent.HTTP, Address: server.Addr().String(), Reuse: map[bool]agent.Reuse{true: agent.Pooled}[pooled], Timeout: time.Minute}
 			outcome <- newPool(load).request(t.Context()).Outcome
 		}()
 		conn, err := server.Accept()

@@ -27,9 +27,9 @@ const mostIdle = 8
 func newPool(load agent.Load) *pool {
 	p := &pool{load: load, protocol: protocols()[load.Protocol]}
 	switch {
-	case load.Pooled && p.shared:
+	case load.Reuse == agent.Pooled && p.shared:
 		p.room = 1
-	case load.Pooled:
+	case load.Reuse == agent.Pooled:
 		p.room = mostIdle
 	}
 	return p

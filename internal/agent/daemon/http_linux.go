@@ -54,7 +54,7 @@ func (c *httpConnection) ask(ctx context.Context) (answer, error) {
 	for name, value := range c.load.Headers {
 		req.Header.Set(name, value)
 	}
-	req.Host, req.Close = cmp.Or(req.Header.Get("Host"), req.Host), !c.load.Pooled
+	req.Host, req.Close = cmp.Or(req.Header.Get("Host"), req.Host), c.load.Reuse == ""
 	resp, err := c.conn.RoundTrip(req)
 	if err != nil {
 		return answer{}, c.explain(err)

@@ -48,7 +48,7 @@ func TestClientInAPodEndsWithItsCaller(t *testing.T) {
 	check(t, err)
 	defer server.Close()
 	p := startInPod(t)
-	p.call(t, agent.Call{Load: &agent.Load{Protocol: agent.TCP, Address: server.Addr().String(), Pooled: true, Every: time.Hour, Timeout: time.Second}})
+	p.call(t, agent.Call{Load: &agent.Load{Protocol: agent.TCP, Address: server.Addr().String(), Reuse: agent.Pooled, Every: time.Hour, Timeout: time.Second}})
 	p.message(t)
 	kept, err := server.Accept()
 	check(t, err)

@@ -18,12 +18,11 @@ type protocol struct {
 
 func protocols() map[agent.Protocol]protocol {
 	return map[agent.Protocol]protocol{
-		agent.HTTP:    {open: openHTTP, serve: (*server).serveGets},
-		agent.H2C:     {open: openHTTP, serve: (*server).serveGets, shared: true},
-		agent.GRPC:    {open: openGRPC, serve: (*server).serveGRPC, shared: true},
-		agent.TCP:     {open: openTCP, serve: (*server).serveLines},
-		agent.Connect: {open: openTCP},
-		agent.Redis:   {open: openTCP},
+		agent.HTTP:  {open: openHTTP, serve: (*server).serveGets},
+		agent.H2C:   {open: openHTTP, serve: (*server).serveGets, shared: true},
+		agent.GRPC:  {open: openGRPC, serve: (*server).serveGRPC, shared: true},
+		agent.TCP:   {open: openTCP, serve: (*server).serveLines},
+		agent.Redis: {open: openTCP},
 	}
 }
 

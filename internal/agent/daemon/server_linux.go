@@ -31,7 +31,7 @@ func listenAndServe(ctx context.Context, listen listenFunc, name agent.Protocol,
 	if serve == nil {
 		return fmt.Errorf("cannot serve the protocol %q", name)
 	}
-	clients, err := listen(ctx, agent.ServerPort)
+	clients, err := listen(ctx, agent.ServerPort(0))
 	if err != nil {
 		return err
 	}

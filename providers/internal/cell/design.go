@@ -54,7 +54,8 @@ func (p Provider) design(args *schema.Values, env schema.Addr, in *plan.Lab) (e 
 	e.Router = attr.RouterIn(e.Cluster.Addr, in)
 	e.Sidecar, e.Injected = sidecar.Get(workloadBlock.One(args)), slices.Sorted(maps.Keys(attr.InjectedIn(e.Cluster.Addr, in)))
 	nodes, first := e.Cluster.Nodes(), faultBlock.All(args)[0]
-	e.Workload, e.Clients = workloadOf(args, e.VIP), clientsOf(args, preferWorkers(nodes))
+	e.Workload = workloadOf(args, e.VIP)
+	e.Clients, e.Workload.Ports = clientsOf(args, e)
 	e.Workload.Local = e.Workload.Local || e.VIP != nil && isLocal(e.Workload.Service, e.Cluster.Addr, in)
 	if e.Scenario, diags = p.scenarioOf(args, e, in); diags.HasErrors() {
 		return e, diags
@@ -68,7 +69,10 @@ func (p Provider) design(args *schema.Values, env schema.Addr, in *plan.Lab) (e 
 		diags = append(diags, first.Warnf(nil, "No node can take the VIP over",
 			"The fault takes every node that runs %s, so the outage will last as long as the fault.", e.VIP.Program))
 	}
-	e.Clients, e.Workload.Nodes = clientsOf(args, spare(nodes, e.Scenario.Isolated())), spare(nodes, e.Scenario.Nodes())
+	for i, g := range e.Clients {
+		e.Clients[i] = placed(g, clients.All(args)[i], spare(nodes, e.Scenario.Isolated()))
+	}
+	e.Workload.Nodes = spare(nodes, e.Scenario.Nodes())
 	if onFaultedNodes.Get(workloadBlock.One(args)) {
 		e.Workload.Nodes = preferWorkers(nodes)
 	}
@@ -126,7 +130,7 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 			"This fault would get the same value in each, and hit nothing in the others. Use $VLAB_VIP in a script, or give each a cell with for_each.")}
 	}
 	e, diags := p.design(r.Args, envs[0], planned)
-	if diags = slices.Concat(checkNetwork(r.Args, e, planned), checkWorkload(r.Args, e), checkClients(r.Args, vip), diags); diags.HasErrors() {
+	if diags = slices.Concat(checkNetwork(r.Args, e, planned), checkWorkload(r.Args, e), checkClients(r.Args, e), diags); diags.HasErrors() {
 		return diags
 	}
 	return slices.Concat(diags, p.checkSessions(r.Args, vip, planned), p.checkDestructive(r, planned), p.checkExpectations(r.Args, e, planned))

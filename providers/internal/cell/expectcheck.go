@@ -53,9 +53,9 @@ func (x expectBlock) checkSense(e experiment.Experiment) *hcl.Diagnostic {
 		return x.Errorf(of, "A baseline compares medians", "Leave of out, or give every run a bound with at_least or at_most.")
 	case x.AtLeast != nil && x.AtMost != nil && *x.AtLeast > *x.AtMost:
 		return x.Errorf(nil, "No value can meet this", "at_least is more than at_most.")
-	case x.AtMost != nil && x.metric.OfRequests && e.Clients.Every.Seconds() > max(*x.AtMost, judge.Tolerance.Seconds()):
+	case x.AtMost != nil && x.metric.OfRequests && e.Clients.Every().Seconds() > max(*x.AtMost, judge.Tolerance.Seconds()):
 		return x.Errorf(boundsIn[x.metric.Unit].most.field, "The clients are too slow to tell",
-			"They send every %s, so a longer time down could pass between two requests. Lower every in clients.", phrase.Duration(e.Clients.Every))
+			"They send every %s, so a longer time down could pass between two requests. Lower every in clients.", phrase.Duration(e.Clients.Every()))
 	case x.AsPredicted && !predicted:
 		return x.Errorf(asPredicted, "No prediction for "+x.Metric,
 			"There is no model here: %s. Use at_least or at_most.", cmp.Or(e.Scenario.Prediction().Unmodelled, "the timers do not decide it"))

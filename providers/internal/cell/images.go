@@ -46,7 +46,7 @@ func (p Provider) planLoads(ctx context.Context, c *plan.Change, e experiment.Ex
 	if image, needed := e.Workload.Image(); needed {
 		load(image, schema.Addr{})
 	}
-	if e.Clients.Pods != nil && !e.Workload.OwnServer() {
+	if e.Clients.Any(experiment.Group.InPods) && !e.Workload.OwnServer() {
 		load(images.Agent(), schema.Addr{})
 	}
 	for i, block := range imageBlocks(c.Planned.Args) {

@@ -68,17 +68,20 @@ func podsOf(block *schema.Values) *experiment.Pods {
 
 // serviceNamespace returns that of the Service which the clients ask.
 func serviceNamespace(args *schema.Values) string {
-	if users, err := parseService(service.Get(workloadBlock.One(args))); err == nil {
+	if users, _ := serviceOf(args); users != nil {
 		return users.Namespace
 	}
 	return workload.Namespace
 }
 
-func checkPods(args *schema.Values) (diags hcl.Diagnostics) {
-	if replicas := workloadBlock.One(args); slices.Contains(slices.Collect(maps.Keys(podLabels.Get(replicas))), kube.NameLabel) {
-		diags = append(diags, replicas.Errorf(podLabels, "That label is taken", "vlab's Service selects its replicas by %s. Remove it.", kube.NameLabel))
+func checkReplicaLabels(block *schema.Values) hcl.Diagnostics {
+	if _, taken := podLabels.Get(block)[kube.NameLabel]; taken {
+		return hcl.Diagnostics{block.Errorf(podLabels, "That label is taken", "vlab's Service selects its replicas by %s. Remove it.", kube.NameLabel)}
 	}
-	block := clients.One(args)
+	return nil
+}
+
+func checkClientPods(block *schema.Values) (diags hcl.Diagnostics) {
 	for _, a := range []argument{podNamespace, podLabels, podAnnotations, serviceAccount, sidecar} {
 		if a.IsSet(block) && from.Get(block) != inPods {
 			diags = append(diags, block.Errorf(a, "The clients have no pods", `Set from = "pods", or remove %s.`, a.Name()))

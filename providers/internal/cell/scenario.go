@@ -62,15 +62,16 @@ func (p Provider) scenarioOf(args *schema.Values, e experiment.Experiment, in *p
 		return nil, hcl.Diagnostics{blocks[mostFaults].Errorf(nil, "Too many faults", "A cell has at most %d. For one that recurs, set repeat.", mostFaults)}
 	}
 	scene := fault.Scene{
-		Cluster: e.Cluster, VIP: e.VIP, Holder: e.Holder(), Workload: e.Workload, ByName: e.Clients.ByName, Pooled: e.Clients.Pooled,
+		Cluster: e.Cluster, VIP: e.VIP, Holder: e.Holder(), Workload: e.Workload,
+		ByName: e.Clients.Any(func(g experiment.Group) bool { return g.ByName }), Keeps: e.Clients.Any(experiment.Group.Keeps),
 		Image: func(choice schema.Choice) images.Image { return attr.Chosen(choice, in) },
 	}
 	for i, block := range blocks {
 		step, problems := experiment.NewStep(p.kinds[block.Label()], block, scene, i > 0)
 		diags = slices.Concat(diags, problems, scheduleEnd(&step, block), scheduleStart(&step, block, i, e.VIP))
-		if step.Hold > 0 && step.Hold < e.Clients.Every && !diags.HasErrors() {
+		if step.Hold > 0 && step.Hold < e.Clients.Every() && !diags.HasErrors() {
 			diags = append(diags, block.Errorf(nil, "No request may meet the fault",
-				"It lasts %s, and the clients send every %s. Raise hold, or lower every in clients.", phrase.Duration(step.Hold), phrase.Duration(e.Clients.Every)))
+				"It lasts %s, and the clients send every %s. Raise hold, or lower every in clients.", phrase.Duration(step.Hold), phrase.Duration(e.Clients.Every())))
 		}
 		scenario = append(scenario, step)
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"vlab/internal/agent"
 	"vlab/internal/balancer"
 	"vlab/internal/experiment"
 	"vlab/internal/images"
@@ -32,7 +31,7 @@ const (
 // What depends on other arguments has its default filled in by completeWorkload.
 var (
 	service = schema.String("service", "Your own Service, as `namespace/name:port` with the port's number or name. It rules out all other arguments here but `sidecar`.").
-		Check(func(s string) error { _, err := parseService(s); return err })
+		Check(checkService)
 	replicas       = schema.Int("replicas", "How many replicas serve. The default is 2.", 1, 100)
 	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas run on the nodes that a fault may take. "+
 		"The default is true. Set it to false to measure the failover of a VIP alone.")
@@ -70,33 +69,48 @@ func wholeSeconds(name, doc string, least, most time.Duration) schema.Attr[time.
 	})
 }
 
-var servicePattern = regexp.MustCompile(`^([a-z0-9-]{1,63})/([a-z0-9-]{1,63}):([a-z0-9-]{1,63})$`)
+var (
+	servicePattern = regexp.MustCompile(`^([a-z0-9-]{1,63})/([a-z0-9-]{1,63}):([a-z0-9-]{1,63})$`)
+	portPattern    = regexp.MustCompile(`^[a-z0-9-]{1,63}$`)
+)
 
-func parseService(s string) (*workload.ServicePort, error) {
+func checkService(s string) error {
 	parts := servicePattern.FindStringSubmatch(s)
 	if parts == nil {
-		return nil, errors.New(`it must be namespace/name:port, such as "shop/web:80" or "shop/web:http"`)
+		return errors.New(`it must be namespace/name:port, such as "shop/web:80" or "shop/web:http"`)
 	}
-	if n, err := strconv.Atoi(parts[3]); !errors.Is(err, strconv.ErrSyntax) && (n < 1 || n > 65535) {
-		return nil, errors.New("a port's number is from 1 to 65535")
-	}
-	return &workload.ServicePort{Name: kube.Name{Namespace: parts[1], Name: parts[2]}, Port: parts[3]}, nil
+	return checkPort(parts[3])
 }
 
-// workloadOf reads the workload block. Where its replicas may run depends on the fault.
+func checkPort(s string) error {
+	if n, err := strconv.Atoi(s); !errors.Is(err, strconv.ErrSyntax) && (n < 1 || n > 65535) {
+		return errors.New("a port's number is from 1 to 65535")
+	}
+	if !portPattern.MatchString(s) {
+		return errors.New(`it must be a port's number or name, such as 443 or "https"`)
+	}
+	return nil
+}
+
+// serviceOf returns the user's Service and its port, or nil.
+func serviceOf(args *schema.Values) (name *kube.Name, port string) {
+	parts := servicePattern.FindStringSubmatch(service.Get(workloadBlock.One(args)))
+	if parts == nil {
+		return nil, ""
+	}
+	return &kube.Name{Namespace: parts[1], Name: parts[2]}, parts[3]
+}
+
+// workloadOf reads the workload block. Where its replicas may run depends on the fault, and its ports on the clients.
 func workloadOf(args *schema.Values, vip *balancer.VIP) workload.Spec {
 	block := workloadBlock.One(args)
 	probeOf := func(n *schema.Nested) predict.Probe {
 		v := n.One(block)
 		return predict.Probe{Period: probePeriod.Get(v), Timeout: probeTimeout.Get(v), FailureThreshold: probeThreshold.Get(v)}
 	}
-	var users *workload.ServicePort
-	if name, ok := service.Lookup(block); ok {
-		users, _ = parseService(name) // its check has seen it
-	}
+	users, _ := serviceOf(args)
 	return workload.Spec{
-		None: vip != nil && vip.OfAPI, Protocol: protocolOf(args),
-		Service: users, Redis: redisImage.Get(block), Replicas: replicas.Get(block), Local: trafficPolicy.Get(block) == local,
+		None: vip != nil && vip.OfAPI, Service: users, Redis: redisImage.Get(block), Replicas: replicas.Get(block), Local: trafficPolicy.Get(block) == local,
 		Readiness: probeOf(readiness), Liveness: probeOf(liveness), PreStop: preStop.Get(block), Grace: grace.Get(block),
 		AutoTopology: topology.IsSet(block), Distribution: distribution.Get(block),
 		Labels: podLabels.Get(block), Annotations: podAnnotations.Get(block),
@@ -118,13 +132,13 @@ func completeWorkload(args *schema.Values, vip *balancer.VIP) {
 		fill(probeThreshold, n.One(block), 3)
 		fill(probeTimeout, n.One(block), time.Second)
 	}
-	if protocolOf(args) == agent.Redis {
+	if serverOf(args, vip) == redisServer {
 		fill(redisImage, block, cmp.Or(os.Getenv("VLAB_REDIS_IMAGE"), defaultRedis))
 	}
 }
 
 // isLocal reports whether one of a cluster's manifests gives the user's Service, which may be nil, the policy Local.
-func isLocal(users *workload.ServicePort, cluster schema.Addr, in *plan.Lab) bool {
+func isLocal(users *kube.Name, cluster schema.Addr, in *plan.Lab) bool {
 	return users != nil && slices.ContainsFunc(in.Residents(cluster), func(r *plan.Resource) bool {
 		return slices.Contains(attr.LocalServices.Get(r.Computed), users.String())
 	})
@@ -141,7 +155,7 @@ func checkWorkload(args *schema.Values, e experiment.Experiment) hcl.Diagnostics
 			"vlab changes nothing in it. Set this in your manifest, or remove service.")
 		return append(diags, checkStranding(block, service, e)...)
 	}
-	diags := slices.Concat(checkRouting(block, e), checkRedis(block, protocolOf(args) == agent.Redis))
+	diags := slices.Concat(checkRouting(block, e), checkRedis(block, serverOf(args, vip) == redisServer), checkReplicaLabels(block))
 	if preStop.Get(block) >= grace.Get(block) {
 		diags = append(diags, block.Errorf(preStop, "The pause outlasts the grace period",
 			"A replica is killed after %s. Make pre_stop shorter, or grace longer.", phrase.Duration(grace.Get(block))))

@@ -93,6 +93,8 @@ func occurrence(n *schema.Nested) string {
 		return "may be repeated, each with another " + n.Label + "."
 	case schema.Many:
 		return "may be repeated."
+	case schema.Repeatable:
+		return "is optional, and may be repeated."
 	default:
 		return "is optional."
 	}

@@ -1,0 +1,93 @@
+// Package protocol has the protocols that clients speak. Each is one file, with its rules, its client and its server.
+package protocol
+
+import (
+	"fmt"
+	"slices"
+
+	"vlab/internal/agent"
+)
+
+// Rules say what a lab may ask of a protocol.
+type Rules struct {
+	Name agent.Protocol
+	// Datagrams is set if it runs over UDP, where no connection can end.
+	Datagrams bool
+	// Reuses has the ways in which it can keep connections.
+	Reuses []agent.Reuse
+	// Takes has the arguments that it has a use for, of those that not every protocol has.
+	Takes []Argument
+	// AlwaysTLS is set if it has no plain text.
+	AlwaysTLS bool
+	// check may be nil.
+	check func(agent.Load) *Misuse
+}
+
+// Argument is the name of one in a clients block.
+type Argument string
+
+// The arguments of some protocols. TLS stands for all that are about it.
+const (
+	Path           Argument = "path"
+	Headers        Argument = "headers"
+	Status         Argument = "status"
+	HTTPVersion    Argument = "http_version"
+	TLS            Argument = "tls"
+	Send           Argument = "send"
+	Receive        Argument = "receive"
+	Query          Argument = "query"
+	QueryType      Argument = "query_type"
+	HTTP2KeepAlive Argument = "http2_keepalive"
+)
+
+// Connection is an argument of every protocol.
+const Connection Argument = "connection"
+
+// Misuse is a load that could not work, or whose results would mean nothing.
+type Misuse struct {
+	Argument Argument
+	// Summary is a heading, and Advice is whole sentences.
+	Summary, Advice string
+}
+
+func misuse(a Argument, summary, format string, args ...any) *Misuse {
+	return &Misuse{a, summary, fmt.Sprintf(format, args...)}
+}
+
+// Check returns nil if a load, which has only arguments that the protocol takes, makes sense. It needs no address.
+func (r Rules) Check(load agent.Load) *Misuse {
+	if r.check == nil {
+		return nil
+	}
+	return r.check(load)
+}
+
+// All returns the rules of every protocol.
+func All() []Rules {
+	return []Rules{httpRules(), httpsRules(), h2cRules(), grpcRules(), webSocketRules(), tcpRules(), redisRules(), udpRules(), dnsRules()}
+}
+
+// Lookup returns the rules of one.
+func Lookup(name agent.Protocol) (Rules, bool) {
+	all := All()
+	if i := slices.IndexFunc(all, func(r Rules) bool { return r.Name == name }); i >= 0 {
+		return all[i], true
+	}
+	return Rules{}, false
+}
+
+func pooledOrHeld() []agent.Reuse { return []agent.Reuse{agent.Pooled, agent.Held} }
+
+// checkMessage refuses a message for vlab's own server.
+func checkMessage(load agent.Load) *Misuse {
+	const advice = "vlab's own server has a language of its own. Remove %s, or set service in workload."
+	switch {
+	case load.OwnServer && load.Send != "":
+		return misuse(Send, "A message needs your Service", advice, Send)
+	case load.OwnServer && load.Receive != "":
+		return misuse(Receive, "A message needs your Service", advice, Receive)
+	case load.Receive != "" && load.Send == "":
+		return misuse(Receive, "Nothing would be answered", "Set send too.")
+	}
+	return nil
+}

@@ -1,0 +1,7 @@
+package protocol
+
+import "vlab/internal/agent"
+
+func redisRules() Rules {
+	return Rules{Name: agent.Redis, Reuses: pooledOrHeld(), Takes: []Argument{TLS}}
+}
