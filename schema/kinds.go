@@ -27,7 +27,7 @@ func Enum(name, doc string, choices ...string) Attr[string] {
 // Supported is an [Enum] of the few that vlab has, out of many that exist. Another value is no slip, so it gets no guess.
 func Supported(name, doc string, choices ...string) Attr[string] {
 	return enum(name, doc, choices, func(s string) error {
-		return fmt.Errorf("vlab does not support %q. The choices are %s", s, phrase.And(phrase.Quoted(choices)))
+		return fmt.Errorf("%q is not supported. The choices are %s", s, phrase.And(phrase.Quoted(choices)))
 	})
 }
 

@@ -80,7 +80,7 @@ func TestANodeIsUnreachableInAFamilyOfTheVIP(t *testing.T) {
 		{both[1:], []string{in4}, "[a] map[]"},
 	} {
 		env, in := envOf(cluster.Dual, c.open...), Injection{Nodes: []string{"a"}}
-		env.VIP, env.Workload = &balancer.VIP{Addresses: c.vips}, &workload.Workload{}
+		env.VIP, env.Workload = &balancer.VIP{Addresses: c.vips}, &workload.Workload{Spec: workload.Spec{None: true}}
 		if err := in.findUnreachable(t.Context(), env); err != nil || fmt.Sprint(in.Unreachable, in.SilentIn) != c.want {
 			t.Errorf("VIPs %s, open %s: %s %s, %v, want %s", c.vips, c.open, in.Unreachable, in.SilentIn, err, c.want)
 		}

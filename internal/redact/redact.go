@@ -12,7 +12,7 @@ import (
 const Mark = "(sensitive)"
 
 // Redactor holds the secrets that are known so far. It is safe for concurrent use. The zero
-// Redactor has none yet, and a nil one leaves all text as it is.
+// Redactor knows only private keys, and a nil one leaves all text as it is.
 //
 // It works on plain text: redact a field before it is encoded, never a file's bytes.
 type Redactor struct {
@@ -85,6 +85,7 @@ func (r *Redactor) replace(text string, counts func(match) bool) string {
 	if r == nil {
 		return text
 	}
+	text = withoutKeys(text)
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	matches := slices.DeleteFunc(r.index.find(text), func(m match) bool { return !counts(m) })

@@ -28,8 +28,8 @@ func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, 
 	picky := slices.DeleteFunc(slices.Clone(s.e.Clients), func(g experiment.Group) bool {
 		return !g.Keeps() && !s.workload.Selective() || !f.OfReplicas && !f.Expected.Removes
 	})
-	// With this many tries, one client in ten thousand misses a given replica in all.
-	tries := 10 * max(s.workload.Replicas, 1)
+	// With up to ten replicas, a client misses a given one in all tries less than once in ten thousand times.
+	tries := 10 * min(max(s.workload.Replicas, 1), 10)
 	for try := 1; ; try++ {
 		inUse, err := s.replicasInUse(ctx, picky, alone)
 		if err != nil {
