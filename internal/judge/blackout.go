@@ -12,9 +12,9 @@ import (
 
 func blackout() Metric {
 	return Metric{
-		Name: "blackout", rare: true, OfRequests: true,
+		Name: "blackout", rare: true, OfRequests: true, OfClients: true,
 		Doc: "The longest time in which no request of a client succeeded, from the fault to the end of the heal. " +
-			"A request that takes over a second succeeds only when it ends.",
+			"A request that takes over a second, or a retry, succeeds only when it ends.",
 		gauge: func(run *record.Run) gauge { return &blackoutGauge{run: run, clients: map[string]*drought{}} },
 	}
 }
@@ -35,8 +35,6 @@ type drought struct {
 }
 
 func (g *blackoutGauge) see(e record.Event) {
-	// TCP repeats a lost SYN after a second, so a client with a long timeout can sit a blackout out.
-	const slow = time.Second
 	if !exposed(e, g.run) {
 		return
 	}
@@ -47,7 +45,7 @@ func (g *blackoutGauge) see(e record.Event) {
 	}
 	g.advance(d, e.At)
 	ok := e.Request.Outcome == agent.OK
-	if ok && e.Request.Took <= slow {
+	if ok && e.Request.Took <= slowRequest && len(e.Request.Retried) == 0 {
 		g.succeed(d, e.At)
 		return
 	}

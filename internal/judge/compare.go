@@ -50,7 +50,7 @@ type Difference struct {
 func Compare(a, b Cell) Comparison {
 	c := Comparison{A: a, B: b, Inputs: inputChanges(a, b)}
 	measured := slices.Concat(a.Notable(), b.Notable())
-	for _, m := range Metrics() {
+	for _, m := range Metrics(GroupsOf(a, b)...) {
 		if slices.ContainsFunc(measured, func(other Metric) bool { return other.Name == m.Name }) {
 			c.Metrics = append(c.Metrics, differ(m, a, b))
 		}

@@ -1,12 +1,18 @@
 package judge
 
-import "vlab/internal/record"
+import (
+	"slices"
+
+	"vlab/internal/record"
+)
 
 func crossZone() Metric {
 	return Metric{
-		Name: "cross_zone", Unit: Share,
-		Doc:   "The share of answered requests whose answer came from outside the client's zone. It spans the fault and the heal.",
-		Only:  &Scope{"clients on nodes that ask vlab's own server", func(run *record.Run) bool { return run.Zones != nil }},
+		Name: "cross_zone", Unit: Share, OfClients: true,
+		Doc: "The share of answered requests whose answer came from outside the client's zone. It spans the fault and the heal.",
+		Only: &Scope{"clients on nodes that ask vlab's own server", func(run *record.Run) bool {
+			return run.Zones != nil && slices.ContainsFunc(run.Clients, func(client string) bool { _, ok := run.Zones.Clients[client]; return ok })
+		}},
 		gauge: func(run *record.Run) gauge { return &crossZoneGauge{run: run} },
 	}
 }
@@ -20,8 +26,12 @@ func (g *crossZoneGauge) see(e record.Event) {
 	if !exposed(e, g.run) || e.Request.Node == "" {
 		return
 	}
+	zone, onNode := g.run.Zones.Clients[e.From]
+	if !onNode {
+		return
+	}
 	g.answered++
-	if zones := g.run.Zones; zones.Nodes[e.Request.Node] != zones.Clients[e.From] {
+	if g.run.Zones.Nodes[e.Request.Node] != zone {
 		g.crossed++
 	}
 }

@@ -7,21 +7,24 @@ import (
 
 func failures() Metric {
 	return Metric{
-		Name: "failures", Doc: "The failed requests of all clients, from the fault to the end of the heal.", Unit: Count, shown: always,
-		gauge: func(run *record.Run) gauge {
-			return &failureGauge{run: run, counts: func(o agent.Outcome) bool { return o != agent.OK }}
-		},
+		Name: "failures", Unit: Count, shown: always, OfClients: true,
+		Doc:   "The failed requests of all clients, from the fault to the end of the heal.",
+		gauge: func(run *record.Run) gauge { return &failureGauge{run: run, counts: failed} },
 	}
 }
 
+func failed(o agent.Outcome) bool { return o != agent.OK }
+
 func failuresBy(outcome agent.Outcome, what string) Metric {
 	return Metric{
-		Name: "failures_" + string(outcome), Doc: "The failed requests that " + what + ".", Unit: Count, rare: true,
+		Name: "failures_" + string(outcome), Doc: "The failed requests that " + what + ".", Unit: Count, rare: true, OfClients: true,
 		gauge: func(run *record.Run) gauge {
 			return &failureGauge{run: run, counts: func(o agent.Outcome) bool { return o == outcome }}
 		},
 	}
 }
+
+const stillFailing = "requests still failed when vlab stopped waiting"
 
 type failureGauge struct {
 	run    *record.Run
@@ -32,15 +35,24 @@ type failureGauge struct {
 }
 
 func (g *failureGauge) see(e record.Event) {
-	if exposed(e, g.run) && g.counts(e.Request.Outcome) {
+	switch {
+	case !exposed(e, g.run):
+	case g.counts(e.Request.Outcome):
 		g.count++
-		g.endless = g.endless || outlasted(g.run, e.At, e.At) || g.run.Marks.End.Sub(e.At) < g.run.Settle
+		g.endless = g.endless || ongoing(g.run, e)
+	case savedByUndo(e, g.run):
+		// It would have failed as its first try did, or else by its timeout.
+		outcome := e.Request.FirstTry().Outcome
+		if outcome == agent.OK {
+			outcome = agent.Timeout
+		}
+		g.endless = g.endless || g.counts(outcome)
 	}
 }
 
 func (g *failureGauge) value() Value {
 	if g.endless {
-		return Value{Missing: "requests still failed when vlab stopped waiting"}
+		return Value{Missing: stillFailing}
 	}
 	return Value{Number: float64(g.count)}
 }

@@ -8,20 +8,18 @@ import (
 )
 
 // covers has the metrics that an upper bound on another one bounds too.
-var covers = map[string][]string{
-	outage().Name:   {healOutage().Name, newcomerOutage().Name, unclaimed().Name},
-	blackout().Name: {unclaimed().Name},
+var covers = map[string][]Metric{
+	outage().Name:        {healOutage(), newcomerOutage(), unclaimed()},
+	networkOutage().Name: {healOutage(), newcomerOutage(), unclaimed()},
+	blackout().Name:      {unclaimed()},
 }
 
 // Implied returns what an upper bound on the time that clients are down also asks of the metrics in which other
-// clients are: those that come during the heal, and those that have no connection or no ARP entry. A cell's own upper
-// bound on one of them wins.
-func Implied(expected []record.Expectation, predictions map[string]record.Band) (implied []Implication) {
+// clients are: those that come during the heal, those that have no connection or no ARP entry, and those that wait
+// instead of failing. A cell's own upper bound on one of them wins, for the clients that it is about.
+func Implied(expected []record.Expectation, predictions map[string]record.Band, groups []record.Group) (implied []Implication) {
 	for _, e := range expected {
-		for _, metric := range covers[e.Metric] {
-			if slices.ContainsFunc(expected, func(own record.Expectation) bool { return own.Metric == metric && own.BoundsAbove() }) {
-				continue
-			}
+		for _, metric := range covered(e.Metric, expected, groups) {
 			most := math.Inf(1)
 			if band, ok := predictions[e.Metric]; ok && e.AsPredicted {
 				most = tidy(max(band.High, predictions[metric].High) + Tolerance.Seconds())
@@ -40,6 +38,49 @@ func Implied(expected []record.Expectation, predictions map[string]record.Band) 
 	return implied
 }
 
+// covered returns the metrics that a bound on one extends to, without those that the cell bounds itself.
+func covered(bounded string, expected []record.Expectation, groups []record.Group) (names []string) {
+	group, plain := record.Unqualify(bounded)
+	if group != "" {
+		groups = slices.DeleteFunc(slices.Clone(groups), func(g record.Group) bool { return g.Name != group })
+	}
+	own := func(m Metric, group string) bool {
+		return slices.ContainsFunc(expected, func(e record.Expectation) bool {
+			return e.BoundsAbove() && (e.Metric == m.Name || e.Metric == record.Qualify(group, m.Name))
+		})
+	}
+	for _, m := range covers[plain] {
+		switch {
+		case own(m, group):
+		case !m.OfClients:
+			names = append(names, m.Name)
+		case !slices.ContainsFunc(groups, func(g record.Group) bool { return own(m, g.Name) }):
+			names = append(names, record.Qualify(group, m.Name))
+		default:
+			for _, g := range groups {
+				if !own(m, g.Name) {
+					names = append(names, record.Qualify(g.Name, m.Name))
+				}
+			}
+		}
+	}
+	for _, g := range groups {
+		if plain == outage().Name && patient(g) && !own(blackout(), g.Name) && (!g.Held || !own(connectionStall(), g.Name)) {
+			names = append(names, record.Qualify(g.Name, blackout().Name))
+		}
+	}
+	return names
+}
+
+// hidesWait reports whether in some run a group's clients went unserved for longer than their failures show.
+func (c Cell) hidesWait(group string) bool {
+	return slices.ContainsFunc(c.Runs, func(run Run) bool {
+		of := func(m Metric) Value { return run.value(record.Qualify(group, m.Name)) }
+		wait, fault, heal := of(blackout()), of(outage()), of(healOutage())
+		return run.Judged() && fault.Missing == "" && (wait.Missing != "" || wait.Number > max(fault.Number, heal.Number))
+	})
+}
+
 // Implication is an expectation that follows from the one of another metric.
 type Implication struct {
 	record.Expectation
@@ -48,8 +89,13 @@ type Implication struct {
 
 // expectImplied returns the implied expectations that have something to add to the verdict so far.
 func (c Cell) expectImplied(baselines []Cell) (missed []Expectation) {
-	for _, e := range Implied(c.Series.Expectations, c.Series.Predictions) {
-		if !slices.ContainsFunc(c.Metrics(), func(m Metric) bool { return m.Name == e.Metric }) {
+	has := c.Metrics()
+	for _, e := range Implied(c.Series.Expectations, c.Series.Predictions, c.groups()) {
+		if !slices.ContainsFunc(has, func(m Metric) bool { return m.Name == e.Metric }) {
+			continue
+		}
+		// A blackout that failures explain is judged by the bounds on those.
+		if group, plain := record.Unqualify(e.Metric); plain == blackout().Name && !c.hidesWait(group) {
 			continue
 		}
 		judged := c.expect(e.Expectation, baselines)

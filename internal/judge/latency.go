@@ -11,7 +11,7 @@ import (
 
 func latency(percentile int) Metric {
 	return Metric{
-		Name: fmt.Sprintf("latency_p%d", percentile),
+		Name: fmt.Sprintf("latency_p%d", percentile), OfClients: true,
 		Doc: fmt.Sprintf("The time within which %d%% of the requests ended, failed ones too, counted from when each was due. "+
 			"It spans the fault and the heal.", percentile),
 		gauge: func(run *record.Run) gauge {

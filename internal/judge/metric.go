@@ -19,6 +19,11 @@ type Metric struct {
 	Only *Scope
 	// OfRequests is set for a time in which requests failed. A run that did not recover has none.
 	OfRequests bool
+	// OfFirstTries is set if it disregards retries. Over all groups, it includes those that have none.
+	OfFirstTries bool
+	// OfClients is set if each group of clients has a value of its own, and Group names the one whose value this is.
+	OfClients bool
+	Group     string
 
 	shown prominence
 	// Of a rare metric, zero is not worth showing.
@@ -56,8 +61,9 @@ func withWorkload() *Scope {
 func (m Metric) In(run *record.Run) bool { return m.Only == nil || m.Only.has(run) }
 
 var metrics = []Metric{
-	takeover(), arpMove(), outage(), healOutage(), newcomerOutage(), blackout(), unclaimed(), doubleClaim(), holderChanges(),
-	failures(),
+	takeover(), arpMove(), outage(), networkOutage(), healOutage(), newcomerOutage(), blackout(), connectionStall(), connectionsBroken(),
+	unclaimed(), doubleClaim(), holderChanges(),
+	failures(), networkFailures(), retries(),
 	failuresBy(agent.Timeout, "got no answer in time"),
 	failuresBy(agent.Refused, "had their connection refused"),
 	failuresBy(agent.Reset, "had their connection reset"),
@@ -67,15 +73,32 @@ var metrics = []Metric{
 	endpointRemoval(), propagation(), restarts(), nodeNotReady(), nodeReturn(), crossZone(),
 }
 
-// Metrics returns all metrics, in the order of reports.
-func Metrics() []Metric { return slices.Clone(metrics) }
-
-// Lookup returns the metric of that name.
-func Lookup(name string) (Metric, bool) {
-	if i := slices.IndexFunc(metrics, func(m Metric) bool { return m.Name == name }); i >= 0 {
-		return metrics[i], true
+// Metrics returns all metrics in the order of reports, and behind them those of each of some groups of clients.
+func Metrics(groups ...string) []Metric {
+	all := slices.Clone(metrics)
+	for _, group := range groups {
+		for _, m := range metrics {
+			if m.OfClients {
+				all = append(all, m.Of(group))
+			}
+		}
 	}
-	return Metric{}, false
+	return all
+}
+
+// MetricsIn returns the [Metrics] that a run has, also those of its named groups. An outline of the run will do.
+func MetricsIn(run *record.Run) []Metric {
+	return slices.DeleteFunc(Metrics(run.GroupNames()...), func(m Metric) bool { return !m.In(run) })
+}
+
+// Lookup returns the metric of that name, which may be qualified by a group.
+func Lookup(name string) (Metric, bool) {
+	group, plain := record.Unqualify(name)
+	i := slices.IndexFunc(metrics, func(m Metric) bool { return m.Name == plain })
+	if i < 0 || plain != name && (group == "" || !metrics[i].OfClients) {
+		return Metric{}, false
+	}
+	return metrics[i].Of(group), true
 }
 
 // Value is a metric of one run.
@@ -105,3 +128,7 @@ func atRisk(e record.Event, run *record.Run) bool {
 func exposed(e record.Event, run *record.Run) bool {
 	return atRisk(e, run) && !record.IsNewcomer(e.From)
 }
+
+// slowRequest is the longest that a request may take and still count as served when it was sent. TCP repeats a lost SYN
+// after a second.
+const slowRequest = time.Second

@@ -12,7 +12,7 @@ import (
 
 func outage() Metric {
 	return Metric{
-		Name: "outage", shown: always, OfRequests: true,
+		Name: "outage", shown: always, OfRequests: true, OfClients: true,
 		Doc: "How long requests kept failing: the longest episode of failures that began during a fault, for the worst client. " +
 			"The settling time without a failure ends an episode.",
 		gauge: func(run *record.Run) gauge { return newOutageGauge(run, exposed, ofFault) },
@@ -21,19 +21,9 @@ func outage() Metric {
 
 func healOutage() Metric {
 	return Metric{
-		Name: "heal_outage", Doc: "As `outage`, for the episodes that began after an undo.", shown: inRuns, rare: true, OfRequests: true,
+		Name: "heal_outage", shown: inRuns, rare: true, OfRequests: true, OfClients: true,
+		Doc:   "As `outage`, for the episodes that began after an undo.",
 		gauge: func(run *record.Run) gauge { return newOutageGauge(run, exposed, ofHeal) },
-	}
-}
-
-func newcomerOutage() Metric {
-	return Metric{
-		Name: "newcomer_outage", shown: inRuns, rare: true, OfRequests: true,
-		Doc:  "As `outage`, over the fault and the heal, for one more client that opens a connection for each request.",
-		Only: &Scope{"pooled clients", func(run *record.Run) bool { return slices.Contains(run.Clients, record.Newcomer) }},
-		gauge: func(run *record.Run) gauge {
-			return newOutageGauge(run, func(e record.Event, run *record.Run) bool { return atRisk(e, run) && !exposed(e, run) }, ofFault|ofHeal)
-		},
 	}
 }
 
@@ -74,16 +64,17 @@ func (g *outageGauge) see(e record.Event) {
 	}
 	last, ok := g.latest[e.From]
 	if e.Request.Outcome == agent.OK {
+		g.cutShort = g.cutShort || g.causes&ofFault != 0 && savedByUndo(e, g.run)
 		if ok && last.to == 0 {
 			last.to = e.At
 			g.latest[e.From] = last
-			g.count(last)
+			g.count(last, e.From)
 		}
 		return
 	}
 	// The undo can catch a request that was sent just before it.
 	next := episode{from: e.At, cause: g.causeAt(e.At.Add(min(e.Request.Took, Tolerance)))}
-	if ok && (last.to == 0 || e.At.Sub(last.to) < g.run.Settle) {
+	if ok && (last.to == 0 || e.At.Sub(last.to) < g.run.GroupOf(e.From).Settle) {
 		// One that runs into the next injection is the fault's. In a scenario it stays the heal's too, because
 		// the next fault may be harmless.
 		if next.cause == ofFault && !IsScenario(g.run) {
@@ -94,10 +85,10 @@ func (g *outageGauge) see(e record.Event) {
 	g.latest[e.From] = next
 }
 
-func (g *outageGauge) count(e episode) {
+func (g *outageGauge) count(e episode, client string) {
 	if e.cause&g.causes != 0 {
 		g.longest = max(g.longest, e.to.Sub(e.from))
-		g.cutShort = g.cutShort || e.cause&ofFault != 0 && outlasted(g.run, e.from, e.to)
+		g.cutShort = g.cutShort || e.cause&ofFault != 0 && outlasted(g.run, client, e.from, e.to)
 	}
 }
 
@@ -130,9 +121,14 @@ func (g *outageGauge) causeAt(at agent.Time) (c cause) {
 	return cmp.Or(c, ofFault) // a request in flight at the first injection
 }
 
-// outlasted reports whether failures had not yet ended for the settling time when vlab gave up and ended the fault.
-func outlasted(run *record.Run, from, to agent.Time) bool {
-	return run.CutShort && from < run.Marks.Undo && run.Marks.Undo.Sub(to) < run.Settle
+// outlasted reports whether a client's failures had not yet ended for its settling time when vlab gave up and ended the fault.
+func outlasted(run *record.Run, client string, from, to agent.Time) bool {
+	return run.CutShort && from < run.Marks.Undo && run.Marks.Undo.Sub(to) < run.GroupOf(client).Settle
+}
+
+// ongoing reports whether something befell a client so shortly before vlab stopped waiting that more would have followed.
+func ongoing(run *record.Run, e record.Event) bool {
+	return outlasted(run, e.From, e.At, e.At) || run.Marks.End.Sub(e.At) < run.GroupOf(e.From).Settle
 }
 
 // gaveUp stands for a number that would tell only when vlab ended the fault.

@@ -33,7 +33,8 @@ type Standing struct {
 
 // Downtime is what cells are ranked by. It is no metric of a report's own, and nothing can be expected of it.
 func Downtime() Metric {
-	return Metric{Name: "downtime", Doc: "The longest of a run's outage, heal_outage, newcomer_outage and unclaimed: the least bound on outage that it would meet."}
+	return Metric{Name: "downtime", Doc: "The longest of a run's outage, heal_outage, newcomer_outage and unclaimed, " +
+		"and the blackout of clients that retry or hold a connection: the least bound on outage that it would meet."}
 }
 
 // Rank returns a ranking for each experiment that some cells share.
@@ -110,7 +111,7 @@ func (c Cell) withDowntime() Cell {
 	c.Runs = slices.Clone(c.Runs)
 	for i, run := range c.Runs {
 		down := run.value(outage().Name)
-		for _, name := range covers[outage().Name] {
+		for _, name := range covered(outage().Name, nil, c.groups()) {
 			other := run.Metrics[name] // a run need not have it
 			down = Value{max(down.Number, other.Number), cmp.Or(down.Missing, other.Missing)}
 		}

@@ -6,41 +6,46 @@ import (
 	"slices"
 
 	"vlab/internal/agent"
+	"vlab/internal/phrase"
 	"vlab/internal/record"
 )
 
 // recovery tells what state a run ended in.
 type recovery struct {
-	run         *record.Run
-	claims      []*Claims
-	lastFailure agent.Time
-	// failing has the clients whose last request failed.
-	failing map[string]bool
+	run    *record.Run
+	claims []*Claims
+	// lastFailure has that of each client, and failing the clients whose last request failed. Both go by first tries.
+	lastFailure map[string]agent.Time
+	failing     map[string]bool
 	// unreadable has the last error of each node whose rules could not be read.
 	unreadable map[string]string
 }
 
 func newRecovery(run *record.Run) *recovery {
-	return &recovery{run: run, claims: NewClaims(run), failing: map[string]bool{}, unreadable: map[string]string{}}
+	return &recovery{
+		run: run, claims: NewClaims(run),
+		lastFailure: map[string]agent.Time{}, failing: map[string]bool{}, unreadable: map[string]string{},
+	}
 }
 
 func (r *recovery) see(e record.Event) {
 	for _, c := range r.claims {
 		c.See(e)
 	}
-	switch {
+	switch e = firstTry(e); {
 	case e.Unreadable != "":
 		r.unreadable[e.From] = e.Unreadable
 	case !atRisk(e, r.run):
 	case e.Request.Outcome == agent.OK:
 		delete(r.failing, e.From)
 	default:
-		r.failing[e.From], r.lastFailure = true, max(r.lastFailure, e.At)
+		r.failing[e.From], r.lastFailure[e.From] = true, e.At
 	}
 }
 
-// unrecovered is empty if the clients' successes lasted to the end, and one node alone had the VIP then.
-func (r *recovery) unrecovered() string {
+// unrecovered is empty if the successes of a group's clients lasted to the end, and one node alone had the VIP then.
+// The empty name stands for all groups.
+func (r *recovery) unrecovered(group string) string {
 	marks := r.run.Marks
 	reason := fmt.Sprintf("not recovered after %.0f s", marks.End.Sub(marks.Undone).Seconds())
 	if r.run.Abandoned {
@@ -53,15 +58,25 @@ func (r *recovery) unrecovered() string {
 			}
 		}
 	}
-	if len(r.failing) > 0 || r.lastFailure != 0 && marks.End.Sub(r.lastFailure) < r.run.Settle {
+	var down []string
+	for client, at := range r.lastFailure {
+		if g := r.run.GroupOf(client); (group == "" || g.Name == group) && (r.failing[client] || marks.End.Sub(at) < g.Settle) {
+			down = append(down, g.Name)
+		}
+	}
+	switch {
+	case down == nil:
+		return ""
+	case len(r.run.Groups) < 2:
 		return reason
 	}
-	return ""
+	slices.Sort(down)
+	return reason + ": requests of " + phrase.And(slices.Compact(down)) + " still failed"
 }
 
 // findings returns what was amiss, and is no failure to recover.
 func (r *recovery) findings() (all []record.Finding) {
-	if r.run.Unsettled != "" && r.unrecovered() == "" {
+	if r.run.Unsettled != "" && r.unrecovered("") == "" {
 		all = append(all, record.Finding{Kind: record.Unsettled, Text: "after the heal, " + r.run.Unsettled})
 	}
 	for _, c := range r.claims {

@@ -55,28 +55,27 @@ func Measure(run *record.Run, events Events) (Run, error) {
 		Record: run, Environment: run.Environment.String(), Warmup: run.Warmup, Void: run.Void,
 		Findings: slices.Clone(run.Findings), Metrics: map[string]Value{},
 	}
-	own := slices.DeleteFunc(Metrics(), func(m Metric) bool { return !m.In(run) })
-	gauges := make([]gauge, len(own))
+	own, routed := MetricsIn(run), gauges{}
+	readings := make([]gauge, len(own))
 	for i, m := range own {
-		gauges[i] = m.gauge(run)
+		readings[i] = m.gauge(run)
+		routed[m.Group] = append(routed[m.Group], readings[i])
 	}
+	recovered, valid := newRecovery(run), newValidity(run)
 	if lacks := incomplete(run); lacks != "" {
 		measured.Void = cmp.Or(run.Void, lacks)
 	} else {
-		recovered, valid := newRecovery(run), newValidity(run)
 		err := events.Events(run, func(e record.Event) {
 			recovered.see(e)
 			valid.see(e)
-			for _, g := range gauges {
-				g.see(e)
-			}
+			routed.see(e)
 		})
 		if err != nil {
 			return measured, err
 		}
 		measured.Void = cmp.Or(run.Void, valid.void())
 		// A flaw in the run can blur a number, but it cannot excuse a system that stays down.
-		if reason := recovered.unrecovered(); reason != "" && !valid.downAtFault() {
+		if reason := recovered.unrecovered(""); reason != "" && !valid.downAtFault() {
 			measured.Void, measured.Unrecovered = "", reason
 		}
 		measured.Findings = append(measured.Findings, recovered.findings()...)
@@ -85,10 +84,10 @@ func Measure(run *record.Run, events Events) (Run, error) {
 		switch {
 		case measured.Void != "":
 			measured.Metrics[m.Name] = Value{Missing: "the run is void"}
-		case measured.Unrecovered != "" && m.OfRequests:
+		case measured.Unrecovered != "" && m.OfRequests && recovered.unrecovered(m.Group) != "":
 			measured.Metrics[m.Name] = Value{Missing: measured.Unrecovered}
 		default:
-			measured.Metrics[m.Name] = gauges[i].value()
+			measured.Metrics[m.Name] = readings[i].value()
 		}
 	}
 	return measured, nil

@@ -146,7 +146,8 @@ func TestTakeoverAndARPMove(t *testing.T) {
 
 func TestOnlyARunWithAVIPHasItsMetrics(t *testing.T) {
 	run := sample()
-	run.Holder, run.HolderMAC, run.Zones = "", "", &record.Zones{}
+	run.Holder, run.HolderMAC, run.Zones = "", "", &record.Zones{Clients: map[string]string{"a": "east"}}
+	run.Groups = []record.Group{{Held: true, Retries: 1, Settle: run.Settle}}
 	metrics := measure(t, run, clients(nil, nil)).Metrics
 	for _, m := range Metrics() {
 		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "newcomer_outage", "unclaimed", "double_claim", "holder_changes"}, m.Name) {

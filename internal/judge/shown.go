@@ -19,7 +19,7 @@ const (
 
 // Metrics returns those that the cell's runs have, in the order of reports.
 func (c Cell) Metrics() []Metric {
-	return slices.DeleteFunc(Metrics(), func(m Metric) bool {
+	return slices.DeleteFunc(Metrics(GroupsOf(c)...), func(m Metric) bool {
 		return !slices.ContainsFunc(c.Runs, func(run Run) bool { _, ok := run.Metrics[m.Name]; return ok })
 	})
 }

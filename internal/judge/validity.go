@@ -30,7 +30,7 @@ type validity struct {
 	restless string
 	latest   time.Duration
 	heard    map[string]bool
-	// failing tells of each client whether its last request before the fault failed.
+	// failing tells of each client whether its last first try before the fault failed.
 	failing map[string]bool
 }
 
@@ -39,11 +39,14 @@ func newValidity(run *record.Run) *validity {
 }
 
 func (v *validity) see(e record.Event) {
-	switch {
-	case e.Request == nil:
-	case atRisk(e, v.run):
+	marks := v.run.Marks
+	if broke(e) && marks.Start <= e.At && e.At < marks.Inject && v.restless == "" {
+		v.restless = fmt.Sprintf("the lab was not at rest: the connection of %s broke before the fault (%s)", e.From, e.Connection.Ended)
+	}
+	if atRisk(e, v.run) {
 		v.heard[e.From], v.latest = true, max(v.latest, e.Request.Late)
-	case e.At < v.run.Marks.Inject:
+	}
+	if e = firstTry(e); e.Request != nil && e.At < marks.Inject && !atRisk(e, v.run) {
 		if v.failing[e.From] = e.Request.Outcome != agent.OK; v.failing[e.From] && v.restless == "" {
 			v.restless = fmt.Sprintf("the lab was not at rest: a request of %s failed before the fault (%s)", e.From, e.Request.Result())
 		}

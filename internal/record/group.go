@@ -28,6 +28,16 @@ func (run *Run) GroupOf(client string) Group {
 	return Group{Settle: run.Settle}
 }
 
+// GroupNames returns those of the groups that have one.
+func (run *Run) GroupNames() (names []string) {
+	for _, g := range run.Groups {
+		if g.Name != "" {
+			names = append(names, g.Name)
+		}
+	}
+	return names
+}
+
 // Qualify names a group's client or its own value of a metric, as in "feed.client1" and "feed.outage".
 func Qualify(group, name string) string {
 	if group == "" {

@@ -218,7 +218,7 @@ func (p Provider) judge(_ context.Context, task *plan.Task) error {
 		return err
 	}
 	medians := map[string]float64{}
-	for _, m := range judge.Metrics() {
+	for _, m := range judged.Metrics() {
 		if median, ok := judged.Median(m.Name); ok {
 			medians[m.Name] = median
 		}

@@ -17,6 +17,7 @@ var (
 	of          = schema.Enum("of", "What must meet the bounds and the band: every run, unless this is set, or the median with its whole 95% interval.",
 		ofEvery, ofMedian)
 	baseline = schema.Peer("baseline", "A cell whose median this one's must not exceed by more than `worse_by`.", TypeName)
+	whose    = schema.String("clients", "The name of the `clients` block whose own value is meant. The default is all clients.")
 	expect   = &schema.Nested{Name: "expect", Label: "metric", Occurs: schema.Many, Variants: expectVariants()}
 )
 
@@ -24,7 +25,7 @@ func expectVariants() map[string]schema.Block {
 	variants := map[string]schema.Block{}
 	for _, metric := range judge.Metrics() {
 		b := boundsIn[metric.Unit]
-		variants[metric.Name] = schema.Block{Doc: metric.Doc, Attrs: []schema.Field{b.least.field, b.most.field, asPredicted, of, baseline, b.worseBy.field}}
+		variants[metric.Name] = schema.Block{Doc: metric.Doc, Attrs: []schema.Field{whose, b.least.field, b.most.field, asPredicted, of, baseline, b.worseBy.field}}
 	}
 	return variants
 }
@@ -84,7 +85,8 @@ func expectationOf(block *schema.Values) record.Expectation {
 	metric, _ := judge.Lookup(block.Label())
 	b := boundsIn[metric.Unit]
 	e := record.Expectation{
-		Metric: metric.Name, AtLeast: b.least.get(block), AtMost: b.most.get(block), AsPredicted: asPredicted.Get(block), OfMedian: of.Get(block) == ofMedian,
+		Metric:  record.Qualify(whose.Get(block), metric.Name),
+		AtLeast: b.least.get(block), AtMost: b.most.get(block), AsPredicted: asPredicted.Get(block), OfMedian: of.Get(block) == ofMedian,
 	}
 	if addr, ok := baseline.Lookup(block); ok {
 		e.Baseline = &record.Baseline{Address: addr}

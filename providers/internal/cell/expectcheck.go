@@ -2,6 +2,8 @@ package cell
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -18,8 +20,8 @@ import (
 func (p Provider) checkExpectations(args *schema.Values, e experiment.Experiment, in *plan.Lab) (diags hcl.Diagnostics) {
 	for _, block := range expect.All(args) {
 		metric, _ := judge.Lookup(block.Label())
-		x := expectBlock{block, expectationOf(block), metric, runs.Get(args)}
-		found := []*hcl.Diagnostic{x.checkSense(e)}
+		x := expectBlock{block, expectationOf(block), metric.Of(whose.Get(block)), runs.Get(args)}
+		found := []*hcl.Diagnostic{cmp.Or(x.checkClients(e), x.checkSense(e))}
 		if found[0] == nil {
 			found = []*hcl.Diagnostic{x.checkBand(e), x.checkRuns(), x.checkBaseline(p, in)}
 		}
@@ -39,9 +41,37 @@ type expectBlock struct {
 	runs   int
 }
 
+func (x expectBlock) checkClients(e experiment.Experiment) *hcl.Diagnostic {
+	outline := e.Outline()
+	switch group, names := x.metric.Group, outline.GroupNames(); {
+	case !whose.IsSet(x.Values):
+	case !x.metric.OfClients:
+		return x.Errorf(whose, "Not a metric of clients", "%s is the same for all clients. Remove clients.", x.Label())
+	case names == nil:
+		return x.Errorf(whose, "No such clients", "The cell's clients have no name. Set name in its clients block, or remove clients here.")
+	case !slices.Contains(names, group):
+		return x.Errorf(whose, "No such clients", "No clients block of this cell is called %q.%s", group, phrase.Suggest(group, names))
+	case !x.metric.In(&outline):
+		return x.Errorf(whose, "Nothing to measure", "The clients %q have no %s, which exists only for %s.", group, x.Label(), x.metric.Only.Words)
+	}
+	return nil
+}
+
+// slowest returns the group that sends most seldom, of those that the metric is about.
+func (x expectBlock) slowest(e experiment.Experiment) (slowest experiment.Group) {
+	outline, plain := e.Outline(), x.metric.Plain()
+	for _, g := range e.Clients {
+		counts := g.Name == x.metric.Group || x.metric.Group == "" && (plain.Of(g.Name).In(&outline) || plain.OfFirstTries)
+		if counts && g.Every > slowest.Every {
+			slowest = g
+		}
+	}
+	return slowest
+}
+
 func (x expectBlock) checkSense(e experiment.Experiment) *hcl.Diagnostic {
 	_, predicted := e.Scenario.Prediction().Bands[x.Metric]
-	worseBy := boundsIn[x.metric.Unit].worseBy
+	worseBy, slowest := boundsIn[x.metric.Unit].worseBy, x.slowest(e)
 	switch {
 	case !x.metric.In(new(e.Outline())):
 		return x.Errorf(nil, "Nothing to measure", "%s exists only for %s.", x.Metric, x.metric.Only.Words)
@@ -53,9 +83,13 @@ func (x expectBlock) checkSense(e experiment.Experiment) *hcl.Diagnostic {
 		return x.Errorf(of, "A baseline compares medians", "Leave of out, or give every run a bound with at_least or at_most.")
 	case x.AtLeast != nil && x.AtMost != nil && *x.AtLeast > *x.AtMost:
 		return x.Errorf(nil, "No value can meet this", "at_least is more than at_most.")
-	case x.AtMost != nil && x.metric.OfRequests && e.Clients.Every().Seconds() > max(*x.AtMost, judge.Tolerance.Seconds()):
+	case x.AtMost != nil && x.metric.OfRequests && slowest.Every.Seconds() > max(*x.AtMost, judge.Tolerance.Seconds()):
+		who := "They"
+		if slowest.Name != "" {
+			who = fmt.Sprintf("The clients %q", slowest.Name)
+		}
 		return x.Errorf(boundsIn[x.metric.Unit].most.field, "The clients are too slow to tell",
-			"They send every %s, so a longer time down could pass between two requests. Lower every in clients.", phrase.Duration(e.Clients.Every()))
+			"%s send every %s, so a longer time down could pass between two requests. Lower every in clients.", who, phrase.Duration(slowest.Every))
 	case x.AsPredicted && !predicted:
 		return x.Errorf(asPredicted, "No prediction for "+x.Metric,
 			"There is no model here: %s. Use at_least or at_most.", cmp.Or(e.Scenario.Prediction().Unmodelled, "the timers do not decide it"))
@@ -102,8 +136,11 @@ func (x expectBlock) checkBaseline(p Provider, in *plan.Lab) *hcl.Diagnostic {
 		return nil
 	}
 	base := in.Get(x.Baseline.Address)
-	switch {
-	case !x.metric.In(new(p.experimentOn(0, base.Args, in).Outline())):
+	outline := p.experimentOn(0, base.Args, in).Outline()
+	switch group := x.metric.Group; {
+	case group != "" && !slices.Contains(outline.GroupNames(), group):
+		return x.Errorf(baseline, "Nothing to compare with", "%s has no clients block that is called %q. Give the two blocks one name.", base.Addr, group)
+	case !x.metric.In(&outline):
 		return x.Errorf(baseline, "Nothing to compare with", "%s has no %s, which exists only for %s.", base.Addr, x.Metric, x.metric.Only.Words)
 	case !stats.CanShift(x.runs, runs.Get(base.Args)):
 		return x.Warnf(baseline, "Too few runs for a baseline",

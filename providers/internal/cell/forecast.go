@@ -23,7 +23,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 	}
 	var forecasts []judge.Forecast
 	expected := expectations(cell.Args)
-	implied := judge.Implied(expected, nil)
+	implied := judge.Implied(expected, nil, p.experimentOn(0, cell.Args, in.Planned).Outline().Groups)
 	for _, m := range judge.Metrics() {
 		f := judge.Forecast{Metric: m, Before: lookup(before, m.Name), Band: lookup(bands, m.Name), Measured: lookup(measured, m.Name)}
 		for _, e := range expected {

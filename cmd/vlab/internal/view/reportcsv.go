@@ -12,12 +12,29 @@ import (
 	"vlab/providers"
 )
 
-// ReportCSV prints a row for each run. The columns are the same for every lab.
+// csvMetrics returns the metrics that have a column for every lab, and the others that some cell has. Those come last, so
+// that no column moves.
+func csvMetrics(cells []judge.Cell) (fixed, extra []judge.Metric) {
+	optional := []string{"network_outage", "connection_stall", "connections_broken", "network_failures", "retries"}
+	measured := each(slices.Concat(each(cells, judge.Cell.Metrics)...), metricName)
+	for _, m := range judge.Metrics(judge.GroupsOf(cells...)...) {
+		switch {
+		case m.Group == "" && !slices.Contains(optional, m.Name):
+			fixed = append(fixed, m)
+		case slices.Contains(measured, m.Name):
+			extra = append(extra, m)
+		}
+	}
+	return fixed, extra
+}
+
+// ReportCSV prints a row for each run.
 func (u *UI) ReportCSV(r providers.Report) {
-	metrics := judge.Metrics()
+	fixed, extra := csvMetrics(r.Cells)
+	metrics := slices.Concat(fixed, extra)
 	rows := [][]string{slices.Concat(
 		[]string{"cell", "series", "verdict", "run", "environment", "started", "warmup", "void"},
-		each(metrics, metricName), []string{"missing", "fault", "images", "disagreement", "findings", "left_out"})}
+		each(fixed, metricName), []string{"missing", "fault", "images", "disagreement", "findings", "left_out"}, each(extra, metricName))}
 	for _, c := range r.Cells {
 		var images []string
 		for _, image := range c.Series.Images {
@@ -36,11 +53,12 @@ func (u *UI) ReportCSV(r providers.Report) {
 					c.Series.Address.String(), c.Series.ID, string(c.Verdict), strconv.Itoa(i + 1), run.Environment,
 					run.Record.Started.UTC().Format(time.RFC3339), strconv.FormatBool(run.Warmup), run.Void,
 				}, csvText),
-				numbers,
+				numbers[:len(fixed)],
 				each([]string{
 					strings.Join(missingReasons(run, metrics), "; "), c.Series.Fault, strings.Join(images, " "), disagreement,
 					strings.Join(each(run.Findings, func(f record.Finding) string { return f.Text }), "; "), c.LeftOut(),
-				}, csvText)))
+				}, csvText),
+				numbers[len(fixed):]))
 		}
 	}
 	_ = csv.NewWriter(u.out).WriteAll(rows) // the stream keeps the error

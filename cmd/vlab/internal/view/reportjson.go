@@ -88,7 +88,7 @@ func cellToJSON(c judge.Cell) cellJSON {
 	for _, m := range c.Metrics() {
 		out.Medians[m.Name], out.Intervals[m.Name] = estimateToJSON(c, m)
 	}
-	for _, m := range judge.Metrics() {
+	for _, m := range judge.Metrics(judge.GroupsOf(c)...) {
 		if band, ok := c.Series.Predictions[m.Name]; ok {
 			out.Predictions = append(out.Predictions, predictionJSON{c.Series.Address, m.Name, planBand(band)})
 		}

@@ -18,7 +18,7 @@ const noValue = "-"
 // metricsOf returns the main metrics of any of the cells.
 func metricsOf(cells []judge.Cell) []judge.Metric {
 	names := each(slices.Concat(each(cells, judge.Cell.Main)...), metricName)
-	return slices.DeleteFunc(judge.Metrics(), func(m judge.Metric) bool { return !slices.Contains(names, m.Name) })
+	return slices.DeleteFunc(judge.Metrics(judge.GroupsOf(cells...)...), func(m judge.Metric) bool { return !slices.Contains(names, m.Name) })
 }
 
 func metricName(m judge.Metric) string { return m.Name }
