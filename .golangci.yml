@@ -177,7 +177,8 @@ linters:
         agent:
           files: ["${base-path}/internal/agent/**", "${base-path}/cmd/vlab-probe/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, vlab/internal/agent, golang.org/x/sys/unix, google.golang.org/grpc]
+          allow: [$gostd, vlab/internal/agent, github.com/coder/websocket, golang.org/x/crypto/x509roots/fallback,
+            golang.org/x/net/dns/dnsmessage, golang.org/x/sys/unix, google.golang.org/grpc]
         hack:
           files: [$all]
           list-mode: lax

@@ -46,10 +46,21 @@ func (p *Ports) Next() int {
 		port := p.First + p.next
 		p.next = (p.next + 1) % p.Count
 		if _, skip := p.until[port]; !skip {
-			p.latest = append(p.latest[max(len(p.latest)-(mostLatest-1), 0):], port)
+			p.use(port)
 			return port
 		}
 	}
+}
+
+// Borrow adds to [Ports.Latest] a port that the kernel picked, because the one whose turn it was is in use.
+func (p *Ports) Borrow(port int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.use(port)
+}
+
+func (p *Ports) use(port int) {
+	p.latest = append(p.latest[max(len(p.latest)-(mostLatest-1), 0):], port)
 }
 
 // Skip takes a port whose handshake failed out of turn. A node would treat the next SYN from it as it did

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 )
 
-//go:embed *.go daemon/*.go keeper/*.go protocol/*.go agent.mod agent.sum
+//go:embed *.go client/*.go daemon/*.go keeper/*.go protocol/*.go wire/*.go agent.mod agent.sum
 var source embed.FS
 
 // Source returns the files of this folder. agent.mod and agent.sum are the lines of go.mod and go.sum that it needs.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net"
 
 	"vlab/internal/agent"
 	"vlab/internal/agent/keeper"
@@ -77,14 +76,13 @@ func (a *daemon) reply(ctx context.Context, call agent.Call, fail func(error)) {
 func (a *daemon) answer(ctx context.Context, call agent.Call, reply *agent.Reply, fail func(error)) (err error) {
 	switch {
 	case call.Dial != nil:
-		reply.Outcome = dialOnce(ctx, *call.Dial)
+		reply.Outcome, err = dialOnce(ctx, *call.Dial)
 	case call.Rules != nil:
 		return a.watchRules(ctx, *call.Rules, fail)
 	case call.ReadRules != nil:
 		reply.Rules, err = a.readRules(*call.ReadRules)
 	case call.Load != nil:
-		a.orders, a.ports = make(chan agent.Call), call.Load.Ports
-		go a.load(ctx, *call.Load, a.orders)
+		return a.startClient(ctx, *call.Load)
 	case call.Pause > 0, call.Resume, call.Reconnect:
 		return a.tellClient(ctx, call)
 	case call.Ports && a.ports != nil:
@@ -115,14 +113,4 @@ func (a *daemon) answer(ctx context.Context, call agent.Call, reply *agent.Reply
 		reply.Expired, err = a.keeper.Undo(call.Undo)
 	}
 	return err
-}
-
-func dialOnce(ctx context.Context, to agent.Dial) agent.Outcome {
-	dialer := net.Dialer{Timeout: to.Timeout}
-	conn, err := dialer.DialContext(ctx, "tcp", to.Address)
-	if err != nil {
-		return classify(err)
-	}
-	_ = conn.Close() // nothing was written
-	return agent.OK
 }

@@ -146,7 +146,7 @@ func TestLoadIsOpenLoopAndReportsInOrder(t *testing.T) {
 		case 6:
 			close(sixth)
 		}
-		w.Header().Set(nodeHeader, "east")
+		w.Header().Set("Vlab-Node", "east")
 	}))
 	defer server.Close()
 	const every = 5 * time.Millisecond

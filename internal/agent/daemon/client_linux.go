@@ -3,14 +3,23 @@ package daemon
 import (
 	"context"
 	"errors"
-	"io"
-	"os"
-	"slices"
-	"syscall"
 	"time"
 
 	"vlab/internal/agent"
+	"vlab/internal/agent/client"
+	"vlab/internal/agent/protocol"
 )
+
+func (a *daemon) startClient(ctx context.Context, load agent.Load) error {
+	speaks, err := protocol.Client(load)
+	if err != nil {
+		return err
+	}
+	provideRoots(load)
+	a.orders, a.ports = make(chan agent.Call), load.Ports
+	go a.load(ctx, load, speaks, a.orders)
+	return nil
+}
 
 func (a *daemon) tellClient(ctx context.Context, order agent.Call) error {
 	if a.orders == nil {
@@ -24,36 +33,34 @@ func (a *daemon) tellClient(ctx context.Context, order agent.Call) error {
 	}
 }
 
-// load sends requests on schedule and reports them in the order in which they were due, so that
-// a reader has seen all that came before.
-func (a *daemon) load(ctx context.Context, load agent.Load, orders <-chan agent.Call) {
-	// Room for all requests in flight, and for an output that stalls for a while.
-	const stall = 10 * time.Second
-	pending := make(chan chan agent.Message, (load.Timeout+stall)/load.Every+1)
-	defer close(pending)
-	go func() {
-		for result := range pending {
-			if m := <-result; ctx.Err() == nil {
-				a.send(m)
-			}
+// load sends requests on schedule.
+func (a *daemon) load(ctx context.Context, load agent.Load, speaks client.Protocol, orders <-chan agent.Call) {
+	reports := newReports(load)
+	defer close(reports.requests)
+	go reports.forward(func(m agent.Message) {
+		if ctx.Err() == nil {
+			a.send(m)
 		}
-	}()
+	})
+	c := client.New(load, speaks, func(at time.Time, event agent.Connection) {
+		select {
+		case reports.connections <- agent.Message{At: a.clock.at(at), Connection: &event}:
+		case <-ctx.Done():
+		}
+	})
+	defer c.Close()
 
 	var paused bool
-	connections := newPool(load)
 	for due, timer := time.Now(), time.NewTimer(0); ; timer.Reset(time.Until(due)) {
 		select {
 		case <-ctx.Done():
-			connections.close()
 			return
 		case o := <-orders:
 			switch {
 			case o.Reconnect:
-				connections.close()
-				if connections = newPool(load); load.Ports != nil {
-					load.Ports.Retire()
-				}
+				c.Reconnect()
 			case o.Pause > 0:
+				c.Pause()
 				paused, due = true, time.Now().Add(o.Pause)
 			case paused:
 				paused, due = false, time.Now()
@@ -62,35 +69,17 @@ func (a *daemon) load(ctx context.Context, load agent.Load, orders <-chan agent.
 			bePunctual()
 			paused = false
 			result := make(chan agent.Message, 1)
-			pending <- result
-			go a.measure(ctx, connections, due, result)
+			reports.requests <- result
+			go a.measure(ctx, c, due, result)
 			due = due.Add(load.Every)
 		}
 	}
 }
 
-func (a *daemon) measure(ctx context.Context, connections *pool, due time.Time, result chan<- agent.Message) {
+func (a *daemon) measure(ctx context.Context, c *client.Client, due time.Time, result chan<- agent.Message) {
 	sent := time.Now()
-	request := connections.request(ctx)
+	request := c.Request(ctx)
 	bePunctual()
 	request.Late, request.Took = sent.Sub(due), time.Since(sent)
 	result <- agent.Message{At: a.clock.at(sent), Request: &request}
-}
-
-func classify(err error) agent.Outcome {
-	is := func(targets ...error) bool {
-		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
-	}
-	switch {
-	case is(context.DeadlineExceeded, os.ErrDeadlineExceeded, syscall.ETIMEDOUT):
-		return agent.Timeout
-	case is(syscall.ECONNREFUSED):
-		return agent.Refused
-	case is(syscall.ECONNRESET, syscall.EPIPE, io.EOF, io.ErrUnexpectedEOF):
-		return agent.Reset
-	case is(syscall.EHOSTUNREACH, syscall.ENETUNREACH):
-		return agent.Unreachable
-	default:
-		return agent.OtherError
-	}
 }

@@ -21,8 +21,8 @@ func TestPauseEndsOnAFreshSchedule(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		// Without a protocol, each request fails before it needs a network.
-		after(0, agent.Call{Load: &agent.Load{Every: 100 * time.Millisecond, Timeout: time.Second}})
+		// Without an address, each request fails before it needs a network.
+		after(0, agent.Call{Load: &agent.Load{Protocol: agent.TCP, Every: 100 * time.Millisecond, Timeout: time.Second}})
 		after(150, agent.Call{Pause: time.Hour})
 		after(1000, agent.Call{Resume: true})
 		after(110, agent.Call{Pause: time.Second})

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"vlab/internal/agent"
+	"vlab/internal/agent/protocol"
 )
 
 const usage = "vlab runs this program in containers, with one of: serve, agent, client agent, pod, relay"
@@ -19,7 +20,7 @@ const usage = "vlab runs this program in containers, with one of: serve, agent, 
 // Main runs the program and exits.
 func Main() {
 	runtime.KeepAlive(agent.Source()) // by which vlab knows the executable
-	if err := run(os.Args[1:], host{listenTCP, &kindNode{root: nodeRoot, kill: syscall.Kill, pids: allPIDs}}); err != nil {
+	if err := run(os.Args[1:], host{onAllAddresses(), &kindNode{root: nodeRoot, kill: syscall.Kill, pids: allPIDs}}); err != nil {
 		fmt.Fprintln(os.Stderr, "vlab-probe:", err)
 		os.Exit(1)
 	}
@@ -27,8 +28,8 @@ func Main() {
 
 // host is what an agent needs of the container that it runs in.
 type host struct {
-	listen listenFunc
-	node   node
+	sockets protocol.Sockets
+	node    node
 }
 
 func run(args []string, on host) error {
@@ -51,7 +52,7 @@ func run(args []string, on host) error {
 		calmMonitor()
 		return obeyInPod(ctx, podSocket, on.node)
 	case "[serve]":
-		return listenAndServe(ctx, on.listen, agent.Protocol(os.Getenv(agent.ProtocolVariable)), os.Getenv(agent.NodeVariable))
+		return listenAndServe(ctx, on.sockets, agent.ParseListeners(os.Getenv(agent.ProtocolVariable)), os.Getenv(agent.NodeVariable))
 	case "[client agent]":
 		calmMonitor()
 		fallthrough

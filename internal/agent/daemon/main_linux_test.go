@@ -11,11 +11,15 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"vlab/internal/agent"
+	"vlab/internal/agent/client"
+	"vlab/internal/agent/protocol"
+	"vlab/internal/agent/wire"
 )
 
 // roleVariable turns the test program into an agent with these arguments, for signals belong to a whole process.
@@ -26,19 +30,30 @@ func TestMain(m *testing.M) {
 	if role == "" {
 		os.Exit(m.Run())
 	}
-	if err := run(strings.Fields(role), host{listenOnLoopback, here{new(fakeNode)}}); err != nil {
+	if err := run(strings.Fields(role), host{onLoopback(), here{new(fakeNode)}}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-// listenOnLoopback takes a free port in place of the given one, and prints its address.
-func listenOnLoopback(ctx context.Context, _ int) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err == nil {
-		fmt.Println(listener.Addr())
+// onLoopback takes a free port in place of each given one, and prints its address.
+func onLoopback() protocol.Sockets {
+	return protocol.Sockets{
+		TCP: func(ctx context.Context, _ int) (net.Listener, error) {
+			listener, err := wire.ListenTCP(ctx, "127.0.0.1:0")
+			if err == nil {
+				fmt.Println(listener.Addr())
+			}
+			return listener, err
+		},
+		UDP: func(ctx context.Context, _ int) (*net.UDPConn, error) {
+			conn, err := wire.ListenUDP(ctx, "127.0.0.1:0")
+			if err == nil {
+				fmt.Println(conn.LocalAddr())
+			}
+			return conn, err
+		},
 	}
-	return listener, err
 }
 
 // here runs commands in the agent's own folder.
@@ -106,20 +121,96 @@ func (p process) awaitSuccesses(t *testing.T, n int) {
 
 // A VIP's new holder resets the connections that it does not know. grpc-go then writes a GOAWAY, which raises SIGPIPE.
 func TestClientOutlivesAReset(t *testing.T) {
-	eachProtocol(t, func(t *testing.T, protocol agent.Protocol, r *replica) {
-		client := startProbe(t, "client agent")
-		client.call(t, agent.Call{Load: new(r.load(protocol, true))})
-		for range 3 {
-			client.awaitSuccesses(t, 200)
-			r.reset()
+	for _, name := range []agent.Protocol{agent.HTTP, agent.H2C, agent.GRPC, agent.TCP} {
+		for _, reuse := range []agent.Reuse{agent.Pooled, agent.Held} {
+			t.Run(string(name)+" "+string(reuse), func(t *testing.T) {
+				r := startReplica(t, name)
+				client := startProbe(t, "client agent")
+				client.call(t, agent.Call{Load: &agent.Load{Protocol: name, Address: r.Addr().String(), OwnServer: true, Reuse: reuse, Every: time.Millisecond, Timeout: time.Minute}})
+				for range 3 {
+					client.awaitSuccesses(t, 100)
+					r.reset()
+					for reuse == agent.Held {
+						if c := client.message(t).Connection; c != nil && c.Ended == agent.Reset {
+							break
+						}
+					}
+				}
+				client.awaitSuccesses(t, 200)
+			})
 		}
-		client.awaitSuccesses(t, 200)
-	})
+	}
+}
+
+// replica is vlab's server, which can reset its connections.
+type replica struct {
+	net.Listener
+	mu    sync.Mutex
+	conns []*net.TCPConn
+}
+
+func startReplica(t *testing.T, name agent.Protocol) *replica {
+	listener, err := wire.ListenTCP(t.Context(), "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	r := &replica{Listener: listener}
+	sockets := protocol.Sockets{TCP: func(context.Context, int) (net.Listener, error) { return r, nil }}
+	serve, err := protocol.Server{Refuses: new(control).refuses}.Listen(t.Context(), sockets, agent.Listener{Protocol: name}, 0)
+	check(t, err)
+	go func() { _ = serve() }()
+	return r
+}
+
+func (r *replica) Accept() (net.Conn, error) {
+	conn, err := r.Listener.Accept()
+	if err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.conns = append(r.conns, conn.(*net.TCPConn))
+	}
+	return conn, err
+}
+
+func (r *replica) reset() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, conn := range r.conns {
+		_ = conn.SetLinger(0)
+		_ = conn.Close()
+	}
+}
+
+func TestServerHasAPortForEachListener(t *testing.T) {
+	const listeners = "http,websocket+tls,udp,https+tls,dns"
+	server := startProbe(t, "serve", agent.ProtocolVariable+"="+listeners, agent.NodeVariable+"=east")
+	for _, l := range agent.ParseListeners(listeners) {
+		load := agent.Load{Protocol: l.Protocol, Address: server.line(t), OwnServer: true, Timeout: time.Minute}
+		if l.TLS {
+			load.TLS = &agent.TLS{Insecure: true}
+		}
+		wantAnswer(t, load)
+		if rules, _ := protocol.Lookup(l.Protocol); rules.Datagrams {
+			if got, err := dialOnce(t.Context(), agent.Dial{Address: load.Address, Timeout: time.Minute, Datagram: &agent.Load{Protocol: l.Protocol}}); got != agent.OK {
+				t.Errorf("a dial in %s: %s, %v", l.Protocol, got, err)
+			}
+		}
+	}
+	check(t, server.Process.Signal(syscall.SIGTERM))
+	check(t, server.Wait())
+}
+
+func wantAnswer(t *testing.T, load agent.Load) {
+	t.Helper()
+	speaks, err := protocol.Client(load)
+	check(t, err)
+	if r := client.New(load, speaks, nil).Request(t.Context()); r.Outcome != agent.OK || r.Node != "east" {
+		t.Fatalf("%s: %s from %q", load.Protocol, r.Result(), r.Node)
+	}
 }
 
 func TestServerOutlivesAClientThatLeft(t *testing.T) {
 	server := startProbe(t, "serve", agent.ProtocolVariable+"="+string(agent.TCP), agent.NodeVariable+"=east")
-	load := agent.Load{Protocol: agent.TCP, Address: server.line(t), Timeout: time.Minute}
+	load := agent.Load{Protocol: agent.TCP, Address: server.line(t), OwnServer: true, Timeout: time.Minute}
 	for range 100 {
 		// The first answer after the close draws a reset, and a later one raises SIGPIPE.
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", load.Address)
@@ -127,7 +218,7 @@ func TestServerOutlivesAClientThatLeft(t *testing.T) {
 		_, err = io.WriteString(conn, strings.Repeat("\n", 100))
 		check(t, err)
 		check(t, conn.Close())
-		wantOutcome(t, newPool(load), agent.OK)
+		wantAnswer(t, load)
 	}
 	check(t, server.Process.Signal(syscall.SIGTERM))
 	check(t, server.Wait())

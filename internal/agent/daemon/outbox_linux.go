@@ -11,7 +11,7 @@ import (
 )
 
 // outbox writes messages in order. Each write wakes four processes on its way to vlab, which costs
-// more than a request does, so requests travel in batches.
+// more than a request does, so requests and stalls travel in batches.
 type outbox struct {
 	mu     sync.Mutex
 	buffer *bufio.Writer
@@ -37,7 +37,7 @@ func (o *outbox) send(m agent.Message) {
 		o.timer.Reset(batchTime * 3 / 2)
 	}
 	_ = json.NewEncoder(o.buffer).Encode(m)
-	if m.Request == nil || time.Since(o.oldest) >= batchTime {
+	if batched := m.Request != nil || m.Connection != nil && m.Connection.Stall > 0; !batched || time.Since(o.oldest) >= batchTime {
 		o.timer.Stop()
 		_ = o.buffer.Flush()
 	}

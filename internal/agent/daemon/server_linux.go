@@ -6,43 +6,40 @@ import (
 	"net"
 
 	"vlab/internal/agent"
+	"vlab/internal/agent/protocol"
+	"vlab/internal/agent/wire"
 )
 
-// nodeHeader tells a client where the replica that answered runs.
-const nodeHeader = "Vlab-Node"
-
-// server is vlab's own workload.
-type server struct {
-	node    string
-	control *control
-}
-
-type listenFunc func(ctx context.Context, port int) (net.Listener, error)
-
-func listenTCP(ctx context.Context, port int) (net.Listener, error) {
-	// Keep-alives would keep an idle connection from being idle.
-	config := net.ListenConfig{KeepAlive: -1}
-	return config.Listen(ctx, "tcp", fmt.Sprintf(":%d", port))
+// onAllAddresses opens ports for both families.
+func onAllAddresses() protocol.Sockets {
+	return protocol.Sockets{
+		TCP: func(ctx context.Context, port int) (net.Listener, error) {
+			return wire.ListenTCP(ctx, fmt.Sprintf(":%d", port))
+		},
+		UDP: func(ctx context.Context, port int) (*net.UDPConn, error) {
+			return wire.ListenUDP(ctx, fmt.Sprintf(":%d", port))
+		},
+	}
 }
 
 // listenAndServe returns as soon as ctx is done, and like a naive application waits for no request.
-func listenAndServe(ctx context.Context, listen listenFunc, name agent.Protocol, node string) error {
-	serve := protocols()[name].serve
-	if serve == nil {
-		return fmt.Errorf("cannot serve the protocol %q", name)
+func listenAndServe(ctx context.Context, sockets protocol.Sockets, listeners agent.Listeners, node string) error {
+	health := new(control)
+	server := protocol.Server{Node: node, Refuses: health.refuses}
+	ended := make(chan error, len(listeners)+1)
+	for i, l := range listeners {
+		serve, err := server.Listen(ctx, sockets, l, agent.ServerPort(i))
+		if err != nil {
+			return err
+		}
+		go func() { ended <- serve() }()
 	}
-	clients, err := listen(ctx, agent.ServerPort(0))
+	// This comes last, so that a replica that is ready has all its ports.
+	orders, err := sockets.TCP(ctx, agent.ControlPort)
 	if err != nil {
 		return err
 	}
-	orders, err := listen(ctx, agent.ControlPort)
-	if err != nil {
-		return err
-	}
-	ended := make(chan error, 2)
-	s := &server{node: node, control: new(control)}
-	go func() { ended <- serve(s, clients) }()
-	go func() { ended <- serveHTTP(orders, s.control.handler()) }()
+	go func() { ended <- protocol.ServeHTTP(orders, health.handler()) }()
 	select {
 	case err := <-ended:
 		return err

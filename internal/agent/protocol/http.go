@@ -1,22 +1,46 @@
 package protocol
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
 	"net/http"
+	"net/http/httptrace"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
 
 	"vlab/internal/agent"
+	"vlab/internal/agent/client"
+	"vlab/internal/agent/wire"
 )
 
 func httpRules() Rules {
-	return Rules{Name: agent.HTTP, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status}, check: checkGet}
+	return Rules{
+		Name: agent.HTTP, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status}, check: checkGet,
+		client: httpClient, serve: Server.serveGets,
+	}
 }
 
 func h2cRules() Rules {
-	return Rules{Name: agent.H2C, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status, HTTP2KeepAlive}, check: checkGet}
+	return Rules{
+		Name: agent.H2C, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status, HTTP2KeepAlive}, check: checkGet,
+		client: httpClient, serve: Server.serveGets,
+	}
 }
 
 func httpsRules() Rules {
-	return Rules{Name: agent.HTTPS, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status, HTTPVersion, TLS, HTTP2KeepAlive}, AlwaysTLS: true, check: checkGet}
+	return Rules{
+		Name: agent.HTTPS, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status, HTTPVersion, TLS, HTTP2KeepAlive}, AlwaysTLS: true, check: checkGet,
+		client: httpClient, serve: Server.serveGets, alpn: []string{wire.HTTP2, wire.HTTP1},
+	}
 }
 
 func checkGet(load agent.Load) *Misuse {
@@ -27,4 +51,228 @@ func checkGet(load agent.Load) *Misuse {
 		return misuse(HTTP2KeepAlive, "HTTP/1.1 has no PING", `Set http_version = "2", or remove http2_keepalive.`)
 	}
 	return nil
+}
+
+func inHTTP2(load agent.Load) bool {
+	return load.Protocol == agent.H2C || load.Protocol == agent.GRPC || load.HTTP2
+}
+
+func httpClient(load agent.Load) client.Protocol {
+	if inHTTP2(load) {
+		return client.Protocol{Open: openHTTP, Shared: true, Hold: holdHTTP2}
+	}
+	return client.Protocol{Open: openHTTP, Hold: holdHTTP1}
+}
+
+func urlOf(load agent.Load) string {
+	if load.TLS != nil {
+		return "https://" + load.Address + load.Path
+	}
+	return "http://" + load.Address + load.Path
+}
+
+func newGet(ctx context.Context, load agent.Load) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, urlOf(load), http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range load.Headers {
+		req.Header.Set(name, value)
+	}
+	req.Host, req.Close = wire.Authority(load), load.Reuse == ""
+	return req, nil
+}
+
+// readResponse reads it to its end.
+func readResponse(resp *http.Response, load agent.Load) (client.Answer, error) {
+	defer resp.Body.Close()
+	_, err := io.Copy(io.Discard, resp.Body)
+	return answerOf(resp, cmp.Or(load.Status, http.StatusOK)), err
+}
+
+func answerOf(resp *http.Response, success int) client.Answer {
+	return client.Answer{
+		OK: resp.StatusCode == success, Status: strconv.Itoa(resp.StatusCode),
+		Node: resp.Header.Get(nodeHeader), Location: resp.Header.Get("Location"),
+	}
+}
+
+// httpConn bypasses the pool of an [http.Transport], which sends a GET again if its connection
+// breaks, and lets a dial outlive its request.
+type httpConn struct {
+	wire *wire.Wire
+	conn *http.ClientConn
+}
+
+func openHTTP(ctx context.Context, w *wire.Wire) (client.Conn, error) {
+	alpn := wire.HTTP1
+	if inHTTP2(w.Load) {
+		alpn = wire.HTTP2
+	}
+	conn, err := w.Dial(ctx, alpn)
+	if err != nil {
+		return nil, err
+	}
+	return speakHTTP(ctx, w, conn)
+}
+
+// speakHTTP tells net/http of no TLS, for the wire has seen to that.
+func speakHTTP(ctx context.Context, w *wire.Wire, conn net.Conn) (httpConn, error) {
+	transport := &http.Transport{
+		DialContext:        func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		Protocols:          new(http.Protocols),
+		DisableCompression: true,
+	}
+	transport.Protocols.SetHTTP1(!inHTTP2(w.Load))
+	transport.Protocols.SetUnencryptedHTTP2(inHTTP2(w.Load))
+	if k := w.Load.KeepAlive; k.HTTP2 > 0 {
+		transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: k.HTTP2, PingTimeout: k.HTTP2Timeout, CountError: func(kind string) {
+			if kind == "conn_close_lost_ping" {
+				_ = w.Note(syscall.ETIMEDOUT)
+			}
+		}}
+	}
+	speaker, err := transport.NewClientConn(ctx, "http", w.Load.Address)
+	if err != nil {
+		return httpConn{}, w.Explain(errors.Join(err, conn.Close()))
+	}
+	return httpConn{w, speaker}, nil
+}
+
+func (c httpConn) Reserve() bool { return c.conn.Reserve() == nil }
+func (c httpConn) Close()        { _ = c.conn.Close() }
+
+func (c httpConn) Ask(ctx context.Context) (a client.Answer, err error) {
+	req, err := newGet(ctx, c.wire.Load)
+	if err != nil {
+		return a, err
+	}
+	resp, err := c.conn.RoundTrip(req) //nolint:bodyclose // readResponse does
+	if err == nil {
+		a, err = readResponse(resp, c.wire.Load)
+	}
+	if err != nil {
+		return client.Answer{}, c.wire.Explain(err)
+	}
+	return a, nil
+}
+
+// holdHTTP1 does without the client of net/http, which closes a connection whose request is cancelled.
+func holdHTTP1(ctx context.Context, w *wire.Wire, watcher client.Watcher) (client.Link, error) {
+	var get bytes.Buffer
+	req, err := newGet(ctx, w.Load)
+	if err == nil {
+		err = req.Write(&get)
+	}
+	if err != nil {
+		return nil, err
+	}
+	conn, err := w.Hold(ctx, wire.HTTP1)
+	if err != nil {
+		return nil, err
+	}
+	p := client.NewPipeline(w, conn, watcher, func(int64) { _, _ = conn.Write(get.Bytes()) }).Serial()
+	go func() {
+		for responses := bufio.NewReader(conn); ; {
+			switch a, last, err := nextResponse(responses, w.Load); {
+			case err != nil:
+				p.Fail(err)
+				return
+			case last:
+				p.LastAnswer(a)
+				return
+			default:
+				p.Answer(a)
+			}
+		}
+	}()
+	return p, nil
+}
+
+// nextResponse skips interim ones. It returns [io.EOF] only between two.
+func nextResponse(responses *bufio.Reader, load agent.Load) (_ client.Answer, last bool, _ error) {
+	for {
+		if _, err := responses.Peek(1); err != nil {
+			return client.Answer{}, false, err
+		}
+		resp, err := http.ReadResponse(responses, nil) //nolint:bodyclose // readResponse does, and an interim one has none
+		if err != nil {
+			return client.Answer{}, false, err
+		}
+		if resp.StatusCode >= http.StatusOK || resp.StatusCode == http.StatusSwitchingProtocols {
+			a, err := readResponse(resp, load)
+			return a, resp.Close, err
+		}
+	}
+}
+
+// heldHTTP2 learns from the socket how the connection ends, which net/http does not tell.
+type heldHTTP2 struct {
+	httpConn
+	watcher client.Watcher
+	// sentAway is set after a GOAWAY without an error, and ended once the connection takes no requests for another reason.
+	sentAway, ended atomic.Bool
+}
+
+func holdHTTP2(ctx context.Context, w *wire.Wire, watcher client.Watcher) (client.Link, error) {
+	conn, err := w.Hold(ctx, wire.HTTP2)
+	if err != nil {
+		return nil, err
+	}
+	h := &heldHTTP2{watcher: watcher}
+	streams := client.NewStreams(w, h, watcher)
+	h.httpConn, err = speakHTTP(ctx, w, wire.WatchHTTP2(conn, func(orderly bool) {
+		if orderly {
+			h.sentAway.Store(true)
+			streams.Drain()
+		} else {
+			h.end(agent.BadStatus)
+		}
+	}, func(err error) {
+		// After a GOAWAY, the streams tell whether anything was lost.
+		if !h.sentAway.Load() {
+			h.end(wire.Outcome(w.Explain(err)))
+		}
+	}))
+	return streams, err
+}
+
+func (h *heldHTTP2) end(outcome agent.Outcome) {
+	h.ended.Store(true)
+	h.watcher.Ended(outcome)
+}
+
+func (h *heldHTTP2) Ask(ctx context.Context) (client.Answer, error) {
+	var sent atomic.Bool
+	a, err := h.httpConn.Ask(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}))
+	switch sentAway := h.sentAway.Load(); {
+	case err == nil || ctx.Err() != nil:
+	case !sent.Load() && (sentAway || h.ended.Load()), sentAway && notAccepted(err):
+		err = errors.Join(client.ErrUnsent, err)
+	case sentAway:
+		h.end(wire.Outcome(err))
+	}
+	return a, err
+}
+
+// notAccepted reports whether the server said that it did not act on a stream. net/http exports neither error.
+func notAccepted(err error) bool {
+	return strings.Contains(err.Error(), "graceful shutdown GOAWAY") || strings.Contains(err.Error(), "REFUSED_STREAM")
+}
+
+func (s Server) serveGets(clients net.Listener) error {
+	return ServeHTTP(clients, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if w.Header().Set(nodeHeader, s.Node); s.Refuses() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+}
+
+// ServeHTTP serves both versions. It logs nothing, for each client that resets its connection would cost a line.
+func ServeHTTP(listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, Protocols: new(http.Protocols), ErrorLog: log.New(io.Discard, "", 0)}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetHTTP2(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
+	return server.Serve(listener)
 }

@@ -3,9 +3,11 @@ package protocol
 
 import (
 	"fmt"
+	"net"
 	"slices"
 
 	"vlab/internal/agent"
+	"vlab/internal/agent/client"
 )
 
 // Rules say what a lab may ask of a protocol.
@@ -21,6 +23,12 @@ type Rules struct {
 	AlwaysTLS bool
 	// check may be nil.
 	check func(agent.Load) *Misuse
+
+	client func(agent.Load) client.Protocol
+	// vlab's own server has serve for TCP, or answer for UDP, or neither. In TLS it offers alpn.
+	serve  func(Server, net.Listener) error
+	answer func(s Server, datagram []byte) []byte
+	alpn   []string
 }
 
 // Argument is the name of one in a clients block.
@@ -74,6 +82,20 @@ func Lookup(name agent.Protocol) (Rules, bool) {
 		return all[i], true
 	}
 	return Rules{}, false
+}
+
+// Client returns how the client of a load speaks.
+func Client(load agent.Load) (client.Protocol, error) {
+	rules, known := Lookup(load.Protocol)
+	if !known {
+		return client.Protocol{}, fmt.Errorf("there is no protocol %q", load.Protocol)
+	}
+	return rules.client(load), nil
+}
+
+// always is for a protocol whose client is the same for every load.
+func always(p client.Protocol) func(agent.Load) client.Protocol {
+	return func(agent.Load) client.Protocol { return p }
 }
 
 func pooledOrHeld() []agent.Reuse { return []agent.Reuse{agent.Pooled, agent.Held} }

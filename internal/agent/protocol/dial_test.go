@@ -1,4 +1,4 @@
-package daemon
+package protocol
 
 import (
 	"bufio"
@@ -6,11 +6,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
 
 	"vlab/internal/agent"
+	"vlab/internal/agent/wire"
 )
 
 func TestDialTakesPortsInTurnAndShunsOneInUse(t *testing.T) {
@@ -22,7 +24,7 @@ func TestDialTakesPortsInTurnAndShunsOneInUse(t *testing.T) {
 	load := agent.Load{Protocol: agent.TCP, Address: server.Addr().String(), Ports: agent.SharePorts(7, 19000/2)}
 	var got []int
 	for range 3 {
-		conn, err := dial(t.Context(), load)
+		conn, err := wire.NewDialer(load).Wire().Dial(t.Context(), "")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -31,6 +33,9 @@ func TestDialTakesPortsInTurnAndShunsOneInUse(t *testing.T) {
 	}
 	if got[0] != 11014 || got[1] != 11015 || got[2] == 11014 {
 		t.Errorf("the ports are %v", got)
+	}
+	if latest := load.Ports.Latest(); !slices.Contains(latest, got[2]) {
+		t.Errorf("the latest ports are %v, without %d", latest, got[2])
 	}
 }
 
@@ -42,7 +47,7 @@ func TestClientResetsAConnectionThatTheServerClosed(t *testing.T) {
 		outcome := make(chan agent.Outcome)
 		go func() {
 			load := agent.Load{Protocol: agent.HTTP, Address: server.Addr().String(), Reuse: map[bool]agent.Reuse{true: agent.Pooled}[pooled], Timeout: time.Minute}
-			outcome <- newPool(load).request(t.Context()).Outcome
+			outcome <- newCaller(t, load).Request(t.Context()).Outcome
 		}()
 		conn, err := server.Accept()
 		check(t, err)
@@ -63,11 +68,11 @@ func TestClientResetsAConnectionThatTheServerClosed(t *testing.T) {
 }
 
 func TestDialSkipsAPortWhoseHandshakeFailed(t *testing.T) {
-	r := startReplica(t, agent.TCP)
+	r := startReplica(t, kind{protocol: agent.TCP})
 	check(t, r.Close())
-	load := r.load(agent.TCP, false)
+	load := r.load("")
 	load.Ports = agent.SharePorts(9, 19000/2)
-	wantOutcome(t, newPool(load), agent.Refused)
+	newCaller(t, load).want(t, agent.Refused)
 	if first, second := load.Ports.Next(), load.Ports.Next(); first != 11019 || second != 11019 {
 		t.Errorf("after a failure on 11018, the ports are %d and %d", first, second)
 	}
