@@ -38,7 +38,7 @@ func (e Model) announcement() predict.Span {
 // Failover gives the stages that follow when the holder falls silent.
 func (e Model) Failover(s predict.Situation) predict.Failover {
 	return predict.Failover{
-		Takeover: e.Expiry(s), Claim: predict.Span{High: Claim}, Announce: e.announcement(),
+		Takeover: e.Expiry(s), Claim: predict.Span{High: Claim}, Announce: e.announcement(), Repeat: e.Repeat,
 		// The old holder leads on until its renewal times out, and its release may time out too.
 		Thaw: predict.Between(e.Renew, e.Unanswered.High), AfterThaw: e.Renew + e.Retry/2,
 		AfterLinkUp: 10 * time.Second, // the program has ended twice, and the kubelet backs off
@@ -61,7 +61,9 @@ func (e Model) Partition(s predict.Situation) predict.Model {
 	m.Time("unclaimed", vacancy(givesUp, takeover))
 	// The replicas that Kubernetes gives up on serve on, which helps only while others are left.
 	if !s.Replicas || s.Local || s.Spread || s.Workload.Replicas == 0 || s.Hold > 0 && s.Hold < predict.LostNode(s).Low {
-		forwarded(&m, s)
+		contested := overlap(givesUp, takeover).High
+		m.Forwarded(s, contested)
+		m.Breaks(s, contested)
 	} else {
 		m.Unmodelled = "no replica is left"
 	}
@@ -88,7 +90,7 @@ func (e Model) Stall(s predict.Situation) predict.Model {
 	case s.Hold >= predict.LostNode(s).Low:
 		m.Unmodelled = "the stall may outlast the node grace period"
 	default:
-		m.Unharmed()
+		m.Unharmed(s)
 	}
 	return m
 }
@@ -101,6 +103,7 @@ func (e Model) Freeze(s predict.Situation) predict.Model {
 	if ok {
 		m.Time("unclaimed", predict.Span{})
 		m.Unmodelled = "the old holder has the address for as long as it is frozen"
+		m.Breaks(s, e.Unanswered.High)
 	}
 	return m
 }
@@ -117,10 +120,11 @@ func (e Model) Handover(s predict.Situation) predict.Model {
 	}
 	m.Count("holder_changes", 1, 1)
 	m.Time("unclaimed", takeover.Plus(predict.Span{High: Claim}))
-	forwarded(&m, s)
+	m.Forwarded(s, 0)
 	if s.OfAPI && m.Follows(s) {
-		m.Down(predict.Blurred(s, takeover.Plus(e.announcement())))
+		m.Unanswered(s, takeover.Plus(e.announcement()))
 	}
+	m.Breaks(s, 0)
 	return m
 }
 
@@ -152,7 +156,9 @@ func (e Model) Theft(s predict.Situation) predict.Model {
 	m.Count("holder_changes", 0, 1)
 	m.Time("double_claim", overlap(e.Refused(), takeover))
 	m.Time("unclaimed", vacancy(e.Refused(), takeover))
-	forwarded(&m, s)
+	contested := overlap(e.Refused(), takeover).High
+	m.Forwarded(s, contested)
+	m.Breaks(s, contested)
 	return m
 }
 
@@ -164,17 +170,4 @@ func overlap(givesUp, takeover predict.Span) predict.Span {
 // vacancy is how long after the old holder has given up the new one still lacks the address.
 func vacancy(givesUp, takeover predict.Span) predict.Span {
 	return predict.Between(takeover.Low-givesUp.High, takeover.High+Claim-givesUp.Low)
-}
-
-// forwarded predicts what clients see of a move from a node that is sound. Its kube-proxy forwards
-// the VIP with or without the address, so only a request that the move cuts in two can fail.
-func forwarded(m *predict.Model, s predict.Situation) {
-	switch {
-	case s.OfAPI:
-		m.Unmodelled = "no kube-proxy forwards the API server's VIP"
-	case s.Pooled:
-		m.Unmodelled = "a pooled connection does not follow the VIP"
-	default:
-		m.Down(predict.Between(0, s.ClientEvery))
-	}
 }

@@ -39,7 +39,9 @@ type Step struct {
 // Fault is a fault with what to expect of it.
 type Fault struct {
 	fault.Fault
+	// Expected is over all groups of clients.
 	Expected predict.Model
+	groups   []groupModel
 }
 
 // Cue is what a step waits for.
@@ -118,5 +120,5 @@ func (sc Scenario) nodes(of func(Step) bool) (nodes []string) {
 // Destructive reports whether the cluster is unfit for use afterwards.
 func (sc Scenario) Destructive() bool { return sc.Any(func(s Step) bool { return s.Destructive }) }
 
-// Prediction returns the model that has the bands of the whole scenario, or else the reason why there are none.
+// Prediction returns the model that has the bands of the whole scenario. [Experiment.WhyUnpredicted] explains those that it lacks.
 func (sc Scenario) Prediction() predict.Model { return sc[0].Expected }

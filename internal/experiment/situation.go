@@ -1,48 +1,13 @@
 package experiment
 
 import (
-	"maps"
 	"slices"
 	"time"
 
 	"vlab/internal/agent"
 	"vlab/internal/cluster"
-	"vlab/internal/judge"
 	"vlab/internal/predict"
-	"vlab/internal/record"
 )
-
-// Predict fills in what to expect of each fault. The rest of the experiment must be complete.
-func (e Experiment) Predict() {
-	outline := e.Outline()
-	for i := range e.Scenario {
-		s := &e.Scenario[i]
-		expect := func(f Fault, holder string) Fault {
-			f.Expected = f.Model(e.situation(e.Clients[0], f.Nodes, holder, s.Hold))
-			maps.DeleteFunc(f.Expected.Bands, func(name string, _ record.Band) bool {
-				metric, _ := judge.Lookup(name)
-				return !metric.In(&outline)
-			})
-			switch {
-			case e.VIP != nil && e.VIP.Untimed != "":
-				f.Expected = f.Expected.Unbanded(e.VIP.Untimed)
-			case len(e.Scenario) > 1:
-				f.Expected = f.Expected.Unbanded("the models are for one fault at a time")
-			case s.Repeat > 1 && f.Rounds == nil:
-				f.Expected = f.Expected.Unbanded("the models are for a fault that does not flap")
-			case e.meshed(e.Clients[0]):
-				f.Expected = f.Expected.Unbanded("the models are for kube-proxy alone, and these pods may be in a mesh")
-			case e.VIP != nil && e.VIP.Unmodelled != "":
-				f.Expected = f.Expected.Unbanded("the models are for " + e.VIP.Program + " without " + e.VIP.Unmodelled)
-			}
-			return f
-		}
-		s.Fault = expect(s.Fault, e.Holder())
-		for holder, f := range s.ByHolder {
-			s.ByHolder[holder] = expect(f, holder)
-		}
-	}
-}
 
 // Holder returns the node that has the VIP when a run starts, or "" without a VIP.
 func (e Experiment) Holder() string {
@@ -61,8 +26,7 @@ func (e Experiment) situation(g Group, nodes []string, holder string, hold time.
 		Nodes: nodes, Cluster: e.Cluster.Timers(), Settle: e.settleOf(g), ReusesPorts: g.reusePorts(),
 		ControlPlane: slices.ContainsFunc(controlPlanes, taken), Quorum: 2*len(cluster.Without(controlPlanes, all...)) > len(controlPlanes),
 		Replicas: !w.None && slices.ContainsFunc(w.Nodes, taken), Local: w.Local && w.Service == nil,
-		OutsideClients: g.Nodes == nil, ClientEvery: g.Every, ClientTimeout: g.Timeout, Hold: hold,
-		ByName: g.ByName, Pooled: g.Keeps(), PlainHTTP: g.Protocol == agent.HTTP,
+		OutsideClients: g.Nodes == nil, Client: g.Load, Keepers: e.keepers(g), ByName: g.ByName, Datagrams: g.Datagrams(), Hold: hold,
 		Hinted: w.WantsHints(), Spread: w.Replicas > 1 && len(w.Nodes) > 1 && len(cluster.Without(w.Nodes, all...)) > 0,
 		Workload: predict.Workload{
 			Replicas: w.Replicas, Readiness: w.Readiness, Liveness: w.Liveness, PreStop: w.PreStop, Grace: w.Grace,
@@ -89,6 +53,17 @@ func (e Experiment) situation(g Group, nodes []string, holder string, hold time.
 		s.Holder, s.Candidates = s.LostHops > 0, s.NextHops-s.LostHops
 	}
 	return s
+}
+
+// keepers counts a group's clients that keep their connections, in all families.
+func (e Experiment) keepers(g Group) (n int) {
+	e.Clients = Clients{g}
+	for _, client := range e.EachClient() {
+		if client.Keeps() {
+			n++
+		}
+	}
+	return n
 }
 
 // nextHops counts the nodes that advertise the VIP, and those of them that are among some. Under the policy Local

@@ -11,14 +11,14 @@ import (
 // longestEpisode plays one client whose requests fail by chance until the lost replicas are gone.
 func longestEpisode(random *rand.Rand, x predict.Situation, gone time.Duration) (longest time.Duration) {
 	first, last := -time.Hour, -time.Hour
-	for at := time.Duration(random.Int64N(int64(x.ClientEvery))); at < gone; at += x.ClientEvery {
+	for at := time.Duration(random.Int64N(int64(x.Client.Every))); at < gone; at += x.Client.Every {
 		if random.IntN(x.Workload.Replicas) >= x.FewestLost {
 			continue
 		}
 		if at-last >= x.Settle {
 			first = at
 		}
-		last, longest = at, max(longest, at+x.ClientEvery-first)
+		last, longest = at, max(longest, at+x.Client.Every-first)
 	}
 	return longest
 }
@@ -29,7 +29,7 @@ func TestPartialOutageAgainstASimulation(t *testing.T) {
 	for _, every := range []time.Duration{20 * time.Millisecond, 100 * time.Millisecond, 400 * time.Millisecond} {
 		for _, replicas := range []int{2, 3, 8, 20} {
 			x := served()
-			x.ClientEvery, x.Workload.Replicas = every, replicas
+			x.Client.Every, x.Workload.Replicas = every, replicas
 			band, outside := predict.LinkDown(x).Bands["outage"], 0
 			for range runs {
 				// The earliest removal is the hardest on the band's lower end.

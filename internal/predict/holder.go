@@ -9,6 +9,14 @@ import (
 // Moving returns the model of a fault after which another node takes the VIP over. It is not ok, and
 // predicts nothing, if the situation rules that out.
 func Moving(s Situation, takeover Span) (m Model, ok bool) {
+	m, ok = moving(s, takeover)
+	if m.Moves && s.Held() && s.OutsideClients {
+		m.LastAtLeast(m.silent + s.reported()) // the old holder may serve a connection until its client turns away
+	}
+	return m, ok
+}
+
+func moving(s Situation, takeover Span) (m Model, ok bool) {
 	switch {
 	case s.Balancer == nil:
 		return Unexplained(s, "the cell has no VIP"), false
@@ -27,10 +35,11 @@ func Moving(s Situation, takeover Span) (m Model, ok bool) {
 	}
 	f := s.Balancer.Failover(s)
 	announced := takeover.Plus(f.Announce)
-	m = Model{Moves: true, Typical: announced.Median, Longest: announced.High + s.ClientEvery, LongestHeal: f.LongestHeal}
+	m = Model{Moves: true, Typical: announced.Median, Longest: announced.High + s.Client.Every, LongestHeal: f.LongestHeal, silent: announced.High}
 	if s.Hold > 0 && s.Hold < takeover.High {
 		m.Moves = s.Hold >= takeover.Low
 		m.Unmodelled = "the takeover can take " + phrase.Duration(takeover.High) + ", and hold ends the fault before that"
+		m.Unmoved(m.Unmodelled)
 		return m, false
 	}
 	m.Time("takeover", takeover)
@@ -38,13 +47,15 @@ func Moving(s Situation, takeover Span) (m Model, ok bool) {
 	return m, true
 }
 
+const onNodes = "clients on nodes do not use the holder"
+
 // Follows reports whether the clients go wherever the VIP is announced.
 func (m *Model) Follows(s Situation) bool {
 	switch {
-	case s.Pooled:
+	case s.Pooled():
 		m.Unmodelled = "a pooled connection does not follow the VIP"
 	case !s.OutsideClients:
-		m.Unmodelled = "clients on nodes do not use the holder"
+		m.Unmodelled = onNodes
 	default:
 		return true
 	}
@@ -65,7 +76,7 @@ func routed(s Situation) bool { return s.NextHops > 0 || failover(s).Advertised.
 // silence returns the model of nodes that neither send nor forward anything.
 func silence(s Situation) (m Model, moved bool) {
 	f := failover(s)
-	m, moved = Moving(s, f.Takeover)
+	m, moved = moving(s, f.Takeover)
 	if moved && f.Unmodelled != "" {
 		delete(m.Bands, "arp_move")
 		m.Unmodelled, moved = f.Unmodelled, false
@@ -87,6 +98,14 @@ func silence(s Situation) (m Model, moved bool) {
 	if s.ControlPlane && s.Quorum {
 		// Its API server's caches back off for up to a minute, and then its kubelet's watch. Until then its pods stay unready.
 		m.LongestHeal += 2 * time.Minute
+	}
+	if s.Held() {
+		announced := f.Takeover.Plus(f.Announce)
+		if moved && s.persists() {
+			m.Typical = max(m.Typical, min(announced.typical()*3/2, s.reconnected(announced.typical())))
+		}
+		m.heldThroughSilence(s, announced, moved, timed)
+		return m, moved
 	}
 	if follows && (!s.Replicas || s.Local) {
 		if m.Down(stale); routed(s) { // the other next hops serve on
@@ -120,6 +139,7 @@ func ZoneLoss(s Situation) Model {
 	}
 	if moved {
 		m.Time("double_claim", failover(s).Thaw)
+		m.Breaks(s, failover(s).Thaw.High)
 	}
 	return m
 }
@@ -130,6 +150,9 @@ func LinkDown(s Situation) Model {
 	f := failover(s)
 	if s.Holder {
 		m.TypicalHeal = max(m.TypicalHeal, f.AfterLinkUp)
+	}
+	if moved {
+		m.Breaks(s, f.Thaw.High) // the link may be back before the old holder has given up
 	}
 	if moved && f.Deaf > 0 {
 		m.Time("unclaimed", f.Takeover.Plus(f.Claim).OrLater(Between(0, f.Deaf)))
@@ -149,13 +172,15 @@ func Isolation(s Situation) Model {
 	if s.Balancer == nil || routed(s) {
 		return m
 	}
-	m.LastAtLeast(max(f.Alone, 2*f.Takeover.Plus(f.Announce).High) + s.ClientEvery + s.ClientTimeout)
+	m.LastAtLeast(max(f.Alone, 2*f.Takeover.Plus(f.Announce).High) + s.reported())
 	m.LongestHeal = max(m.LongestHeal, f.LongestHeal)
 	if _, banded := m.Bands["outage"]; banded {
 		m.Unmodelled = "a node that is cut off can still announce the VIP, and clients follow the last announcement"
 	}
-	delete(m.Bands, "outage")
-	delete(m.Bands, "blackout")
+	for _, metric := range []string{"outage", "blackout", "connection_stall", "connections_broken"} {
+		delete(m.Bands, metric)
+	}
+	m.silent = max(m.silent, m.Shortest)
 	// A client that arrives may be sent to the node for as long as that answers, and without a Lease it never stops.
 	if _, banded := m.Bands["unclaimed"]; banded && f.Alone == 0 {
 		m.Time("unclaimed", f.Takeover.Plus(f.Claim).OrLater(Between(0, f.Thaw.High)))
@@ -170,6 +195,7 @@ func PowerCut(s Situation) Model {
 	m, ok := silence(s)
 	if ok {
 		m.Time("double_claim", Span{})
+		m.Breaks(s, 0)
 	}
 	m.TypicalHeal, m.LongestHeal = 10*time.Second, m.LongestHeal+time.Minute
 	return m

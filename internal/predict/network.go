@@ -1,21 +1,24 @@
 package predict
 
-import "time"
+import (
+	"time"
+
+	"vlab/internal/agent"
+)
 
 // Delayed returns the model of a replica whose packets arrive late. A request waits for one of them,
 // and for one more if it opens a connection.
 func Delayed(s Situation, delay, jitter time.Duration) Model {
-	const work = 50 * time.Millisecond
 	m, ok := ofWorkload(s, 0)
 	late := Between(delay-jitter, delay+jitter+work)
-	if !s.Pooled {
+	if !s.Datagrams {
 		late = late.Plus(Between(delay-jitter, delay+jitter))
 	}
 	switch w := s.Workload; {
 	case !ok || !m.spared(s, 0):
-	case !s.PlainHTTP:
-		m.Unmodelled = "it is for HTTP/1.1"
-	case late.High >= min(s.ClientTimeout, w.Readiness.Timeout, w.Liveness.Timeout):
+	case s.Client.Protocol != agent.HTTP && !s.Datagrams:
+		m.Unmodelled = "the round trips are counted only for plain HTTP/1.1 and for datagrams"
+	case late.High >= min(s.Client.Timeout, w.Readiness.Timeout, w.Liveness.Timeout):
 		m.Unmodelled = "the delay makes requests or probes time out"
 	default:
 		m.Count("failures", 0, 0)
@@ -34,11 +37,12 @@ func SlowNode(s Situation) Model { return Unexplained(s, "there is none for a sl
 func NoDNS(s Situation) Model {
 	m, _ := ofWorkload(s, 0)
 	switch {
-	case s.ByName && !s.Pooled:
+	case s.ByName && s.Client.Reuse == "":
 		// The undo itself takes a moment on each node.
 		m.Down(Blurred(s, Between(s.Hold, s.Hold+500*time.Millisecond)))
-	case s.Workload.Replicas > 0 && !s.ByName:
+	case s.Workload.Replicas > 0 && (!s.ByName || s.Held()):
 		m.Count("failures", 0, 0)
+		m.undisturbed(s)
 	default:
 		m.Unmodelled = "it depends on who looks a name up"
 	}
@@ -48,7 +52,7 @@ func NoDNS(s Situation) Model {
 // ServiceUpdate returns the model of a Service that changes, which every node's rules follow within a sync.
 func ServiceUpdate(s Situation) Model {
 	m := Unexplained(s, "it depends on the change, and on the load balancer")
-	m.LastAtLeast(rerouted(s) + s.ClientTimeout)
+	m.LastAtLeast(rerouted(s) + s.Client.Longest())
 	m.LongestHeal += rerouted(s)
 	return m
 }
@@ -58,6 +62,7 @@ func Idle(s Situation) Model {
 	m, ok := ofWorkload(s, 0)
 	if ok {
 		m.Count("failures", 0, 0)
+		m.undisturbed(s)
 	}
 	return m
 }

@@ -59,7 +59,7 @@ func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
 		m.LastAtLeast(gone.High)
 	case serveOn && (!s.Spread || s.Local):
 		// Clients notice nothing until the rules have dropped the last replica that they could use.
-		m.LastAtLeast(gone.High + s.ClientEvery + s.ClientTimeout)
+		m.LastAtLeast(gone.High + s.reported())
 	}
 	if why := untimed(s); why != "" {
 		if !s.Holder || m.Bands != nil { // or else the VIP's model has given its reason
@@ -79,7 +79,7 @@ func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
 // node's replicas, if those may be the last that clients can use.
 func (m *Model) outlastLastReplica(s Situation) {
 	if s.Replicas && (!s.Spread || s.Local) {
-		m.LastAtLeast(unrouted(s).High + s.ClientEvery + s.ClientTimeout)
+		m.LastAtLeast(unrouted(s).High + s.reported())
 	}
 }
 
@@ -98,22 +98,22 @@ func untimed(s Situation) string {
 	return ""
 }
 
-// survives reports whether clients can turn to a replica on a node that the fault spares.
-func (m *Model) survives(s Situation) bool {
+// leavesReplica reports whether one is on a node that the fault spares.
+func (m *Model) leavesReplica(s Situation) bool {
 	switch {
 	case s.Workload.Replicas == 0:
 		m.Unmodelled = "a plan does not know where the pods of your Service run"
 	case !s.Spread:
 		m.Unmodelled = "no replica is left"
 	default:
-		return m.spared(s, 1)
+		return true
 	}
 	return false
 }
 
 // lostReplicas returns how long requests fail that are sent to the replicas on silent nodes.
 func (m *Model) lostReplicas(s Situation) (down Span, ok bool) {
-	if !m.survives(s) {
+	if !m.leavesReplica(s) || !m.spared(s, 1) {
 		return Span{}, false
 	}
 	if s.ReusesPorts {
@@ -126,11 +126,12 @@ func (m *Model) lostReplicas(s Situation) (down Span, ok bool) {
 // unnoticed predicts that clients lose nothing when replicas that serve on stop being endpoints.
 func (m *Model) unnoticed(s Situation) {
 	switch {
-	case !m.survives(s):
+	case !m.leavesReplica(s):
+	case s.Held() && !m.anyReplica(s, 1), !s.Held() && !m.spared(s, 1):
 	case s.ByName:
 		m.Unmodelled = "it depends on where cluster DNS runs"
 	default:
-		m.Unharmed()
+		m.Unharmed(s)
 	}
 }
 

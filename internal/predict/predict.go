@@ -3,17 +3,21 @@
 package predict
 
 import (
+	"cmp"
 	"time"
 
+	"vlab/internal/agent"
 	"vlab/internal/cluster"
 	"vlab/internal/record"
 )
 
 // Model is what to expect of a fault.
 type Model struct {
-	// Bands has the prediction for each metric that has one, and Unmodelled says why others lack it.
+	// Bands has the prediction for each metric that has one. Unmodelled says why others lack it, unless they have a reason
+	// of their own.
 	Bands      map[string]record.Band
 	Unmodelled string
+	reasons    map[string]string
 	// Moves is set if the VIP should go to another node, and Removes if the replicas that the fault
 	// hits should stop being endpoints.
 	Moves, Removes bool
@@ -23,9 +27,19 @@ type Model struct {
 	Shortest time.Duration
 	// TypicalHeal and LongestHeal are the times from the undo until all is well.
 	TypicalHeal, LongestHeal time.Duration
+	// silent is how long the packets of an open connection may vanish during the fault before something answers them.
+	silent time.Duration
 }
 
-// Situation is what a fault meets.
+// Of returns what a fault's model says, with what follows from the clients' back-offs and retries.
+func Of(model func(Situation) Model, s Situation) Model {
+	m := model(s)
+	m.outlastBackOff(s)
+	m.retry(s)
+	return m
+}
+
+// Situation is what a fault meets, with one group of clients.
 type Situation struct {
 	// Balancer is nil without a VIP.
 	Balancer Balancer
@@ -49,15 +63,17 @@ type Situation struct {
 	// Quorum is set if most control planes are spared.
 	Quorum bool
 	// OutsideClients can be stranded by a stale ARP entry. Clients on nodes cannot.
-	OutsideClients             bool
-	ClientEvery, ClientTimeout time.Duration
+	OutsideClients bool
+	// Client is what each sends. Keepers counts those that keep their connections, in all families.
+	Client  agent.Load
+	Keepers int
 	// Settle is the time without a failure that ends an episode.
 	Settle time.Duration
 	// ReusesPorts is set if a client comes back to a source port that a node's NAT still remembers.
 	ReusesPorts bool
-	// How the clients connect.
-	ByName, Pooled, PlainHTTP bool
-	Workload                  Workload
+	// ByName is set if each new connection asks cluster DNS first, and Datagrams if the requests go over UDP.
+	ByName, Datagrams bool
+	Workload          Workload
 	// Spread is set if the fault's nodes, or any one, have only some of the replicas. Hinted is set
 	// if requests are routed by zone.
 	Spread, Hinted bool
@@ -90,6 +106,9 @@ type Failover struct {
 	Deaf time.Duration
 	// Thaw is how long a frozen holder still claims the VIP when it resumes.
 	Thaw Span
+	// Repeat is the pause between two of a holder's announcements. It is zero if no timer bounds how often clients are
+	// drawn back to the old holder.
+	Repeat time.Duration
 	// The old holder is well again about AfterThaw or AfterLinkUp after the undo, and LongestHeal at most.
 	AfterThaw, AfterLinkUp, LongestHeal time.Duration
 	// Unmodelled, if set, says why no stage after Takeover has a bound.
@@ -125,14 +144,39 @@ func (m *Model) set(metric string, band record.Band) {
 	m.Bands[metric] = band
 }
 
+// Unpredicted takes the bands from some metrics, and says why.
+func (m *Model) Unpredicted(why string, metrics ...string) {
+	if m.reasons == nil {
+		m.reasons = map[string]string{}
+	}
+	for _, metric := range metrics {
+		delete(m.Bands, metric)
+		m.reasons[metric] = why
+	}
+}
+
+// Why returns the reason why a metric has no band.
+func (m Model) Why(metric string) string {
+	return cmp.Or(m.reasons[metric], m.Unmodelled, "the timers do not decide it")
+}
+
+// Unmoved says why there is no band for a move of the VIP, whatever later turns out to be the clients' reason.
+func (m *Model) Unmoved(why string) { m.Unpredicted(why, "takeover", "arp_move") }
+
+// staysPut is that reason for a fault that leaves the load balancer alone.
+const staysPut = "the fault does not act on the VIP"
+
 // LastAtLeast keeps the fault in place for a time, however well the clients do.
 func (m *Model) LastAtLeast(d time.Duration) {
 	m.Shortest, m.Typical, m.Longest = max(m.Shortest, d), max(m.Typical, d), max(m.Longest, d)
 }
 
+// Withdraw takes all bands away, for one reason.
+func (m *Model) Withdraw(why string) { m.Bands, m.reasons, m.Unmodelled = nil, nil, why }
+
 // Unbanded turns a model into that of a case which it does not cover, such as one injection among several, and says why.
 func (m Model) Unbanded(why string) Model {
-	m.Bands, m.Unmodelled = nil, why
+	m.Withdraw(why)
 	// A process that keeps ending is started ever later.
 	m.LongestHeal += time.Minute
 	return m
@@ -142,7 +186,8 @@ func (m Model) Unbanded(why string) Model {
 func Nothing(s Situation) Model {
 	var m Model
 	m.LastAtLeast(10 * time.Second)
-	m.Unharmed()
+	m.Unmoved(staysPut)
+	m.Unharmed(s)
 	m.Count("failures", 0, 0)
 	if s.Balancer != nil {
 		m.Count("holder_changes", 0, 0)
@@ -168,8 +213,10 @@ func Unexplained(s Situation, why string) Model {
 	m.LastAtLeast(10 * time.Second)
 	if s.Balancer != nil {
 		f := s.Balancer.Failover(s)
-		m.LastAtLeast(f.Takeover.Plus(f.Announce).High + s.ClientEvery)
+		m.LastAtLeast(f.Takeover.Plus(f.Announce).High + s.Client.Every)
 		m.LongestHeal = f.LongestHeal
+		m.Unmoved(why)
 	}
+	m.silent = m.Longest
 	return m
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"vlab/internal/agent"
 	"vlab/internal/balancer/kubevip"
 	"vlab/internal/cluster"
 	"vlab/internal/predict"
@@ -23,8 +24,12 @@ type ends map[string][2]float64
 func stock() predict.Situation {
 	return predict.Situation{
 		Balancer: &kubevip.Timers{Lease: 15 * s, Renew: 10 * s, Retry: 2 * s, ARP: 3 * s}, Holder: true, Candidates: 1, Quorum: true,
-		OutsideClients: true, ClientEvery: 20 * time.Millisecond, ClientTimeout: s, Settle: 2 * s, Cluster: recent(),
+		OutsideClients: true, Client: plainHTTP(), Keepers: 3, Settle: 2 * s, Cluster: recent(),
 	}
+}
+
+func plainHTTP() agent.Load {
+	return agent.Load{Protocol: agent.HTTP, Every: 20 * time.Millisecond, Timeout: s}
 }
 
 // recent returns the timers of Kubernetes 1.32 and later.
@@ -78,8 +83,8 @@ func TestModels(t *testing.T) {
 	checkModels(t, stock, map[string]modelCase{
 		"link down":        {predict.LinkDown, asIs, down, ""},
 		"short timers":     {predict.LinkDown, quick, downFor(ends{"takeover": {4, 9.4}, "arp_move": {4, 10.9}, "unclaimed": {4, 9.9}}, 4, 10.9), ""},
-		"patient clients":  {predict.LinkDown, func(x *predict.Situation) { x.ClientTimeout = 5 * s }, downFor(vacant, 8, 27.3), ""},
-		"sparse clients":   {predict.LinkDown, func(x *predict.Situation) { x.ClientEvery = 5 * s }, downFor(vacant, 8, 32.3), ""},
+		"patient clients":  {predict.LinkDown, func(x *predict.Situation) { x.Client.Timeout = 5 * s }, downFor(vacant, 8, 27.3), ""},
+		"sparse clients":   {predict.LinkDown, func(x *predict.Situation) { x.Client.Every = 5 * s }, downFor(vacant, 8, 32.3), ""},
 		"clients on nodes": {predict.LinkDown, func(x *predict.Situation) { x.OutsideClients = false }, vacant, "clients on nodes"},
 		"local replicas":   {predict.LinkDown, func(x *predict.Situation) { x.Replicas, x.Local = true, true }, down, ""},
 		"stranded":         {predict.LinkDown, func(x *predict.Situation) { x.Local, x.Stranded = true, true }, ends{}, "without a replica"},
@@ -189,7 +194,7 @@ func checkModels(t *testing.T, base func() predict.Situation, cases map[string]m
 		t.Run(title, func(t *testing.T) {
 			situation := base()
 			c.edit(&situation)
-			m, got := c.model(situation), ends{}
+			m, got := predict.Of(c.model, situation), ends{}
 			for metric, band := range m.Bands {
 				got[metric] = [2]float64{band.Low, band.High}
 				if band.Median != nil && (*band.Median < band.Low || *band.Median > band.High) {

@@ -38,7 +38,9 @@ func Freeze(s Situation, role Role) Model {
 	case role == Runtime:
 		m.outlastLastReplica(s)
 	case role == Kubelet:
-		if m.Unmodelled = "a kubelet has no part in the election"; m.loseNodes(s, true) {
+		m.Unmodelled = "a kubelet has no part in the election"
+		m.Unmoved(m.Unmodelled)
+		if m.loseNodes(s, true) {
 			m.unnoticed(s)
 		}
 	}

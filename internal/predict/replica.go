@@ -38,6 +38,9 @@ func (p Probe) failing(hangs bool) Span {
 func ofWorkload(s Situation, typical time.Duration) (m Model, ok bool) {
 	w := s.Workload
 	m = Model{Typical: typical + w.PreStop, Longest: time.Minute + w.Grace + rerouted(s), LongestHeal: 30*time.Second + w.Grace + rerouted(s)}
+	if s.Balancer != nil {
+		m.Unmoved(staysPut)
+	}
 	if w.Replicas == 0 || s.Cluster.Unknown != "" {
 		m.Longest, m.LongestHeal = max(m.Longest, 3*time.Minute), max(m.LongestHeal, 2*time.Minute)
 		m.Unmodelled = cmp.Or(s.Cluster.Unknown, "a plan does not know the probes and the grace period of your Service")
@@ -50,8 +53,23 @@ func ofWorkload(s Situation, typical time.Duration) (m Model, ok bool) {
 // spared reports whether all clients turn to other replicas as soon as some are no endpoints any more.
 func (m *Model) spared(s Situation, lost int) bool {
 	switch {
-	case s.Pooled:
+	case s.Pooled():
 		m.Unmodelled = "a pooled connection stays with its replica"
+	case s.Held() && s.Datagrams:
+		m.Unmodelled = "a held flow stays with its replica for as long as that counts as serving"
+	case s.Held():
+		m.Unmodelled = "a held connection stays with its replica"
+	case s.Datagrams && s.ReusesPorts:
+		m.Unmodelled = "clients this fast reuse ports that a node's NAT still sends to the same replica"
+	default:
+		return m.anyReplica(s, lost)
+	}
+	return false
+}
+
+// anyReplica reports whether a new connection may go to any replica, of which the fault leaves one.
+func (m *Model) anyReplica(s Situation, lost int) bool {
+	switch {
 	case s.Local || s.Hinted:
 		m.Unmodelled = "which replica a client gets depends on where it is"
 	case s.Workload.Replicas <= lost:
@@ -67,19 +85,30 @@ func (m *Model) spared(s Situation, lost int) bool {
 func (m *Model) pause(s Situation) {
 	if s.Workload.PreStop >= rerouted(s) {
 		m.Count("failures", 0, 0)
-		m.Unharmed()
+		m.Unharmed(s)
 	}
 }
 
-// Departure returns the model of some replicas that are told to stop.
-func Departure(s Situation, n int) Model {
-	m, ok := ofWorkload(s, 3*time.Second)
+// leaving starts the model of replicas whose pods are deleted.
+func leaving(s Situation) (m Model, ok bool) {
+	m, ok = ofWorkload(s, 3*time.Second)
 	if s.Cluster.Unknown == "" {
 		m.Time("endpoint_removal", Between(0, report(s)))
 		// The period counts from the end of the last sync, and a sync takes time itself.
 		m.Time("propagation", Between(0, s.Cluster.ProxySync+500*time.Millisecond))
 	}
-	if ok && m.spared(s, n) {
+	return m, ok
+}
+
+// Departure returns the model of some replicas that are told to stop.
+func Departure(s Situation, n int) Model {
+	m, ok := leaving(s)
+	switch {
+	case !ok:
+	case s.Held() && !s.Datagrams:
+		m.heldThroughExits(s, n, 1)
+		m.reconnects(s, n, rerouted(s))
+	case m.spared(s, n):
 		m.Time("outage", Between(0, rerouted(s)))
 		m.pause(s)
 	}
@@ -89,13 +118,25 @@ func Departure(s Situation, n int) Model {
 // Vanishing returns the model of a replica that stops at once, and says nothing.
 func Vanishing(s Situation) Model {
 	s.Workload.PreStop = 0
-	return Departure(s, 1)
+	m, ok := leaving(s)
+	m.outlastKeepAlive(s)
+	switch {
+	case !ok:
+	case s.Held():
+		m.heldThroughVanishing(s)
+	case m.spared(s, 1):
+		m.Time("outage", Between(0, rerouted(s)))
+	}
+	return m
 }
 
 // Rollout returns the model of replicas that stop one by one, each after its successor is ready.
 func Rollout(s Situation) Model {
 	m, ok := ofWorkload(s, time.Duration(1+s.Workload.Replicas)*time.Second)
 	m.Longest += time.Duration(s.Workload.Replicas) * (10*time.Second + s.Workload.Readiness.Period)
+	if ok {
+		m.heldThroughExits(s, s.Workload.Replicas, s.Keepers)
+	}
 	if ok && m.spared(s, 0) {
 		m.pause(s)
 	}
@@ -107,6 +148,8 @@ func OtherRollout(s Situation) Model {
 	s.Workload = Workload{}
 	m, timers := Rollout(s), Unexplained(s, "")
 	m.LastAtLeast(timers.Shortest)
+	m.Unmoved("the pods may be the load balancer's")
+	m.silent = timers.silent
 	m.LongestHeal = max(m.LongestHeal, timers.LongestHeal)
 	return m
 }
@@ -126,12 +169,16 @@ func Drain(s Situation) Model {
 // Crash returns the model of a replica whose process ends.
 func Crash(s Situation) Model {
 	m, ok := ofWorkload(s, Restart)
-	if ok {
-		m.Count("restarts", 1, 1)
-		// It is back after the restart, or else no endpoint by then.
-		if m.spared(s, 1) {
-			m.Time("outage", Between(0, Restart+rerouted(s)))
-		}
+	if !ok {
+		return m
+	}
+	m.Count("restarts", 1, 1)
+	// It is back after the restart, or else no endpoint by then.
+	if gone := Restart + rerouted(s); s.Held() {
+		m.heldThroughExits(s, 1, 1)
+		m.reconnects(s, 1, gone)
+	} else if m.spared(s, 1) {
+		m.Time("outage", Between(0, gone))
 	}
 	return m
 }
@@ -151,13 +198,20 @@ func Unready(s Situation) Model { return probed(s, s.Workload.Readiness.failing(
 func Refusing(s Situation) Model { return bothProbed(s, false) }
 
 // Hung returns the model of a replica that answers neither requests nor probes.
-func Hung(s Situation) Model { return bothProbed(s, true) }
+func Hung(s Situation) Model {
+	m := bothProbed(s, true)
+	m.silent = m.Longest
+	if s.Held() && !s.Datagrams {
+		m.outlastRestart(s)
+	}
+	return m
+}
 
 func bothProbed(s Situation, hangs bool) Model {
 	unready, dead := s.Workload.Readiness.failing(hangs), s.Workload.Liveness.failing(hangs)
 	m := probed(s, unready)
 	if s.Workload.Replicas > 0 && dead.Low < unready.High {
-		m.Bands, m.Unmodelled = nil, "the liveness probe may restart the replica first"
+		m.Withdraw("the liveness probe may restart the replica first")
 	}
 	return m
 }
@@ -169,14 +223,20 @@ func probed(s Situation, failing Span) Model {
 		m.Longest = time.Minute + removal.High + s.Cluster.ProxySync
 		return m
 	}
-	m.Longest = removal.High + s.Cluster.ProxySync + s.ClientTimeout
+	m.Longest = removal.High + s.Cluster.ProxySync + s.Client.Timeout
 	if s.Hold > 0 && s.Hold < removal.High+s.Cluster.ProxySync {
 		m.Unmodelled = "hold may end the fault before the probe has failed"
 		return m
 	}
 	m.Time("endpoint_removal", removal)
-	if m.spared(s, 1) {
-		m.Time("outage", partial(s, 1, s.Workload.Replicas, removal.Plus(Span{0, 0, s.Cluster.ProxySync})))
+	switch down := removal.Plus(Span{0, 0, s.Cluster.ProxySync}); {
+	case s.Held() && s.Datagrams: // kube-proxy deletes the flow's NAT entry with the endpoint
+		if m.anyReplica(s, 1) {
+			m.Down(Blurred(s, down))
+			m.Unpredicted("it depends on whether the replica refuses requests or ignores them", "connection_stall")
+		}
+	case m.spared(s, 1):
+		m.Time("outage", partial(s, 1, s.Workload.Replicas, down))
 	}
 	return m
 }

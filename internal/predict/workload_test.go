@@ -4,19 +4,20 @@ import (
 	"testing"
 	"time"
 
+	"vlab/internal/agent"
 	"vlab/internal/predict"
 )
 
 // served is a cell on a cluster, with vlab's own server at its defaults.
 func served() predict.Situation {
 	return predict.Situation{
-		Quorum: true, ClientEvery: 20 * time.Millisecond, ClientTimeout: s, PlainHTTP: true, Replicas: true, Spread: true,
+		Quorum: true, Client: plainHTTP(), Keepers: 3, Replicas: true, Spread: true,
 		FewestLost: 1, MostLost: 1, Settle: 2 * s, Cluster: recent(),
 		Workload: predict.Workload{Replicas: 2, Readiness: predict.Probe{s, s, 3}, Liveness: predict.Probe{5 * s, s, 3}, Grace: 30 * s},
 	}
 }
 
-func pooled(x *predict.Situation)     { x.Pooled = true }
+func pooled(x *predict.Situation)     { x.Client.Reuse = agent.Pooled }
 func paused(x *predict.Situation)     { x.Workload.PreStop = 2 * s }
 func ownService(x *predict.Situation) { x.Workload = predict.Workload{} }
 
@@ -83,14 +84,14 @@ func TestNetworkModels(t *testing.T) {
 	checkModels(t, served, map[string]modelCase{
 		"two late packets":    {delayed, asIs, with(unharmed, "latency_p99", 0.16, 0.29), ""},
 		"one of many":         {delayed, func(x *predict.Situation) { x.Workload.Replicas = 11 }, unharmed, ""},
-		"impatient clients":   {delayed, func(x *predict.Situation) { x.ClientTimeout = s / 4 }, ends{}, "time out"},
+		"impatient clients":   {delayed, func(x *predict.Situation) { x.Client.Timeout = s / 4 }, ends{}, "time out"},
 		"an impatient probe":  {delayed, func(x *predict.Situation) { x.Workload.Liveness.Timeout = s / 4 }, ends{}, "time out"},
-		"another protocol":    {delayed, func(x *predict.Situation) { x.PlainHTTP = false }, ends{}, "HTTP/1.1"},
+		"another protocol":    {delayed, func(x *predict.Situation) { x.Client.Protocol = agent.GRPC }, ends{}, "HTTP/1.1"},
 		"pooled clients":      {delayed, pooled, ends{}, "pooled"},
 		"a slow node":         {predict.SlowNode, asIs, ends{}, "slow node"},
 		"no DNS, by name":     {predict.NoDNS, func(x *predict.Situation) { x.ByName, x.Hold = true, 6*s }, downFor(nil, 6, 6.5), ""},
 		"no DNS, by address":  {predict.NoDNS, asIs, unharmed, ""},
-		"no DNS, pooled":      {predict.NoDNS, func(x *predict.Situation) { x.ByName, x.Pooled = true, true }, ends{}, "looks a name up"},
+		"no DNS, pooled":      {predict.NoDNS, func(x *predict.Situation) { x.ByName, x.Client.Reuse = true, agent.Pooled }, ends{}, "looks a name up"},
 		"no DNS for the user": {predict.NoDNS, ownService, ends{}, "looks a name up"},
 		"idle":                {predict.Idle, pooled, unharmed, ""},
 		"the user's is idle":  {predict.Idle, ownService, ends{}, "your Service"},

@@ -50,7 +50,7 @@ func (e elected) Failover(s predict.Situation) predict.Failover {
 // outlasting turns a model of the election into one without bands, which lasts until the routes have followed.
 func (e elected) outlasting(s predict.Situation, m predict.Model, why string) predict.Model {
 	f := e.Failover(s)
-	m.Bands, m.Unmodelled = nil, why
+	m.Withdraw(why)
 	m.Longest, m.LongestHeal = max(m.Longest, f.Takeover.High), f.LongestHeal
 	return m
 }

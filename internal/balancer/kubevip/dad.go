@@ -29,6 +29,7 @@ func (t withDAD) Failover(s predict.Situation) predict.Failover {
 	f.Announce = predict.Between(0, f.Claim.High+t.ARP)
 	// Both claim the VIP between those two ticks. A holder that was frozen in a renewal finds its deadline past at the thaw.
 	f.Thaw = predict.Between(0, f.Thaw.High+t.ARP)
+	f.Repeat = 0 // its answers draw clients back too
 	if !t.skipsFailedDAD {
 		f.Unmodelled = "before v1.0.2, kube-vip cannot add an IPv6 address for which the old holder still answers"
 	}
@@ -41,6 +42,10 @@ func (t withDAD) Handover(s predict.Situation) predict.Model {
 		if name == "unclaimed" || s.OfAPI && (name == "outage" || name == "blackout") {
 			m.Bands[name] = record.Band{Low: band.Low, High: band.High + dad.Seconds()}
 		}
+	}
+	if s.OfAPI && s.Held() {
+		m.Unpredicted("duplicate address detection may outlast several of a held connection's retransmissions", "outage", "blackout", "connection_stall")
+		m.Longest += dad
 	}
 	m.Longest += dad
 	return m

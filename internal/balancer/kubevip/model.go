@@ -66,7 +66,7 @@ func (t Timers) Kill(s predict.Situation, gracefully bool) predict.Model {
 	m.Count("holder_changes", 0, 0)
 	m.Time("double_claim", predict.Span{})
 	if !s.OfAPI {
-		m.Unharmed()
+		m.Unharmed(s)
 	}
 	return m
 }

@@ -69,7 +69,7 @@ func (l Layer2) Partition(s predict.Situation) predict.Model {
 	m.Time("double_claim", predict.Span{})
 	m.Time("unclaimed", predict.Span{})
 	if s.Holder && (!s.Replicas || inTime) {
-		m.Unharmed()
+		m.Unharmed(s)
 	}
 	return m
 }
@@ -92,6 +92,7 @@ func (l Layer2) Freeze(s predict.Situation) predict.Model {
 	if ok {
 		m.Time("unclaimed", f.Takeover)
 		m.Unmodelled = "the node forwards for as long as a client remembers its MAC"
+		m.Breaks(s, f.Thaw.High)
 	}
 	return l.frozen(s, m)
 }

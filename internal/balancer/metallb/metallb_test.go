@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"vlab/internal/agent"
 	"vlab/internal/cluster"
 	"vlab/internal/predict"
 )
@@ -55,7 +56,7 @@ func losing(nodes ...string) predict.Situation {
 	in, _ := fourNodes()
 	return predict.Situation{
 		Balancer: Layer2{in, LAN()}, Nodes: nodes, Holder: nodes[0] == "a", Candidates: 2, Quorum: true, OutsideClients: true,
-		ClientEvery: 20 * time.Millisecond, ClientTimeout: time.Second,
+		Client: agent.Load{Every: 20 * time.Millisecond, Timeout: time.Second},
 	}
 }
 
