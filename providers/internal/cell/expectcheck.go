@@ -92,7 +92,7 @@ func (x expectBlock) checkSense(e experiment.Experiment) *hcl.Diagnostic {
 			"%s send every %s, so a longer time down could pass between two requests. Lower every in clients.", who, phrase.Duration(slowest.Every))
 	case x.AsPredicted && !predicted:
 		return x.Errorf(asPredicted, "No prediction for "+x.Metric,
-			"There is no model here: %s. Use at_least or at_most.", cmp.Or(e.Scenario.Prediction().Unmodelled, "the timers do not decide it"))
+			"There is no model here: %s. Use at_least or at_most.", e.WhyUnpredicted(x.metric))
 	}
 	return nil
 }

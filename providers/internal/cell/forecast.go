@@ -1,14 +1,20 @@
 package cell
 
 import (
+	"slices"
+
 	"vlab/internal/judge"
 	"vlab/internal/record"
 	"vlab/plan"
 )
 
+// mainMetrics are those whose lack of a band a plan explains, even if nothing is expected of them.
+var mainMetrics = []string{"takeover", "outage", "connection_stall", "connections_broken"}
+
 // Forecasts returns the metrics of a planned cell about which there is something to say.
 func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast {
-	bands := p.experimentOn(0, cell.Args, in.Planned).Scenario.Prediction().Bands
+	planned := p.experimentOn(0, cell.Args, in.Planned)
+	bands, outline := planned.Scenario.Prediction().Bands, planned.Outline()
 	var (
 		before   map[string]record.Band
 		measured map[string]float64
@@ -23,8 +29,8 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 	}
 	var forecasts []judge.Forecast
 	expected := expectations(cell.Args)
-	implied := judge.Implied(expected, nil, p.experimentOn(0, cell.Args, in.Planned).Outline().Groups)
-	for _, m := range judge.Metrics() {
+	implied := judge.Implied(expected, nil, outline.Groups)
+	for _, m := range byMetric(outline.GroupNames()) {
 		f := judge.Forecast{Metric: m, Before: lookup(before, m.Name), Band: lookup(bands, m.Name), Measured: lookup(measured, m.Name)}
 		for _, e := range expected {
 			if e.Metric == m.Name {
@@ -36,11 +42,27 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 				f.Expected = append(f.Expected, judge.Describe(e.Expectation, nil)+", like "+e.From)
 			}
 		}
-		if f.Band != nil || f.Before != nil || f.Expected != nil {
+		if f.Band == nil && (f.Expected != nil || slices.Contains(mainMetrics, m.Plain().Name)) && m.In(&outline) {
+			f.Unpredicted = planned.WhyUnpredicted(m)
+		}
+		if f.Band != nil || f.Before != nil || f.Expected != nil || f.Unpredicted != "" {
 			forecasts = append(forecasts, f)
 		}
 	}
 	return forecasts
+}
+
+// byMetric returns all metrics, each followed by that of each group.
+func byMetric(groups []string) (all []judge.Metric) {
+	for _, m := range judge.Metrics() {
+		all = append(all, m)
+		for _, group := range groups {
+			if m.OfClients {
+				all = append(all, m.Of(group))
+			}
+		}
+	}
+	return all
 }
 
 func lookup[T any](m map[string]T, key string) *T {

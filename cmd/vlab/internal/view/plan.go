@@ -113,7 +113,7 @@ func (u *UI) change(c planChange) string {
 		head += "   " + printable(reason)
 	}
 	rows := each(c.settings(), func(d planDifference) []string { return []string{d.Path, printable(c.word(d))} })
-	for _, f := range c.Forecasts {
+	for _, f := range c.compactForecasts() {
 		var parts []string
 		for _, part := range [][2]string{
 			{"predicted ", f.movement()}, {"median ", f.medianMovement()}, {"last measured ", f.Measured}, {"expected ", phrase.And(f.Expected)},
@@ -124,7 +124,10 @@ func (u *UI) change(c planChange) string {
 		}
 		rows = append(rows, []string{u.out.paint(bold, f.Metric), strings.Join(parts, "   ")})
 	}
-	return head + "\n" + table("    ", rows)
+	gaps := each(c.Unpredicted, func(g planGap) string {
+		return "    " + u.out.paint(faint, printable("no prediction for "+phrase.And(g.Metrics)+": "+g.Reason)) + "\n"
+	})
+	return head + "\n" + table("    ", rows) + strings.Join(gaps, "")
 }
 
 func (c planChange) why() string {
@@ -163,20 +166,6 @@ func orNone(text *string) string {
 		return "(none)"
 	}
 	return *text
-}
-
-func (f planForecast) movement() string {
-	if f.Before == "" || f.Before == f.Predicted {
-		return f.Predicted
-	}
-	return f.Before + " -> " + cmp.Or(f.Predicted, "(no model)")
-}
-
-func (f planForecast) medianMovement() string {
-	if f.Median == "" || f.MedianBefore == "" || f.MedianBefore == f.Median {
-		return f.Median
-	}
-	return f.MedianBefore + " -> " + f.Median
 }
 
 func (o planOutput) action() plan.Action {

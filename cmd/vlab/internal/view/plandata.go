@@ -45,23 +45,13 @@ type planChange struct {
 	Teardown    bool             `json:"teardown,omitempty"`
 	Differences []planDifference `json:"differences"`
 	Forecasts   []planForecast   `json:"forecasts,omitempty"`
+	Unpredicted []planGap        `json:"unpredicted,omitempty"`
 }
 
 type planDifference struct {
 	Path string  `json:"path"`
 	Old  *string `json:"old"`
 	New  *string `json:"new"`
-}
-
-// planForecast is a [judge.Forecast] in words.
-type planForecast struct {
-	Metric       string   `json:"metric"`
-	Before       string   `json:"before,omitempty"`
-	Predicted    string   `json:"predicted,omitempty"`
-	MedianBefore string   `json:"median_before,omitempty"`
-	Median       string   `json:"median,omitempty"`
-	Measured     string   `json:"measured,omitempty"`
-	Expected     []string `json:"expected,omitempty"`
 }
 
 type planOutput struct {
@@ -109,7 +99,7 @@ func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr]
 			return planDifference{u.redactPath(d.Setting().Path), u.settingSide(d.Old), u.settingSide(d.New)}
 		})
 		if c.Planned != nil {
-			shown.Forecasts = each(forecasts[c.Addr], wordForecast)
+			shown.Forecasts, shown.Unpredicted = wordForecasts(forecasts[c.Addr]), u.gaps(forecasts[c.Addr])
 		}
 		return shown
 	})
@@ -138,20 +128,6 @@ func bandBefore(f judge.Forecast) *planBand {
 		return nil
 	}
 	return new(planBand(*f.Before))
-}
-
-func wordForecast(f judge.Forecast) planForecast {
-	words := planForecast{Metric: f.Metric.Name, Expected: f.Expected}
-	if f.Before != nil {
-		words.Before, words.MedianBefore = bandText(f.Metric, *f.Before)
-	}
-	if f.Band != nil {
-		words.Predicted, words.Median = bandText(f.Metric, *f.Band)
-	}
-	if f.Measured != nil {
-		words.Measured = f.Metric.Unit.Format(*f.Measured)
-	}
-	return words
 }
 
 // redactPath keeps an argument's name. Only what follows can be the user's, as a key or an object's name.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"vlab/internal/phrase"
+	"vlab/internal/record"
 	"vlab/plan"
 	"vlab/schema"
 )
@@ -31,7 +32,7 @@ func (u *UI) PlanMarkdown(p Plan) {
 		return
 	}
 	head += strings.TrimSpace("**"+p.summary()+"** "+planText(p.limits())) + "\n"
-	tables := []planTable{p.cellTable(), p.changeTable(), p.settingsTable(), p.stepTable()}
+	tables := []planTable{p.cellTable(), p.changeTable(), p.gapTable(), p.settingsTable(), p.stepTable()}
 
 	// The tables are in order of importance, and each may take two thirds of the room that is left.
 	const frame = 400 // of a table: its title, its header and the note on what was cut
@@ -100,7 +101,7 @@ func (p Plan) cellTable() planTable {
 		if !cells[c.Address] || c.Teardown {
 			continue
 		}
-		name, why, forecasts := planText(c.Address.String()), planText(c.why()), c.Forecasts
+		name, why, forecasts := planText(c.Address.String()), planText(c.why()), c.compactForecasts()
 		if c.fresh() {
 			why = "new"
 		}
@@ -108,11 +109,45 @@ func (p Plan) cellTable() planTable {
 			forecasts = []planForecast{{}}
 		}
 		for _, f := range forecasts {
-			row := []string{name, why, f.Metric, arrows(f.movement()), arrows(f.medianMovement()), planText(phrase.And(f.Expected)), f.Measured}
+			row := []string{name, why, planMetric(f.Metric), arrows(f.movement()), arrows(f.medianMovement()), planText(phrase.And(f.Expected)), f.Measured}
 			t.rows, name, why = append(t.rows, row[:len(t.header)]), "", ""
 		}
 	}
 	return t
+}
+
+// planMetric escapes the group's name, which is the user's.
+func planMetric(name string) string {
+	group, plain := record.Unqualify(name)
+	return record.Qualify(planText(group), plain)
+}
+
+// gapTable has one row for all the cells that lack the same bands for the same reason.
+func (p Plan) gapTable() planTable {
+	const named = 3
+	var (
+		order [][2]string
+		cells = map[[2]string][]string{}
+	)
+	for _, c := range p.Changes {
+		for _, g := range c.Unpredicted {
+			gap := [2]string{phrase.And(each(g.Metrics, planMetric)), planText(g.Reason)}
+			if cells[gap] == nil {
+				order = append(order, gap)
+			}
+			cells[gap] = append(cells[gap], planText(c.Address.String()))
+		}
+	}
+	return planTable{
+		title: "No prediction", folded: true, header: []string{"For", "Why", "In"},
+		rows: each(order, func(gap [2]string) []string {
+			in := cells[gap]
+			if len(in) > named+1 {
+				in = append(in[:named], phrase.Count(len(in)-named, "more cell"))
+			}
+			return []string{gap[0], gap[1], phrase.And(in)}
+		}),
+	}
 }
 
 func arrows(movement string) string {
