@@ -8,6 +8,7 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/agent/keeper"
+	"vlab/internal/agent/protocol"
 )
 
 // node is what the agent runs beside.
@@ -58,7 +59,7 @@ func (a *daemon) obey(ctx context.Context, in io.Reader) error {
 
 // isSlow reports whether a call may wait for the network or the node. The others keep their order.
 func isSlow(call agent.Call) bool {
-	return call.Dial != nil || call.Fetch != nil || call.Survey ||
+	return call.Dial != nil || call.Check != nil || call.Fetch != nil || call.Survey ||
 		call.Run != nil || call.Read != nil || call.ReadRules != nil || call.Inject != nil || call.Undo != ""
 }
 
@@ -83,6 +84,9 @@ func (a *daemon) answer(ctx context.Context, call agent.Call, reply *agent.Reply
 		reply.Rules, err = a.readRules(*call.ReadRules)
 	case call.Load != nil:
 		return a.startClient(ctx, *call.Load)
+	case call.Check != nil:
+		provideRoots(*call.Check)
+		return protocol.CheckFit(ctx, *call.Check)
 	case call.Pause > 0, call.Resume, call.Reconnect:
 		return a.tellClient(ctx, call)
 	case call.Ports && a.ports != nil:

@@ -125,7 +125,7 @@ func TestSlowCallsHoldUpNoOther(t *testing.T) {
 }
 
 func TestCallsThatWaitForTheNetworkAreSlow(t *testing.T) {
-	for _, call := range []agent.Call{{Dial: &agent.Dial{}}, {Fetch: &agent.Fetch{}}, {Survey: true}} {
+	for _, call := range []agent.Call{{Dial: &agent.Dial{}}, {Check: &agent.Load{}}, {Fetch: &agent.Fetch{}}, {Survey: true}} {
 		if !isSlow(call) {
 			t.Errorf("%+v would hold up later calls", call)
 		}

@@ -20,7 +20,7 @@ import (
 func dnsRules() Rules {
 	return Rules{
 		Name: agent.DNS, Datagrams: true, Reuses: []agent.Reuse{agent.Held}, Takes: []Argument{Query, QueryType}, check: checkQuery,
-		client: always(client.Protocol{Hold: holdDNS}), answer: Server.resolve,
+		client: always(client.Protocol{Hold: holdDNS}), explain: explainDNS, answer: Server.resolve,
 	}
 }
 
@@ -108,6 +108,18 @@ func dnsStatus(m dnsmessage.Message) string {
 		return names[m.RCode]
 	default:
 		return "RCODE" + strconv.Itoa(int(m.RCode))
+	}
+}
+
+func explainDNS(a attempt) *misfit {
+	switch {
+	case !a.hasStatus():
+		return nil
+	case a.answer.Status == "SERVFAIL":
+		return notReady(a.answer.Status)
+	default:
+		question := cmp.Or(a.load.QueryType, "A") + " " + cmp.Or(a.load.Query, defaultQuery)
+		return answered(a.answer.Status+" to "+question, "set query and query_type to a record that it has, and that fits 512 bytes", wrongRequest)
 	}
 }
 

@@ -3,8 +3,10 @@ package protocol
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -28,7 +30,8 @@ import (
 func grpcRules() Rules {
 	return Rules{
 		Name: agent.GRPC, Reuses: pooledOrHeld(), Takes: []Argument{Headers, TLS, HTTP2KeepAlive}, check: checkGRPC,
-		client: always(client.Protocol{Open: openGRPC, Shared: true, Hold: holdGRPC}), serve: Server.serveGRPC, alpn: []string{wire.HTTP2},
+		client: always(client.Protocol{Open: openGRPC, Shared: true, Hold: holdGRPC}), explain: explainGRPC,
+		serve: Server.serveGRPC, alpn: []string{wire.HTTP2},
 	}
 }
 
@@ -181,6 +184,43 @@ func (h heldGRPC) Ask(ctx context.Context) (client.Answer, error) {
 		err = errors.Join(client.ErrUnsent, err)
 	}
 	return a, err
+}
+
+func explainGRPC(a attempt) *misfit {
+	if a.err != nil {
+		return explainNoGRPC(a.err)
+	}
+	switch code := a.answer.Status; code {
+	case codes.Unimplemented.String():
+		if a.load.Reuse == agent.Held {
+			return answered(code, "it needs the service grpc.health.v1.Health, with Watch for a held connection", wrongRequest)
+		}
+		return answered(code, "it needs the service grpc.health.v1.Health, and any proxy needs a route to that", wrongRequest)
+	case codes.Unauthenticated.String(), codes.PermissionDenied.String():
+		return answered(code, "put credentials into headers", wrongRequest)
+	case codes.NotFound.String(), codes.InvalidArgument.String():
+		return answered(code, "its health service must know the empty name, which stands for the whole server", wrongRequest)
+	default:
+		return notReady(code)
+	}
+}
+
+// explainNoGRPC finds a plain HTTP status in the text of grpc-go's error.
+func explainNoGRPC(err error) *misfit {
+	var code int
+	if _, rest, found := strings.Cut(err.Error(), "unexpected HTTP status code received from server: "); found {
+		_, _ = fmt.Sscanf(rest, "%d", &code)
+	} else if strings.Contains(err.Error(), "content-type") {
+		code = http.StatusOK
+	}
+	switch status := fmt.Sprintf("with the HTTP status %d, and not in gRPC", code); {
+	case code == 0:
+		return nil
+	case code >= http.StatusInternalServerError:
+		return notReady(status)
+	default:
+		return answered(status, `check the port and the Host header, or set protocol = "h2c" or "https"`, wrongRequest)
+	}
 }
 
 func (s Server) serveGRPC(clients net.Listener) error {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -25,21 +26,21 @@ import (
 func httpRules() Rules {
 	return Rules{
 		Name: agent.HTTP, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status}, check: checkGet,
-		client: httpClient, serve: Server.serveGets,
+		client: httpClient, explain: explainGet, serve: Server.serveGets,
 	}
 }
 
 func h2cRules() Rules {
 	return Rules{
 		Name: agent.H2C, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status, HTTP2KeepAlive}, check: checkGet,
-		client: httpClient, serve: Server.serveGets,
+		client: httpClient, explain: explainGet, serve: Server.serveGets,
 	}
 }
 
 func httpsRules() Rules {
 	return Rules{
 		Name: agent.HTTPS, Reuses: pooledOrHeld(), Takes: []Argument{Path, Headers, Status, HTTPVersion, TLS, HTTP2KeepAlive}, AlwaysTLS: true, check: checkGet,
-		client: httpClient, serve: Server.serveGets, alpn: []string{wire.HTTP2, wire.HTTP1},
+		client: httpClient, explain: explainGet, serve: Server.serveGets, alpn: []string{wire.HTTP2, wire.HTTP1},
 	}
 }
 
@@ -258,6 +259,45 @@ func (h *heldHTTP2) Ask(ctx context.Context) (client.Answer, error) {
 // notAccepted reports whether the server said that it did not act on a stream. net/http exports neither error.
 func notAccepted(err error) bool {
 	return strings.Contains(err.Error(), "graceful shutdown GOAWAY") || strings.Contains(err.Error(), "REFUSED_STREAM")
+}
+
+func explainGet(a attempt) *misfit {
+	if !a.hasStatus() {
+		return nil
+	}
+	advice := "check path and the Host header, or set status = " + a.answer.Status
+	switch {
+	case a.answer.Status == "415" && inHTTP2(a.load):
+		advice = `if it speaks gRPC, set protocol = "grpc"`
+	case a.answer.Status == "426", a.answer.Status == "505":
+		advice = `set protocol to what it speaks, such as "websocket" or "h2c"`
+	}
+	return explainStatus(a, "", advice)
+}
+
+// explainStatus words one of HTTP. The advice is for those that have none of their own.
+func explainStatus(a attempt, to, advice string) *misfit {
+	code, _ := strconv.Atoi(a.answer.Status)
+	status := strings.TrimSpace(a.answer.Status+" "+http.StatusText(code)) + to
+	switch {
+	case code >= http.StatusInternalServerError && code != http.StatusHTTPVersionNotSupported, code == http.StatusTooManyRequests:
+		return notReady(status)
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		advice = "put credentials into headers, or choose a path that needs none"
+	case code/100 == 3 && a.answer.Location != "":
+		status += ", which leads to " + excerpt([]byte(withoutQuery(a.answer.Location)), a.load)
+		advice = "clients follow no redirect, so " + advice
+	}
+	return answered(status, advice, wrongRequest)
+}
+
+// withoutQuery also leaves out a user and a fragment, for each may have a token.
+func withoutQuery(location string) string {
+	u, err := url.Parse(location)
+	if err != nil {
+		return ""
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 }
 
 func (s Server) serveGets(clients net.Listener) error {

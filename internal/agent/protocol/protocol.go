@@ -25,6 +25,8 @@ type Rules struct {
 	check func(agent.Load) *Misuse
 
 	client func(agent.Load) client.Protocol
+	// explain says why a request failed, or returns nil if the protocol knows no better than any other.
+	explain func(attempt) *misfit
 	// vlab's own server has serve for TCP, or answer for UDP, or neither. In TLS it offers alpn.
 	serve  func(Server, net.Listener) error
 	answer func(s Server, datagram []byte) []byte

@@ -10,7 +10,7 @@ import (
 func redisRules() Rules {
 	return Rules{
 		Name: agent.Redis, Reuses: pooledOrHeld(), Takes: []Argument{TLS},
-		client: always(dialogue{request: "*1\r\n$4\r\nPING\r\n", read: readLine(readPong)}.protocol()),
+		client: always(dialogue{request: "*1\r\n$4\r\nPING\r\n", read: readLine(readPong)}.protocol()), explain: explainRedis,
 	}
 }
 
@@ -21,4 +21,16 @@ func readPong(line string) client.Answer {
 		return client.Answer{Status: "-" + code}
 	}
 	return client.Answer{OK: strings.TrimSpace(line) == "+PONG"}
+}
+
+func explainRedis(a attempt) *misfit {
+	if !a.hasStatus() {
+		return nil
+	}
+	switch code := excerpt([]byte(a.answer.Status), a.load); a.answer.Status {
+	case "-NOAUTH", "-NOPERM", "-DENIED":
+		return answered(code, "vlab's clients have no password, so let the default user PING without one", wrongRequest)
+	default:
+		return notReady(code)
+	}
 }

@@ -73,5 +73,13 @@ func readStatus(text string) client.Answer {
 	return client.Answer{OK: word == serving, Status: word, Node: node}
 }
 
+// explainOwn is for a protocol in which only this server has a status.
+func explainOwn(a attempt) *misfit {
+	if a.hasStatus() {
+		return notReady(a.answer.Status)
+	}
+	return nil
+}
+
 // echo returns a message after the status.
 func (s Server) echo(message []byte) []byte { return append([]byte(s.status()+" "), message...) }

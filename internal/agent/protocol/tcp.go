@@ -19,7 +19,7 @@ import (
 func tcpRules() Rules {
 	return Rules{
 		Name: agent.TCP, Reuses: pooledOrHeld(), Takes: []Argument{TLS, Send, Receive}, check: checkTCP,
-		client: tcpClient, serve: Server.serveLines,
+		client: tcpClient, explain: explainOwn, serve: Server.serveLines,
 	}
 }
 

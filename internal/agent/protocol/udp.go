@@ -14,7 +14,7 @@ import (
 func udpRules() Rules {
 	return Rules{
 		Name: agent.UDP, Datagrams: true, Reuses: []agent.Reuse{agent.Held}, Takes: []Argument{Send, Receive}, check: checkMessage,
-		client: always(client.Protocol{Hold: holdUDP}), answer: Server.echo,
+		client: always(client.Protocol{Hold: holdUDP}), explain: explainOwn, answer: Server.echo,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -23,7 +24,7 @@ import (
 func webSocketRules() Rules {
 	return Rules{
 		Name: agent.WebSocket, Reuses: []agent.Reuse{agent.Held}, Takes: []Argument{Path, Headers, TLS, Send, Receive}, check: checkMessage,
-		client: always(client.Protocol{Hold: holdWebSocket}), serve: Server.serveWebSockets, alpn: []string{wire.HTTP1},
+		client: always(client.Protocol{Hold: holdWebSocket}), explain: explainUpgrade, serve: Server.serveWebSockets, alpn: []string{wire.HTTP1},
 	}
 }
 
@@ -123,7 +124,7 @@ func (s *webSocket) read() {
 	}
 	switch websocket.CloseStatus(err) {
 	case websocket.StatusNormalClosure, websocket.StatusGoingAway, websocket.StatusServiceRestart, websocket.StatusNoStatusRcvd:
-		s.End(agent.OK, io.EOF)
+		s.End(agent.OK, errors.Join(err, io.EOF))
 	case -1: // there was no close frame
 		cause := s.wire.Explain(err)
 		s.End(wire.Outcome(cause), cause)
@@ -139,8 +140,10 @@ func (s *webSocket) receive(message *bufio.Reader) error {
 	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped one is the end of the connection, not of the message
 		return err
 	}
-	s.wire.Transcript.Message(start)
 	load, a, counts := s.wire.Load, client.Answer{OK: true}, !s.pings()
+	if counts {
+		s.wire.Transcript.Message(start)
+	}
 	switch {
 	case load.OwnServer:
 		a = readStatus(string(start))
@@ -155,6 +158,20 @@ func (s *webSocket) receive(message *bufio.Reader) error {
 	}
 	if counts {
 		s.Answer(a)
+	}
+	return nil
+}
+
+func explainUpgrade(a attempt) *misfit {
+	switch {
+	case a.load.OwnServer && a.hasStatus():
+		return notReady(a.answer.Status)
+	case a.hasStatus():
+		return explainStatus(a, " to the WebSocket upgrade", "check path and headers, and that each proxy on the way passes upgrades on")
+	case a.Framed && a.load.Send == "" && wire.Outcome(a.err) == agent.Timeout:
+		return &misfit{"the server accepts the WebSocket, and answers no ping: set send to a message that it answers", silence}
+	case a.Framed && errors.As(a.err, new(websocket.CloseError)):
+		return &misfit{fmt.Sprintf("the server accepts the WebSocket, and closes it with the status %d: check headers and send", websocket.CloseStatus(a.err)), silence}
 	}
 	return nil
 }

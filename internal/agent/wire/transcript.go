@@ -11,19 +11,19 @@ type Seen struct {
 	Connected, Secured bool
 	// CertificateWanted is set if the server asked the client for one, which it may do without insisting.
 	CertificateWanted bool
-	Heard             []byte
+	// Heard has the first bytes, or if Framed is set, those of the last message.
+	Heard  []byte
+	Framed bool
 }
 
 // Transcript collects a [Seen]. A nil one collects nothing.
 type Transcript struct {
 	mu   sync.Mutex
 	seen Seen
-	// framed is set once the protocol tells what it hears.
-	framed bool
 }
 
 // mostHeard is in bytes.
-const mostHeard = 256
+const mostHeard = 512
 
 // Seen returns what there is so far.
 func (t *Transcript) Seen() (seen Seen) {
@@ -33,14 +33,14 @@ func (t *Transcript) Seen() (seen Seen) {
 
 // Message takes the place of the bytes that were read, for a protocol that has messages.
 func (t *Transcript) Message(message []byte) {
-	t.update(func(s *Seen) { t.framed, s.Heard = true, slices.Clone(message[:min(len(message), mostHeard)]) })
+	t.update(func(s *Seen) { s.Framed, s.Heard = true, slices.Clone(message[:min(len(message), mostHeard)]) })
 }
 
 func (t *Transcript) connect() { t.update(func(s *Seen) { s.Connected = true }) }
 
 func (t *Transcript) hear(p []byte) {
 	t.update(func(s *Seen) {
-		if !t.framed {
+		if !s.Framed {
 			s.Heard = append(s.Heard, p[:min(len(p), mostHeard-len(s.Heard))]...)
 		}
 	})
