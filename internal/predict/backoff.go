@@ -48,8 +48,8 @@ func (s Situation) abandoned() (after Span, ok bool) {
 	return after, ok
 }
 
-// redials reports whether a client tries to connect at a steady pace. gRPC backs off, for up to two minutes.
-func (s Situation) redials() bool { return s.Client.Protocol != agent.GRPC }
+// redials reports whether a client tries to connect at a steady pace. A gRPC channel backs off, but a held client makes a new one.
+func (s Situation) redials() bool { return s.Held() || s.Client.Protocol != agent.GRPC }
 
 // attempt is how long it takes to find that a new connection gets no answer, and to start on the next.
 func (s Situation) attempt() time.Duration { return s.Client.Timeout + s.Client.Every }

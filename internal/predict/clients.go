@@ -32,8 +32,13 @@ func Blurred(s Situation, down Span) Span {
 	if s.Client.Timeout > time.Second {
 		down.Low -= s.Client.Timeout // TCP sends a lost SYN again after a second, within the same request
 	}
+	return sparse(s, down)
+}
+
+// sparse blurs both ends of a time by the pause between two requests, unless a band's slack covers that.
+func sparse(s Situation, down Span) Span {
 	if s.Client.Every > 100*time.Millisecond {
-		down.Low, down.High = down.Low-s.Client.Every, down.High+s.Client.Every // sparse requests blur both ends
+		down.Low, down.High = down.Low-s.Client.Every, down.High+s.Client.Every
 	}
 	return down
 }
@@ -96,18 +101,15 @@ func (m *Model) Forwarded(s Situation, contested time.Duration) {
 		m.stalls(s, cut)
 		return
 	case s.Held():
-		cut.High += s.answer()
-		m.Down(cut)
-		m.Time("connection_stall", cut)
+		m.cutOnce(s)
 	case s.Client.TLS != nil || s.Client.Protocol == agent.WebSocket:
-		cut.High += s.answer()
-		m.Down(cut)
+		m.Down(Between(0, cut.High+s.answer()))
 	default: // a request is so short that a move seldom meets one
 		m.Down(cut)
 		return
 	}
 	// Each announcement that turns the clients may cost a request, and those failures are one episode.
 	if contested > 0 {
-		m.Time("outage", Between(0, contested+failover(s).Repeat+cut.High))
+		m.Time("outage", Between(0, contested+failover(s).Repeat+cut.High+s.answer()))
 	}
 }

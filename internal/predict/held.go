@@ -34,16 +34,19 @@ func (m *Model) stalls(s Situation, down Span) {
 		m.unheld("hold may end the fault before a held connection has recovered")
 		return
 	}
-	down = Blurred(s, down)
-	m.Down(down)
+	down = sparse(s, down)
 	m.Time("connection_stall", down.Plus(Span{0, 0, s.answer()}))
-	m.Longest = max(m.Longest, down.High)
+	m.Longest = max(m.Longest, down.High+s.answer())
+	if !s.Datagrams || s.Client.Timeout > time.Second {
+		down.Low -= s.Client.Timeout // a request waits for a connection, and a datagram for ARP
+	}
+	m.Down(down)
 }
 
 // Breaks predicts what a move on one link does to held connections. The new holder has no NAT entry for them, so what it
 // forwards is reset. That happens again whenever the clients are turned, while both nodes announce the VIP for up to contested.
 func (m *Model) Breaks(s Situation, contested time.Duration) {
-	if !s.Held() || s.Datagrams {
+	if !s.Held() || s.Datagrams || !s.OutsideClients {
 		return
 	}
 	fewest, moves, repeat := s.Keepers, 1, failover(s).Repeat
@@ -55,8 +58,6 @@ func (m *Model) Breaks(s Situation, contested time.Duration) {
 		moves += 2*(int(contested/repeat)+2) + 1
 	}
 	switch why := s.Cluster.Unknown; {
-	case !s.OutsideClients:
-		m.Unpredicted(onNodes, "connections_broken")
 	case routed(s):
 		m.Unpredicted(rehashed, "connections_broken")
 	case why != "" && !s.OfAPI: // another proxy may keep connections through a move
@@ -123,14 +124,8 @@ func (s Situation) unluckyAttempts() int {
 func (m *Model) abandons(s Situation, earliest, reachable time.Duration, failing int) {
 	gone, _ := s.abandoned()
 	m.Typical = max(m.Typical, gone.High)
-	if !s.redials() {
-		m.unheld(backsOff)
-		return
-	}
 	m.stalls(s, Between(earliest, max(gone.High, reachable)+time.Duration(failing+1)*s.attempt()))
 }
-
-const backsOff = "gRPC backs off when it cannot connect"
 
 // breaksSome predicts the held connections that a fault of some replicas breaks, if it is still in place by then. One of them at
 // least is with such a replica, and each may meet so many in turn.
@@ -151,6 +146,7 @@ func (m *Model) heldThroughVanishing(s Situation) {
 		}
 	case !abandons:
 		m.strands(stranded)
+		m.TypicalHeal = m.LongestHeal // no undo brings it back
 	case m.anyReplica(s, 1):
 		m.abandons(s, gone.Low, rerouted(s), 0)
 		m.breaksSome(s, 1)
@@ -164,9 +160,20 @@ func (m *Model) heldThroughExits(s Situation, replicas, fewest int) {
 	if !s.multiplexed() && s.Client.Protocol != agent.WebSocket {
 		fewest = 0
 	}
-	if s.Held() && !s.Datagrams {
+	switch {
+	case !s.Held() || s.Datagrams:
+	case s.Local && s.Balancer != nil:
+		m.Unpredicted(followsReplicas, "connections_broken")
+	default:
 		m.Count("connections_broken", fewest, replicas*s.Keepers)
 	}
+}
+
+// cutOnce predicts held connections that are made anew at the first attempt, each time they end.
+func (m *Model) cutOnce(s Situation) {
+	cut := Between(0, s.Client.Every+s.answer())
+	m.Down(cut)
+	m.Time("connection_stall", cut)
 }
 
 // reconnects predicts held clients whose replica exits, and whose new connections may go to it for a time.
@@ -175,8 +182,8 @@ func (m *Model) reconnects(s Situation, lost int, misrouted time.Duration) {
 	case !m.anyReplica(s, lost):
 	case s.Datagrams:
 		m.stalls(s, Between(0, misrouted))
-	case !s.redials():
-		m.unheld(backsOff)
+	case misrouted <= 0:
+		m.cutOnce(s)
 	default:
 		m.stalls(s, Between(0, misrouted+s.attempt()))
 	}

@@ -200,15 +200,15 @@ func checkModels(t *testing.T, base func() predict.Situation, cases map[string]m
 				if band.Median != nil && (*band.Median < band.Low || *band.Median > band.High) {
 					t.Errorf("the median of %s, %v, is outside its band", metric, *band.Median)
 				}
-				if metric != "double_claim" && m.Longest.Seconds() < band.High {
+				if metric != "double_claim" && metric != "connections_broken" && m.Longest.Seconds() < band.High {
 					t.Errorf("a hold of %s could cut %s short", m.Longest, metric)
 				}
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {
 				t.Errorf("bands (-want +got):\n%s", diff)
 			}
-			if !strings.Contains(m.Unmodelled, c.unmodelled) {
-				t.Errorf("reason %q, want %q", m.Unmodelled, c.unmodelled)
+			if why := m.Why("outage"); !strings.Contains(why, c.unmodelled) {
+				t.Errorf("reason %q, want %q", why, c.unmodelled)
 			}
 			if situation.Balancer != nil && !m.Moves && !m.Removes && m.Shortest < timers(&situation).Renew {
 				t.Errorf("the fault could end after %s, before any timer has run out", m.Shortest)

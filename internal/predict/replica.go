@@ -33,12 +33,16 @@ func (p Probe) failing(hangs bool) Span {
 	return first.Plus(Exactly(time.Duration(p.FailureThreshold-1) * step))
 }
 
+const followsReplicas = "under the policy Local the VIP may follow the replicas"
+
 // ofWorkload starts the model of a fault of the replicas. It is not ok for a user's Service, or if the
 // cluster's timers are not known.
 func ofWorkload(s Situation, typical time.Duration) (m Model, ok bool) {
 	w := s.Workload
 	m = Model{Typical: typical + w.PreStop, Longest: time.Minute + w.Grace + rerouted(s), LongestHeal: 30*time.Second + w.Grace + rerouted(s)}
-	if s.Balancer != nil {
+	if s.Local {
+		m.Unmoved(followsReplicas)
+	} else {
 		m.Unmoved(staysPut)
 	}
 	if w.Replicas == 0 || s.Cluster.Unknown != "" {
@@ -107,7 +111,7 @@ func Departure(s Situation, n int) Model {
 	case !ok:
 	case s.Held() && !s.Datagrams:
 		m.heldThroughExits(s, n, 1)
-		m.reconnects(s, n, rerouted(s))
+		m.reconnects(s, n, rerouted(s)-s.Workload.PreStop)
 	case m.spared(s, n):
 		m.Time("outage", Between(0, rerouted(s)))
 		m.pause(s)
@@ -134,10 +138,15 @@ func Vanishing(s Situation) Model {
 func Rollout(s Situation) Model {
 	m, ok := ofWorkload(s, time.Duration(1+s.Workload.Replicas)*time.Second)
 	m.Longest += time.Duration(s.Workload.Replicas) * (10*time.Second + s.Workload.Readiness.Period)
-	if ok {
+	switch {
+	case !ok:
+	case s.Held() && !s.Datagrams:
 		m.heldThroughExits(s, s.Workload.Replicas, s.Keepers)
-	}
-	if ok && m.spared(s, 0) {
+		if m.anyReplica(s, 0) && s.Workload.PreStop >= rerouted(s) {
+			m.cutOnce(s)
+			m.Unpredicted("a connection may end with one old replica after another, which makes one episode", "outage")
+		}
+	case m.spared(s, 0):
 		m.pause(s)
 	}
 	return m
