@@ -149,7 +149,7 @@ func TestRetries(t *testing.T) {
 		"they shorten a loss": {predict.LinkDown, asIs, with(with(downFor(vacant, 4, 10.9), "outage", 1.7, 10.62), "network_outage", 4, 10.9), ""},
 	})
 	checkModels(t, from(served, retrying), map[string]modelCase{
-		"a try may find another replica": {predict.Unready, asIs, ends{"endpoint_removal": {2, 3.5}, "outage": {0, 4.22}, "network_outage": {1.6, 4.5}}, ""},
+		"a try may find another replica": {predict.Unready, asIs, ends{"endpoint_removal": {2, 3.5}, "outage": {0, 4.22}, "blackout": {0, 4.5}, "network_outage": {1.6, 4.5}}, ""},
 		"nothing":                        {predict.Nothing, asIs, downFor(ends{"failures": {}, "network_failures": {}, "network_outage": {}, "retries": {}}, 0, 0), ""},
 	})
 }

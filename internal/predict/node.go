@@ -67,6 +67,9 @@ func (m *Model) loseNodes(s Situation, serveOn bool) (timed bool) {
 		}
 		return false
 	}
+	if s.Balancer == nil {
+		m.Unmodelled = "" // its lack explains nothing
+	}
 	m.Time("node_not_ready", lost)
 	m.TypicalHeal = max(m.TypicalHeal, comeback)
 	if s.Replicas {

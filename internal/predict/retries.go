@@ -28,9 +28,13 @@ func (m *Model) retry(s Situation) {
 		m.Count("retries", 0, int(failures.High)*s.Client.Retries)
 	}
 	// Only a time in which every try fails is sure to fail a request.
-	dark := spanOf(m.Bands["blackout"])
+	blackout, total := m.Bands["blackout"]
+	dark := spanOf(blackout)
 	if outage, ok := m.Bands["outage"]; ok {
 		down := spanOf(outage)
+		if !total { // callers may wait where they would have failed
+			m.Time("blackout", Between(0, down.High))
+		}
 		if down.High > soonest {
 			m.Time("outage", Between(dark.Low-latest, min(down.High, down.High-soonest+s.Client.Every)))
 		} else {
