@@ -29,9 +29,11 @@ func TestScripts(t *testing.T) {
 		concurrent := regexp.MustCompile(`/(chart|kustomize|modules|plan|plan_base|report|shard)\.txtar$`)
 		scripts = slices.DeleteFunc(scripts, func(name string) bool { return !concurrent.MatchString(name) })
 	}
+	commands := scripttest.Commands()
+	commands["record-groups"] = recordGroups
 	testscript.Run(t, testscript.Params{
 		Files:               scripts,
-		Cmds:                scripttest.Commands(),
+		Cmds:                commands,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)

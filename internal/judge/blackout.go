@@ -15,15 +15,19 @@ func blackout() Metric {
 		Name: "blackout", rare: true, OfRequests: true, OfClients: true,
 		Doc: "The longest time in which no request of a client succeeded, from the fault to the end of the heal. " +
 			"A request that takes over a second, or a retry, succeeds only when it ends.",
-		gauge: func(run *record.Run) gauge { return &blackoutGauge{run: run, clients: map[string]*drought{}} },
+		gauge: func(run *record.Run) gauge { return newBlackoutGauge(run, exposed) },
 	}
 }
 
+func newBlackoutGauge(run *record.Run, counts func(record.Event, *record.Run) bool) *blackoutGauge {
+	return &blackoutGauge{run: run, counts: counts, clients: map[string]*drought{}}
+}
+
 type blackoutGauge struct {
-	run      *record.Run
-	clients  map[string]*drought
-	longest  time.Duration
-	cutShort bool
+	run     *record.Run
+	counts  func(record.Event, *record.Run) bool
+	clients map[string]*drought
+	longest time.Duration
 }
 
 // drought is a client's time without a success.
@@ -31,16 +35,19 @@ type drought struct {
 	// since is zero while it has nothing to wait for.
 	since agent.Time
 	// slow has, in order, the ends of the slow requests under way that will succeed.
-	slow []agent.Time
+	slow  []agent.Time
+	group record.Group
+	// cutShort is set if one lasted until vlab gave up and ended the fault, and waited if a slow request did so and succeeded.
+	cutShort, waited bool
 }
 
 func (g *blackoutGauge) see(e record.Event) {
-	if !exposed(e, g.run) {
+	if !g.counts(e, g.run) {
 		return
 	}
 	d := g.clients[e.From]
 	if d == nil {
-		d = &drought{}
+		d = &drought{group: g.run.GroupOf(e.From)}
 		g.clients[e.From] = d
 	}
 	g.advance(d, e.At)
@@ -51,6 +58,7 @@ func (g *blackoutGauge) see(e record.Event) {
 	}
 	if d.since = cmp.Or(d.since, e.At); ok {
 		end := e.At.Add(e.Request.Took)
+		d.waited = d.waited || g.run.Marks.Undo.Sub(e.At) > slowRequest && end >= g.run.Marks.Undo
 		i, _ := slices.BinarySearch(d.slow, end)
 		d.slow = slices.Insert(d.slow, i, end)
 	}
@@ -68,18 +76,32 @@ func (g *blackoutGauge) advance(d *drought, to agent.Time) {
 func (g *blackoutGauge) succeed(d *drought, at agent.Time) {
 	if d.since != 0 {
 		g.longest = max(g.longest, at.Sub(d.since))
-		g.cutShort = g.cutShort || g.run.CutShort && d.since < g.run.Marks.Undo && at >= g.run.Marks.Undo
+		// While retries hide some failures, one request or another is always waiting.
+		if undo := g.run.Marks.Undo; g.run.CutShort && d.since < undo && at >= undo && (d.group.Retries == 0 || undo.Sub(d.since) > slowRequest) {
+			d.cutShort = true
+		}
 	}
 	if d.since = 0; len(d.slow) > 0 {
 		d.since = at
 	}
 }
 
-func (g *blackoutGauge) value() Value {
+// anyClient lets all slow requests end, and reports whether some client matches.
+func (g *blackoutGauge) anyClient(match func(*drought) bool) (found bool) {
 	for _, d := range g.clients {
 		g.advance(d, math.MaxInt64)
+		found = found || match(d)
 	}
-	if g.cutShort {
+	return found
+}
+
+// stranded reports whether a patient client got nothing until vlab gave up, and then what it had been waiting for.
+func (g *blackoutGauge) stranded() bool {
+	return g.anyClient(func(d *drought) bool { return patient(d.group) && d.cutShort && d.waited })
+}
+
+func (g *blackoutGauge) value() Value {
+	if g.anyClient(func(d *drought) bool { return d.cutShort }) {
 		return gaveUp(g.run)
 	}
 	return seconds(g.longest)

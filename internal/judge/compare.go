@@ -49,9 +49,10 @@ type Difference struct {
 // Compare tells how b differs from a.
 func Compare(a, b Cell) Comparison {
 	c := Comparison{A: a, B: b, Inputs: inputChanges(a, b)}
-	measured := slices.Concat(a.Notable(), b.Notable())
+	notable, byGroup := slices.Concat(a.Notable(), b.Notable()), slices.Concat(a.ByGroup(), b.ByGroup())
 	for _, m := range Metrics(GroupsOf(a, b)...) {
-		if slices.ContainsFunc(measured, func(other Metric) bool { return other.Name == m.Name }) {
+		same := func(other Metric) bool { return other.Plain().Name == m.Plain().Name }
+		if m.Group == "" && slices.ContainsFunc(notable, same) || m.Group != "" && a.Has(m) && b.Has(m) && slices.ContainsFunc(byGroup, same) {
 			c.Metrics = append(c.Metrics, differ(m, a, b))
 		}
 	}

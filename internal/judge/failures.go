@@ -9,7 +9,7 @@ func failures() Metric {
 	return Metric{
 		Name: "failures", Unit: Count, shown: always, OfClients: true,
 		Doc:   "The failed requests of all clients, from the fault to the end of the heal.",
-		gauge: func(run *record.Run) gauge { return &failureGauge{run: run, counts: failed} },
+		gauge: func(run *record.Run) gauge { return unlessStranded(run, &failureGauge{run: run, counts: failed}) },
 	}
 }
 
@@ -19,7 +19,7 @@ func failuresBy(outcome agent.Outcome, what string) Metric {
 	return Metric{
 		Name: "failures_" + string(outcome), Doc: "The failed requests that " + what + ".", Unit: Count, rare: true, OfClients: true,
 		gauge: func(run *record.Run) gauge {
-			return &failureGauge{run: run, counts: func(o agent.Outcome) bool { return o == outcome }}
+			return unlessStranded(run, &failureGauge{run: run, counts: func(o agent.Outcome) bool { return o == outcome }})
 		},
 	}
 }
@@ -35,18 +35,9 @@ type failureGauge struct {
 }
 
 func (g *failureGauge) see(e record.Event) {
-	switch {
-	case !exposed(e, g.run):
-	case g.counts(e.Request.Outcome):
+	if exposed(e, g.run) && g.counts(e.Request.Outcome) {
 		g.count++
 		g.endless = g.endless || ongoing(g.run, e)
-	case savedByUndo(e, g.run):
-		// It would have failed as its first try did, or else by its timeout.
-		outcome := e.Request.FirstTry().Outcome
-		if outcome == agent.OK {
-			outcome = agent.Timeout
-		}
-		g.endless = g.endless || g.counts(outcome)
 	}
 }
 

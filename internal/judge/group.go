@@ -45,22 +45,15 @@ func withGroup(words string, match func(record.Group) bool) *Scope {
 	return &Scope{words, func(run *record.Run) bool { return slices.ContainsFunc(run.Groups, match) }}
 }
 
-// patient reports whether a group's clients can sit out a time down, so that no request fails.
-func patient(g record.Group) bool { return g.Retries > 0 || g.Held }
-
-// savedByUndo reports whether a patient client's request, which has succeeded, was still waiting when vlab gave up
-// and ended the fault.
-func savedByUndo(e record.Event, run *record.Run) bool {
-	undo := run.Marks.Undo
-	return run.CutShort && undo.Sub(e.At) > slowRequest && e.At.Add(e.Request.Took) >= undo && patient(run.GroupOf(e.From))
-}
-
 // gauges passes each event to the gauges of the whole run, and a client's also to those of its group.
 type gauges map[string][]gauge
 
 func (all gauges) see(e record.Event) {
 	for _, g := range all[""] {
 		g.see(e)
+	}
+	if len(all) == 1 {
+		return
 	}
 	if group, _ := record.Unqualify(e.From); group != "" && (e.Request != nil || e.Connection != nil) {
 		for _, g := range all[group] {
@@ -69,8 +62,8 @@ func (all gauges) see(e record.Event) {
 	}
 }
 
-// groups returns those of the cell's runs, which all have the same.
-func (c Cell) groups() []record.Group {
+// Groups returns those of the cell's runs, which all have the same.
+func (c Cell) Groups() []record.Group {
 	if len(c.Runs) == 0 || c.Runs[0].Record == nil {
 		return nil
 	}
@@ -80,7 +73,7 @@ func (c Cell) groups() []record.Group {
 // GroupsOf returns the names of some cells' groups of clients, each once and in the order of their blocks.
 func GroupsOf(cells ...Cell) (names []string) {
 	for _, c := range cells {
-		for _, g := range c.groups() {
+		for _, g := range c.Groups() {
 			if g.Name != "" && !slices.Contains(names, g.Name) {
 				names = append(names, g.Name)
 			}

@@ -72,15 +72,6 @@ func covered(bounded string, expected []record.Expectation, groups []record.Grou
 	return names
 }
 
-// hidesWait reports whether in some run a group's clients went unserved for longer than their failures show.
-func (c Cell) hidesWait(group string) bool {
-	return slices.ContainsFunc(c.Runs, func(run Run) bool {
-		of := func(m Metric) Value { return run.value(record.Qualify(group, m.Name)) }
-		wait, fault, heal := of(blackout()), of(outage()), of(healOutage())
-		return run.Judged() && fault.Missing == "" && (wait.Missing != "" || wait.Number > max(fault.Number, heal.Number))
-	})
-}
-
 // Implication is an expectation that follows from the one of another metric.
 type Implication struct {
 	record.Expectation
@@ -89,13 +80,13 @@ type Implication struct {
 
 // expectImplied returns the implied expectations that have something to add to the verdict so far.
 func (c Cell) expectImplied(baselines []Cell) (missed []Expectation) {
-	has := c.Metrics()
-	for _, e := range Implied(c.Series.Expectations, c.Series.Predictions, c.groups()) {
-		if !slices.ContainsFunc(has, func(m Metric) bool { return m.Name == e.Metric }) {
+	for _, e := range Implied(c.Series.Expectations, c.Series.Predictions, c.Groups()) {
+		m, _ := Lookup(e.Metric)
+		if !c.Has(m) {
 			continue
 		}
 		// A blackout that failures explain is judged by the bounds on those.
-		if group, plain := record.Unqualify(e.Metric); plain == blackout().Name && !c.hidesWait(group) {
+		if m.Plain().Name == blackout().Name && !c.hidesWait(m.Group) {
 			continue
 		}
 		judged := c.expect(e.Expectation, baselines)

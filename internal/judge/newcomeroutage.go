@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"vlab/internal/record"
@@ -10,21 +11,28 @@ func newcomerOutage() Metric {
 	return Metric{
 		Name: "newcomer_outage", shown: inRuns, rare: true, OfRequests: true, OfClients: true,
 		Doc: "As `outage`, over the fault and the heal, for one more client that opens a connection for each request. " +
-			"A request that its retries take over a second counts as failed.",
+			"Beside clients that retry or hold a connection, it is at least that client's `blackout`.",
 		Only: &Scope{"pooled or held clients", func(run *record.Run) bool { return slices.ContainsFunc(run.Clients, record.IsNewcomer) }},
 		gauge: func(run *record.Run) gauge {
 			arrives := func(e record.Event, run *record.Run) bool { return atRisk(e, run) && record.IsNewcomer(e.From) }
-			return newcomerGauge{newOutageGauge(run, arrives, ofFault|ofHeal)}
+			waits := func(e record.Event, run *record.Run) bool { return arrives(e, run) && patient(run.GroupOf(e.From)) }
+			return newcomerGauge{newOutageGauge(run, arrives, ofFault|ofHeal), newBlackoutGauge(run, waits)}
 		},
 	}
 }
 
-// newcomerGauge lets retries hide little, because blackout leaves newcomers out and would not show the wait.
-type newcomerGauge struct{ gauge }
+// newcomerGauge gives the worse of two values, because blackout leaves newcomers out and would not show their wait.
+type newcomerGauge struct{ failures, waits gauge }
 
 func (g newcomerGauge) see(e record.Event) {
-	if e.Request != nil && e.Request.Took > slowRequest {
-		e = firstTry(e)
+	g.failures.see(e)
+	g.waits.see(e)
+}
+
+func (g newcomerGauge) value() Value {
+	failures, waits := g.failures.value(), g.waits.value()
+	if missing := cmp.Or(failures.Missing, waits.Missing); missing != "" {
+		return Value{Missing: missing}
 	}
-	g.gauge.see(e)
+	return Value{Number: max(failures.Number, waits.Number)}
 }

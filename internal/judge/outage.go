@@ -15,7 +15,7 @@ func outage() Metric {
 		Name: "outage", shown: always, OfRequests: true, OfClients: true,
 		Doc: "How long requests kept failing: the longest episode of failures that began during a fault, for the worst client. " +
 			"The settling time without a failure ends an episode.",
-		gauge: func(run *record.Run) gauge { return newOutageGauge(run, exposed, ofFault) },
+		gauge: func(run *record.Run) gauge { return unlessStranded(run, newOutageGauge(run, exposed, ofFault)) },
 	}
 }
 
@@ -64,7 +64,6 @@ func (g *outageGauge) see(e record.Event) {
 	}
 	last, ok := g.latest[e.From]
 	if e.Request.Outcome == agent.OK {
-		g.cutShort = g.cutShort || g.causes&ofFault != 0 && savedByUndo(e, g.run)
 		if ok && last.to == 0 {
 			last.to = e.At
 			g.latest[e.From] = last

@@ -111,7 +111,7 @@ func (c Cell) withDowntime() Cell {
 	c.Runs = slices.Clone(c.Runs)
 	for i, run := range c.Runs {
 		down := run.value(outage().Name)
-		for _, name := range covered(outage().Name, nil, c.groups()) {
+		for _, name := range covered(outage().Name, nil, c.Groups()) {
 			other := run.Metrics[name] // a run need not have it
 			down = Value{max(down.Number, other.Number), cmp.Or(down.Missing, other.Missing)}
 		}

@@ -39,14 +39,16 @@ func newValidity(run *record.Run) *validity {
 }
 
 func (v *validity) see(e record.Event) {
-	marks := v.run.Marks
-	if broke(e) && marks.Start <= e.At && e.At < marks.Inject && v.restless == "" {
-		v.restless = fmt.Sprintf("the lab was not at rest: the connection of %s broke before the fault (%s)", e.From, e.Connection.Ended)
-	}
 	if atRisk(e, v.run) {
 		v.heard[e.From], v.latest = true, max(v.latest, e.Request.Late)
 	}
-	if e = firstTry(e); e.Request != nil && e.At < marks.Inject && !atRisk(e, v.run) {
+	if e.At >= v.run.Marks.Inject {
+		return
+	}
+	if broke(e) && e.At >= v.run.Marks.Start && v.restless == "" {
+		v.restless = fmt.Sprintf("the lab was not at rest: the connection of %s broke before the fault (%s)", e.From, e.Connection.Ended)
+	}
+	if e = firstTry(e); e.Request != nil && !atRisk(e, v.run) {
 		if v.failing[e.From] = e.Request.Outcome != agent.OK; v.failing[e.From] && v.restless == "" {
 			v.restless = fmt.Sprintf("the lab was not at rest: a request of %s failed before the fault (%s)", e.From, e.Request.Result())
 		}

@@ -1,6 +1,8 @@
 package record
 
 import (
+	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +19,16 @@ type Group struct {
 	Retries int `json:"retries,omitempty"`
 	// Settle is the time without a failure that ends one of its episodes. The run's is the longest of these.
 	Settle time.Duration `json:"settle"`
+}
+
+var groupName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
+
+// CheckGroupName allows only what can stand in the name of a metric, which no report escapes.
+func CheckGroupName(name string) error {
+	if !groupName.MatchString(name) {
+		return errors.New(`it must be up to 32 lower-case letters, digits, "-" and "_", and start with a letter`)
+	}
+	return nil
 }
 
 // GroupOf returns that of a client.

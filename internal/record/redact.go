@@ -18,6 +18,15 @@ func (e Event) redacted(r *redact.Redactor) Event {
 		e.From, e.Event = r.Value(e.From), r.Text(e.Event)
 	}
 	e.Log, e.Unreadable = r.Text(e.Log), r.Text(e.Unreadable)
+	// A status comes from the user's server.
+	if e.Request != nil && (e.Request.Status != "" || e.Request.Retried != nil) {
+		request := *e.Request
+		request.Status, request.Retried = r.Value(request.Status), slices.Clone(request.Retried)
+		for i, try := range request.Retried {
+			request.Retried[i].Status = r.Value(try.Status)
+		}
+		e.Request = &request
+	}
 	return e
 }
 

@@ -46,9 +46,10 @@ func eachString(v reflect.Value, path string, visit func(path string, v reflect.
 // A new field must be redacted, or be listed here as a name that the judge needs as it is.
 func TestFreeTextIsRedactedAndNamesAreNot(t *testing.T) {
 	names := []string{
-		".Run.Name", ".Run.Holder", ".Run.HolderMAC", ".Run.Clients",
+		".Run.Name", ".Run.Holder", ".Run.HolderMAC", ".Run.Clients", ".Run.Groups.Name",
 		".Run.Findings.Kind", ".Run.Injections.Nodes", ".Run.Injections.Unreachable", ".Run.Injections.Rebooted", ".Run.Injections.Replicas",
-		".Event.Request.Outcome", ".Event.Request.Status", ".Event.Request.Node", ".Event.ARP.MAC", ".Event.Answer.MAC", ".Event.Claim.MAC",
+		".Event.Request.Outcome", ".Event.Request.Retried.Outcome", ".Event.Request.Node", ".Event.Connection.Ended",
+		".Event.ARP.MAC", ".Event.Answer.MAC", ".Event.Claim.MAC",
 		".Event.Lease", ".Event.NextHops", ".Event.Endpoints", ".Event.Addresses", ".Event.Rules",
 	}
 	var stored struct {

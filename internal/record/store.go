@@ -63,6 +63,11 @@ func (d Dir) Runs() ([]*Run, error) {
 			if err != nil {
 				return nil, err
 			}
+			for _, group := range run.GroupNames() {
+				if err := CheckGroupName(group); err != nil {
+					return nil, damaged(d.path(entry.Name()), fmt.Errorf("the name %q of some clients: %w", group, err))
+				}
+			}
 			run.Name, runs = name, append(runs, run)
 		}
 	}

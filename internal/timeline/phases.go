@@ -43,7 +43,7 @@ func (b *builder) phases() {
 		}
 	}
 	for _, step := range slices.Sorted(maps.Keys(lanes)) {
-		b.Steps = append(b.Steps, Lane{lanes[step][0].Label, lanes[step]})
+		b.Steps = append(b.Steps, Lane{Name: lanes[step][0].Label, Spans: lanes[step]})
 	}
 	mark(m.End, "the run ends")
 }

@@ -46,6 +46,8 @@ type Window struct {
 type Lane struct {
 	Name  string
 	Spans []Span
+	// Stalls and Ends are those of a held client's connections. An end is an instant, and has Failed unless it was orderly.
+	Stalls, Ends []Span
 }
 
 // Span is a stretch of time in one state.
@@ -55,6 +57,8 @@ type Span struct {
 	Label string
 	// Failed is set for requests of which some failed, and Moved for a node other than the first holder.
 	Failed, Moved bool
+	// Retried is set for requests that all succeeded, and some only when retried.
+	Retried bool
 }
 
 // Entry is one thing that happened.
@@ -72,6 +76,10 @@ const (
 	Mark      Kind = "mark"
 	Success   Kind = "ok"
 	Failure   Kind = "failed"
+	Retried   Kind = "retried"
+	Stall     Kind = "stall"
+	Broken    Kind = "broken"
+	Closed    Kind = "closed"
 	Lease     Kind = "lease"
 	Claim     Kind = "claim"
 	Double    Kind = "double"
@@ -87,7 +95,7 @@ const (
 
 // HasSpan reports whether entries of the kind are among a timeline's spans as well.
 func (k Kind) HasSpan() bool {
-	return slices.Contains([]Kind{Success, Failure, Lease, Claim, Double, ARP, Route}, k)
+	return slices.Contains([]Kind{Success, Failure, Retried, Stall, Broken, Closed, Lease, Claim, Double, ARP, Route}, k)
 }
 
 func zero(m record.Marks) agent.Time { return cmp.Or(m.InPlace, m.Inject, m.Start) }
@@ -141,13 +149,18 @@ func (b *builder) see(e record.Event) {
 		c.See(e)
 	}
 	switch at := e.At.Sub(zero(b.run.Marks)); {
-	case e.Request != nil:
+	case e.Request != nil, e.Connection != nil:
 		// The judge reads no further either: past the end, only the quick requests are on record.
-		if end := b.run.Marks.End; end == 0 || e.At <= end {
-			if b.clients[e.From] == nil {
-				b.clients[e.From] = &client{}
-			}
-			b.clients[e.From].see(at, e.Request.Outcome)
+		if end := b.run.Marks.End; end != 0 && e.At > end {
+			return
+		}
+		if b.clients[e.From] == nil {
+			b.clients[e.From] = &client{}
+		}
+		if e.Request != nil {
+			b.clients[e.From].see(at, *e.Request)
+		} else {
+			b.connection(at, e)
 		}
 	case e.Lease != nil:
 		b.lease(at, *e.Lease)
@@ -210,14 +223,15 @@ func (b *builder) finish() *Timeline {
 	b.phases()
 	b.doubles()
 	b.gaps()
-	// Shorter names first puts client2 before client10.
-	byName := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
-	for _, name := range slices.SortedFunc(maps.Keys(b.clients), byName) {
-		lane := Lane{name, b.clients[name].spans()}
+	for _, name := range slices.SortedFunc(maps.Keys(b.clients), b.compareClients) {
+		c := b.clients[name]
+		lane := Lane{Name: name, Spans: c.spans(), Stalls: c.stalls, Ends: c.ends}
 		for _, s := range lane.Spans {
 			kind := Success
 			if s.Failed {
 				kind = Failure
+			} else if s.Retried {
+				kind = Retried
 			}
 			b.End = max(b.End, s.To)
 			b.note(s.From, kind, name, fmt.Sprintf("%s, for %.3fs", s.Label, (s.To-s.From).Seconds()))
@@ -225,11 +239,17 @@ func (b *builder) finish() *Timeline {
 		b.Clients = append(b.Clients, lane)
 	}
 	for _, node := range slices.Sorted(maps.Keys(b.claims)) {
-		b.Claims = append(b.Claims, Lane{node, b.closed(b.claims[node])})
+		b.Claims = append(b.Claims, Lane{Name: node, Spans: b.closed(b.claims[node])})
 	}
 	b.Lease = b.closed(b.Lease)
 	slices.SortStableFunc(b.Entries, func(a, b Entry) int { return cmp.Compare(a.At, b.At) })
 	return &b.Timeline
+}
+
+// compareClients keeps the groups in the order of their blocks. Shorter names first puts client2 before client10.
+func (b *builder) compareClients(x, y string) int {
+	block := func(client string) int { return slices.Index(b.run.Groups, b.run.GroupOf(client)) }
+	return cmp.Or(block(x)-block(y), len(x)-len(y), strings.Compare(x, y))
 }
 
 func (b *builder) closed(spans []Span) []Span {

@@ -91,10 +91,13 @@ func TestEveryKindOfEvent(t *testing.T) {
 		t.Errorf("got%s\nwant%s", &got, want)
 	}
 	const s = time.Second
-	if want := []Span{{-2 * s, 5 * s, "west", false, false}, {5 * s, 12 * s, "east", false, true}, {12 * s, 15 * s, "nobody", true, true}}; !slices.Equal(timeline.Lease, want) {
+	if want := []Span{
+		{From: -2 * s, To: 5 * s, Label: "west"}, {From: 5 * s, To: 12 * s, Label: "east", Moved: true},
+		{From: 12 * s, To: 15 * s, Label: "nobody", Failed: true, Moved: true},
+	}; !slices.Equal(timeline.Lease, want) {
 		t.Errorf("the Lease is %v, want %v", timeline.Lease, want)
 	}
-	if got, want := fmt.Sprint(timeline.Claims), "[{east [{6s 15s east false true}]} {west [{-2s 13s west false false}]}]"; got != want {
+	if got, want := fmt.Sprint(timeline.Claims), "[{east [{6s 15s east false true false}] [] []} {west [{-2s 13s west false false false}] [] []}]"; got != want {
 		t.Errorf("the claims are %s, want %s", got, want)
 	}
 }
@@ -127,7 +130,7 @@ func TestAFlappingClientStaysSmallAndHidesNoFailure(t *testing.T) {
 		if fails(i) {
 			outcome, failures = agent.Refused, failures+1
 		}
-		if c.see(time.Duration(i), outcome); len(c.stretches) > mostStretches {
+		if c.see(time.Duration(i), agent.Request{Outcome: outcome}); len(c.stretches) > mostStretches {
 			t.Fatalf("%d stretches", len(c.stretches))
 		}
 	}
@@ -143,7 +146,7 @@ func TestAFlappingClientStaysSmallAndHidesNoFailure(t *testing.T) {
 	if last := c.stretches[len(c.stretches)-1]; counted != requests || failed != failures || last.String() != "10000 requests succeeded" {
 		t.Errorf("%d of %d requests failed, want %d of %d; the last stretch is %v", failed, counted, failures, requests, last)
 	}
-	mixed := stretch{succeeded: 4, failed: map[agent.Outcome]int{agent.Reset: 3}}
+	mixed := stretch{fate: fateOf(agent.Request{Outcome: agent.Reset}), succeeded: 4, failed: map[agent.Outcome]int{agent.Reset: 3}}
 	if got := mixed.String(); got != "3 of 7 requests failed (reset)" {
 		t.Errorf("got %q", got)
 	}
@@ -159,7 +162,7 @@ func TestInjectionsAndDoubleClaims(t *testing.T) {
 		record.Event{At: at(-2), From: "west", Claim: &agent.Claim{Present: true, MAC: "w"}},
 		record.Event{At: at(2), From: "east", Claim: &agent.Claim{Present: true, MAC: "e"}})
 	if got := fmt.Sprint(timeline.Faults, timeline.Doubles); got !=
-		"[{0s 3s  false false} {7s 10s  false false}] [{3s 6s east and west true false} {10s 15s east and west true false}]" {
+		"[{0s 3s  false false false} {7s 10s  false false false}] [{3s 6s east and west true false false} {10s 15s east and west true false false}]" {
 		t.Errorf("got %s", got)
 	}
 	if !slices.Contains(timeline.Entries, Entry{7 * time.Second, Mark, "", "the fault is in place (2 of 2)"}) {
@@ -197,7 +200,7 @@ func TestAScenarioNamesEachFault(t *testing.T) {
 	if got.String() != want {
 		t.Errorf("got%s\nwant%s", &got, want)
 	}
-	if got := fmt.Sprint(timeline.Steps); got != "[{crash [{0s 2s crash false false} {5s 6s crash false false}]} {latency [{1s 10s latency false false}]}]" {
+	if got := fmt.Sprint(timeline.Steps); got != "[{crash [{0s 2s crash false false false} {5s 6s crash false false false}] [] []} {latency [{1s 10s latency false false false}] [] []}]" {
 		t.Errorf("the lanes are %s", got)
 	}
 }

@@ -2,8 +2,6 @@ package cell
 
 import (
 	"cmp"
-	"errors"
-	"regexp"
 	"slices"
 	"time"
 
@@ -14,12 +12,13 @@ import (
 	"vlab/internal/balancer"
 	"vlab/internal/cluster"
 	"vlab/internal/experiment"
+	"vlab/internal/record"
 	"vlab/internal/workload"
 	"vlab/schema"
 )
 
 var (
-	groupName = schema.String("name", "What `expect` and the reports call these clients. Each of several blocks needs one.").Check(checkGroupName)
+	groupName = schema.String("name", "What `expect` and the reports call these clients. Each of several blocks needs one.").Check(record.CheckGroupName)
 	count     = schema.Int("count", "How many clients, each in a container of its own. "+
 		"The default is 3 outside, and otherwise one for each worker that the faults spare.", 1, 50)
 	every   = schema.Duration("every", "The time between two requests of one client.").Default(20 * time.Millisecond).Check(between(time.Millisecond, 10*time.Second))
@@ -46,15 +45,6 @@ const (
 )
 
 const mostGroups = 10
-
-var groupPattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
-
-func checkGroupName(name string) error {
-	if !groupPattern.MatchString(name) {
-		return errors.New(`it must be up to 32 lower-case letters, digits, "-" and "_", and start with a letter`)
-	}
-	return nil
-}
 
 // clientsOf reads the clients blocks, and leaves their nodes to [placed]. It also returns the ports that they ask.
 func clientsOf(args *schema.Values, e experiment.Experiment) (groups experiment.Clients, ports []workload.Port) {

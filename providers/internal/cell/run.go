@@ -102,19 +102,32 @@ func seedOf(cell *plan.Resource) uint64 {
 }
 
 func summarize(run judge.Run, expected []record.Expectation) string {
-	var parts []string
-	for _, m := range (judge.Cell{Series: &record.Series{Expectations: expected}, Runs: []judge.Run{run}}).Main() {
-		if v := run.Metrics[m.Name]; v.Missing == "" {
-			parts = append(parts, m.Name+" "+m.Unit.Format(v.Number))
+	cell := judge.Cell{Series: &record.Series{Expectations: expected}, Runs: []judge.Run{run}}
+	figures := func(metrics []judge.Metric, group string) (all []string) {
+		for _, m := range metrics {
+			if v, ok := run.Metrics[record.Qualify(group, m.Name)]; ok && v.Missing == "" {
+				all = append(all, m.Name+" "+m.Unit.Format(v.Number))
+			}
 		}
+		return all
 	}
+	byGroup := cell.ByGroup()
+	overall := figures(slices.DeleteFunc(cell.Main(), func(m judge.Metric) bool { return m.OfClients && byGroup != nil }), "")
 	switch {
 	case run.Void != "":
-		parts = append(parts, "void: "+run.Void)
+		overall = append(overall, "void: "+run.Void)
 	case run.Unrecovered != "":
-		parts = append(parts, run.Unrecovered)
+		overall = append(overall, run.Unrecovered)
 	}
-	parts = []string{strings.Join(parts, ", ")}
+	var parts []string
+	if overall != nil {
+		parts = append(parts, strings.Join(overall, ", "))
+	}
+	for _, group := range judge.GroupsOf(cell) {
+		if own := figures(byGroup, group); own != nil {
+			parts = append(parts, group+": "+strings.Join(own, ", "))
+		}
+	}
 	for _, f := range run.Findings {
 		parts = append(parts, "finding: "+f.Text)
 	}

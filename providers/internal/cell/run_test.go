@@ -4,6 +4,9 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"vlab/internal/judge"
+	"vlab/internal/record"
 )
 
 // A fault that always met the timers in one phase would sample one corner of a band.
@@ -40,5 +43,19 @@ func TestEachDelayIsUniformOverSeeds(t *testing.T) {
 		if slices.Min(quarters[:]) < seeds/4*9/10 {
 			t.Errorf("run %d falls into the period's quarters %v times", n, quarters)
 		}
+	}
+}
+
+func TestTheProgressLineHasEachGroupOnce(t *testing.T) {
+	run := judge.Run{Record: &record.Run{Groups: []record.Group{{Name: "web"}}}, Metrics: map[string]judge.Value{
+		"takeover": {Number: 5}, "outage": {Number: 6}, "web.outage": {Number: 6},
+	}}
+	if got := summarize(run, nil); got != "takeover 5s, outage 6s" {
+		t.Errorf("of one group: %s", got)
+	}
+	run.Record.Groups = append(run.Record.Groups, record.Group{Name: "feed", Held: true})
+	run.Metrics["feed.outage"], run.Metrics["feed.connections_broken"] = judge.Value{Missing: "never"}, judge.Value{Number: 3}
+	if got := summarize(run, nil); got != "takeover 5s; web: outage 6s; feed: connections_broken 3" {
+		t.Errorf("of two: %s", got)
 	}
 }

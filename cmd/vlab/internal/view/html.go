@@ -9,9 +9,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/internal/timeline"
 	"vlab/providers"
 )
@@ -45,7 +47,14 @@ type htmlCell struct {
 	Plots            []dotPlot
 	// Others has the medians of the metrics without a plot.
 	Others []fact
-	Runs   []htmlRun
+	// Groups sets several groups of clients side by side, in the GroupMetrics.
+	Groups       []groupRow
+	GroupMetrics []judge.Metric
+	// Named, Held and Retries are set if some group is such, so that the timelines have more to show.
+	Named, Held, Retries bool
+	// Columns names the values beside each run.
+	Columns []string
+	Runs    []htmlRun
 	// Time is shared by the runs' strips, so that they can be compared by eye.
 	Time axis
 }
@@ -87,9 +96,23 @@ func (u *UI) ReportHTML(r providers.Report) {
 		page.Cells = append(page.Cells, cellToHTML(fmt.Sprintf("cell-%d", i+1), c, pageEntries/max(runs, 1)))
 	}
 	out := bufio.NewWriter(u.out)
-	if err := cmp.Or(template.Must(template.New("").Parse(pageTemplate)).Execute(out, page), out.Flush()); err != nil {
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{"unbroken": unbroken}).Parse(pageTemplate))
+	if err := cmp.Or(parsed.Execute(out, page), out.Flush()); err != nil {
 		u.out.fail(err)
 	}
+}
+
+// unbroken splits a metric's name where a narrow column may break it.
+func unbroken(name string) (parts []string) {
+	const fits = 12
+	for part := range strings.SplitAfterSeq(name, ".") {
+		if len(part) > fits {
+			parts = append(parts, strings.SplitAfter(part, "_")...)
+		} else {
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 // The lines of events and logs on a page, which its runs share, and in a run that opens with the page.
@@ -98,7 +121,11 @@ const pageEntries, runEntries = 20_000, 1000
 func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 	out := htmlCell{
 		ID: id, Address: c.Series.Address.String(), Why: why(c), Verdict: c.Verdict, Judged: c.Judged(),
-		Facts: factsOf(c), Settings: settingsOf(c), Plots: dotPlots(id, c),
+		Facts: factsOf(c), Settings: settingsOf(c), Plots: dotPlots(id, c), GroupMetrics: c.ByGroup(),
+	}
+	out.Groups = groupRows(c, out.GroupMetrics)
+	for _, g := range c.Groups() {
+		out.Named, out.Held, out.Retries = out.Named || g.Name != "", out.Held || g.Held, out.Retries || g.Retries > 0
 	}
 	for _, m := range c.Notable() {
 		if !slices.ContainsFunc(out.Plots, func(p dotPlot) bool { return p.Name == m.Name }) {
@@ -111,7 +138,8 @@ func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 		start, end = min(start, window.Start), max(end, window.End)
 	}
 	out.Time = timeAxis(start, end)
-	metrics, shown := c.Main(), telling(c)
+	metrics, shown := besideRuns(c), telling(c)
+	out.Columns = each(metrics, metricName)
 	for i, run := range c.Runs {
 		r := htmlRun{
 			ID: runID(id, i), Number: i + 1, Remarks: printable(remarks(c, run)), Judged: run.Judged(), Open: i == shown,
@@ -124,6 +152,21 @@ func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 		out.Runs = append(out.Runs, r)
 	}
 	return out
+}
+
+// besideRuns returns the main metrics that a run's row has room for. A cell with plain clients has room for all.
+func besideRuns(c judge.Cell) []judge.Metric {
+	const room = 6
+	metrics := c.Main()
+	if !slices.ContainsFunc(c.Groups(), func(g record.Group) bool { return g.Name != "" || g.Held || g.Retries > 0 }) {
+		return metrics
+	}
+	for _, spare := range []string{"retries", "network_failures", "arp_move", "endpoint_removal", "double_claim", "unclaimed", "newcomer_outage", "takeover"} {
+		if len(metrics) > room {
+			metrics = slices.DeleteFunc(metrics, func(m judge.Metric) bool { return m.Name == spare && expectationOf(c, m).Verdict == "" })
+		}
+	}
+	return metrics
 }
 
 func runID(cellID string, i int) string { return fmt.Sprintf("%s-run-%d", cellID, i+1) }

@@ -64,7 +64,8 @@ func (r htmlRun) Timeline() htmlTimeline {
 	}
 	var failures []timeline.Span
 	for _, client := range t.Clients {
-		out.Lanes = append(out.Lanes, htmlLane{"client", client.Name, each(client.Spans, out.Time.requestBar)})
+		out.Lanes = append(out.Lanes, htmlLane{"client", client.Name, slices.Concat(
+			each(client.Spans, out.Time.requestBar), each(client.Stalls, out.Time.stallBar), each(client.Ends, out.Time.endBar))})
 		failures = append(failures, slices.DeleteFunc(client.Spans, func(s timeline.Span) bool { return !s.Failed })...)
 	}
 	out.Failures = each(union(failures), func(s timeline.Span) extent { return r.time.during(s.From, s.To) })
@@ -109,7 +110,24 @@ func (a axis) requestBar(s timeline.Span) bar {
 	if s.Failed {
 		return a.bar(s, "failed")
 	}
-	b := a.bar(s, "ok")
+	if s.Retried {
+		return a.plainBar(s, "retried")
+	}
+	return a.plainBar(s, "ok")
+}
+
+func (a axis) stallBar(s timeline.Span) bar { return a.plainBar(s, "stall") }
+
+func (a axis) endBar(s timeline.Span) bar {
+	if s.Failed {
+		return a.plainBar(s, "broken")
+	}
+	return a.plainBar(s, "closed")
+}
+
+// plainBar has its words only in its title.
+func (a axis) plainBar(s timeline.Span, class string) bar {
+	b := a.bar(s, class)
 	b.Label = ""
 	return b
 }

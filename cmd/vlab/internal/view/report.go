@@ -70,18 +70,26 @@ func (u *UI) runs(c judge.Cell) string {
 		return "  No run has ended yet.\n"
 	}
 	var tables []string
-	for rest := c.Main(); len(rest) > 0; {
-		n := len(rest)
-		for n > 1 && widest(table("  ", u.runRows(c, rest[:n]))) > reportWidth {
-			n--
-		}
-		rows := u.runRows(c, rest[:n])
-		if tables == nil {
+	for i, metrics := range fitting(c.Main(), func(some []judge.Metric) string { return table("  ", u.runRows(c, some)) }) {
+		rows := u.runRows(c, metrics)
+		if i == 0 {
 			rows = withRemarks(c, rows)
 		}
-		tables, rest = append(tables, table("  ", rows)), rest[n:]
+		tables = append(tables, table("  ", rows))
 	}
-	return strings.Join(append(tables, u.medians(c)), "\n")
+	return strings.Join(slices.Concat(tables, []string{u.medians(c)}, u.groups(c)), "\n")
+}
+
+// fitting splits the columns of a table into parts that keep within [reportWidth].
+func fitting(metrics []judge.Metric, render func([]judge.Metric) string) (parts [][]judge.Metric) {
+	for len(metrics) > 0 {
+		n := len(metrics)
+		for n > 1 && widest(render(metrics[:n])) > reportWidth {
+			n--
+		}
+		parts, metrics = append(parts, metrics[:n]), metrics[n:]
+	}
+	return parts
 }
 
 // runRows ends each row with an empty cell, for a remark.

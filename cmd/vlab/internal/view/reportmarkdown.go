@@ -52,7 +52,7 @@ func markdownCell(c judge.Cell) string {
 		b.WriteString(markdownTable(header, each(c.Notable(), func(m judge.Metric) []string {
 			e := expectationOf(c, m)
 			return []string{m.Name, medianText(c, m), intervalText(c, m), rangeText(c, m), predictedText(c, m), markdownText(e.Wanted), markdownVerdict(e.Verdict)}
-		})) + "\n")
+		})) + "\n" + markdownGroups(c))
 	}
 	for _, f := range factsOf(c) {
 		fmt.Fprintf(&b, "- **%s:** %s\n", markdownText(f.Name), markdownText(f.Value))

@@ -19,11 +19,8 @@ func (u *UI) Timeline(c judge.Cell, number int, t *timeline.Timeline) {
 	}
 	facts := append(factsOf(c), runFacts(run)...)
 	if run.Void == "" {
-		const inALine = 4
-		name, values := "metrics", each(c.Notable(), func(m judge.Metric) string { return m.Name + " " + valueText(run, m) })
-		for line := range slices.Chunk(values, inALine) {
-			name, facts = "", append(facts, fact{name, strings.Join(line, ", ")})
-		}
+		values := each(c.Notable(), func(m judge.Metric) string { return m.Name + " " + valueText(run, m) })
+		facts = slices.Concat(facts, inLines("metrics", values), groupFacts(c, run))
 	}
 	u.out.print(title + "\n" + factTable(facts) + "\n")
 	if len(t.Entries) == 0 {
@@ -40,8 +37,10 @@ func (u *UI) Timeline(c judge.Cell, number int, t *timeline.Timeline) {
 			return each(row, func(text string) string { return u.out.paint(bold, text) })
 		case timeline.Log:
 			return each(row, func(text string) string { return u.out.paint(faint, text) })
-		case timeline.Failure, timeline.Double, timeline.Unclaimed:
+		case timeline.Failure, timeline.Double, timeline.Unclaimed, timeline.Broken:
 			row[1] = u.out.paint(red, row[1])
+		case timeline.Retried, timeline.Stall:
+			row[1] = u.out.paint(yellow, row[1])
 		case timeline.Success:
 			row[1] = u.out.paint(green, row[1])
 		}
