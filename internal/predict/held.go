@@ -199,3 +199,19 @@ func (m *Model) outlastRestart(s Situation) {
 	// A process that is stopped ignores SIGTERM.
 	m.Typical, m.Longest = max(m.Typical, dead.Median+w.Grace/2), max(m.Longest, dead.High+w.PreStop+w.Grace+Restart)
 }
+
+// newcomer predicts the client beside the held ones, which may be down for longer than they are. Its retries hide nothing, for its
+// waits count too.
+func (m *Model) newcomer(model func(Situation) Model, s Situation) {
+	s.Client.Reuse = ""
+	own := model(s)
+	outage, ok := own.Bands["outage"]
+	if !ok {
+		m.Unpredicted(own.Why("outage"), "newcomer_outage")
+		return
+	}
+	if s.Client.Retries > 0 {
+		outage.Low = own.Bands["blackout"].Low
+	}
+	m.Time("newcomer_outage", Between(spanOf(outage).Low, max(spanOf(outage).High, spanOf(own.Bands["blackout"]).High)))
+}

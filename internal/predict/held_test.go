@@ -154,6 +154,23 @@ func TestRetries(t *testing.T) {
 	})
 }
 
+// A bound on the held clients' outage extends to the newcomer, unless that has a higher band.
+func TestNewcomer(t *testing.T) {
+	for title, c := range map[string]struct {
+		edit func(*predict.Situation)
+		want [2]float64
+	}{
+		"it meets a lost replica for longer": {all(withReplica, impatient), [2]float64{39.2, 56.4}},
+		"and no back-off":                    {asIs, [2]float64{4, 10.9}},
+		"its retries only make it wait":      {retrying, [2]float64{4, 10.9}},
+	} {
+		band := predict.Of(predict.LinkDown, from(stock, quick, held, c.edit)()).Bands["newcomer_outage"]
+		if got := [2]float64{band.Low, band.High}; got != c.want {
+			t.Errorf("%s: %v, want %v", title, got, c.want)
+		}
+	}
+}
+
 func TestEachMetricHasItsOwnReason(t *testing.T) {
 	m := predict.Of(predict.LinkDown, from(stock, withReplica, notHolder, held, retrying)())
 	for metric, want := range map[string]string{

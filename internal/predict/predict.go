@@ -34,6 +34,9 @@ type Model struct {
 // Of returns what a fault's model says, with what follows from the clients' back-offs and retries.
 func Of(model func(Situation) Model, s Situation) Model {
 	m := model(s)
+	if s.Held() {
+		m.newcomer(model, s)
+	}
 	m.outlastBackOff(s)
 	m.retry(s)
 	return m

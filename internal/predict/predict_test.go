@@ -195,6 +195,7 @@ func checkModels(t *testing.T, base func() predict.Situation, cases map[string]m
 			situation := base()
 			c.edit(&situation)
 			m, got := predict.Of(c.model, situation), ends{}
+			delete(m.Bands, "newcomer_outage") // see TestNewcomer
 			for metric, band := range m.Bands {
 				got[metric] = [2]float64{band.Low, band.High}
 				if band.Median != nil && (*band.Median < band.Low || *band.Median > band.High) {
