@@ -33,11 +33,19 @@ func (s streak) after(e record.Event) streak {
 // Steady returns nil if, for the length of time after the moment, every client has only succeeded.
 // It also returns the time up to which all their requests are known.
 func (m *Monitor) Steady(after agent.Time, length time.Duration) (known agent.Time, err error) {
+	return m.SteadyBut(nil, after, length)
+}
+
+// SteadyBut is [Monitor.Steady] for all clients but some.
+func (m *Monitor) SteadyBut(except []string, after agent.Time, length time.Duration) (known agent.Time, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	known, since := agent.Time(math.MaxInt64), after
 	var lastFailure string
 	for _, name := range slices.Sorted(maps.Keys(m.clients)) {
+		if slices.Contains(except, name) {
+			continue
+		}
 		s := m.clients[name]
 		if s.since > since && s.failure != "" {
 			lastFailure = fmt.Sprintf(": a request of %s failed (%s)", name, s.failure)

@@ -45,7 +45,13 @@ func (w *world) serve(ctx context.Context) {
 			w.monitor.Note(record.Event{Lease: &owner})
 			last = owner
 		}
-		w.monitor.See("client1", agent.Message{At: w.now(), Request: &agent.Request{Outcome: outcome}})
+		for _, client := range w.e.EachClient() {
+			request := agent.Request{Outcome: outcome}
+			if client.Keeps() && agent.Time(w.connected.Load()) < w.routable {
+				request.Outcome = agent.Timeout
+			}
+			w.monitor.See(client.Name, agent.Message{At: w.now(), Request: &request})
+		}
 	}
 }
 

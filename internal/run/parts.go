@@ -86,12 +86,22 @@ type Journal interface {
 type Runner struct {
 	e experiment.Experiment
 	Parts
+	// keepers names the clients that keep their connections.
+	keepers []string
 	// tried has each step and node for which the undo is known to work.
 	tried sync.Map
 }
 
 // NewRunner returns a runner over parts that are up.
-func NewRunner(e experiment.Experiment, parts Parts) *Runner { return &Runner{e: e, Parts: parts} }
+func NewRunner(e experiment.Experiment, parts Parts) *Runner {
+	r := &Runner{e: e, Parts: parts}
+	for _, client := range e.EachClient() {
+		if client.Keeps() {
+			r.keepers = append(r.keepers, client.Name)
+		}
+	}
+	return r
+}
 
 // Outline begins the summary of a run.
 func (r *Runner) Outline() record.Run { return r.e.Outline() }

@@ -56,7 +56,8 @@ func (t *trial) awaitRest(ctx context.Context) error {
 }
 
 // atRest returns nil if nodes and workload are healthy, and have served the clients since a moment
-// for as long as a request may last.
+// for as long as a request may last. Kept connections do not count, for they are yet to be made anew: a flow that reached a node
+// before kube-proxy's rules did stays without NAT for as long as it sends.
 func (t *trial) atRest(since agent.Time) error {
 	if err := t.Cluster.Healthy(); err != nil {
 		return err
@@ -64,7 +65,7 @@ func (t *trial) atRest(since agent.Time) error {
 	if err := t.Workload.AtRest(); err != nil {
 		return fmt.Errorf("the workload is not whole: %w", err)
 	}
-	_, err := t.Monitor.Steady(since, max(t.e.Clients.Timeout(), time.Second))
+	_, err := t.Monitor.SteadyBut(t.keepers, since, max(t.e.Clients.Timeout(), time.Second))
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,6 +36,9 @@ type world struct {
 	amend func(*fault.Injection)
 	// lateUndo is how long vlab stalls before each undo.
 	lateUndo time.Duration
+	// connected is when the clients last made the connections that they keep. Those from before routable lead nowhere.
+	connected atomic.Int64
+	routable  agent.Time
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -204,8 +208,12 @@ func (w *world) Addresses(node string) []netip.Addr {
 }
 
 func (w *world) TellKeepers(context.Context, agent.Call) ([]string, error) { return nil, nil }
-func (w *world) Reconnect(context.Context) (agent.Time, error)             { return w.now(), nil }
 func (w *world) ForgetUnanswered(context.Context) error                    { return nil }
+
+func (w *world) Reconnect(context.Context) (agent.Time, error) {
+	w.connected.Store(int64(w.now()))
+	return w.now(), nil
+}
 
 func (w *world) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, _ bool) (*fault.Injection, error) {
 	in, err := f.Ready(ctx, fault.Env{
