@@ -127,11 +127,7 @@ func speakHTTP(ctx context.Context, w *wire.Wire, conn net.Conn) (httpConn, erro
 	transport.Protocols.SetHTTP1(!inHTTP2(w.Load))
 	transport.Protocols.SetUnencryptedHTTP2(inHTTP2(w.Load))
 	if k := w.Load.KeepAlive; k.HTTP2 > 0 {
-		transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: k.HTTP2, PingTimeout: k.HTTP2Timeout, CountError: func(kind string) {
-			if kind == "conn_close_lost_ping" {
-				_ = w.Note(syscall.ETIMEDOUT)
-			}
-		}}
+		transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: k.HTTP2, PingTimeout: k.HTTP2Timeout}
 	}
 	speaker, err := transport.NewClientConn(ctx, "http", w.Load.Address)
 	if err != nil {
@@ -152,10 +148,14 @@ func (c httpConn) Ask(ctx context.Context) (a client.Answer, err error) {
 	if err == nil {
 		a, err = readResponse(resp, c.wire.Load)
 	}
-	if err != nil {
+	switch {
+	case err == nil:
+		return a, nil
+	case strings.Contains(err.Error(), "http2: client connection lost"): // a PING got no answer
+		return client.Answer{}, errors.Join(err, syscall.ETIMEDOUT)
+	default:
 		return client.Answer{}, c.wire.Explain(err)
 	}
-	return a, nil
 }
 
 // holdHTTP1 does without the client of net/http, which closes a connection whose request is cancelled.
@@ -229,9 +229,12 @@ func holdHTTP2(ctx context.Context, w *wire.Wire, watcher client.Watcher) (clien
 		} else {
 			h.end(agent.BadStatus)
 		}
-	}, func(err error) {
-		// After a GOAWAY, the streams tell whether anything was lost.
-		if !h.sentAway.Load() {
+	}, func(err error, silence time.Duration) {
+		switch ping := w.Load.KeepAlive.HTTP2; {
+		case h.sentAway.Load(): // the streams tell whether anything was lost
+		case errors.Is(err, net.ErrClosed) && ping > 0 && silence >= ping:
+			h.end(agent.Timeout)
+		default:
 			h.end(wire.Outcome(w.Explain(err)))
 		}
 	}))

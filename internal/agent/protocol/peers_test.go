@@ -61,6 +61,7 @@ func web(t *testing.T, secure *tls.Config, handler http.HandlerFunc, adjust ...f
 func withH2C(s *http.Server) {
 	s.Protocols = new(http.Protocols)
 	s.Protocols.SetHTTP1(true)
+	s.Protocols.SetHTTP2(true)
 	s.Protocols.SetUnencryptedHTTP2(true)
 }
 

@@ -132,6 +132,22 @@ func TestPoolSkipsAConnectionThatTheServerClosed(t *testing.T) {
 	})
 }
 
+func TestLostPingEndsAPooledConnection(t *testing.T) {
+	t.Parallel()
+	r := startReplica(t, kind{protocol: agent.H2C})
+	load := r.load(agent.Pooled)
+	load.KeepAlive, load.Timeout = agent.KeepAlive{HTTP2: 200 * time.Millisecond, HTTP2Timeout: time.Second}, time.Hour
+	p := newCaller(t, load)
+	p.want(t, agent.OK)
+	r.deaf.Store(true)
+	if got := p.Request(t.Context()).Outcome; got != agent.Timeout {
+		t.Errorf("the request on it ended with %s", got)
+	}
+	r.deaf.Store(false)
+	p.want(t, agent.OK)
+	r.wantConnections(t, 2)
+}
+
 func TestHTTPSVerifiesTheServer(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.RequestURI == "/readyz?verbose" && r.Header.Get("Token") == "t" && r.Host == "shop" {

@@ -3,18 +3,23 @@ package wire
 import (
 	"encoding/binary"
 	"net"
+	"sync/atomic"
+	"time"
 )
 
 // WatchHTTP2 follows the frames that a library reads from a server. It calls goAway for each GOAWAY, and ended when a read
-// fails or the library closes the connection. Both come before the library can act.
-func WatchHTTP2(conn net.Conn, goAway func(orderly bool), ended func(error)) net.Conn {
-	return &frameWatcher{Conn: conn, goAway: goAway, ended: ended}
+// fails or the library closes the connection. Both come before the library can act. The silence is the time since the last read.
+func WatchHTTP2(conn net.Conn, goAway func(orderly bool), ended func(err error, silence time.Duration)) net.Conn {
+	return &frameWatcher{Conn: conn, goAway: goAway, ended: ended, began: time.Now()}
 }
 
 type frameWatcher struct {
 	net.Conn
 	goAway func(orderly bool)
-	ended  func(error)
+	ended  func(error, time.Duration)
+	// heard is the time of the last read, counted from began.
+	began time.Time
+	heard atomic.Int64
 	// start has the first bytes of the frame that is being read, and skip says how many more need no look.
 	start []byte
 	skip  int
@@ -36,6 +41,7 @@ func BeginsHTTP2(p []byte) bool {
 
 func (f *frameWatcher) Read(p []byte) (int, error) {
 	n, err := f.Conn.Read(p)
+	f.heard.Store(int64(time.Since(f.began)))
 	for rest := p[:n]; len(rest) > 0; {
 		skipped := min(f.skip, len(rest))
 		if f.skip, rest = f.skip-skipped, rest[skipped:]; len(rest) > 0 {
@@ -44,7 +50,7 @@ func (f *frameWatcher) Read(p []byte) (int, error) {
 		}
 	}
 	if err != nil {
-		f.ended(err)
+		f.ended(err, 0)
 	}
 	return n, err
 }
@@ -64,6 +70,6 @@ func (f *frameWatcher) look(b byte) {
 }
 
 func (f *frameWatcher) Close() error {
-	f.ended(net.ErrClosed)
+	f.ended(net.ErrClosed, time.Since(f.began)-time.Duration(f.heard.Load()))
 	return f.Conn.Close()
 }
