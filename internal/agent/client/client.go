@@ -18,8 +18,7 @@ type Client struct {
 // connections finds each try its connection.
 type connections interface {
 	ask(context.Context) (Answer, error)
-	// pause says that no request is due until the next one comes.
-	pause()
+	setPaused(bool)
 	// drop gives up all connections, and harms no request that is under way.
 	drop()
 }
@@ -70,8 +69,11 @@ func (c *Client) try(ctx context.Context) agent.Request {
 	}
 }
 
-// Pause says that no request is due for a while, so that the time until the next is no stall.
-func (c *Client) Pause() { c.pause() }
+// Pause says that no request is due until [Client.Resume]. That time is no stall.
+func (c *Client) Pause() { c.setPaused(true) }
+
+// Resume ends a pause.
+func (c *Client) Resume() { c.setPaused(false) }
 
 // Reconnect has the next requests start on new connections. The old ones are closed when no request can be on them.
 func (c *Client) Reconnect() {

@@ -168,6 +168,7 @@ func TestStalls(t *testing.T) {
 					c.between(client)
 				}
 				time.Sleep(time.Second)
+				client.Resume()
 				every(t, client, 2, 100*ms)
 				want(t, n.events, c.want...)
 			})

@@ -17,13 +17,9 @@ func (d *debt) owed() bool { return d.latest > d.answered }
 
 // incur begins a try.
 func (d *debt) incur(now time.Time) Ticket {
-	switch {
-	case !d.owed():
+	if !d.owed() {
 		d.since, d.excused = now, 0
-	case !d.paused.IsZero():
-		d.excused += min(now.Sub(d.paused), now.Sub(d.since))
 	}
-	d.paused = time.Time{}
 	d.latest++
 	return d.latest
 }
@@ -37,9 +33,13 @@ func (d *debt) pay(now time.Time, t Ticket) (began time.Time, stall time.Duratio
 	return began, stall
 }
 
-func (d *debt) pause(now time.Time) {
-	if d.paused.IsZero() {
+func (d *debt) setPaused(now time.Time, paused bool) {
+	switch was := !d.paused.IsZero(); {
+	case paused && !was:
 		d.paused = now
+	case was && !paused:
+		d.excused += min(now.Sub(d.paused), now.Sub(d.since))
+		d.paused = time.Time{}
 	}
 }
 

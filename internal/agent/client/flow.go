@@ -49,6 +49,9 @@ func OpenFlow(ctx context.Context, w *wire.Wire, watcher Watcher, language Datag
 
 // Ask implements [Link].
 func (f *Flow) Ask(ctx context.Context, t Ticket) (Answer, error) {
+	if err := ctx.Err(); err != nil { // its deadline would fail the writes of others
+		return Answer{}, err
+	}
 	done := make(chan result, 1)
 	f.mu.Lock()
 	f.waiting[t], f.latest = done, max(f.latest, t)

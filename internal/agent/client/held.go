@@ -91,10 +91,10 @@ func (h *held) line() *line {
 	return h.current
 }
 
-func (h *held) pause() {
+func (h *held) setPaused(paused bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.debt.pause(time.Now())
+	h.debt.setPaused(time.Now(), paused)
 }
 
 func (h *held) drop() {

@@ -85,7 +85,7 @@ func (p *pool) keep(c Conn, drops int) bool {
 // retire closes a connection when no request can be on it any more.
 func (p *pool) retire(c Conn) { time.AfterFunc(p.dialer.Load.Timeout, c.Close) }
 
-func (p *pool) pause() {}
+func (p *pool) setPaused(bool) {}
 
 func (p *pool) drop() {
 	p.mu.Lock()

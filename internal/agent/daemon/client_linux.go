@@ -68,6 +68,7 @@ func (a *daemon) load(ctx context.Context, load agent.Load, speaks client.Protoc
 		case <-timer.C:
 			bePunctual()
 			paused = false
+			c.Resume()
 			result := make(chan agent.Message, 1)
 			reports.requests <- result
 			go a.measure(ctx, c, due, result)

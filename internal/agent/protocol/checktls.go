@@ -114,6 +114,8 @@ func (a attempt) aboutCertificate(c *x509.Certificate, err error) string {
 		problem, advice = "has expired", "renew it"
 	case now.Before(c.NotBefore):
 		problem, advice = "is not valid before "+c.NotBefore.UTC().Format(time.DateTime), "check the clock"
+	case wrongName && len(c.DNSNames)+len(c.IPAddresses) == 0:
+		problem, advice = "has no subject alternative name", "issue one that has"
 	case wrongName && a.load.TLS.ServerName == "" && wire.HostHeader(a.load) != "":
 		problem, advice = "is not for the name in the Host header", "set server_name to one of its names"
 	case wrongName:
