@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -113,6 +114,9 @@ func (x expectBlock) checkBand(e experiment.Experiment) *hcl.Diagnostic {
 	const advice = "Change the timers or the bound."
 	switch exact := x.metric.Unit.Exact; {
 	case !predicted:
+	case missed(band.Low, band.High) != nil && x.metric.Unit == judge.Count:
+		return x.Warnf(missed(band.Low, band.High), "This is not going to hold", "On %s vlab predicts %s for %s.",
+			e.Environment, strings.Join(slices.Compact([]string{exact(band.Low), exact(band.High)}), " to "), x.Metric)
 	case missed(band.Low, band.High) != nil:
 		return x.Warnf(missed(band.Low, band.High), "The timers cannot meet this",
 			"On %s they predict %s to %s for %s. %s", e.Environment, exact(band.Low), exact(band.High), x.Metric, advice)
