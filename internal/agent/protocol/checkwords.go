@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"time"
 
 	"vlab/internal/agent"
 	"vlab/internal/agent/wire"
@@ -69,8 +68,8 @@ func (a attempt) understood() bool {
 }
 
 // answered words a status that is no success.
-func answered(status, advice string, patience time.Duration) *misfit {
-	return &misfit{"the server answers " + status + ": " + advice, patience}
+func answered(status, advice string) *misfit {
+	return &misfit{"the server answers " + status + ": " + advice, wrongRequest}
 }
 
 // notReady is for a status that a server gives while it or its backend starts.

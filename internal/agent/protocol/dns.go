@@ -119,7 +119,7 @@ func explainDNS(a attempt) *misfit {
 		return notReady(a.answer.Status)
 	default:
 		question := cmp.Or(a.load.QueryType, "A") + " " + cmp.Or(a.load.Query, defaultQuery)
-		return answered(a.answer.Status+" to "+question, "set query and query_type to a record that it has, and that fits 512 bytes", wrongRequest)
+		return answered(a.answer.Status+" to "+question, "set query and query_type to a record that it has, and that fits 512 bytes")
 	}
 }
 

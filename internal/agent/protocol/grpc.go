@@ -193,13 +193,13 @@ func explainGRPC(a attempt) *misfit {
 	switch code := a.answer.Status; code {
 	case codes.Unimplemented.String():
 		if a.load.Reuse == agent.Held {
-			return answered(code, "it needs the service grpc.health.v1.Health, with Watch for a held connection", wrongRequest)
+			return answered(code, "it needs the service grpc.health.v1.Health, with Watch for a held connection")
 		}
-		return answered(code, "it needs the service grpc.health.v1.Health, and any proxy needs a route to that", wrongRequest)
+		return answered(code, "it needs the service grpc.health.v1.Health, and any proxy needs a route to that")
 	case codes.Unauthenticated.String(), codes.PermissionDenied.String():
-		return answered(code, "put credentials into headers", wrongRequest)
+		return answered(code, "put credentials into headers")
 	case codes.NotFound.String(), codes.InvalidArgument.String():
-		return answered(code, "its health service must know the empty name, which stands for the whole server", wrongRequest)
+		return answered(code, "its health service must know the empty name, which stands for the whole server")
 	default:
 		return notReady(code)
 	}
@@ -219,7 +219,7 @@ func explainNoGRPC(err error) *misfit {
 	case code >= http.StatusInternalServerError:
 		return notReady(status)
 	default:
-		return answered(status, `check the port and the Host header, or set protocol = "h2c" or "https"`, wrongRequest)
+		return answered(status, `check the port and the Host header, or set protocol = "h2c" or "https"`)
 	}
 }
 

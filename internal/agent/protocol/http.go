@@ -144,7 +144,7 @@ func (c httpConn) Ask(ctx context.Context) (a client.Answer, err error) {
 	if err != nil {
 		return a, err
 	}
-	resp, err := c.conn.RoundTrip(req) //nolint:bodyclose // readResponse does
+	resp, err := c.conn.RoundTrip(req)
 	if err == nil {
 		a, err = readResponse(resp, c.wire.Load)
 	}
@@ -196,7 +196,7 @@ func nextResponse(responses *bufio.Reader, load agent.Load) (_ client.Answer, la
 		if _, err := responses.Peek(1); err != nil {
 			return client.Answer{}, false, err
 		}
-		resp, err := http.ReadResponse(responses, nil) //nolint:bodyclose // readResponse does, and an interim one has none
+		resp, err := http.ReadResponse(responses, nil)
 		if err != nil {
 			return client.Answer{}, false, err
 		}
@@ -291,7 +291,7 @@ func explainStatus(a attempt, to, advice string) *misfit {
 		status += ", which leads to " + excerpt([]byte(withoutQuery(a.answer.Location)), a.load)
 		advice = "clients follow no redirect, so " + advice
 	}
-	return answered(status, advice, wrongRequest)
+	return answered(status, advice)
 }
 
 // withoutQuery also leaves out a user and a fragment, for each may have a token.

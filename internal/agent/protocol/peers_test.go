@@ -89,7 +89,7 @@ func rpc(t *testing.T, service health.HealthServer, options ...grpc.ServerOption
 }
 
 func datagrams(t *testing.T, answer func([]byte) []byte) net.Addr {
-	conn := listenUDP(t, "127.0.0.1:0")
+	conn := listenUDP(t)
 	go func() { _ = wire.ServeUDP(conn, answer) }()
 	return conn.LocalAddr()
 }

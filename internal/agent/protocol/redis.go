@@ -29,7 +29,7 @@ func explainRedis(a attempt) *misfit {
 	}
 	switch code := excerpt([]byte(a.answer.Status), a.load); a.answer.Status {
 	case "-NOAUTH", "-NOPERM", "-DENIED":
-		return answered(code, "vlab's clients have no password, so let the default user PING without one", wrongRequest)
+		return answered(code, "vlab's clients have no password, so let the default user PING without one")
 	default:
 		return notReady(code)
 	}

@@ -159,7 +159,7 @@ func startReplica(t *testing.T, k kind) *replica {
 			return r.grip, nil
 		},
 		UDP: func(context.Context, int) (*net.UDPConn, error) {
-			conn := listenUDP(t, "127.0.0.1:0")
+			conn := listenUDP(t)
 			r.address = conn.LocalAddr()
 			return conn, nil
 		},
@@ -169,8 +169,8 @@ func startReplica(t *testing.T, k kind) *replica {
 	return r
 }
 
-func listenUDP(t *testing.T, address string) *net.UDPConn {
-	conn, err := wire.ListenUDP(t.Context(), address)
+func listenUDP(t *testing.T) *net.UDPConn {
+	conn, err := wire.ListenUDP(t.Context(), "127.0.0.1:0")
 	check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn

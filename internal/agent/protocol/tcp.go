@@ -77,8 +77,8 @@ func skipPast(r *bufio.Reader, text []byte) error {
 		}
 		chunk, _ := r.Peek(r.Buffered())
 		seen = append(seen, chunk...)
-		if i := bytes.Index(seen, text); i >= 0 {
-			_, err := r.Discard(len(chunk) - len(seen[i+len(text):]))
+		if _, rest, found := bytes.Cut(seen, text); found {
+			_, err := r.Discard(len(chunk) - len(rest))
 			return err
 		}
 		_, _ = r.Discard(len(chunk))

@@ -53,7 +53,7 @@ func TestLostDatagramIsNotCoveredUpByTheNextAnswer(t *testing.T) {
 		"a query":   {agent.Load{Protocol: agent.DNS}, respond},
 	} {
 		t.Run(name, func(t *testing.T) {
-			server := &byHand{T: t, conn: listenUDP(t, "127.0.0.1:0")}
+			server := &byHand{T: t, conn: listenUDP(t)}
 			c.load.Address, c.load.Reuse, c.load.Timeout = server.conn.LocalAddr().String(), agent.Held, longEnough
 			client := newCaller(t, c.load)
 			ctx, giveUp := context.WithCancel(t.Context())
@@ -71,7 +71,7 @@ func TestLostDatagramIsNotCoveredUpByTheNextAnswer(t *testing.T) {
 
 func TestLateDatagramEndsTheStallAndAnswersNobodyElse(t *testing.T) {
 	for name, answer := range map[agent.Protocol]func([]byte) []byte{agent.UDP: slices.Clone[[]byte], agent.DNS: respond} {
-		server := &byHand{T: t, conn: listenUDP(t, "127.0.0.1:0")}
+		server := &byHand{T: t, conn: listenUDP(t)}
 		c := newCaller(t, kind{protocol: name}.load(server.conn.LocalAddr(), agent.Held))
 		first, giveUp := context.WithCancel(t.Context())
 		wait := c.start(first)
@@ -91,7 +91,7 @@ func TestLateDatagramEndsTheStallAndAnswersNobodyElse(t *testing.T) {
 }
 
 func TestHeldFlowKeepsItsPortThroughErrors(t *testing.T) {
-	closed := listenUDP(t, "127.0.0.1:0")
+	closed := listenUDP(t)
 	check(t, closed.Close())
 	for reuse, ports := range map[agent.Reuse]int{"": 3, agent.Held: 1} {
 		load := kind{protocol: agent.UDP}.load(closed.LocalAddr(), reuse)

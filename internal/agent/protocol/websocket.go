@@ -137,7 +137,7 @@ func (s *webSocket) read() {
 // receive reads a message to its end.
 func (s *webSocket) receive(message *bufio.Reader) error {
 	start, err := message.Peek(message.Size())
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped one is the end of the connection, not of the message
+	if err != nil && err != io.EOF { // a wrapped one is the end of the connection, not of the message
 		return err
 	}
 	load, a, counts := s.wire.Load, client.Answer{OK: true}, !s.pings()
