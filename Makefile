@@ -56,7 +56,7 @@ e2e-build: build
 	go test -c -tags e2e -o bin/e2e.test ./e2e
 
 # RUN=regexp picks tests. The commit picks the share of the catalogue, the sabotages and the kills, unless SEED=n does.
-e2e: export TESTBED_IMAGES := redis nginx keepalived bird haproxy
+e2e: export TESTBED_IMAGES := redis nginx keepalived bird haproxy coredns clients
 e2e: e2e-build
 	$(E2E) -test.timeout=60m -test.run='$(value RUN)' -seed=$(or $(SEED),0)
 

@@ -24,10 +24,23 @@ type lab struct {
 
 func newLab(t *testing.T, name string, flags ...string) lab {
 	l := lab{t.TempDir(), flags}
+	l.start(t, name)
+	return l
+}
+
+// start adds a folder of testdata to the lab, and makes its cluster and its kube_vip.
+func (l lab) start(t *testing.T, name string) {
 	check(t, os.CopyFS(l.dir, os.DirFS(filepath.Join("testdata", name))))
 	t.Cleanup(func() { destroyAll(l.dir) })
 	l.apply(t, "kube_vip.lb").exits(t, 0)
-	return l
+}
+
+// network returns the name of the cluster's Docker network, and the nodes' image.
+func (l lab) network(t *testing.T) (name, nodeImage string) {
+	found, err := output("docker", "inspect", "--format={{.HostConfig.NetworkMode}} {{.Image}}", l.vlab(t, "output", "-raw", "control_plane"))
+	check(t, err)
+	name, nodeImage, _ = strings.Cut(strings.TrimSpace(found), " ")
+	return name, nodeImage
 }
 
 func (l lab) vlab(t *testing.T, args ...string) string {

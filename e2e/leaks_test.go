@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -58,31 +59,50 @@ func dockerIsAsItWas(ts *testscript.TestScript, _ []string) {
 // token and a bootstrap token.
 var credential = regexp.MustCompile(`PRIVATE KEY|LS0tLS1CRUdJTi|eyJhbGciOi|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
 
-// noCredentials reads every file that the script has, and unpacks those that are compressed. Only
-// kubeconfigs may have a credential, and one of them must, or the search would prove nothing.
 func noCredentials(ts *testscript.TestScript, _ []string) {
+	texts, err := readAll(ts.Getenv("WORK"))
+	ts.Check(err)
+	ts.Check(onlyKubeconfigsHaveCredentials(texts))
+}
+
+// onlyKubeconfigsHaveCredentials takes the content of files by their paths. One must have a credential, or the search would
+// prove nothing.
+func onlyKubeconfigsHaveCredentials(texts map[string]string) error {
 	found := false
-	ts.Check(filepath.WalkDir(ts.Getenv("WORK"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		if unzipped, zipErr := gzip.NewReader(bytes.NewReader(data)); zipErr == nil {
-			data, _ = io.ReadAll(unzipped) // that of a killed run is cut off
-		}
-		switch match := credential.Find(data); {
-		case match == nil:
+	for path, text := range texts {
+		switch match := credential.FindString(text); {
+		case match == "":
 		case filepath.Base(filepath.Dir(path)) != "kubeconfigs":
-			ts.Fatalf("%s contains %q", path, match)
+			return fmt.Errorf("%s contains %q", path, match)
 		default:
 			found = true
-			if info, err := entry.Info(); err != nil || info.Mode().Perm() != 0o600 {
-				ts.Fatalf("others can read %s", path)
+			if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+				return fmt.Errorf("others can read %s", path)
 			}
 		}
-		return err
-	}))
-	if !found {
-		ts.Fatalf("the search did not even find a kubeconfig's key")
 	}
+	if !found {
+		return errors.New("the search did not even find a kubeconfig's key")
+	}
+	return nil
+}
+
+// readAll returns the content of every file below a folder, by its path.
+func readAll(root string) (map[string]string, error) {
+	texts := map[string]string{}
+	return texts, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			texts[path], err = readUnpacked(path)
+		}
+		return err
+	})
+}
+
+// readUnpacked reads a file that may be compressed.
+func readUnpacked(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if unzipped, zipErr := gzip.NewReader(bytes.NewReader(data)); zipErr == nil {
+		data, _ = io.ReadAll(unzipped) // that of a killed run is cut off
+	}
+	return string(data), err
 }

@@ -23,6 +23,7 @@ func TestSideBySide(t *testing.T) {
 	}
 	// The longest goes first.
 	start("cases", testCases)
+	start("clients", testClients)
 	start("sabotage", testSabotage)
 	start("kill", testKills)
 	start("catalogue", testShare)

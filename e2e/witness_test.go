@@ -24,14 +24,16 @@ done`
 type witness struct{ container string }
 
 func startWitness(t *testing.T, l lab) witness {
-	node, vip := l.vlab(t, "output", "-raw", "control_plane"), l.vlab(t, "output", "-raw", "vip")
 	// The node's image has bash and ip.
-	found, err := output("docker", "inspect", "--format={{.HostConfig.NetworkMode}} {{.Image}}", node)
-	check(t, err)
-	network, image, _ := strings.Cut(strings.TrimSpace(found), " ")
-	w := witness{"witness-of-" + network}
+	network, image := l.network(t)
+	return runWitness(t, "newcomer", network, "--cap-add=NET_ADMIN", image, "-c", newcomer, l.vlab(t, "output", "-raw", "vip"))
+}
+
+// runWitness runs bash until the test ends. The arguments are those of docker run.
+func runWitness(t *testing.T, name, network string, args ...string) witness {
+	w := witness{"witness-" + name + "-of-" + network}
 	t.Cleanup(func() { _, _ = output("docker", "rm", "--force", "--volumes", w.container) })
-	_, err = output("docker", "run", "--detach", "--name="+w.container, "--network="+network, "--cap-add=NET_ADMIN", "--entrypoint=bash", image, "-c", newcomer, vip)
+	_, err := output("docker", append([]string{"run", "--detach", "--name=" + w.container, "--network=" + network, "--entrypoint=bash"}, args...)...)
 	check(t, err)
 	return w
 }

@@ -5,6 +5,7 @@ older_k8s=1.33.4
 balancer_image=docker.io/envoyproxy/envoy:v1.36.2 # the name that kind asks for
 export TESTBED_NGINX_IMAGE=vlab/nginx:bookworm VLAB_REDIS_IMAGE=vlab/redis:bookworm
 export TESTBED_KEEPALIVED_IMAGE=vlab/keepalived:bookworm TESTBED_BIRD_IMAGE=vlab/bird:bookworm TESTBED_HAPROXY_IMAGE=vlab/haproxy:bookworm
+export TESTBED_COREDNS_IMAGE=vlab/coredns:conda-forge TESTBED_CLIENTS_IMAGE=vlab/clients:bookworm
 export TESTBED_OLDER_NODE_IMAGE=vlab/node:v$older_k8s
 
 # stale TAG RECIPE: whether the image must be built.
@@ -77,6 +78,25 @@ build_redis() {
   pack "$root" $VLAB_REDIS_IMAGE "$recipe" 'ENTRYPOINT ["redis-server"]' 'EXPOSE 6379' 'WORKDIR /data'
 }
 
+# conda-forge's build needs the loader.
+build_coredns() {
+  local root=$dir/coredns-root recipe
+  recipe=$({ declare -f pack build_coredns; cat "$dir/conda/bin/coredns"; } | digest)
+  stale $TESTBED_COREDNS_IMAGE "$recipe" || return 0
+  rm -rf "$root"
+  install -D "$dir/conda/bin/coredns" "$root/coredns"
+  install -D /lib64/ld-linux-x86-64.so.2 "$root/lib64/ld-linux-x86-64.so.2"
+  pack "$root" $TESTBED_COREDNS_IMAGE "$recipe" 'ENTRYPOINT ["/coredns"]'
+}
+
+build_clients() {
+  local root=$dir/clients-root recipe
+  recipe=$(declare -f pack unpack build_clients | digest)
+  stale $TESTBED_CLIENTS_IMAGE "$recipe" || return 0
+  unpack "$root" bash,curl,bind9-dnsutils
+  pack "$root" $TESTBED_CLIENTS_IMAGE "$recipe" 'CMD ["bash"]'
+}
+
 # daemon_image TAG PACKAGE FOLDER COMMAND: a daemon in the foreground. FOLDER is for its sockets and PID files.
 daemon_image() {
   local root=$dir/$2-root recipe
@@ -94,8 +114,8 @@ build_haproxy() { daemon_image $TESTBED_HAPROXY_IMAGE haproxy /run/haproxy '["ha
 check_image_names() {
   local name
   for name; do
-    [[ $name =~ ^(nginx|redis|keepalived|bird|haproxy|older-node)$ ]] ||
-      die "there is no image \"$name\": choose among nginx, redis, keepalived, bird, haproxy and older-node"
+    [[ $name =~ ^(nginx|redis|keepalived|bird|haproxy|coredns|clients|older-node)$ ]] ||
+      die "there is no image \"$name\": choose among nginx, redis, keepalived, bird, haproxy, coredns, clients and older-node"
   done
 }
 
