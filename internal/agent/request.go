@@ -63,5 +63,8 @@ type Connection struct {
 	Stall time.Duration `json:"stall,omitempty"`
 }
 
+// Broke reports whether the connection ended, and not in order.
+func (c Connection) Broke() bool { return c.Ended != "" && c.Ended != OK }
+
 // ShortestStall is the resolution of [Connection.Stall].
 const ShortestStall = time.Millisecond

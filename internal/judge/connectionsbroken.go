@@ -19,7 +19,7 @@ func connectionsBroken() Metric {
 
 // broke reports whether an event is the end of a held connection, and no orderly one.
 func broke(e record.Event) bool {
-	return e.Connection != nil && e.Connection.Ended != "" && failed(e.Connection.Ended)
+	return e.Connection != nil && e.Connection.Broke()
 }
 
 type breakGauge struct {

@@ -19,18 +19,29 @@ type streak struct {
 	last  agent.Time
 	// failure is how the last request that failed ended.
 	failure string
+	// broken is when its held connection last broke, which may cost no request.
+	broken agent.Time
 }
 
 // after goes by the first try, for a lab is not at rest while only retries hide its failures.
 func (s streak) after(e record.Event) streak {
-	first := e.Request.FirstTry()
-	if first.Outcome == agent.OK {
-		return streak{cmp.Or(s.since, e.At), e.At, s.failure}
+	s.last = e.At
+	if first := e.Request.FirstTry(); first.Outcome == agent.OK {
+		s.since = cmp.Or(s.since, e.At)
+	} else {
+		s.since, s.failure = 0, first.Result()
 	}
-	return streak{last: e.At, failure: first.Result()}
+	return s
 }
 
-// Steady returns nil if, for the length of time after the moment, every client has only succeeded.
+func (s streak) afterConnection(e record.Event) streak {
+	if e.Connection.Broke() {
+		s.broken = e.At
+	}
+	return s
+}
+
+// Steady returns nil if, for the length of time after the moment, every client has only succeeded and no connection has broken.
 // It also returns the time up to which all their requests are known.
 func (m *Monitor) Steady(after agent.Time, length time.Duration) (known agent.Time, err error) {
 	return m.SteadyBut(nil, after, length)
@@ -50,7 +61,10 @@ func (m *Monitor) SteadyBut(except []string, after agent.Time, length time.Durat
 		if s.since > since && s.failure != "" {
 			lastFailure = fmt.Sprintf(": a request of %s failed (%s)", name, s.failure)
 		}
-		known, since = min(known, s.last), max(since, s.since)
+		if s.broken > max(since, s.since) {
+			lastFailure = fmt.Sprintf(": the connection of %s broke", name)
+		}
+		known, since = min(known, s.last), max(since, s.since, s.broken)
 		if s.since == 0 {
 			err = fmt.Errorf("the requests of %s fail (%s)", name, cmp.Or(s.failure, "none has ended"))
 		}

@@ -68,6 +68,7 @@ func (m *Monitor) See(from string, seen agent.Message) {
 	case e.Request != nil:
 		m.clients[from] = m.clients[from].after(e)
 	case e.Connection != nil:
+		m.clients[from] = m.clients[from].afterConnection(e)
 	case e.Rules != nil || e.Unreadable != "":
 		m.rules[from] = e
 	default:

@@ -22,3 +22,18 @@ func TestAWaitForClientsSaysWhatTheySaw(t *testing.T) {
 		}
 	}
 }
+
+func TestABreakThatCostsNoRequestStartsTheSettlingAnew(t *testing.T) {
+	for ended, steadyFrom := range map[agent.Outcome]int{agent.OK: 3, agent.Reset: 5} {
+		l, second := New([]string{"client1"}), agent.Time(time.Second)
+		for now := 1; now <= 6; now++ {
+			if now == 3 {
+				l.See("client1", agent.Message{At: 3 * second, Connection: &agent.Connection{Ended: ended}})
+			}
+			l.See("client1", agent.Message{At: agent.Time(now) * second, Request: &agent.Request{Outcome: agent.OK}})
+			if _, err := l.Steady(0, 2*time.Second); (err == nil) != (now >= steadyFrom) {
+				t.Errorf("%s, after %d s: %v", ended, now, err)
+			}
+		}
+	}
+}
