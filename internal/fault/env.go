@@ -4,10 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/netip"
-	"slices"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"vlab/internal/agent"
 	"vlab/internal/balancer"
@@ -30,8 +27,8 @@ type Env struct {
 	ClientEvery, ClientTimeout time.Duration
 	// Datagram is what clients send to the workload's first port, if that is in UDP.
 	Datagram *agent.Load
-	// InUse has the addresses of the replicas that get requests. It is empty if any may.
-	InUse map[string]bool
+	// Uses has one for each group of clients that may use only some replicas.
+	Uses []Use
 	Moment
 }
 
@@ -58,15 +55,6 @@ type Agents interface {
 	Call(ctx context.Context, node string, call agent.Call) (agent.Reply, error)
 	// TellKeepers calls the clients that keep their connections, and returns their names.
 	TellKeepers(context.Context, agent.Call) ([]string, error)
-}
-
-func (env Env) inUse(pod *corev1.Pod) bool {
-	return len(env.InUse) == 0 || slices.ContainsFunc(pod.Status.PodIPs, func(address corev1.PodIP) bool { return env.InUse[address.IP] })
-}
-
-// Misses reports whether clients are known to use only other replicas than the ones that an injection hits.
-func (env Env) Misses(in *Injection) bool {
-	return len(in.Replicas) > 0 && !slices.ContainsFunc(in.Replicas, env.inUse)
 }
 
 // run performs an action that needs no undo.

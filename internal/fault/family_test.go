@@ -113,7 +113,7 @@ func TestAReplicaIsKnownByEachAddress(t *testing.T) {
 		t.Errorf("the rules are %q", got)
 	}
 	for address, want := range map[string]bool{"10.244.1.2": true, "fd00::2": true, "fd00::3": false} {
-		if got := (Env{InUse: map[string]bool{address: true}}).inUse(r.Pod); got != want {
+		if got := (Use{Addresses: map[string]bool{address: true}}).has(r.Pod); got != want {
 			t.Errorf("with %s in use, the replica is: %t", address, got)
 		}
 	}

@@ -2,7 +2,6 @@ package fault
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -41,8 +40,6 @@ type Injection struct {
 	Pods []*corev1.Pod
 	// NeedsReplica is set if it is in vain on nodes without one.
 	NeedsReplica bool
-	// Unused, if set, names a group of clients that uses none of the Replicas.
-	Unused *string
 	// By the end of Proof, Replicas has the pods that are hit, and Unreachable the nodes that clients cannot reach.
 	// If Arm leaves Replicas nil, it is those on the fault's nodes.
 	Replicas    []*corev1.Pod
@@ -83,10 +80,8 @@ func (f Fault) Ready(ctx context.Context, env Env) (*Injection, error) {
 			return fmt.Errorf("the fault did not take: %w", err)
 		}
 		switch {
-		case f.OfReplicas && in.Unused != nil && *in.Unused != "":
-			return fmt.Errorf("the fault hit only replicas that no client of %q was using", *in.Unused)
-		case f.OfReplicas && (in.Unused != nil || env.Misses(in)):
-			return errors.New("the fault hit only replicas that no client was using")
+		case f.OfReplicas:
+			return env.checkUsed(in)
 		case f.Isolates && f.Rounds == nil:
 			in.Unreachable = in.Nodes
 		case f.MayIsolate && env.VIP != nil:

@@ -23,7 +23,7 @@ type replica struct {
 	node string
 }
 
-// pick returns n ready replicas at random, those that clients use first, and those that another fault has hit last.
+// pick returns n ready replicas at random, those that most groups of clients use first, and those that another fault has hit last.
 func pick(env Env, n int) ([]*corev1.Pod, error) {
 	ready := replicasWhere(env, kube.PodReady)
 	if all := len(env.Workload.Pods()); all < n {
@@ -34,13 +34,10 @@ func pick(env Env, n int) ([]*corev1.Pod, error) {
 	}
 	env.Random.Shuffle(len(ready), func(i, j int) { ready[i], ready[j] = ready[j], ready[i] })
 	rank := func(pod *corev1.Pod) int {
-		switch {
-		case slices.Contains(env.Hit, pod.Status.PodIP):
-			return 2
-		case !env.inUse(pod):
-			return 1
+		if slices.Contains(env.Hit, pod.Status.PodIP) {
+			return len(env.Uses) + 1
 		}
-		return 0
+		return env.spared(pod)
 	}
 	slices.SortStableFunc(ready, func(a, b *corev1.Pod) int { return rank(a) - rank(b) })
 	return ready[:n], nil

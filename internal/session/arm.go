@@ -21,45 +21,43 @@ func (s *session) env(at fault.Moment) fault.Env {
 }
 
 // Arm implements [run.Faults]. Each group that keeps its connections makes them anew until one is with a replica that the fault
-// will hit. Beside another fault they stay, for new ones would hide what that has done to the old.
+// will hit. If that is not known yet, or a later fault takes replicas too, until they are with as many as they can be. Beside
+// another fault they stay, for new ones would hide what that has done to the old.
 func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, alone bool) (*fault.Injection, error) {
 	env := s.env(at)
+	later := s.e.Scenario[1:].Any(func(step experiment.Step) bool { return takesReplicas(step.Fault) })
 	// A fault on a replica that gets no request would prove nothing.
 	picky := slices.DeleteFunc(slices.Clone(s.e.Clients), func(g experiment.Group) bool {
-		return !g.Keeps() && !s.workload.Selective() || !f.OfReplicas && !f.Expected.Removes
+		return !g.Keeps() && !s.workload.Selective() || !takesReplicas(f) && !(alone && later)
 	})
 	// With up to ten replicas, a client misses a given one in all tries less than once in ten thousand times.
 	tries := 10 * min(max(s.workload.Replicas, 1), 10)
 	for try := 1; ; try++ {
-		inUse, err := s.replicasInUse(ctx, picky, alone)
-		if err != nil {
+		var err error
+		if env.Uses, err = s.replicasInUse(ctx, picky, alone); err != nil {
 			return nil, err
 		}
-		env.InUse = mostUsed(inUse)
 		injection, err := f.Ready(ctx, env)
 		if err != nil {
 			return nil, err
 		}
-		var missed experiment.Clients
+		// Spreading only betters the odds, so the last tries are left to the fault at hand.
+		spread := (later || f.OfReplicas && len(injection.Replicas) == 0) && !s.workload.Selective() && try <= tries/2
+		var movable experiment.Clients
 		for i, g := range picky {
-			own := env
-			own.InUse = inUse[i]
-			if len(own.InUse) == 0 && g.InPods() && (g.Keeps() || f.OfReplicas) {
-				if err := own.CheckBlind(injection); err != nil {
+			use, pods := env.Uses[i], s.workload.Pods()
+			if takesReplicas(f) && len(use.Addresses) == 0 && g.InPods() && (g.Keeps() || f.OfReplicas) {
+				if err := env.CheckBlind(injection); err != nil {
 					return nil, err
 				}
 			}
-			if own.Misses(injection) {
-				missed = append(missed, g)
+			if g.Keeps() && (takesReplicas(f) && use.Misses(injection) || spread && use.Among(pods) < min(g.Count, len(pods))) {
+				movable = append(movable, g)
 			}
 		}
-		movable := slices.DeleteFunc(slices.Clone(missed), func(g experiment.Group) bool { return !g.Keeps() })
 		if len(movable) == 0 || !alone || try == tries {
 			for _, pod := range injection.Pods {
 				s.noteHit(pod)
-			}
-			if len(missed) > 0 {
-				injection.Unused = &missed[0].Name
 			}
 			return injection, nil
 		}
@@ -69,26 +67,10 @@ func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, 
 	}
 }
 
-// mostUsed returns the replicas that as many groups use as possible.
-func mostUsed(inUse []map[string]bool) map[string]bool {
-	users, most := map[string]int{}, 0
-	for _, replicas := range inUse {
-		for address := range replicas {
-			users[address]++
-			most = max(most, users[address])
-		}
-	}
-	best := map[string]bool{}
-	for address, n := range users {
-		if n == most {
-			best[address] = true
-		}
-	}
-	return best
-}
+func takesReplicas(f experiment.Fault) bool { return f.OfReplicas || f.Expected.Removes }
 
-// replicasInUse returns the addresses of those that get each group's requests. It has none for a group of which vlab cannot tell.
-func (s *session) replicasInUse(ctx context.Context, groups experiment.Clients, alone bool) ([]map[string]bool, error) {
+// replicasInUse returns those that get each group's requests. It has none for a group of which vlab cannot tell.
+func (s *session) replicasInUse(ctx context.Context, groups experiment.Clients, alone bool) ([]fault.Use, error) {
 	if len(groups) == 0 {
 		return nil, nil
 	}
@@ -102,10 +84,12 @@ func (s *session) replicasInUse(ctx context.Context, groups experiment.Clients, 
 		return nil, err
 	}
 	inUse, err := s.agents.ReplicasInUse(ctx, groups)
-	for i := range inUse {
-		if len(inUse[i]) == 0 && groups[i].InPods() { // a proxy makes connections of its own
-			inUse[i] = answeringReplicas(s.agents.Answering(groups[i].Name), s.workload.Pods())
+	uses := make([]fault.Use, len(inUse))
+	for i, addresses := range inUse {
+		if len(addresses) == 0 && groups[i].InPods() { // a proxy makes connections of its own
+			addresses = answeringReplicas(s.agents.Answering(groups[i].Name), s.workload.Pods())
 		}
+		uses[i] = fault.Use{Group: groups[i].Name, Addresses: addresses}
 	}
-	return inUse, err
+	return uses, err
 }
