@@ -128,7 +128,7 @@ func TestWhatABoundOnOneGroupCovers(t *testing.T) {
 	}{
 		"a group's":                          {"web.outage", "web.heal_outage web.newcomer_outage unclaimed"},
 		"a patient group's":                  {"api.outage", "api.heal_outage api.newcomer_outage unclaimed api.blackout"},
-		"the network's":                      {"api.network_outage", "api.heal_outage api.newcomer_outage unclaimed"},
+		"the network's":                      {"api.network_outage", "api.heal_outage api.newcomer_outage unclaimed api.blackout"},
 		"a group's blackout":                 {"web.blackout", "unclaimed"},
 		"of all":                             {"outage", "heal_outage newcomer_outage unclaimed api.blackout feed.blackout"},
 		"its own wins":                       {"web.outage web.heal_outage", "web.newcomer_outage unclaimed"},

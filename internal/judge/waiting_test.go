@@ -61,3 +61,12 @@ func TestOnlyTheUndoEndsALongTimeoutsWait(t *testing.T) {
 	events := withTheRest(run, waiting("client1", 0, 21), waiting("newcomer", 0, 21))
 	wantValues(t, measure(t, run, events), map[string]Value{"outage": gaveUp, "failures": gaveUp, "newcomer_outage": gaveUp})
 }
+
+func TestRetriesDoNotHideTheHealFromABoundOnTheNetwork(t *testing.T) {
+	run := grouped(record.Group{Retries: 9})
+	measured := measure(t, run, withTheRest(run, waiting("client1", 21, 26, agent.Try{Took: time.Millisecond, Outcome: agent.Refused})))
+	cell := Judge(&record.Series{Runs: 1, Expectations: []record.Expectation{{Metric: "network_outage", AtMost: new(2.0)}}}, []Run{measured})
+	if cell.Verdict != Fails || len(cell.Expectations) != 2 || cell.Expectations[1].Metric != "blackout" {
+		t.Errorf("%s, with %+v", cell.Verdict, cell.Expectations)
+	}
+}
