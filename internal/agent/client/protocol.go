@@ -65,18 +65,32 @@ type Refusal struct{ Answer }
 
 func (r Refusal) Error() string { return "refused with the status " + r.Status }
 
-// Once makes one request on a connection of its own, of the kind that the wire's load has.
-func (p Protocol) Once(ctx context.Context, w *wire.Wire) (Answer, error) {
-	open := p.open
-	if w.Load.Reuse == agent.Held {
+// ErrSingleUse is part of the error of a trial in which a held connection served only its first request.
+var ErrSingleUse = errors.New("the second request failed")
+
+// Trial makes one request on a connection of its own, of the kind that the wire's load has. A held one must also take a second.
+func (p Protocol) Trial(ctx context.Context, w *wire.Wire) (Answer, error) {
+	open, held := p.open, w.Load.Reuse == agent.Held
+	if held {
 		open = p.openLink
 	}
-	c, err := open(ctx, w)
+	first, cancel := context.WithTimeout(ctx, w.Load.Timeout)
+	defer cancel()
+	c, err := open(first, w)
 	if err != nil {
 		return Answer{}, err
 	}
 	defer c.Close()
-	return c.Ask(ctx)
+	a, err := c.Ask(first)
+	if err != nil || !a.OK || !held {
+		return a, err
+	}
+	second, cancel := context.WithTimeout(ctx, w.Load.Timeout)
+	defer cancel()
+	if a, err = c.(singleUse).Link.Ask(second, 2); err != nil {
+		return a, errors.Join(ErrSingleUse, err)
+	}
+	return a, nil
 }
 
 func (p Protocol) open(ctx context.Context, w *wire.Wire) (Conn, error) {

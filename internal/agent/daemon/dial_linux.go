@@ -25,13 +25,12 @@ func dialOnce(ctx context.Context, to agent.Dial) (agent.Outcome, error) {
 func askOnce(ctx context.Context, to agent.Dial) (agent.Outcome, error) {
 	load := *to.Datagram
 	load.Address, load.DNS, load.Ports, load.Receive = to.Address, "", nil, ""
+	load.Reuse, load.Timeout = "", to.Timeout
 	speaks, err := protocol.Client(load)
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, to.Timeout)
-	defer cancel()
-	if _, err := speaks.Once(ctx, wire.NewDialer(load).Wire()); err != nil {
+	if _, err := speaks.Trial(ctx, wire.NewDialer(load).Wire()); err != nil {
 		return wire.Outcome(err), nil
 	}
 	return agent.OK, nil

@@ -81,12 +81,10 @@ type attempt struct {
 }
 
 func try(ctx context.Context, load agent.Load) attempt {
-	ctx, cancel := context.WithTimeout(ctx, load.Timeout)
-	defer cancel()
 	rules, _ := Lookup(load.Protocol)
 	w := wire.NewDialer(load).Wire()
 	w.Transcript = new(wire.Transcript)
-	answer, err := rules.client(load).Once(ctx, w)
+	answer, err := rules.client(load).Trial(ctx, w)
 	if refusal, refused := errors.AsType[client.Refusal](err); refused {
 		answer, err = refusal.Answer, nil
 	}
@@ -103,6 +101,9 @@ func examine(ctx context.Context, load agent.Load) (fits bool, _ *misfit) {
 	a := try(ctx, load)
 	if a.succeeded() || !a.Connected && len(a.Heard) == 0 {
 		return a.succeeded(), nil
+	}
+	if errors.Is(a.err, client.ErrSingleUse) {
+		return false, a.aboutHolding()
 	}
 	if m := a.aboutTLS(ctx); m != nil {
 		return false, m

@@ -96,6 +96,12 @@ func TestExamineSaysWhatItSaw(t *testing.T) {
 				<-r.Context().Done()
 			}
 		}, withH2C).Addr(), load{Protocol: agent.HTTP, Path: "/slow", Timeout: time.Second}, "does not answer within 1s", silence},
+		"no keep-alive": {web(t, nil, ok, func(s *http.Server) { s.SetKeepAlivesEnabled(false) }).Addr(),
+			load{Protocol: agent.HTTP, Reuse: agent.Held}, "none can be held", wrongRequest},
+		"a FIN after each answer": {scripted(t, func(conn net.Conn) { _, _ = io.CopyN(conn, conn, 3); _ = conn.Close() }).Addr(),
+			load{Protocol: agent.TCP, Send: "hi\n", Receive: "hi", Reuse: agent.Held}, "none can be held", wrongRequest},
+		"only a greeting": {scripted(t, func(conn net.Conn) { _, _ = conn.Read(make([]byte, 3)); _, _ = io.WriteString(conn, "220 ready\r\n") }).Addr(),
+			load{Protocol: agent.TCP, Send: "hi\n", Receive: "\n", Reuse: agent.Held, Timeout: time.Second}, "only the first request", silence},
 		"hanging up":        {rude, load{Protocol: agent.HTTP}, "without an answer", warming},
 		"hanging up on TLS": {rude, load{Protocol: agent.HTTPS, TLS: insecure}, "without an answer", warming},
 	} {

@@ -38,6 +38,14 @@ func (a attempt) aboutLanguage(ctx context.Context) *misfit {
 	return nil
 }
 
+// aboutHolding is for a server that answers once. No fault could break a connection to it, so none would ever count as broken.
+func (a attempt) aboutHolding() *misfit {
+	if wire.Outcome(a.err) == agent.Timeout {
+		return &misfit{`the server answers only the first request on a connection, or that was its greeting: check send and receive, or set connection = "new"`, silence}
+	}
+	return &misfit{`the server closes each connection after one answer, so none can be held: turn its keep-alive on, or set connection = "new"`, wrongRequest}
+}
+
 // aboutWords tells what the server said, when nothing more is known of it.
 func (a attempt) aboutWords() *misfit {
 	const advice = ": check protocol and the port"
