@@ -26,10 +26,12 @@ type Saved[Notes any] struct {
 	FormatVersion int    `json:"format_version"`
 	Lineage       string `json:"lineage"`
 	Serial        int    `json:"serial"`
-	// Files are for [schema.LoadSnapshot], and Variables for [schema.Config.Rebind].
-	Files     map[string][]byte `json:"configuration"`
-	Variables json.RawMessage   `json:"variables"`
-	Options   Options           `json:"options"`
+	// Files has the content of those that the lab read, but KeyFiles only the digests of those with a private key.
+	Files    map[string][]byte `json:"configuration"`
+	KeyFiles map[string]string `json:"key_files,omitempty"`
+	// Variables are for [schema.Config.Rebind].
+	Variables json.RawMessage `json:"variables"`
+	Options   Options         `json:"options"`
 	// Digests stand for what the plan does to each resource.
 	Digests map[schema.Addr]string `json:"digests"`
 	Notes   Notes                  `json:"notes"`
@@ -47,8 +49,10 @@ func Save[Notes any](path string, p *Plan, notes Notes) error {
 	if err != nil {
 		return err
 	}
+	files := p.config.Snapshot()
+	keyFiles := withholdKeys(files)
 	data, err := json.MarshalIndent(Saved[Notes]{
-		savedFormat, p.state.Lineage, p.state.Serial, p.config.Snapshot(), vars, p.options, p.digests(), notes,
+		savedFormat, p.state.Lineage, p.state.Serial, files, keyFiles, vars, p.options, p.digests(), notes,
 	}, "", "  ")
 	if closed := os.Chmod(path, 0o600); !errors.Is(closed, fs.ErrNotExist) {
 		err = errors.Join(err, closed)
@@ -75,7 +79,7 @@ func Open[Notes any](path string) (*Saved[Notes], error) {
 	if err = checkFormat(data, savedFormat); err == nil {
 		err = json.Unmarshal(data, &saved)
 	}
-	if err == nil && (len(saved.Files) == 0 || saved.Digests == nil) {
+	if err == nil && (len(saved.Files)+len(saved.KeyFiles) == 0 || saved.Digests == nil) {
 		err = errors.New("it has no configuration")
 	}
 	switch {

@@ -62,7 +62,11 @@ func (s *session) replan(ctx context.Context, j *job, path string, e *execution)
 	if j.selection = saved.Notes.Selection; saved.Options.Teardown != nil {
 		e.atOnce = saved.Options.Teardown.Most
 	}
-	config, diags := schema.LoadSnapshot(saved.Files, s.Engine.Types())
+	files, err := saved.Snapshot()
+	if err != nil {
+		return err
+	}
+	config, diags := schema.LoadSnapshot(files, s.Engine.Types())
 	config.SetRedactor(s.Redactor)
 	req := plan.Request{Config: config}
 	if !diags.HasErrors() {
