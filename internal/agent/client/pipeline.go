@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 
 	"vlab/internal/agent"
@@ -111,6 +113,23 @@ func (p *Pipeline) Answer(a Answer) {
 	p.answerThrough(p.answered+1, a)
 }
 
+// AnswerNewest passes on an answer in a language in which a request may get none. Giving it to the oldest would cover that up, and
+// leave each later request waiting for the answer to another.
+func (p *Pipeline) AnswerNewest(a Answer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.waiting) == 0 {
+		p.answerThrough(p.sent, a)
+		return
+	}
+	n := slices.Max(slices.Collect(maps.Keys(p.waiting)))
+	w := p.waiting[n]
+	delete(p.waiting, n)
+	p.answered = max(p.answered, n)
+	p.watcher.Answered(w.ticket)
+	w.answer <- a
+}
+
 // AnswerThrough passes on an answer that stands for the n-th request and all before it.
 func (p *Pipeline) AnswerThrough(n int64, a Answer) {
 	p.mu.Lock()
@@ -131,7 +150,7 @@ func (p *Pipeline) answerThrough(n int64, a Answer) {
 	for n <= p.sent && p.answered < n {
 		p.answered++
 		w, waits := p.waiting[p.answered]
-		if p.answered == p.sent {
+		if delete(p.waiting, p.answered); p.answered == p.sent {
 			w.ticket = p.newest
 		}
 		if p.watcher.Answered(w.ticket); waits {
@@ -152,7 +171,7 @@ func (p *Pipeline) Fail(err error) {
 
 func (p *Pipeline) fail(err error) {
 	cause := p.wire.Explain(err)
-	if errors.Is(err, io.EOF) && p.answered == p.sent {
+	if errors.Is(err, io.EOF) && p.answered == p.sent && len(p.waiting) == 0 {
 		p.end(agent.OK, cause)
 	} else {
 		p.end(wire.Outcome(cause), cause)

@@ -56,7 +56,7 @@ func tcpClient(load agent.Load) client.Protocol {
 type dialogue struct {
 	request string
 	read    func(*bufio.Reader) (client.Answer, error)
-	// openEnded is set if read may leave some of an answer unread.
+	// openEnded is set if read may leave some of an answer unread, or pass over a whole one.
 	openEnded bool
 }
 
@@ -146,6 +146,10 @@ func (d dialogue) hold(ctx context.Context, w *wire.Wire, watcher client.Watcher
 		return nil, err
 	}
 	p := client.NewPipeline(w, conn, watcher, func(int64) { _, _ = io.WriteString(conn, d.request) })
+	answer := p.Answer
+	if d.openEnded {
+		answer = p.AnswerNewest
+	}
 	go func() {
 		for answers := bufio.NewReader(conn); ; {
 			a, err := d.read(answers)
@@ -153,7 +157,7 @@ func (d dialogue) hold(ctx context.Context, w *wire.Wire, watcher client.Watcher
 				p.Fail(err)
 				return
 			}
-			p.Answer(a)
+			answer(a)
 		}
 	}()
 	return p, nil

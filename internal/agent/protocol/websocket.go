@@ -156,8 +156,10 @@ func (s *webSocket) receive(message *bufio.Reader) error {
 	if _, err := io.Copy(io.Discard, message); err != nil {
 		return err
 	}
-	if counts {
+	if counts && load.OwnServer {
 		s.Answer(a)
+	} else if counts {
+		s.AnswerNewest(a)
 	}
 	return nil
 }
