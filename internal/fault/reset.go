@@ -3,6 +3,7 @@ package fault
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"vlab/internal/agent"
 	"vlab/internal/predict"
@@ -16,12 +17,13 @@ func reset() Kind {
 		Undo:  "The rules are removed.",
 		Model: "A failing probe.",
 		Resolve: onReplica(predict.Refusing, func(ctx context.Context, env Env, r replica) (*Injection, error) {
-			rule := r.to("meta l4proto tcp reject with tcp reset")
+			rules := []string{r.to("meta l4proto tcp reject with tcp reset")}
 			for i, port := range env.Workload.Ports {
 				if port.UDP {
-					rule += "; " + r.to(fmt.Sprintf("udp dport %d reject", env.Workload.TargetPort(i)))
+					rules = append(rules, r.to(fmt.Sprintf("udp dport %d reject", env.Workload.TargetPort(i))))
 				}
 			}
+			rule := strings.Join(rules, "; ")
 			return r.armFilter(ctx, env, agent.Refused, chain("forward", 0, rule), chain("output", 0, rule))
 		}),
 	}

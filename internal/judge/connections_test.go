@@ -49,7 +49,7 @@ func TestHeldConnections(t *testing.T) {
 		"broken although vlab gave up": {
 			down: gaps{{0, 21}}, events: listed{stall(c, 0, 21), ended(c, 21, agent.Reset)}, cutShort: true, broken: number(1), stall: gaveUp,
 		},
-		"vlab gave up on something else": {events: listed{stall(c, 0, 3), stall(c, 19.999, 20.001)}, cutShort: true, stall: number(3)},
+		"vlab gave up on something else": {events: listed{stall(c, 0, 3), stall(c, 19, 19.3), stall(c, 19.999, 20.2)}, cutShort: true, stall: number(3)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := grouped(record.Group{Held: true})

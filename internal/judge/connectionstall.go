@@ -68,8 +68,8 @@ func (g stallGauge) seeStall(s *stalls, e record.Event) {
 		return
 	}
 	s.longest, s.ended = max(s.longest, stall), max(s.ended, end)
-	// Every round trip is a stall, if a short one.
-	if stall > Tolerance && outlasted(g.run, e.From, e.At, end) {
+	// Every round trip is a stall, if a short one. One that ended by itself has its true length, however late it came.
+	if undo := g.run.Marks.Undo; g.run.CutShort && undo.Sub(e.At) > Tolerance && end >= undo {
 		s.cutShort = max(s.cutShort, e.At)
 	}
 }

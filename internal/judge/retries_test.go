@@ -9,9 +9,9 @@ import (
 	"vlab/internal/record"
 )
 
-// retrying returns the requests of a client that is refused in a gap, and tries again after 0.5 and 1 s.
-func retrying(client string, from, to float64) listed {
-	events := requests(client, nil)
+// retrying returns the requests of api.client1, which is refused in a gap, and tries again after 0.5 and 1 s.
+func retrying(from, to float64) listed {
+	events := requests("api.client1", nil)
 	for _, e := range events {
 		for r := e.Request; at(from) <= e.At && e.At.Add(r.Took) < at(to); r.Took += 500 * time.Millisecond {
 			if len(r.Retried) == 2 {
@@ -37,18 +37,18 @@ func TestTheCallerAndTheNetwork(t *testing.T) {
 		cutShort bool
 		want     map[string]Value
 	}{
-		"retries hide it all": {events: retrying("api.client1", 0, 0.8), want: map[string]Value{
+		"retries hide it all": {events: retrying(0, 0.8), want: map[string]Value{
 			"api.outage": {}, "api.failures": {}, "api.network_outage": {Number: 0.8}, "api.network_failures": {Number: 8},
 			"api.retries": {Number: 11}, "api.blackout": {Number: 0.8},
 		}},
-		"retries shorten it": {events: retrying("api.client1", 0, 5), want: map[string]Value{
+		"retries shorten it": {events: retrying(0, 5), want: map[string]Value{
 			"api.outage": {Number: 4}, "api.failures": {Number: 40}, "api.network_outage": {Number: 5}, "api.network_failures": {Number: 50},
 			"api.retries": {Number: 95}, "api.blackout": {Number: 5},
 		}},
-		"the network's include those without retries": {events: append(retrying("api.client1", 0, 0.8), requests("web.client1", gaps{{0, 3}})...), want: map[string]Value{
+		"the network's include those without retries": {events: append(retrying(0, 0.8), requests("web.client1", gaps{{0, 3}})...), want: map[string]Value{
 			"network_outage": {Number: 3}, "network_failures": {Number: 38}, "failures": {Number: 30}, "retries": {Number: 11},
 		}},
-		"only retries succeed at the end": {events: retrying("api.client1", 29.5, 30.4), want: map[string]Value{
+		"only retries succeed at the end": {events: retrying(29.5, 30.4), want: map[string]Value{
 			"api.outage": {Missing: "not recovered"}, "api.network_failures": endless, "api.retries": endless, "web.outage": {},
 		}},
 		"only the undo saves them": {events: waiting("api.client1", 0, 20.5, agent.Try{Outcome: agent.Refused}), cutShort: true, want: map[string]Value{
