@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"syscall"
 
 	"vlab/internal/agent/wire"
 )
@@ -64,7 +65,8 @@ func (f *Flow) Ask(ctx context.Context, t Ticket) (Answer, error) {
 	// Datagrams that wait for a neighbour can fill the socket's buffer.
 	deadline, _ := ctx.Deadline()
 	_ = f.conn.SetWriteDeadline(deadline) // if it is closed, the write says so
-	if _, err := f.conn.Write(f.language.Request(t)); err != nil {
+	// EPERM says that a rule on this very node took the datagram. Elsewhere that gives silence or ICMP, and so it does here.
+	if _, err := f.conn.Write(f.language.Request(t)); err != nil && !errors.Is(err, syscall.EPERM) {
 		return Answer{}, err
 	}
 	select {
