@@ -44,7 +44,9 @@ func (e Experiment) Outline() record.Run {
 		Settle: e.Settle(), AutoHold: e.Scenario.Any(func(s Step) bool { return s.Hold == 0 }),
 	}
 	for _, g := range e.Clients {
-		run.Groups = append(run.Groups, record.Group{Name: g.Name, Held: g.Reuse == agent.Held, Datagrams: g.Datagrams(), Retries: g.Retries, Settle: e.settleOf(g)})
+		run.Groups = append(run.Groups, record.Group{
+			Name: g.Name, Held: g.Reuse == agent.Held, Datagrams: g.Datagrams(), Retries: g.Retries, Timeout: g.Timeout, Settle: e.settleOf(g),
+		})
 	}
 	if e.VIP != nil {
 		run.Holder, run.ARPInterval = e.VIP.Holder, e.VIP.Announce

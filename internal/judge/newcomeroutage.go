@@ -11,7 +11,7 @@ func newcomerOutage() Metric {
 	return Metric{
 		Name: "newcomer_outage", shown: inRuns, rare: true, OfRequests: true, OfClients: true,
 		Doc: "As `outage`, over the fault and the heal, for one more client that opens a connection for each request. " +
-			"Beside clients that retry or hold a connection, it is at least that client's `blackout`.",
+			"Beside clients that retry, hold a connection or have a timeout of over a second, it is at least that client's `blackout`.",
 		Only: &Scope{"pooled or held clients", func(run *record.Run) bool { return slices.ContainsFunc(run.Clients, record.IsNewcomer) }},
 		gauge: func(run *record.Run) gauge {
 			arrives := func(e record.Event, run *record.Run) bool { return atRisk(e, run) && record.IsNewcomer(e.From) }

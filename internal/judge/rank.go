@@ -34,7 +34,7 @@ type Standing struct {
 // Downtime is what cells are ranked by. It is no metric of a report's own, and nothing can be expected of it.
 func Downtime() Metric {
 	return Metric{Name: "downtime", Doc: "The longest of a run's outage, heal_outage, newcomer_outage and unclaimed, " +
-		"and the blackout of clients that retry or hold a connection: the least bound on outage that it would meet."}
+		"and the blackout of clients that retry, hold a connection or have a timeout of over a second: the least bound on outage that it would meet."}
 }
 
 // Rank returns a ranking for each experiment that some cells share.

@@ -9,7 +9,7 @@ import (
 )
 
 // patient reports whether a group's clients can sit out a time down, so that no request fails.
-func patient(g record.Group) bool { return g.Retries > 0 || g.Held }
+func patient(g record.Group) bool { return g.Retries > 0 || g.Held || g.Timeout > slowRequest }
 
 // unlessStranded gives a gauge of failures no value if requests succeeded only because vlab gave up and ended the fault.
 func unlessStranded(run *record.Run, g gauge) gauge {

@@ -36,6 +36,7 @@ func TestWaitingDoesNotHideATimeDown(t *testing.T) {
 		"within the bound":                {retrying, waiting("client1", 0, 2, refused), nil, ""},
 		"the cell allows the wait":        {retrying, waiting("client1", 0, 8, refused), []record.Expectation{bound("blackout", 9)}, ""},
 		"a long timeout outlasts it":      {held, waiting("client1", 0, 8), nil, "blackout"},
+		"so it does on new connections":   {record.Group{Timeout: 10 * time.Second}, waiting("client1", 0, 8), nil, "blackout"},
 		"the cell allows the stall":       {held, append(waiting("client1", 0, 8), stall("client1", 0, 8)), []record.Expectation{bound("connection_stall", 9)}, ""},
 		"the cell allows the heal's harm": {retrying, requests("client1", gaps{{21, 26}}), []record.Expectation{bound("heal_outage", 6)}, ""},
 		"so does a newcomer's":            {held, waiting("newcomer", 0, 8), nil, "newcomer_outage"},

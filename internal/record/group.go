@@ -17,6 +17,8 @@ type Group struct {
 	Datagrams bool `json:"datagrams,omitempty"`
 	// Retries is how often a client repeats a request that fails.
 	Retries int `json:"retries,omitempty"`
+	// Timeout is how long each try may take.
+	Timeout time.Duration `json:"timeout,omitempty"`
 	// Settle is the time without a failure that ends one of its episodes. The run's is the longest of these.
 	Settle time.Duration `json:"settle"`
 }
