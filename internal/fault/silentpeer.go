@@ -13,8 +13,9 @@ import (
 
 func silentPeer() Kind {
 	return Kind{
-		Name:    "silent_peer",
-		Doc:     "One replica vanishes without closing its connections: its packets are dropped both ways, and its pod is deleted at once.",
+		Name: "silent_peer",
+		Doc: "One replica vanishes without closing its connections: its packets are dropped both ways, and its pod is deleted at once. " +
+			"A connection that the replica's own node masquerades is still reset, for Linux forgets it with the pod's interface.",
 		Proof:   "The replica accepted a connection, and one times out now. The watch shows its pod gone.",
 		Undo:    "The rules are removed.",
 		Model:   "Replicas that leave, with no pause.",

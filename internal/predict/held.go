@@ -139,7 +139,7 @@ func (m *Model) breaksSome(s Situation, replicas int) {
 
 // heldThroughVanishing predicts what a replica that is gone without a word does to held connections.
 func (m *Model) heldThroughVanishing(s Situation) {
-	switch gone, abandons := s.abandoned(); {
+	switch _, abandons := s.abandoned(); {
 	case s.Datagrams: // kube-proxy deletes the flow's NAT entry with the endpoint
 		if m.anyReplica(s, 1) {
 			m.stalls(s, Between(0, rerouted(s)))
@@ -148,7 +148,8 @@ func (m *Model) heldThroughVanishing(s Situation) {
 		m.strands(stranded)
 		m.TypicalHeal = m.LongestHeal // no undo brings it back
 	case m.anyReplica(s, 1):
-		m.abandons(s, gone.Low, rerouted(s), 0)
+		// What the replica's own node masquerades is forgotten with the pod's interface, and so reset at the next packet.
+		m.abandons(s, 0, rerouted(s), 0)
 		m.breaksSome(s, 1)
 	}
 }

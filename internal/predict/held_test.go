@@ -114,7 +114,7 @@ func TestHeldReplicas(t *testing.T) {
 		"a crash":                 {predict.Crash, pinging, broken(stalled(downFor(ends{"restarts": {1, 1}}, 0, 5.52), 0, 5.57), 1, 3), ""},
 		"a flow's crash":          {predict.Crash, datagrams, stalled(downFor(ends{"restarts": {1, 1}}, 0, 4.5), 0, 4.55), ""},
 		"one vanishes":            {predict.Vanishing, asIs, removed, "stays with a lost replica"},
-		"and misses a PING":       {predict.Vanishing, pinging, broken(stalled(downFor(removed, 11, 13.07), 12, 13.12), 1, 3), ""},
+		"and misses a PING":       {predict.Vanishing, pinging, broken(stalled(downFor(removed, 0, 13.07), 0, 13.12), 1, 3), ""},
 		"under a flow":            {predict.Vanishing, datagrams, stalled(downFor(removed, 0, 1.5), 0, 1.55), ""},
 		"unready":                 {predict.Unready, asIs, ends{"endpoint_removal": {2, 3.5}}, "stays with its replica"},
 		"unready under a flow":    {predict.Unready, datagrams, downFor(ends{"endpoint_removal": {2, 3.5}}, 2, 4.5), ""},

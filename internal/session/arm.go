@@ -28,7 +28,7 @@ func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, 
 	later := s.e.Scenario[1:].Any(func(step experiment.Step) bool { return takesReplicas(step.Fault) })
 	// A fault on a replica that gets no request would prove nothing.
 	picky := slices.DeleteFunc(slices.Clone(s.e.Clients), func(g experiment.Group) bool {
-		return !g.Keeps() && !s.workload.Selective() || !takesReplicas(f) && !(alone && later)
+		return !g.Keeps() && !s.workload.Selective() || !takesReplicas(f) && (!alone || !later)
 	})
 	// With up to ten replicas, a client misses a given one in all tries less than once in ten thousand times.
 	tries := 10 * min(max(s.workload.Replicas, 1), 10)
