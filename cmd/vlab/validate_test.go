@@ -100,7 +100,7 @@ func TestExamplesAreValidAndFormatted(t *testing.T) {
 		t.Fatalf("found %d examples: %v", len(labs), err)
 	}
 	// An example of a lab that fails may be told so beforehand.
-	foreseen := map[string][]string{"split-brain": {"Warning: The timers cannot meet this"}}
+	foreseen := map[string][]string{"split-brain": {"Warning: The timers cannot meet this"}, "clients": {"Warning: This is not going to hold"}}
 	summary := regexp.MustCompile(`(?m)^(Error|Warning): .*`)
 	for dir := range labs {
 		complaints, want := validateIn(t, dir), foreseen[filepath.Base(dir)]
