@@ -9,7 +9,7 @@ import (
 
 // A thread's slack is how late the kernel may end its sleeps. While a goroutine runs, the Go runtime's
 // monitor sleeps for 20 µs at a time, and in a virtual machine that is a quarter of what a request costs.
-const monitorSlack, usualSlack = 500 * time.Microsecond, 50 * time.Microsecond
+const monitorSlack, usualSlack = 2 * time.Millisecond, 50 * time.Microsecond
 
 // calmMonitor starts the program anew, because the monitor's thread can only inherit its slack. It
 // returns if that is set already or cannot be, which only costs CPU time.

@@ -62,7 +62,11 @@ func httpClient(load agent.Load) client.Protocol {
 	if inHTTP2(load) {
 		return client.Protocol{Open: openHTTP, Shared: true, Hold: holdHTTP2}
 	}
-	return client.Protocol{Open: openHTTP, Hold: holdHTTP1}
+	get := renderGet(load)
+	if load.Reuse == agent.Pooled {
+		return client.Protocol{Open: openHTTP, Hold: get.hold}
+	}
+	return client.Protocol{Open: get.open, Hold: get.hold}
 }
 
 func urlOf(load agent.Load) string {
@@ -158,21 +162,65 @@ func (c httpConn) Ask(ctx context.Context) (a client.Answer, err error) {
 	}
 }
 
-// holdHTTP1 does without the client of net/http, which closes a connection whose request is cancelled.
-func holdHTTP1(ctx context.Context, w *wire.Wire, watcher client.Watcher) (client.Link, error) {
-	var get bytes.Buffer
-	req, err := newGet(ctx, w.Load)
+// renderedGet is a load's request in HTTP/1.1, or why it has none.
+type renderedGet struct {
+	text []byte
+	err  error
+}
+
+func renderGet(load agent.Load) renderedGet {
+	var text bytes.Buffer
+	req, err := newGet(context.Background(), load)
 	if err == nil {
-		err = req.Write(&get)
+		err = req.Write(&text)
+	}
+	return renderedGet{text.Bytes(), err}
+}
+
+// open does without the client of net/http, whose goroutines would be much of what the default clients cost.
+func (g renderedGet) open(ctx context.Context, w *wire.Wire) (client.Conn, error) {
+	if g.err != nil {
+		return nil, g.err
+	}
+	conn, err := w.Dial(ctx, wire.HTTP1)
+	return singleGet{g.text, w, conn}, err
+}
+
+// singleGet is a connection for one request.
+type singleGet struct {
+	text []byte
+	wire *wire.Wire
+	conn *wire.Conn
+}
+
+func (c singleGet) Reserve() bool { return false }
+func (c singleGet) Close()        { _ = c.conn.Close() }
+
+func (c singleGet) Ask(ctx context.Context) (a client.Answer, err error) {
+	const usualAnswer = 512
+	deadline, _ := ctx.Deadline()
+	if err = c.conn.SetDeadline(deadline); err == nil {
+		_, err = c.conn.Write(c.text)
+	}
+	if err == nil {
+		a, _, err = nextResponse(bufio.NewReaderSize(c.conn, usualAnswer), c.wire.Load)
 	}
 	if err != nil {
-		return nil, err
+		return client.Answer{}, c.wire.Explain(err)
+	}
+	return a, nil
+}
+
+// hold does without that client too, which closes a connection whose request is cancelled.
+func (g renderedGet) hold(ctx context.Context, w *wire.Wire, watcher client.Watcher) (client.Link, error) {
+	if g.err != nil {
+		return nil, g.err
 	}
 	conn, err := w.Hold(ctx, wire.HTTP1)
 	if err != nil {
 		return nil, err
 	}
-	p := client.NewPipeline(w, conn, watcher, func(int64) { _, _ = conn.Write(get.Bytes()) }).Serial()
+	p := client.NewPipeline(w, conn, watcher, func(int64) { _, _ = conn.Write(g.text) }).Serial()
 	go func() {
 		for responses := bufio.NewReader(conn); ; {
 			switch a, last, err := nextResponse(responses, w.Load); {
