@@ -24,10 +24,8 @@ func testClients(t *testing.T) {
 	l.start(t, "clients")
 
 	t.Run("example", func(t *testing.T) {
-		a := l.apply(t, "cell.handover").exits(t, fails).says(t, `^fails feed\.connections_broken: expected at most 0, but run \d has 3`)
-		if web, game := a.metric(t, "web.outage"), a.metric(t, "game.outage"); max(web, game) > 1 {
-			t.Errorf("the handover costs new connections %v s in HTTPS and %v s in UDP", web, game)
-		}
+		// Its 150 handshakes a second can be too many beside another cluster, so the cells below time the handover.
+		l.apply(t, "cell.handover").exits(t, fails).says(t, `^fails feed\.connections_broken: expected at most 0, but run \d has 3`)
 	})
 	for _, kind := range []string{"new", "pooled", "held", "redis"} {
 		t.Run("protocols/"+kind, func(t *testing.T) {

@@ -59,6 +59,9 @@ func clientConfig(load agent.Load) *tls.Config {
 		return nil
 	}
 	config := &tls.Config{ServerName: ServerName(load), InsecureSkipVerify: load.TLS.Insecure}
+	if load.OwnServer { // the default adds a post-quantum exchange, whose cost a small host would show as failures
+		config.CurvePreferences = []tls.CurveID{tls.X25519}
+	}
 	if load.TLS.CA != "" {
 		config.RootCAs = x509.NewCertPool()
 		config.RootCAs.AppendCertsFromPEM([]byte(load.TLS.CA))
