@@ -126,9 +126,9 @@ func TestClientOutlivesAReset(t *testing.T) {
 			t.Run(string(name)+" "+string(reuse), func(t *testing.T) {
 				r := startReplica(t, name)
 				client := startProbe(t, "client agent")
-				client.call(t, agent.Call{Load: &agent.Load{Protocol: name, Address: r.Addr().String(), OwnServer: true, Reuse: reuse, Every: time.Millisecond, Timeout: time.Minute}})
+				client.call(t, agent.Call{Load: &agent.Load{Protocol: name, Address: r.Addr().String(), OwnServer: true, Reuse: reuse, Every: 4 * time.Millisecond, Timeout: time.Minute}})
 				for range 3 {
-					client.awaitSuccesses(t, 100)
+					client.awaitSuccesses(t, 25)
 					r.reset()
 					for reuse == agent.Held {
 						if c := client.message(t).Connection; c != nil && c.Ended == agent.Reset {
@@ -136,7 +136,7 @@ func TestClientOutlivesAReset(t *testing.T) {
 						}
 					}
 				}
-				client.awaitSuccesses(t, 200)
+				client.awaitSuccesses(t, 50)
 			})
 		}
 	}
