@@ -89,10 +89,10 @@ linters:
             - { pkg: vlab/internal/kube, desc: *parts }
             - { pkg: vlab/plan, desc: *parts }
         records-and-judge:
-          files: ["${base-path}/internal/{judge,record,stats,timeline}/**"]
+          files: ["${base-path}/internal/{explain,judge,record,stats,timeline,trend}/**"]
           list-mode: lax
-          allow: [vlab/internal/agent$, vlab/internal/atomicfile, vlab/internal/judge, vlab/internal/mutate, vlab/internal/phrase,
-            vlab/internal/record, vlab/internal/redact, vlab/internal/stats, vlab/schema]
+          allow: [vlab/internal/agent$, vlab/internal/atomicfile, vlab/internal/explain, vlab/internal/judge, vlab/internal/mutate,
+            vlab/internal/phrase, vlab/internal/record, vlab/internal/redact, vlab/internal/stats, vlab/schema]
           deny:
             - { pkg: vlab/, desc: "records and the judge know no load balancer, no fault and no cluster" }
             - { pkg: k8s.io/, desc: records and the judge know nothing of Kubernetes }

@@ -6,12 +6,9 @@ import (
 	"flag"
 	"fmt"
 	"slices"
-	"strings"
 
 	"vlab/cmd/vlab/internal/view"
 	"vlab/internal/judge"
-	"vlab/internal/phrase"
-	"vlab/internal/timeline"
 	"vlab/providers"
 )
 
@@ -43,6 +40,7 @@ func reportCommand(flags *flag.FlagSet) action {
 	}
 	from := fromFlag(flags)
 	history := flags.Bool("history", false, "List every series, also those that later ones replaced")
+	verbose := flags.Bool("verbose", false, "With -run, print every line of the timeline")
 	var number positive
 	flags.Func("run", "Print the timeline of the run with this `number`", number.Set)
 
@@ -55,6 +53,8 @@ func reportCommand(flags *flag.FlagSet) action {
 			return exitError, fmt.Errorf("-run prints text, and cannot be combined with -%s", chosen[0].name)
 		case number > 0 && *history:
 			return exitError, errors.New("-run and -history exclude each other. For a run of an earlier series, name the series")
+		case *verbose && number == 0:
+			return exitError, errors.New("-verbose prints the whole timeline of one run: add -run=NUMBER")
 		}
 		query := providers.Query{From: *from, History: *history}
 		if len(operands) > 0 {
@@ -66,7 +66,7 @@ func reportCommand(flags *flag.FlagSet) action {
 		}
 		switch {
 		case number > 0:
-			err = s.showRun(report.Cells, int(number))
+			err = s.showRun(report.Cells, int(number), *verbose)
 		case len(chosen) > 0:
 			chosen[0].print(s.ui, report)
 		case *history:
@@ -90,26 +90,6 @@ func fromFlag(flags *flag.FlagSet) *[]string {
 		dirs = append(dirs, dir)
 	})
 	return &dirs
-}
-
-// showRun prints the timeline of a run of the only cell. Runs count from 1, as in reports.
-func (s *session) showRun(cells []judge.Cell, number int) error {
-	if len(cells) != 1 {
-		lines := []string{"-run needs one cell"}
-		for _, c := range cells {
-			lines = append(lines, view.RunCommand(c.Series.Address.String(), number))
-		}
-		return errors.New(strings.Join(lines, "\n  "))
-	}
-	c := cells[0]
-	if number > len(c.Runs) {
-		return fmt.Errorf("there is no run %d: %s has %s", number, c.Series.Address, phrase.Count(len(c.Runs), "run"))
-	}
-	events, err := timeline.Read(c.Dir, c.Runs[number-1].Record)
-	if err == nil {
-		s.ui.Timeline(c, number, events)
-	}
-	return err
 }
 
 func verdictCode(cells []judge.Cell) exitCode {

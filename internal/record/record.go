@@ -20,6 +20,7 @@ type Run struct {
 	Environment schema.Addr `json:"environment"`
 	Started     time.Time   `json:"started"`
 	Warmup      bool        `json:"warmup"`
+	Build       Build       `json:"build,omitzero"`
 	// Void says why vlab spoiled or abandoned the run. The judge may find further reasons in its events.
 	Void string `json:"void,omitempty"`
 	// Findings has what had to be repaired, and what else was amiss.

@@ -11,7 +11,7 @@ import (
 )
 
 // Timeline prints one run of a cell, a line for each thing that happened.
-func (u *UI) Timeline(c judge.Cell, number int, t *timeline.Timeline) {
+func (u *UI) Timeline(c judge.Cell, number int, t *timeline.Timeline, verbose bool) {
 	run := c.Runs[number-1]
 	title := fmt.Sprintf("%s  run %d of %d", u.out.paint(bold, c.Series.Address.String()), number, len(c.Runs))
 	if notes := remarks(c, run); notes != "" {
