@@ -121,7 +121,7 @@ const pageEntries, runEntries = 20_000, 1000
 func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 	out := htmlCell{
 		ID: id, Address: c.Series.Address.String(), Why: why(c), Verdict: c.Verdict, Judged: c.Judged(),
-		Facts: factsOf(c), Settings: settingsOf(c), Plots: dotPlots(id, c), GroupMetrics: c.ByGroup(),
+		Facts: factsOf(c), Settings: inputsToHTML(c), Plots: dotPlots(id, c), GroupMetrics: c.ByGroup(),
 	}
 	out.Groups = groupRows(c, out.GroupMetrics)
 	for _, g := range c.Groups() {
@@ -187,7 +187,7 @@ func telling(c judge.Cell) int {
 	return max(best, 0)
 }
 
-func settingsOf(c judge.Cell) (all []htmlSettings) {
+func inputsToHTML(c judge.Cell) (all []htmlSettings) {
 	for _, addr := range slices.Sorted(maps.Keys(c.Series.Inputs)) {
 		values := c.Series.Inputs[addr]
 		all = append(all, htmlSettings{addr, each(slices.Sorted(maps.Keys(values)), func(path string) fact { return fact{path, values[path]} })})
