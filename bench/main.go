@@ -1,4 +1,4 @@
-// Command bench measures bin/vlab beside its peers, as docs/performance.md describes. It runs in the
+// Command bench measures bin/vlab beside its peers, as docs/measurements.md describes. It runs in the
 // repository's root, prints a table on standard output, and tells its progress on standard error.
 // It exits with 1 if a line could not be measured, and with 0 if a target is only missed.
 package main
