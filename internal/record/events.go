@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 
 	"vlab/internal/redact"
@@ -13,6 +14,9 @@ import (
 // Writer streams a run's events to disk, so memory does not grow with the run.
 // It is not safe for concurrent use.
 type Writer struct {
+	dir Dir
+	run string
+
 	file *os.File
 	zip  *gzip.Writer
 	out  *json.Encoder
@@ -21,14 +25,17 @@ type Writer struct {
 	redactor *redact.Redactor
 }
 
-// NewWriter starts the events of a run, over those of an attempt that never finished.
+// NewWriter starts the events of a run, over the files of an attempt that never finished.
 func (d Dir) NewWriter(run *Run, r *redact.Redactor) (*Writer, error) {
+	if err := os.Remove(d.path(run.Name + captureSuffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
 	file, err := os.Create(d.path(run.Name + eventsSuffix))
 	if err != nil {
 		return nil, err
 	}
 	zip := gzip.NewWriter(file)
-	return &Writer{file: file, zip: zip, out: json.NewEncoder(zip), redactor: r}, nil
+	return &Writer{dir: d, run: run.Name, file: file, zip: zip, out: json.NewEncoder(zip), redactor: r}, nil
 }
 
 // Write adds an event. Close reports the first error.

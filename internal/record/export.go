@@ -20,6 +20,8 @@ func Export(path string, r *redact.Redactor) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case strings.HasSuffix(path, captureSuffix):
+		return data, nil // it has no payload, and so no text
 	case strings.HasSuffix(path, eventsSuffix):
 		return exportEvents(data, r)
 	case strings.HasSuffix(path, runSuffix):

@@ -69,6 +69,9 @@ type Run struct {
 	HostCPUs   int           `json:"host_cpus"`
 	// HostBusy is the share of the CPUs' time that was in use when the wait for a quiet host ended.
 	HostBusy float64 `json:"host_busy"`
+
+	// Capture is nil unless the cell asked for one.
+	Capture *Capture `json:"capture,omitempty"`
 }
 
 // Finding is something amiss that no metric shows.
@@ -178,10 +181,25 @@ type Event struct {
 	// Ready is a node's condition after a change, and Heartbeat a renewal of its Lease.
 	Ready     *bool `json:"ready,omitempty"`
 	Heartbeat bool  `json:"heartbeat,omitempty"`
-	// Event is a Kubernetes event, and Log a line from the load balancer.
+	// Event is a Kubernetes event.
 	Event string `json:"event,omitempty"`
-	Log   string `json:"log,omitempty"`
+	// Log is a line from the Source on a node. With LogGap, it is vlab's own word on lines that are missing.
+	Log    string `json:"log,omitempty"`
+	Source Source `json:"source,omitempty"`
+	LogGap bool   `json:"log_gap,omitempty"`
+	// CPU is a sample of the host's processors.
+	CPU *agent.CPU `json:"cpu,omitempty"`
 }
+
+// Source is the program that wrote a line of a log.
+type Source string
+
+// The sources. The lines of Kubernetes' programs begin a few seconds before a run's start.
+const (
+	LoadBalancer Source = ""
+	KubeProxy    Source = "kube-proxy"
+	APIServer    Source = "kube-apiserver"
+)
 
 // Term is what a Lease itself says of its holder's time in office.
 type Term struct {

@@ -68,6 +68,10 @@ func (d Dir) Runs() ([]*Run, error) {
 					return nil, damaged(d.path(entry.Name()), fmt.Errorf("the name %q of some clients: %w", group, err))
 				}
 			}
+			// Like the run's own name, that of its capture is never a path that the file dictates.
+			if run.Capture != nil {
+				run.Capture.File = name + captureSuffix
+			}
 			run.Name, runs = name, append(runs, run)
 		}
 	}
@@ -87,7 +91,7 @@ func (d Dir) Files() ([]string, error) {
 	var paths []string
 	for _, entry := range entries {
 		name := entry.Name()
-		isRecord := name == seriesFile || strings.HasSuffix(name, runSuffix) || strings.HasSuffix(name, eventsSuffix)
+		isRecord := name == seriesFile || strings.HasSuffix(name, runSuffix) || strings.HasSuffix(name, eventsSuffix) || strings.HasSuffix(name, captureSuffix)
 		if isRecord && entry.Type().IsRegular() && !strings.HasPrefix(name, ".") {
 			paths = append(paths, d.path(name))
 		}
