@@ -39,7 +39,7 @@ func (p Provider) Type() *schema.Type {
 		Name: TypeName,
 		Doc:  "One experiment: one or more faults under load, repeated and judged.",
 		Args: schema.Block{
-			Attrs:  []schema.Field{where, asked, runs, warmups, seed},
+			Attrs:  []schema.Field{where, asked, runs, warmups, seed, capture},
 			Blocks: []*schema.Nested{workloadBlock, clients, p.faultSchema(), expect},
 		},
 		Computed: schema.Block{Attrs: []schema.Field{verdict, metrics}},

@@ -1,0 +1,7 @@
+package cell
+
+import "vlab/schema"
+
+// capture is no input of a series, so turning it on or off keeps the runs.
+var capture = schema.Bool("capture", "Whether each new run keeps the headers of its clients' packets in a pcapng file. "+
+	"The default is false. Changing it keeps the runs that the cell has.")
