@@ -18,10 +18,12 @@ import (
 
 func addressRemoval() Kind {
 	return Kind{
-		Name:  "address_removal",
-		Doc:   "The VIP is taken off the holder's interface, once, as a network manager does when it reloads. With both families, both addresses are. It is refused under MetalLB and BGP, which put none there.",
-		Proof: "The node had the address, and has reported its loss.",
-		Undo:  "There is none: the load balancer must put it back.",
+		Name: "address_removal",
+		Doc: "The VIP is removed from the holder's interface, once. In a dual-stack lab, both VIPs are removed. " +
+			"It stands for a network manager that reloads its configuration. " +
+			"vlab refuses this fault under MetalLB and under BGP, which put no VIP on the interface.",
+		Proof: "The node had the address before the fault, and has reported losing it.",
+		Undo:  "None. The load balancer must add the address again.",
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			if in.VIP == nil {
 				return Fault{}, hcl.Diagnostics{args.Errorf(nil, "No address to remove", "%s needs a cell with a VIP.", args.Label())}

@@ -13,12 +13,17 @@ import (
 
 func apiPartition() Kind {
 	return Kind{
-		Name:  "api_partition",
-		Doc:   "The node loses the API server only: its packets to and from that are dropped. Clients still reach it.",
-		Proof: "The node got a connection to the API server, and does not now. It still accepts one from outside.",
-		Undo:  "The rules are removed.",
-		Model: "A holder that cannot renew.",
-		Args:  []schema.Field{node},
+		Name: "api_partition",
+		Doc: "One node's packets to and from the API server are dropped. Clients can still reach the node. " +
+			"It stands for a broken network path to the control plane.",
+		Proof: "The node could connect to the API server before the fault, and cannot now. " +
+			"The node still accepts a connection from outside the cluster.",
+		Undo: "vlab removes its firewall rules.",
+		Model: "A holder cannot renew its Lease, so another node takes over. " +
+			"Under a Lease, `takeover` is from `lease_duration` − `retry_period` to `lease_duration` + 4.4 × `retry_period`. " +
+			"The old holder keeps forwarding a Service's traffic, so the move costs a client at most one request. " +
+			"MetalLB in layer 2 mode keeps the VIP where it is.",
+		Args: []schema.Field{node},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			name, diags := in.node(args)
 			return Fault{

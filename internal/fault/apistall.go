@@ -11,11 +11,13 @@ import (
 
 func apiStall() Kind {
 	return Kind{
-		Name:  "api_stall",
-		Doc:   "The API server freezes for everyone, on every control plane.",
+		Name: "api_stall",
+		Doc: "The API server is frozen on every control plane, and answers nobody. " +
+			"It stands for an overloaded control plane or a stalled etcd.",
 		Proof: "Each API server's process is stopped.",
-		Undo:  "The processes are resumed.",
-		Model: "A stalled API server.",
+		Undo:  "vlab resumes the processes.",
+		Model: "Under a Lease, the VIP stays and no request to a Service fails if `hold` is below both `renew_deadline` and `lease_duration` − `retry_period`. " +
+			"A longer stall has no prediction, because any node may win the Lease afterwards.",
 		Resolve: func(_ *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			return Fault{
 				Model: predict.Stall,

@@ -10,11 +10,12 @@ import (
 
 func cannotServe() Kind {
 	return Kind{
-		Name:  "cannot_serve",
-		Doc:   "One replica of vlab's own server answers 503, or the like in its protocol, and fails its readiness probe.",
-		Proof: "The probe succeeded, and fails now.",
-		Undo:  "The replica is told to serve again.",
-		Model: "A failing probe.",
+		Name: "cannot_serve",
+		Doc: "One replica answers every request with an error, such as 503 in HTTP, and fails its readiness probe. " +
+			"It stands for an application that has lost its database. The fault needs vlab's own server as the workload.",
+		Proof: "The probe succeeded before the fault, and fails now.",
+		Undo:  "vlab tells the replica to serve again.",
+		Model: "The replica's share of the requests fails until its readiness probe has failed `failure_threshold` times and the nodes' rules have followed.",
 		Resolve: onOwnServer(onReplica(predict.Unready, func(ctx context.Context, env Env, r replica) (*Injection, error) {
 			injection, err := r.armOrder(ctx, env, agent.RefusePath+"?for="+env.Expiry.String(), agent.ReadinessPath)
 			injection.Locks = []string{"the readiness of " + r.Name}

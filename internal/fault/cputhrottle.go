@@ -15,7 +15,7 @@ import (
 	"vlab/schema"
 )
 
-var cpu = schema.String("cpu", "What is left to each of the replica's containers, as Kubernetes writes it: `10m` is a hundredth of a core.").Default("10m").
+var cpu = schema.String("cpu", "The CPU that each of the replica's containers may use, in Kubernetes' notation. `10m` is a hundredth of a core.").Default("10m").
 	Check(func(s string) error {
 		if q, err := resource.ParseQuantity(s); err != nil || q.MilliValue() < 10 || q.Cmp(resource.MustParse("64")) > 0 {
 			return errors.New(`it must be from "10m", the least that the kernel allots, to "64"`)
@@ -26,9 +26,9 @@ var cpu = schema.String("cpu", "What is left to each of the replica's containers
 func cpuThrottle() Kind {
 	return Kind{
 		Name:  "cpu_throttle",
-		Doc:   "One replica is starved, by a quota on its cgroups. The default `hold` is 10s.",
-		Proof: "The cgroups that have processes had another quota, and have this one now.",
-		Undo:  "The old quota is written back.",
+		Doc:   "One replica gets a small CPU quota on its cgroups. It stands for a CPU limit that is too low. The default `hold` is 10s.",
+		Proof: "Each of the replica's cgroups that has processes had another quota before the fault, and has the new quota now.",
+		Undo:  "vlab writes the old quota back.",
 		Args:  []schema.Field{cpu},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			cores := resource.MustParse(cpu.Get(args))

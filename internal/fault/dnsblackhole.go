@@ -12,11 +12,12 @@ import (
 
 func dnsBlackhole() Kind {
 	return Kind{
-		Name:  "dns_blackhole",
-		Doc:   "Cluster DNS stops answering: every node drops what comes from port 53. The default `hold` is 10s.",
-		Proof: "Each node got a connection to cluster DNS, and does not now.",
-		Undo:  "The rules are removed.",
-		Model: "No name is resolved.",
+		Name: "dns_blackhole",
+		Doc: "Every node drops the packets that come from port 53, so cluster DNS seems silent. It stands for an outage of CoreDNS. " +
+			"The default `hold` is 10s.",
+		Proof: "Each node could connect to cluster DNS before the fault, and cannot now.",
+		Undo:  "vlab removes its firewall rules.",
+		Model: "Clients that look the Service's name up for each request fail for the whole `hold`, and up to 0.5 s longer.",
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			var diags hcl.Diagnostics
 			if in.Workload.Replicas > 0 && !in.ByName {

@@ -15,11 +15,15 @@ import (
 
 func idle() Kind {
 	return Kind{
-		Name:  "idle",
-		Doc:   "The clients with pooled or held connections pause, and then use them again. What breaks shows in `failures` and `heal_outage`. Other clients and the newcomer send on, and see what another fault does meanwhile. The default `hold` is 30s.",
-		Proof: "None of them sends a request.",
-		Undo:  "The clients go on.",
-		Model: "With vlab's own server, nothing fails.",
+		Name: "idle",
+		Doc: "The clients with pooled or held connections stop sending, and later use the same connections again. " +
+			"It stands for a quiet period, in which a server or a NAT may drop idle connections. " +
+			"A connection that broke shows in `failures` and `heal_outage`. " +
+			"All other clients keep sending, including the newcomer, so they see what another fault does during the pause. " +
+			"The default `hold` is 30s.",
+		Proof: "None of the paused clients sends a request.",
+		Undo:  "The clients send again.",
+		Model: "With vlab's own server, no request fails.",
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			var diags hcl.Diagnostics
 			if !in.Keeps {

@@ -14,12 +14,15 @@ import (
 func ipPartition() Kind {
 	return Kind{
 		Name: "ip_partition",
-		Doc: "The node drops all IP traffic, and its processes run on. ARP and NDP pass, so it can still announce the VIP. " +
-			"Without `hold`, it lasts until a load balancer there would have given up on all its peers.",
-		Proof: "The node accepted a connection from outside, and does not now. Its kubelet runs.",
-		Undo:  "The rules are removed.",
-		Model: "A holder that is cut off, and may take the VIP back.",
-		Args:  []schema.Field{node},
+		Doc: "One node drops all IP traffic, and its processes keep running. " +
+			"ARP and NDP still pass, so the node can announce a VIP that it cannot serve. " +
+			"It stands for a wrong firewall rule, and tests for a split brain. " +
+			"Without `hold`, the fault lasts until a load balancer on that node would have given up on all its peers.",
+		Proof: "A connection to the node from outside the cluster succeeded before the fault, and fails now. The node's kubelet still runs.",
+		Undo:  "vlab removes its firewall rules.",
+		Model: "The same `takeover` as for [`link_down`](#link_down). " +
+			"Under ARP or NDP, `outage` has no prediction, because the isolated node may announce the VIP again and clients follow the last announcement.",
+		Args: []schema.Field{node},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			name, diags := in.node(args)
 			return Fault{

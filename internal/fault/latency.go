@@ -15,22 +15,24 @@ import (
 )
 
 var (
-	delay = schema.Duration("delay", "How late each packet is.").Default(100 * time.Millisecond).Check(func(d time.Duration) error {
+	delay = schema.Duration("delay", "How long each packet is delayed.").Default(100 * time.Millisecond).Check(func(d time.Duration) error {
 		if d < 5*time.Millisecond || d > 10*time.Second {
 			return errors.New("it must be from 5ms to 10s")
 		}
 		return nil
 	})
-	delayJitter = schema.Duration("jitter", "How far a packet's delay may be from that, either way. Packets keep their order.")
+	delayJitter = schema.Duration("jitter", "How much a packet's delay may differ from `delay`, in either direction. Packets keep their order.")
 )
 
 func latency() Kind {
 	return Kind{
-		Name:    "latency",
-		Doc:     "The packets to one replica, or all that a node sends, are delayed. It needs Linux 5.16 and no netem. The default `hold` is 10s.",
-		Proof:   "A connection was quicker than the least delay, and is not now.",
-		Undo:    "The held packets are sent on. The end of the node's agent does that too.",
-		Model:   "Delayed packets.",
+		Name: "latency",
+		Doc: "The packets for one replica, or all packets that one node sends, are delayed. It stands for a congested or distant link. " +
+			"The fault needs Linux 5.16 or later, and does not need netem. The default `hold` is 10s.",
+		Proof: "A connection took less than `delay` − `jitter` before the fault, and takes at least that long now.",
+		Undo:  "vlab stops delaying, and sends the packets that were waiting. The same happens if vlab's agent on the node ends.",
+		Model: "For a replica, no request fails, and `latency_p99` is about twice `delay`. In UDP it is about `delay`. " +
+			"A delayed node has no prediction.",
 		Args:    []schema.Field{nodeOrReplica, delay, delayJitter},
 		Resolve: resolveLatency,
 	}

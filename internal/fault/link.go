@@ -12,7 +12,8 @@ import (
 	"vlab/schema"
 )
 
-var nodeOrReplica = schema.String(node.Name(), "A node. The default is the holder, or without a VIP one replica and no node.")
+var nodeOrReplica = schema.String(node.Name(), "The node to hit. With a VIP, the default is the holder. "+
+	"Without a VIP, the default is to hit one replica instead of a node.")
 
 // link is the way to a node from outside, or to a replica from its node.
 type link struct {

@@ -17,12 +17,14 @@ import (
 
 func nodeDrain() Kind {
 	return Kind{
-		Name:  "node_drain",
-		Doc:   "The node is cordoned and its pods are evicted, honouring disruption budgets. DaemonSets stay, and with them the load balancer.",
-		Proof: "The watch shows the cordon. If the node has no replica, or a budget never lets a pod go, the run is void.",
-		Undo:  "The node is uncordoned.",
-		Model: "Replicas that leave.",
-		Args:  []schema.Field{schema.String(node.Name(), "The node. The default is the holder, or without a VIP the node of a replica.")},
+		Name: "node_drain",
+		Doc: "One node is cordoned and its pods are evicted, as far as disruption budgets allow. " +
+			"DaemonSets' pods stay, so the load balancer keeps running on the node. It stands for `kubectl drain` before maintenance.",
+		Proof: "The API server shows the node cordoned. The run is void if the node has no replica, or if a budget never lets a pod go.",
+		Undo:  "vlab uncordons the node.",
+		Model: "With a `pre_stop` of 2 s or more and a replica on another node, no request fails.",
+		Args: []schema.Field{schema.String(node.Name(), "The node to drain. With a VIP, the default is the holder. "+
+			"Without a VIP, the default is the node of a replica.")},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			if !node.IsSet(args) && in.VIP == nil {
 				return onReplica(predict.Drain, func(_ context.Context, env Env, r replica) (*Injection, error) { return armDrain(env, r.node) })(args, in)

@@ -18,9 +18,9 @@ import (
 
 var (
 	interval       = schema.Duration("interval", "The pause from one round's reboot to the next round.").Default(30 * time.Second).Check(fromASecondToAnHour)
-	intervalJitter = schema.String("jitter", "The most that chance adds to each pause: a duration, or a number of intervals such as 0.5.").
+	intervalJitter = schema.String("jitter", "The longest random time that is added to each pause. Give a duration, or a number of intervals such as 0.5.").
 			Check(func(s string) error { _, err := jitterOf(s, time.Second); return err })
-	ratio = schema.Number("ratio", "The share of the workers that each round takes, rounded down, and at least one.").Default(0.5).Check(func(x float64) error {
+	ratio = schema.Number("ratio", "The share of the workers that each round hits. The count is rounded down, and is at least one.").Default(0.5).Check(func(x float64) error {
 		if x <= 0 || x > 1 {
 			return errors.New("it must be above 0, and at most 1")
 		}
@@ -49,11 +49,14 @@ func jitterOf(text string, interval time.Duration) (time.Duration, error) {
 func nodeKiller() Kind {
 	return Kind{
 		Name: "node_killer",
-		Doc: "Each round, a random share of the workers loses its kubelet and runtime, and then reboots. " +
-			"There are `repeat` rounds, or as many as start within `hold`, or else two. The reboots are part of the fault.",
-		Proof: "On each of a round's nodes both processes ran, and do not now. If no round takes a replica or the holder, the run is void.",
-		Undo:  "The node's container is killed and started. If the fault expires, only the two services are started.",
-		Args:  []schema.Field{interval, intervalJitter, ratio, downtime},
+		Doc: "In each round, the kubelet and the container runtime are stopped on a random share of the workers, and those workers then reboot. " +
+			"It stands for nodes that keep failing at random. The reboots count as part of the fault. `repeat` sets the number of rounds. " +
+			"With `hold` instead, there are as many rounds as start within that time. With neither, there are two rounds.",
+		Proof: "On each node of a round, both processes ran before and do not run now. " +
+			"The run is void if no round hits a replica or the holder.",
+		Undo: "vlab kills each node's container and starts it again. " +
+			"If the fault expires before vlab undoes it, only the kubelet and the runtime are started.",
+		Args: []schema.Field{interval, intervalJitter, ratio, downtime},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			workers := in.Cluster.Workers()
 			if len(workers) == 0 {

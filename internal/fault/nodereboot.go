@@ -11,10 +11,11 @@ import (
 func nodeReboot() Kind {
 	return Kind{
 		Name:  "node_reboot",
-		Doc:   "A power cut: the node sends no frame and runs no process, and it boots afresh at the undo.",
-		Proof: "The node accepted a connection from outside, and does not now. Its kubelet is stopped.",
-		Undo:  "The node's container is killed and started. If the fault expires, the node only resumes.",
-		Model: "A silent holder.",
+		Doc:   "One node sends nothing and runs no process, and boots afresh when the fault ends. It stands for a power cut.",
+		Proof: "A connection to the node from outside the cluster succeeded before the fault, and fails now. The node's kubelet is stopped.",
+		Undo: "vlab kills the node's container and starts it again. " +
+			"If the fault expires before vlab undoes it, the node only resumes and does not reboot.",
+		Model: "The same failover as for [`link_down`](#link_down). `double_claim` is 0, because the node boots without the VIP.",
 		Args:  []schema.Field{node},
 		Resolve: unplugging(predict.PowerCut, func(ctx context.Context, env Env, nodes []string) (*Injection, error) {
 			// Killing the container now would close its connections, which a power cut does not, and

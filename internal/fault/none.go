@@ -12,8 +12,8 @@ import (
 func none() Kind {
 	return Kind{
 		Name:  "none",
-		Doc:   "Nothing happens: a control, or a check of the steady state.",
-		Model: "Nothing fails and nothing moves.",
+		Doc:   "Nothing is broken. Use it as a control beside another cell, or to check the steady state.",
+		Model: "No request fails, and the VIP does not move.",
 		Resolve: func(*schema.Values, Scene) (Fault, hcl.Diagnostics) {
 			return Fault{Model: predict.Nothing, Arm: func(context.Context, Env) (*Injection, error) {
 				return &Injection{}, nil

@@ -20,10 +20,11 @@ var lossRatio = schema.Number("ratio", "The chance that each packet is lost, fro
 
 func packetLoss() Kind {
 	return Kind{
-		Name:  "packet_loss",
-		Doc:   "A random share of the IP packets that arrive at a node, or of those for one replica, is dropped. ARP and NDP pass. The default `hold` is 10s.",
-		Proof: "Twenty connections in a row were made at once. Now one gets no answer.",
-		Undo:  "The rules are removed.",
+		Name: "packet_loss",
+		Doc: "A random share of IP packets is dropped: either of the packets that arrive at one node, or of the packets for one replica. " +
+			"ARP and NDP still pass. It stands for a faulty or overloaded link. The default `hold` is 10s.",
+		Proof: "Twenty connections in a row succeeded promptly before the fault. Now at least one connection gets no answer.",
+		Undo:  "vlab removes its firewall rules.",
 		Args:  []schema.Field{nodeOrReplica, lossRatio},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			const steps = 10_000

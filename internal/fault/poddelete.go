@@ -12,14 +12,15 @@ import (
 	"vlab/schema"
 )
 
-var count = schema.Int("count", "How many replicas leave.", 1, 100).Default(1)
+var count = schema.Int("count", "How many replicas to remove.", 1, 100).Default(1)
 
 func podDelete() Kind {
 	return Kind{
-		Name:    "pod_delete",
-		Doc:     "Replicas are deleted, gracefully, and their owner replaces them.",
-		Proof:   "The watch shows them stopping.",
-		Model:   "Replicas that leave.",
+		Name:  "pod_delete",
+		Doc:   "Replicas are deleted gracefully, and their controller replaces them. It stands for `kubectl delete pod`.",
+		Proof: "The API server shows the replicas terminating.",
+		Model: "The replicas stop being endpoints within 0.5 s. Requests can fail for up to 1.5 s, until the nodes' rules follow. " +
+			"With a `pre_stop` of 2 s or more, no request fails.",
 		Args:    []schema.Field{count},
 		Resolve: resolveDeparture(armDelete),
 	}

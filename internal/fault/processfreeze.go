@@ -15,11 +15,14 @@ import (
 
 func processFreeze(programs []string) Kind {
 	return Kind{
-		Name:     "process_freeze",
-		Doc:      "A process or a container is stopped with SIGSTOP, on one node or several. Its sockets stay open, and a load balancer's address stays on the interface.",
-		Proof:    "It ran, and is stopped now.",
-		Undo:     "It is resumed.",
-		Model:    "For the holder's load balancer, a holder that cannot renew. For most or all of etcd or the API servers, a stalled API server. For a kubelet, a lost node.",
+		Name: "process_freeze",
+		Doc: "A process or a container is stopped with SIGSTOP, on one node or several. Its sockets stay open. " +
+			"A frozen load balancer leaves the VIP on the node's interface. It stands for a deadlock or a very long pause.",
+		Proof: "The process ran before the fault, and is stopped now.",
+		Undo:  "vlab resumes the process.",
+		Model: "If the holder's load balancer is frozen, it cannot renew its Lease, and another node takes over. " +
+			"Freezing most or all of the etcd members or API servers is predicted as [`api_stall`](#api_stall) is. " +
+			"If a kubelet is frozen, Kubernetes gives up on its node, and the node's replicas keep serving.",
 		Args:     processArgs(programs),
 		Complete: completeProcess,
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {

@@ -11,14 +11,16 @@ import (
 	"vlab/schema"
 )
 
-var signal = schema.Enum("signal", "The signal.", "KILL", "TERM", "INT", "SIGKILL", "SIGTERM", "SIGINT").Default("KILL")
+var signal = schema.Enum("signal", "The signal to send.", "KILL", "TERM", "INT", "SIGKILL", "SIGTERM", "SIGINT").Default("KILL")
 
 func processKill(programs []string) Kind {
 	return Kind{
-		Name:     "process_kill",
-		Doc:      "A process or a container gets a signal that ends it, once, on one node or several. The kubelet or systemd starts it again.",
-		Proof:    "It ran, and has ended.",
-		Model:    "For the holder's load balancer, a restart.",
+		Name: "process_kill",
+		Doc: "A process or a container is ended by a signal, once, on one node or several. The kubelet or systemd starts it again. " +
+			"It stands for a crash or an out-of-memory kill.",
+		Proof: "The process ran before the fault, and has ended.",
+		Model: "After SIGKILL, kube-vip restarts in time to keep its Lease if `lease_duration` − `retry_period` is 3 s or more. " +
+			"The VIP then stays, and no request to a Service fails. Processes other than the load balancer's have no prediction.",
 		Args:     append(processArgs(programs), signal),
 		Complete: completeProcess,
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {

@@ -29,8 +29,9 @@ const (
 
 var (
 	processName = schema.String("process", "")
-	container   = schema.String("container", "A container, in place of `process`. A name alone is that container in one replica, or in "+
-		"all replicas on the given nodes. `namespace/name` is that container in all pods of the namespace, or in those on the given nodes.").
+	container   = schema.String("container", "A container to hit instead of a `process`. "+
+		"`name` means that container in one replica, and `namespace/name` means that container in all pods of the namespace. "+
+		"With `node` or `nodes`, either form means every such container on those nodes.").
 		Check(func(s string) error {
 			if !namespaced.MatchString(s) {
 				return errors.New(`it must be a container's name or namespace/name, such as "kube-system/coredns"`)
@@ -43,9 +44,10 @@ var (
 // processArgs are those of a fault of processes, which may be those of some load balancers.
 func processArgs(programs []string) []schema.Field {
 	return []schema.Field{
-		schema.Enum(processName.Name(), "The process. The default is the load balancer's.", slices.Concat(programs, []string{kubelet, kubeProxy, containerd, etcd, apiServer})...),
+		schema.Enum(processName.Name(), "The process to hit. The default is the load balancer's.", slices.Concat(programs, []string{kubelet, kubeProxy, containerd, etcd, apiServer})...),
 		container,
-		schema.String(node.Name(), "The node. With a VIP, the default is the holder, or for etcd and the API server the first control plane if the holder is none."),
+		schema.String(node.Name(), "The node to hit. With a VIP, the default is the holder. "+
+			"For etcd and the API server, the default is the first control plane unless the holder is a control plane."),
 		nodeList,
 	}
 }

@@ -30,12 +30,13 @@ const revisedAnnotation = "vlab/revised"
 var (
 	// controllers has an argument for each kind that rolls, named as kubectl names the kind.
 	controllers = []schema.Attr[string]{
-		controllerArg("deployment", "The Deployment, as `namespace/name`, or by its name in the Service's namespace. The default is the replicas' own."),
-		controllerArg("daemonset", "A DaemonSet in its place, such as the load balancer's."),
-		controllerArg("statefulset", "A StatefulSet in its place."),
+		controllerArg("deployment", "The Deployment to roll, as `namespace/name`. A name alone is looked up in the Service's namespace. "+
+			"The default is the replicas' own Deployment."),
+		controllerArg("daemonset", "A DaemonSet to roll instead of a Deployment, such as the load balancer's."),
+		controllerArg("statefulset", "A StatefulSet to roll instead of a Deployment."),
 	}
 	// Image is the argument by which a fault names an image block, on which its results then depend.
-	Image = schema.RefOrString("image", "The image of the new revision: an image block, or a ref. The default is the same image.", "image").
+	Image = schema.RefOrString("image", "The image of the new revision: an `image` block, or an image reference. The default is the current image.", "image").
 		Check(func(c schema.Choice) error {
 			if !c.Ref.IsZero() {
 				return nil
@@ -57,12 +58,16 @@ func controllerArg(name, doc string) schema.Attr[string] {
 func rollingUpdate() Kind {
 	return Kind{
 		Name: "rolling_update",
-		Doc: "A new revision of a Deployment, a DaemonSet or a StatefulSet rolls out, by its own strategy. " +
-			"It differs from the last in one annotation, and perhaps in its image.",
-		Proof: "The watch shows a new pod, or an old one stopping. If the new pods do not all become ready, the run is void, or fails if replicas or daemons are then missing.",
-		Undo: "A Deployment with the same image needs none. Otherwise the old revision comes back after the run, " +
-			"so the heal and the check of a failover meet the new one, and the way back is not measured.",
-		Model:   "Replicas that leave.",
+		Doc: "A new revision of a Deployment, a DaemonSet or a StatefulSet rolls out, by the object's own update strategy. " +
+			"The new revision differs in one annotation, and in its image if you set `image`. " +
+			"It stands for a release or for `kubectl rollout restart`.",
+		Proof: "The API server shows a new pod, or an old pod terminating. If the new pods do not all become ready, the run is void. " +
+			"If replicas or a DaemonSet's pods are then missing, the run fails instead.",
+		Undo: "A Deployment that keeps its image needs no undo. " +
+			"In every other case, vlab restores the old revision after the run has ended. " +
+			"The heal and the check that the VIP can move again therefore see the new revision, and the rollback is not measured.",
+		Model: "When the workload's own replicas roll with a `pre_stop` of 2 s or more, no request fails. " +
+			"Rollouts of other pods, or to another image, have no prediction.",
 		Args:    []schema.Field{controllers[0], controllers[1], controllers[2], Image, imageContainer},
 		Resolve: resolveRollout,
 	}

@@ -12,11 +12,12 @@ import (
 
 func scaleIn() Kind {
 	return Kind{
-		Name:    "scale_in",
-		Doc:     "The workload's Deployment is scaled down, so replicas leave gracefully and none takes their place.",
-		Proof:   "The watch shows that many replicas stopping.",
-		Undo:    "It is scaled up again.",
-		Model:   "Replicas that leave.",
+		Name: "scale_in",
+		Doc: "The workload's Deployment is scaled down. Replicas stop gracefully, and no new ones take their place. " +
+			"It stands for an autoscaler that removes replicas.",
+		Proof:   "The API server shows `count` replicas terminating.",
+		Undo:    "vlab scales the Deployment up again.",
+		Model:   "The same as for [`pod_delete`](#pod_delete).",
 		Args:    []schema.Field{count},
 		Resolve: resolveDeparture(armScaleIn),
 	}

@@ -27,8 +27,8 @@ type Scene struct {
 }
 
 var (
-	node     = schema.String("node", "The node. With a VIP, the default is the holder.")
-	nodeList = schema.Strings("nodes", "Several nodes at once, in place of `node`.")
+	node     = schema.String("node", "The node to hit. With a VIP, the default is the holder.")
+	nodeList = schema.Strings("nodes", "Several nodes to hit at once, instead of `node`.")
 )
 
 // node returns the node that the arguments name, or else the holder.

@@ -18,9 +18,11 @@ import (
 )
 
 var (
-	injectScript = schema.String("inject", "Commands for `sh -e` that put the fault in place. Each script has 30 s.").Required().Late().Check(checkScript)
-	undoScript   = schema.String("undo", "Commands that end the fault. They must be harmless if it is only partly in place, or not at all.").Required().Late().Check(checkScript)
-	proofScript  = schema.String("proof", "Commands that fail before the injection and succeed after it. Without them, the success of `inject` is the only proof.").Late().Check(checkScript)
+	injectScript = schema.String("inject", "Commands for `sh -e` that put the fault in place. Each of the three scripts may take 30 s.").Required().Late().Check(checkScript)
+	undoScript   = schema.String("undo", "Commands that end the fault. "+
+		"They must be harmless if the fault is only partly in place, or not in place at all.").Required().Late().Check(checkScript)
+	proofScript = schema.String("proof", "Commands that fail before the injection and succeed after it. "+
+		"Without `proof`, vlab checks only that `inject` succeeded.").Late().Check(checkScript)
 )
 
 func checkScript(text string) error {
@@ -33,12 +35,17 @@ func checkScript(text string) error {
 func script() Kind {
 	return Kind{
 		Name: "script",
-		Doc: "The user's commands run on one node or on several at once, as root, in the node's file system, network and processes. " +
-			"`VLAB_VIP` has the VIP. `VLAB_HOLDER` has the Kubernetes name of the node that had it at the injection, and `VLAB_HOLDER_IP` that node's address. " +
-			"With both families those are in IPv4. `VLAB_VIP6` and `VLAB_HOLDER_IP6` are always in IPv6. " +
-			"Each is empty if there is none. In a cell with one environment, the scripts can also refer to its attributes, such as `${kube_vip.lb.address}`.",
-		Proof: "On each node, `proof` failed before and succeeds now.",
-		Undo:  "`undo` runs. If `proof` still succeeds after the heal, that is a finding.",
+		Doc: "Your own shell commands run on one node, or on several at once. Use it for a failure that no other fault covers. " +
+			"The commands run as root, and see the node's file system, network and processes. " +
+			"In a cell with one environment, the scripts can refer to that environment's attributes, such as `${kube_vip.lb.address}`.\n\n" +
+			"The scripts get these variables. A variable is empty if the lab has no such value.\n\n" +
+			"- `VLAB_VIP` is the VIP. In a dual-stack lab, it is the IPv4 one.\n" +
+			"- `VLAB_HOLDER` is the Kubernetes name of the node that had the VIP when the fault was injected.\n" +
+			"- `VLAB_HOLDER_IP` is that node's address. In a dual-stack lab, it is the IPv4 one.\n" +
+			"- `VLAB_VIP6` and `VLAB_HOLDER_IP6` are the IPv6 addresses.\n\n" +
+			"vlab checks and undoes the fault with your scripts:",
+		Proof: "On each node, `proof` failed before the fault, and succeeds now.",
+		Undo:  "vlab runs `undo`. If `proof` still succeeds after the heal, the report has a finding.",
 		Args:  []schema.Field{node, nodeList, injectScript, undoScript, proofScript},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			nodes, diags := in.nodes(args)

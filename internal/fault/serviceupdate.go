@@ -23,9 +23,9 @@ import (
 )
 
 var (
-	servicePatch = schema.String("patch", "A patch of `spec`, `metadata.labels` or `metadata.annotations`, in YAML or JSON as `kubectl patch` takes it. "+
-		"The default adds an annotation.").Late().Check(checkPatch)
-	recreate = schema.Bool("recreate", "Deletes the Service and makes it again at once, in place of a patch.")
+	servicePatch = schema.String("patch", "A patch of `spec`, `metadata.labels` or `metadata.annotations`, in YAML or JSON as for `kubectl patch`. "+
+		"The default patch adds an annotation.").Late().Check(checkPatch)
+	recreate = schema.Bool("recreate", "Whether to delete the Service and create it again at once, instead of patching it.")
 )
 
 // checkPatch refuses what the undo does not reverse, such as a finalizer.
@@ -42,10 +42,12 @@ func checkPatch(text string) error {
 
 func serviceUpdate() Kind {
 	return Kind{
-		Name:  "service_update",
-		Doc:   "The Service that the clients use is patched, or deleted and made again. With a VIP that is vlab's own, also in front of your pods.",
-		Proof: "The API server returns other content, or another Service of that name.",
-		Undo:  "The patch is reversed. A Service that was made again needs none.",
+		Name: "service_update",
+		Doc: "The Service that the clients use is patched, or deleted and created again. " +
+			"In a cell with a VIP, the target is vlab's own Service, even if your pods are behind it. " +
+			"It stands for a deployment tool that edits or replaces a Service.",
+		Proof: "The API server returns the Service with other content, or returns a new Service of the same name.",
+		Undo:  "vlab reverses the patch. A Service that was created again needs no undo.",
 		Args:  []schema.Field{servicePatch, recreate},
 		Resolve: func(args *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			f := Fault{Model: predict.ServiceUpdate, Arm: func(ctx context.Context, env Env) (*Injection, error) {

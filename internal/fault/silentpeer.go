@@ -14,11 +14,15 @@ import (
 func silentPeer() Kind {
 	return Kind{
 		Name: "silent_peer",
-		Doc: "One replica vanishes without closing its connections: its packets are dropped both ways, and its pod is deleted at once. " +
-			"A connection that the replica's own node masquerades is still reset, for Linux forgets it with the pod's interface.",
-		Proof:   "The replica accepted a connection, and one times out now. The watch shows its pod gone.",
-		Undo:    "The rules are removed.",
-		Model:   "Replicas that leave, with no pause.",
+		Doc: "One replica vanishes without closing its connections: " +
+			"its packets are dropped in both directions, and its pod is deleted at once. " +
+			"It stands for a peer that dies and sends neither a FIN nor a reset. " +
+			"A connection that the replica's own node masquerades is still reset, because Linux forgets the connection when the pod's interface goes.",
+		Proof: "The replica accepted a connection before the fault, and a connection times out now. " +
+			"The API server shows that the pod is gone.",
+		Undo: "vlab removes its firewall rules.",
+		Model: "New connections can fail for up to 1.5 s, until the nodes' rules follow. `pre_stop` does not help. " +
+			"A held connection can stall until one of its keep-alives ends it.",
 		Resolve: onReplica(predict.Vanishing, armSilentPeer),
 	}
 }

@@ -16,17 +16,18 @@ import (
 )
 
 var (
-	upgradeTo    = schema.String("to", "The node image that has the new version.").Required().Check(images.CheckRef)
-	upgradeNodes = schema.Strings("nodes", "The workers to upgrade after the control planes, in order. The default is all.")
+	upgradeTo    = schema.String("to", "The node image that has the new Kubernetes version.").Required().Check(images.CheckRef)
+	upgradeNodes = schema.Strings("nodes", "The workers to upgrade after the control planes, in order. The default is all workers.")
 )
 
 func upgradeKind() Kind {
 	return Kind{
 		Name: "upgrade",
-		Doc: "kubeadm's upgrade in place: the control planes with etcd, and then each worker, drained. " +
-			"It leaves the cluster tainted, so each environment takes one run, after all its other cells.",
-		Proof:       "The API servers and the kubelets reported another version, and report the new one at the end.",
-		Undo:        "There is none. The next apply replaces the cluster.",
+		Doc: "Kubernetes is upgraded in place with kubeadm: first the control planes and etcd, and then each worker after a drain. " +
+			"It stands for a planned upgrade. " +
+			"The cluster cannot be used again, so each cluster gets one run of this fault, after all its other cells.",
+		Proof:       "The API servers and the kubelets reported another version before the fault, and report the new version at the end.",
+		Undo:        "None. vlab marks the cluster as tainted, and the next `apply` replaces it.",
 		Destructive: true,
 		Args:        []schema.Field{upgradeTo, upgradeNodes},
 		Resolve:     resolveUpgrade,

@@ -13,15 +13,18 @@ import (
 	"vlab/schema"
 )
 
-var zone = schema.String("zone", "The zone to lose. With a VIP, the default is the holder's.")
+var zone = schema.String("zone", "The zone to lose. With a VIP, the default is the holder's zone.")
 
 func zoneLoss() Kind {
 	return Kind{
-		Name:    "zone_loss",
-		Doc:     "The zone's nodes drop all IP traffic and freeze. Their kernels still answer ARP and NDP.",
-		Proof:   "Each node accepted a connection from outside, and does not now. Its kubelet is stopped.",
-		Undo:    "The rules are removed and the processes resumed.",
-		Model:   "A silent holder, and a thaw.",
+		Name: "zone_loss",
+		Doc: "Every node in one zone drops all IP traffic, and its processes are frozen. The nodes' kernels still answer ARP and NDP. " +
+			"It stands for a zone that hangs and later comes back, as paused virtual machines do.",
+		Proof: "A connection to each node from outside the cluster succeeded before the fault, and fails now. Each node's kubelet is stopped.",
+		Undo:  "vlab removes its firewall rules and resumes the processes.",
+		Model: "The same failover as for [`link_down`](#link_down). " +
+			"Under a Lease, the old holder does not know at the undo that it was replaced. " +
+			"Both nodes then claim the VIP for at least `renew_deadline`.",
 		Args:    []schema.Field{zone},
 		Resolve: resolveZoneLoss,
 	}

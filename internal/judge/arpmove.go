@@ -11,7 +11,8 @@ import (
 
 func arpMove() Metric {
 	return Metric{
-		Name: "arp_move", Doc: "From the fault until the VIP is announced from another MAC, by ARP or NDP.", Only: onLink(), shown: inRuns,
+		Name: "arp_move", Doc: "How long it took until clients were told that the virtual IP had moved. " +
+			"It runs from the fault until another MAC address announces the VIP, by ARP or NDP.", Only: onLink(), shown: inRuns,
 		gauge: inEachFamily(func(c *Claims) gauge { return arpGauge{newElection(c.run), c} }),
 	}
 }

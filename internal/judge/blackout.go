@@ -13,8 +13,9 @@ import (
 func blackout() Metric {
 	return Metric{
 		Name: "blackout", rare: true, OfRequests: true, OfClients: true,
-		Doc: "The longest time in which no request of a client succeeded, from the fault to the end of the heal. " +
-			"A request that takes over a second, or a retry, succeeds only when it ends.",
+		Doc: "The longest time in which a client had no successful request at all. It covers the time from the fault to the end of the heal. " +
+			"A request that was retried, or that took over a second, counts as a success only when it ends. " +
+			"Any other request counts when it was sent.",
 		gauge: func(run *record.Run) gauge { return newBlackoutGauge(run, exposed) },
 	}
 }

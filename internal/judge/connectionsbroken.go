@@ -9,7 +9,8 @@ func connectionsBroken() Metric {
 	breakable := func(g record.Group) bool { return g.Held && !g.Datagrams }
 	return Metric{
 		Name: "connections_broken", Unit: Count, shown: always, OfClients: true,
-		Doc:  "The held connections that ended without an orderly close, from the fault to the end of the heal.",
+		Doc: "How many long-lived connections broke. A held connection counts as broken if it ends without an orderly close. " +
+			"It covers the time from the fault to the end of the heal.",
 		Only: withGroup("clients that hold a TCP connection", breakable),
 		gauge: func(run *record.Run) gauge {
 			return &breakGauge{run: run, stalls: newStallGauge(run, breakable), last: map[string]agent.Time{}}

@@ -13,8 +13,8 @@ import (
 func connectionStall() Metric {
 	return Metric{
 		Name: "connection_stall", shown: always, OfRequests: true, OfClients: true,
-		Doc: "The longest time in which a held client was owed an answer and got none, from the fault to the end of the heal. " +
-			"It goes on through a reconnect.",
+		Doc: "The longest time that a client with a long-lived connection waited for any answer. The wait includes the time to connect again. " +
+			"It covers the time from the fault to the end of the heal.",
 		Only:  withGroup("held clients", func(g record.Group) bool { return g.Held }),
 		gauge: func(run *record.Run) gauge { return newStallGauge(run, func(g record.Group) bool { return g.Held }) },
 	}

@@ -9,7 +9,7 @@ import (
 func crossZone() Metric {
 	return Metric{
 		Name: "cross_zone", Unit: Share, OfClients: true,
-		Doc: "The share of answered requests whose answer came from outside the client's zone. It spans the fault and the heal.",
+		Doc: "The share of answers that came from outside the client's own zone. It covers the time from the fault to the end of the heal.",
 		Only: &Scope{"clients on nodes that ask vlab's own server", func(run *record.Run) bool {
 			return run.Zones != nil && slices.ContainsFunc(run.Clients, func(client string) bool { _, ok := run.Zones.Clients[client]; return ok })
 		}},

@@ -10,8 +10,9 @@ import (
 func doubleClaim() Metric {
 	return Metric{
 		Name: "double_claim", Only: onLink(), shown: inRuns, owed: true,
-		Doc: "The time during which two nodes that clients can reach claim the VIP, from the fault to the end of the heal. " +
-			"A node under `ip_partition` counts too, and any other that is cut off for as long as the last announcement is its own.",
+		Doc: "How long two nodes claimed the virtual IP at the same time. A node counts if clients can reach it, or if it is under `ip_partition`. " +
+			"Any other node that is cut off counts for as long as the last announcement is its own. " +
+			"It covers the time from the fault to the end of the heal.",
 		gauge: inEachFamily(func(c *Claims) gauge { return doubleGauge{c} }),
 	}
 }

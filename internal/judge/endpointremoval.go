@@ -9,7 +9,8 @@ import (
 
 func endpointRemoval() Metric {
 	return Metric{
-		Name: "endpoint_removal", Doc: "From the fault until the last replica that it hit is no longer a ready endpoint.",
+		Name: "endpoint_removal", Doc: "How long Kubernetes took to remove the affected replicas from the Service. " +
+			"It runs from the fault until the last replica that the fault hit is no longer a ready endpoint.",
 		Only: withWorkload(), shown: inRuns,
 		gauge: func(run *record.Run) gauge { return &removalGauge{run: run} },
 	}

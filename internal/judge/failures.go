@@ -8,7 +8,7 @@ import (
 func failures() Metric {
 	return Metric{
 		Name: "failures", Unit: Count, shown: always, OfClients: true,
-		Doc:   "The failed requests of all clients, from the fault to the end of the heal.",
+		Doc:   "How many requests failed, over all clients. It covers the time from the fault to the end of the heal.",
 		gauge: func(run *record.Run) gauge { return unlessStranded(run, &failureGauge{run: run, counts: failed}) },
 	}
 }
@@ -17,7 +17,7 @@ func failed(o agent.Outcome) bool { return o != agent.OK }
 
 func failuresBy(outcome agent.Outcome, what string) Metric {
 	return Metric{
-		Name: "failures_" + string(outcome), Doc: "The failed requests that " + what + ".", Unit: Count, rare: true, OfClients: true,
+		Name: "failures_" + string(outcome), Doc: "How many requests failed because they " + what + ".", Unit: Count, rare: true, OfClients: true,
 		gauge: func(run *record.Run) gauge {
 			return unlessStranded(run, &failureGauge{run: run, counts: func(o agent.Outcome) bool { return o == outcome }})
 		},

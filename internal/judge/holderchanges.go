@@ -7,8 +7,9 @@ import (
 func holderChanges() Metric {
 	return Metric{
 		Name: "holder_changes", Unit: Count, Only: withLease(),
-		Doc: "How often the Lease changed hands, from the fault to the end of the heal. " +
-			"A holder that gives up both the Lease and the address, and then wins again, counts as one change.",
+		Doc: "How many times a node took over the virtual IP. vlab counts how often the Lease changed hands. " +
+			"A holder that gives up both the Lease and the address, and then wins again, counts as one change. " +
+			"It covers the time from the fault to the end of the heal.",
 		gauge: func(run *record.Run) gauge { return holderGauge{newElection(run)} },
 	}
 }

@@ -12,8 +12,8 @@ import (
 func latency(percentile int) Metric {
 	return Metric{
 		Name: fmt.Sprintf("latency_p%d", percentile), OfClients: true,
-		Doc: fmt.Sprintf("The time within which %d%% of the requests ended, failed ones too, counted from when each was due. "+
-			"It spans the fault and the heal.", percentile),
+		Doc: fmt.Sprintf("The time within which %d%% of the requests ended. Failed requests count too. "+
+			"Each request is timed from the moment when it was due to be sent. It covers the time from the fault to the end of the heal.", percentile),
 		gauge: func(run *record.Run) gauge {
 			const digits = 3
 			return &latencyGauge{run, float64(percentile), hdrhistogram.New(1, int64(longestLatency), digits)}

@@ -5,7 +5,7 @@ import "vlab/internal/record"
 func networkOutage() Metric {
 	return Metric{
 		Name: "network_outage", Only: withRetries(), shown: always, OfRequests: true, OfFirstTries: true, OfClients: true,
-		Doc:   "As `outage`, over the first try of each request: what the network did, whatever retries hid from the caller.",
+		Doc:   "How long requests would have kept failing without retries. It is computed like `outage`, from only the first try of each request.",
 		gauge: func(run *record.Run) gauge { return firstTries{outage().gauge(run)} },
 	}
 }
@@ -13,7 +13,7 @@ func networkOutage() Metric {
 func networkFailures() Metric {
 	return Metric{
 		Name: "network_failures", Unit: Count, Only: withRetries(), shown: always, OfFirstTries: true, OfClients: true,
-		Doc:   "As `failures`, over the first try of each request.",
+		Doc:   "How many requests failed at their first try. It is computed like `failures`, and includes the requests that a retry saved.",
 		gauge: func(run *record.Run) gauge { return firstTries{failures().gauge(run)} },
 	}
 }

@@ -10,8 +10,10 @@ import (
 func newcomerOutage() Metric {
 	return Metric{
 		Name: "newcomer_outage", shown: inRuns, rare: true, OfRequests: true, OfClients: true,
-		Doc: "As `outage`, over the fault and the heal, for one more client that opens a connection for each request. " +
-			"Beside clients that retry, hold a connection or have a timeout of over a second, it is at least that client's `blackout`.",
+		Doc: "How long a newly arriving client could not get through. " +
+			"Beside pooled or held clients, vlab runs one more client, the newcomer, which opens a connection for each request. " +
+			"The value is computed like `outage` for the newcomer, over both the fault and the heal. " +
+			"If the other clients retry, hold a connection or have a timeout of over a second, the value is at least the newcomer's `blackout`.",
 		Only: &Scope{"pooled or held clients", func(run *record.Run) bool { return slices.ContainsFunc(run.Clients, record.IsNewcomer) }},
 		gauge: func(run *record.Run) gauge {
 			arrives := func(e record.Event, run *record.Run) bool { return atRisk(e, run) && record.IsNewcomer(e.From) }

@@ -9,7 +9,7 @@ import (
 
 func nodeNotReady() Metric {
 	return Metric{
-		Name: "node_not_ready", Doc: "From the fault until a node is NotReady.",
+		Name: "node_not_ready", Doc: "How long Kubernetes took to notice that a node was lost. It runs from the fault until the first node is NotReady.",
 		gauge: func(run *record.Run) gauge { return &notReadyGauge{run: run} },
 	}
 }

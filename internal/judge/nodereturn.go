@@ -12,7 +12,8 @@ import (
 
 func nodeReturn() Metric {
 	return Metric{
-		Name: "node_return", Doc: "From the undo until each node that was NotReady or rebooted is Ready, and has renewed its heartbeat's Lease.",
+		Name: "node_return", Doc: "How long the lost nodes took to come back after the fault was undone. It covers each node that was NotReady or rebooted. " +
+			"A node is back when it is Ready and has renewed its heartbeat Lease.",
 		gauge: func(run *record.Run) gauge { return &returnGauge{run: run} },
 	}
 }

@@ -13,8 +13,10 @@ import (
 func outage() Metric {
 	return Metric{
 		Name: "outage", shown: always, OfRequests: true, OfClients: true,
-		Doc: "How long requests kept failing: the longest episode of failures that began during a fault, for the worst client. " +
-			"The settling time without a failure ends an episode.",
+		Doc: "How long requests kept failing because of the fault. " +
+			"An episode of failures runs from a client's first failed request to its first success after the last failed one. " +
+			"Failures that are less than the settling time apart belong to one episode, even if requests succeed between them. " +
+			"The value is the longest episode that began during a fault, for the worst client.",
 		gauge: func(run *record.Run) gauge { return unlessStranded(run, newOutageGauge(run, exposed, ofFault)) },
 	}
 }
@@ -22,7 +24,8 @@ func outage() Metric {
 func healOutage() Metric {
 	return Metric{
 		Name: "heal_outage", shown: inRuns, rare: true, OfRequests: true, OfClients: true,
-		Doc:   "As `outage`, for the episodes that began after an undo.",
+		Doc: "How long requests kept failing after the fault was undone. " +
+			"It is computed like `outage`, from the episodes of failures that began after an undo.",
 		gauge: func(run *record.Run) gauge { return newOutageGauge(run, exposed, ofHeal) },
 	}
 }

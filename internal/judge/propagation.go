@@ -13,7 +13,9 @@ import (
 func propagation() Metric {
 	return Metric{
 		Name: "propagation", Only: withWorkload(),
-		Doc:   "From a change in the ready endpoints until the last node's rules follow, for the slowest change while the fault lasts. Nodes that it cuts off do not count.",
+		Doc: "How long the nodes took to follow a change in the Service's replicas. " +
+			"It runs from a change in the ready endpoints until kube-proxy's rules have followed on the last node. " +
+			"The value is for the slowest change while the fault lasts. Nodes that the fault cuts off do not count.",
 		gauge: func(run *record.Run) gauge { return &propagationGauge{run: run, rules: map[string][]listing{}} },
 	}
 }

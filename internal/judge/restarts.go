@@ -4,7 +4,7 @@ import "vlab/internal/record"
 
 func restarts() Metric {
 	return Metric{
-		Name: "restarts", Doc: "The restarts of the replicas' containers, from the fault to the end of the heal.",
+		Name: "restarts", Doc: "How many times the replicas' containers restarted. It covers the time from the fault to the end of the heal.",
 		Unit: Count, Only: withWorkload(), rare: true,
 		gauge: func(run *record.Run) gauge { return &restartGauge{run: run} },
 	}

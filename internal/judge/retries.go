@@ -5,7 +5,7 @@ import "vlab/internal/record"
 func retries() Metric {
 	return Metric{
 		Name: "retries", Unit: Count, Only: withRetries(), shown: always, OfClients: true,
-		Doc:   "The tries after the first of all requests, from the fault to the end of the heal.",
+		Doc:   "How many times clients tried a request again. It covers the time from the fault to the end of the heal.",
 		gauge: func(run *record.Run) gauge { return &retryGauge{run: run} },
 	}
 }

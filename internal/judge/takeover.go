@@ -11,8 +11,9 @@ import (
 func takeover() Metric {
 	return Metric{
 		Name: "takeover", Only: withVIP(), shown: inRuns,
-		Doc: "From the fault until the Lease names another node. Without a Lease, until another node claims the VIP, unless the lost one takes it back for good. " +
-			"Under BGP, until the route leads only to nodes that the fault has spared.",
+		Doc: "How long it took another node to take over the virtual IP. It runs from the fault until the Lease names another node. " +
+			"Without a Lease, it runs until another node claims the VIP, and has no value if the lost node takes the VIP back for good. " +
+			"Under BGP, it runs until the route leads only to nodes that the fault has spared.",
 		gauge: func(run *record.Run) gauge {
 			switch {
 			case run.Routed:

@@ -9,9 +9,11 @@ import (
 func unclaimed() Metric {
 	return Metric{
 		Name: "unclaimed", Only: withVIP(), shown: inRuns, rare: true, owed: true,
-		Doc: "The longest time in which no node that clients can reach answered for the VIP, or had a route for it, from the fault to the end of the heal. " +
-			"A client that arrives then finds nobody, even if those with an ARP entry are served. " +
-			"It also counts the time in which a node under `ip_partition` answers, for such a client may get that node's MAC.",
+		Doc: "The longest time in which no reachable node answered for the virtual IP. " +
+			"A client that arrives in this time finds no node, even if clients with a cached ARP entry are still served. " +
+			"Under BGP, it is the time without a route to a reachable node. " +
+			"The time in which a node under `ip_partition` answers counts too, because a new client may get that node's MAC address. " +
+			"It covers the time from the fault to the end of the heal.",
 		gauge: inEachFamily(func(c *Claims) gauge { return unclaimedGauge{c} }),
 	}
 }

@@ -21,11 +21,14 @@ import (
 func Faults() []fault.Kind {
 	return []fault.Kind{{
 		Name: "handover",
-		Doc: "A label move: the holder's pod is stopped gracefully. Time zero is when it has let go of the Lease, or has ended without. " +
-			"Under BGP without an election, it is when the router has lost that node's route.",
+		Doc: "kube-vip's pod on the holder is stopped gracefully, by removing a label from the node. " +
+			"It stands for planned maintenance or a restart of kube-vip. " +
+			"Time zero is when the pod has released the Lease, or has ended without releasing it. " +
+			"Under BGP without an election, time zero is when the router has lost that node's route.",
 		Proof: "The pod's process has ended.",
-		Undo:  "The node gets its pod back.",
-		Model: "A released Lease.",
+		Undo:  "vlab restores the label, and the node gets a pod again.",
+		Model: "Another node takes the released Lease within 2.2 × `retry_period`. " +
+			"The old holder keeps forwarding a Service's traffic, so the move costs a client at most one request. Every held TCP connection breaks.",
 		Resolve: func(args *schema.Values, scene fault.Scene) (fault.Fault, hcl.Diagnostics) {
 			in, diags := installIn(args, scene)
 			if diags.HasErrors() {
@@ -34,17 +37,20 @@ func Faults() []fault.Kind {
 			return fault.Fault{Nodes: []string{scene.Holder}, Model: in.chooseModel().Handover, Arm: in.armHandover}, nil
 		},
 	}, {
-		Name:    "lease_delete",
-		Doc:     "The Lease is deleted. Whoever looks first makes it anew.",
-		Proof:   "The watch shows that the Lease is gone, or is another.",
-		Model:   "A deleted Lease.",
+		Name: "lease_delete",
+		Doc: "kube-vip's Lease is deleted. The first kube-vip to notice creates the Lease again. " +
+			"It stands for a careless `kubectl delete` or a cleanup job.",
+		Proof:   "The API server shows that the Lease is gone, or is a new object.",
+		Model:   "The VIP moves once or not at all. If it moves, two nodes claim it for up to `renew_deadline` + `retry_period`.",
 		Resolve: onLease(func(in Install) fault.Fault { return fault.Fault{Model: in.leaseModel().Deletion, Arm: in.armDeletion} }),
 	}, {
-		Name:    "lease_steal",
-		Doc:     "The Lease is given to a holder that does not exist.",
-		Proof:   "The watch shows that holder.",
-		Undo:    "None is needed: nobody renews that Lease.",
-		Model:   "A stolen Lease.",
+		Name: "lease_steal",
+		Doc: "kube-vip's Lease is rewritten to name a holder that does not exist. " +
+			"It stands for a second installation that takes the same Lease and then dies.",
+		Proof: "The API server shows the made-up holder in the Lease.",
+		Undo:  "None is needed. Nobody renews the stolen Lease, so it expires.",
+		Model: "A node takes the Lease after `lease_duration` to `lease_duration` + 4.4 × `retry_period`. " +
+			"The old holder may be the one that wins it.",
 		Resolve: onLease(func(in Install) fault.Fault { return fault.Fault{Model: in.leaseModel().Theft, Arm: in.armTheft} }),
 	}}
 }

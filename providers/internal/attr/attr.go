@@ -30,20 +30,21 @@ const KubeVIPOwner = "kube-vip"
 // What others read of a cluster.
 var (
 	NodeImage = schema.String("node_image",
-		"The image of the nodes, which sets the Kubernetes version. The default is `VLAB_NODE_IMAGE`, or else kind's.").Replaces()
-	ProxyMode = schema.Enum("kube_proxy_mode", "How kube-proxy forwards Services. With `none`, a manifest brings what replaces it.", cluster.ProxyModes()...).
-			Default("iptables").Replaces()
+		"The image of the nodes, which sets the Kubernetes version. The default is `VLAB_NODE_IMAGE` if that variable is set, and otherwise kind's default.").Replaces()
+	ProxyMode = schema.Enum("kube_proxy_mode", "How kube-proxy forwards traffic for Services. "+
+		"With `none`, you install a replacement for kube-proxy with a manifest.", cluster.ProxyModes()...).
+		Default("iptables").Replaces()
 	KubeadmPatches = schema.Strings("kubeadm_patches", "Merge patches for kubeadm's configuration, as YAML with a `kind` and no `apiVersion`.").
 			Replaces().Secret()
 	Labels     = schema.Map("labels", "Labels for the node.", schema.String)
 	Taints     = schema.Strings("taints", "Taints for the node, each as `key=value:Effect` or `key:Effect`.")
-	Nodes      = schema.Strings("nodes", "The short names of the nodes: control planes, then workers as written.")
+	Nodes      = schema.Strings("nodes", "The short names of the nodes: first the control planes, and then the workers in the order of their blocks.")
 	Zones      = schema.Map("zones", "The zone of each node.", schema.String)
 	Containers = schema.Map("containers", "The name of each node in Docker and in Kubernetes.", schema.String)
-	Subnet     = schema.String("subnet", "The subnet of the cluster's own Docker network. With both families, it is that of IPv4.")
-	IPv6Subnet = schema.String("ipv6_subnet", "The IPv6 subnet of that network, or empty if it has none.")
+	Subnet     = schema.String("subnet", "The subnet of the cluster's own Docker network. For dual stack, it is the IPv4 subnet.")
+	IPv6Subnet = schema.String("ipv6_subnet", "The IPv6 subnet of the cluster's Docker network, or empty if there is none.")
 	// Family has no stored default, so that a state from before it stays as it is.
-	Family = schema.Enum("ip_family", "The versions of IP that nodes, pods and Services have. The default is `ipv4`.",
+	Family = schema.Enum("ip_family", "The IP versions of nodes, pods and Services. `dual` is both. The default is `ipv4`.",
 		string(cluster.IPv4), string(cluster.IPv6), string(cluster.Dual)).Replaces()
 	NodeContent = schema.String("node_content", "The SHA-256 that identifies the content of the node image.")
 )
@@ -75,33 +76,35 @@ func HomeOf(r *plan.Resource, in *plan.Lab) cluster.Cluster { return ClusterOf(i
 
 // What every load balancer's block computes, beside its image's [Content].
 var (
-	Address        = schema.String("address", "The VIP. With both families, it is that of IPv4.")
-	IPv6Address    = schema.String("ipv6_address", "The VIP in IPv6, or empty if it has none.")
-	APIAddress     = schema.String("api_address", "The API server's VIP, or empty if it has none.")
-	APIIPv6Address = schema.String("api_ipv6_address", "The API server's VIP in IPv6, or empty if it has none.")
-	Rendered       = schema.String("rendered", "The SHA-256 of the objects that its chart renders, or empty without one.")
-	ImageSource    = schema.String("image_source", "The ref or the file that the image comes from.")
+	Address        = schema.String("address", "The VIP. For dual stack, it is the IPv4 VIP.")
+	IPv6Address    = schema.String("ipv6_address", "The IPv6 VIP, or empty if there is none.")
+	APIAddress     = schema.String("api_address", "The API server's VIP, or empty if there is none.")
+	APIIPv6Address = schema.String("api_ipv6_address", "The API server's IPv6 VIP, or empty if there is none.")
+	Rendered       = schema.String("rendered", "The SHA-256 of the objects that the chart in `from` renders, or empty without a chart.")
+	ImageSource    = schema.String("image_source", "The image reference or the file that the image comes from.")
 )
 
 // LocalServices is computed for a manifest.
-var LocalServices = schema.Strings("local_services", "Its Services with the `externalTrafficPolicy` `Local`, each as `namespace/name`.")
+var LocalServices = schema.Strings("local_services", "The installed Services whose `externalTrafficPolicy` is `Local`, each as `namespace/name`.")
 
 // The sources of an image block, of which it has one.
 var (
-	ImageRef     = schema.String("ref", "An image that Docker has, or else pulls.").Check(images.CheckRef)
+	ImageRef     = schema.String("ref", "An image reference, such as `nginx:1.27`. vlab pulls the image only if Docker does not have it.").Check(images.CheckRef)
 	ImageArchive = schema.String("archive", "A file from `docker save`, or an OCI layout in a tar file. It may be gzipped.")
 	ImageBinary  = schema.String("binary", "A static Linux executable, which becomes the entry point of an otherwise empty image.")
-	ImageBuild   = schema.String("build", "A folder for `docker build`. It is sent without `.vlab/`, `.git`, the lab's HCL and what `.dockerignore` lists.")
+	ImageBuild   = schema.String("build", "A folder for `docker build`. "+
+		"vlab leaves out `.vlab/`, `.git`, the lab's HCL files and whatever `.dockerignore` lists.")
 )
 
 // Dockerfile goes with [ImageBuild].
-var Dockerfile = schema.String("dockerfile", "The Dockerfile, by its path from the folder of `build`. The default is `Dockerfile`.")
+var Dockerfile = schema.String("dockerfile", "The path of the Dockerfile, relative to the `build` folder. The default is `Dockerfile`.")
 
 // Content is computed for an image block, and for each block that runs an image.
 var Content = schema.String("content", "The SHA-256 that identifies the image's content.")
 
 // Generation is computed for an image block.
-var Generation = schema.String("generation", "Empty at first. It changes when a `build` is repeated on another base image, or by `-replace`.")
+var Generation = schema.String("generation", "A value that tells builds apart. "+
+	"It is empty at first, and changes when a `build` is repeated because of a new base image or `-replace`.")
 
 // ImageOf returns the image of an image block.
 func ImageOf(r *plan.Resource) images.Image {

@@ -8,7 +8,7 @@ import (
 )
 
 // Class is computed for a load balancer that takes Services.
-var Class = schema.String("load_balancer_class", "The class of the Services that it takes.")
+var Class = schema.String("load_balancer_class", "The `loadBalancerClass` of the Services that this load balancer handles.")
 
 // CheckClass refuses a kube_vip and a metallb in one cluster that would take the same Services. Each calls it once its
 // [Class] is set, since either may come first.

@@ -12,8 +12,8 @@ import (
 const ManifestType = "manifest"
 
 // InjectedImages is an argument of a manifest.
-var InjectedImages = schema.AddrMap("injected_images", "The image block for each name that only a webhook or an operator writes into pods, "+
-	"with its tag. The nodes get the image [under that very name](mesh.md#injected-images).", ImageType)
+var InjectedImages = schema.AddrMap("injected_images", "Maps an image name that only a webhook or an operator writes into pods to an `image` block. "+
+	"The name must have its tag. The nodes get the image [under exactly that name](mesh.md#injected-images).", ImageType)
 
 // InjectedBy returns the image block for each of a resource's [InjectedImages], by the image's full name.
 func InjectedBy(r *plan.Resource) map[string]schema.Addr {

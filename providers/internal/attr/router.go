@@ -13,8 +13,8 @@ import (
 // What others read of a router.
 var (
 	ASN               = schema.Int("asn", "The router's AS number.", 1, math.MaxUint32-1).Default(64512).Replaces()
-	RouterAddress     = schema.String("address", "Its address on the cluster's network. With both families, it is that of IPv4.")
-	RouterIPv6Address = schema.String("ipv6_address", "Its IPv6 address there, or empty if it has none.")
+	RouterAddress     = schema.String("address", "The router's address on the cluster's network. For dual stack, it is the IPv4 address.")
+	RouterIPv6Address = schema.String("ipv6_address", "The router's IPv6 address on the cluster's network, or empty if it has none.")
 )
 
 // RouterOf returns the router of a router block, as far as it is known now.

@@ -18,16 +18,20 @@ import (
 )
 
 var (
-	groupName = schema.String("name", "What `expect` and the reports call these clients. Each of several blocks needs one.").Check(record.CheckGroupName)
-	count     = schema.Int("count", "How many clients, each in a container of its own. "+
-		"The default is 3 outside, and otherwise one for each worker that the faults spare.", 1, 50)
+	groupName = schema.String("name", "The name of these clients in `expect` and in reports. If a cell has several `clients` blocks, each needs a name.").Check(record.CheckGroupName)
+	count     = schema.Int("count", "How many clients there are. Each runs in a container of its own. Outside the cluster, the default is 3. "+
+		"On nodes or in pods, the default is one for each worker that the faults spare.", 1, 50)
 	every   = schema.Duration("every", "The time between two requests of one client.").Default(20 * time.Millisecond).Check(between(time.Millisecond, 10*time.Second))
-	timeout = schema.Duration("timeout", "How long a request may take, or each of its tries.").Default(time.Second).Check(between(10*time.Millisecond, 30*time.Second))
-	from    = schema.Enum("from", "Where the clients are. The default is outside with a VIP, and on the nodes without. In pods, a [mesh](mesh.md) or a CNI applies to them.", outside, onNodes, inPods)
-	by      = schema.Enum("by", "Whether clients know the Service's address, or look its name up for each new connection.", "address", byName).Default("address")
-	port    = schema.String("port", "The port of your Service that these clients ask, by number or by name. The default is the one in `service`.").Check(checkPort)
+	timeout = schema.Duration("timeout", "How long a request may take. With `retries`, each try may take this long.").Default(time.Second).Check(between(10*time.Millisecond, 30*time.Second))
+	from    = schema.Enum("from", "Where the clients run. The default is `outside` in a cell with a VIP, and otherwise `nodes`. "+
+		"Choose `pods` to have a [service mesh](mesh.md) or a CNI apply to them.", outside, onNodes, inPods)
+	by = schema.Enum("by", "How clients find the Service. "+
+		"With `address` they know its address, and with `name` they look it up in DNS for each new connection.", "address", byName).Default("address")
+	port = schema.String("port", "The port of your Service that these clients use, as a number or a name. "+
+		"The default is the port in the workload's `service`.").Check(checkPort)
 	clients = &schema.Nested{Name: "clients", Occurs: schema.Repeatable, Body: schema.Block{
-		Doc: "Open-loop [clients](clients.md), which send on schedule. A cell can have up to 10 such blocks.",
+		Doc: "A group of [clients](clients.md). Each client sends requests on a fixed schedule, whether or not its earlier requests were answered. " +
+			"A cell can have up to 10 such blocks.",
 		Attrs: []schema.Field{
 			groupName, count, every, timeout, from, speaks, connection, by, port, path, headers, status, httpVersion, send, receive, query, queryType,
 			useTLS, serverName, ca, insecure, retries, backoff, tcpKeepAlive, tcpUserTimeout, http2KeepAlive, http2KeepAliveTimeout,

@@ -17,19 +17,21 @@ const newEachTime = "new"
 
 // How a client treats its connections, and its requests that fail.
 var (
-	connection = schema.Enum("connection", "Whether each request has a new connection, connections are kept in a pool, or each client "+
-		"[holds one](clients.md#held-connections).", newEachTime, string(agent.Pooled), string(agent.Held)).Default(newEachTime)
-	retries = schema.Int("retries", "How often a client [tries again](clients.md#retries) after a failure. The default is never.", 0, 10)
-	backoff = schema.Duration("backoff", "The pause before the first retry. It doubles with each. The default is 100ms.").Check(between(0, 30*time.Second))
+	connection = schema.Enum("connection", "How clients connect. "+
+		"`new` opens a connection for each request, `pooled` reuses connections, and `held` keeps [one long-lived connection](clients.md#held-connections) for each client.", newEachTime, string(agent.Pooled), string(agent.Held)).Default(newEachTime)
+	retries = schema.Int("retries", "How many times a client [tries a failed request again](clients.md#retries). By default it does not retry.", 0, 10)
+	backoff = schema.Duration("backoff", "The pause before the first retry. The pause doubles with each further retry. The default is 100ms.").Check(between(0, 30*time.Second))
 
-	tcpKeepAlive = wholeSeconds("tcp_keepalive", "The silence after which TCP probes a kept connection, and the time between two probes. "+
-		"Three lost ones end it. The default is no probes.", time.Second, 2*time.Hour)
-	tcpUserTimeout = schema.Duration("tcp_user_timeout", "How long data on a kept connection may stay unacknowledged before that ends. "+
+	tcpKeepAlive = wholeSeconds("tcp_keepalive", "How long a pooled or held connection may be silent before TCP sends a keep-alive probe. "+
+		"It is also the time between two probes. Three unanswered probes end the connection. By default there are no probes.", time.Second, 2*time.Hour)
+	tcpUserTimeout = schema.Duration("tcp_user_timeout", "How long data on a pooled or held connection may stay unacknowledged before the connection ends. "+
 		"The default is the kernel's, about 15 minutes.").Check(between(100*time.Millisecond, 15*time.Minute))
-	http2KeepAlive = schema.Duration("http2_keepalive", "The silence after which HTTP/2 or gRPC sends a PING on a kept connection. The default is never.").
-			Check(between(100*time.Millisecond, 2*time.Hour))
-	http2KeepAliveTimeout = schema.Duration("http2_keepalive_timeout", "How long the answer to that may take before the connection ends. The default is `timeout`.").
-				Check(between(10*time.Millisecond, 15*time.Minute))
+	http2KeepAlive = schema.Duration("http2_keepalive", "How long a pooled or held connection may be silent before HTTP/2 or gRPC sends a PING. "+
+		"By default there are no PINGs.").
+		Check(between(100*time.Millisecond, 2*time.Hour))
+	http2KeepAliveTimeout = schema.Duration("http2_keepalive_timeout", "How long the answer to a PING may take before the connection ends. "+
+		"The default is `timeout`.").
+		Check(between(10*time.Millisecond, 15*time.Minute))
 )
 
 // longestRequest bounds the requests that a client has under way, and the wait for the last of them.

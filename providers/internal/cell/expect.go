@@ -13,12 +13,14 @@ import (
 const ofEvery, ofMedian = "every", "median"
 
 var (
-	asPredicted = schema.Bool("as_predicted", "Whether it must lie in the band that the timers predict.")
-	of          = schema.Enum("of", "What must meet the bounds and the band: every run, unless this is set, or the median with its whole 95% interval.",
+	asPredicted = schema.Bool("as_predicted", "Whether the metric must lie in the range that vlab [predicts from the timers](models.md).")
+	of          = schema.Enum("of", "What must meet `at_least`, `at_most` and `as_predicted`. The default is `every` run. "+
+		"With `median`, [the median's whole 95% interval](statistics.md#medians) must meet them.",
 		ofEvery, ofMedian)
-	baseline = schema.Peer("baseline", "A cell whose median this one's must not exceed by more than `worse_by`.", TypeName)
-	whose    = schema.String("clients", "The name of the `clients` block whose own value is meant. The default is all clients.")
-	expect   = &schema.Nested{Name: "expect", Label: "metric", Occurs: schema.Many, Variants: expectVariants()}
+	baseline = schema.Peer("baseline", "Another cell to [compare with](statistics.md#baselines). "+
+		"This cell's median may exceed the other cell's by at most `worse_by`.", TypeName)
+	whose  = schema.String("clients", "The name of a `clients` block, to judge only those clients. By default the metric covers all clients.")
+	expect = &schema.Nested{Name: "expect", Label: "metric", Occurs: schema.Many, Variants: expectVariants()}
 )
 
 func expectVariants() map[string]schema.Block {
@@ -52,8 +54,8 @@ var boundsIn = map[judge.Unit]bounds{
 
 func boundsOf(declare func(name, doc string) bound) bounds {
 	return bounds{
-		declare("at_least", "The least that it may be."), declare("at_most", "The most that it may be."),
-		declare("worse_by", "How much higher than the baseline's the median may be. Without it, not at all."),
+		declare("at_least", "The lowest value that the metric may have."), declare("at_most", "The highest value that the metric may have."),
+		declare("worse_by", "How much higher this cell's median may be than the median of `baseline`. The default is 0."),
 	}
 }
 

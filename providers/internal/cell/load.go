@@ -13,7 +13,7 @@ import (
 	"vlab/schema"
 )
 
-var speaks = schema.Supported("protocol", "What a [request](clients.md#protocols) is.", protocolNames()...).Default(string(agent.HTTP))
+var speaks = schema.Supported("protocol", "The [protocol](clients.md#protocols) of the requests.", protocolNames()...).Default(string(agent.HTTP))
 
 func protocolNames() (names []string) {
 	for _, rules := range protocol.All() {

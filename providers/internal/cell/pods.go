@@ -18,14 +18,16 @@ import (
 
 // What takes the pods of clients, or those of vlab's own workload, into a mesh.
 var (
-	podLabels      = schema.Map("labels", "Labels for the pods, such as the one that asks a [mesh](mesh.md) for a sidecar.", schema.String).Check(checkLabels)
+	podLabels      = schema.Map("labels", "Labels for the pods, such as the label that asks a [service mesh](mesh.md) for a sidecar.", schema.String).Check(checkLabels)
 	podAnnotations = schema.Map("annotations", "Annotations for the pods.", schema.String).Check(checkKeys)
-	sidecar        = schema.String("sidecar", "A container that each pod must have been given. Without it the cell ends with an error, and does not measure unmeshed pods.").
+	sidecar        = schema.String("sidecar", "The name of a container that each pod must have, such as a mesh's proxy. "+
+		"If a pod lacks the container, the cell ends with an error instead of measuring pods outside the mesh.").
+		Check(checkName(validation.IsDNS1123Label))
+	podNamespace = schema.String("namespace", "The namespace of the clients' pods. It must exist. The default is the Service's namespace.").
 			Check(checkName(validation.IsDNS1123Label))
-	podNamespace = schema.String("namespace", "The namespace of the clients' pods. It must exist. The default is the Service's.").
-			Check(checkName(validation.IsDNS1123Label))
-	serviceAccount = schema.String("service_account", "The service account of the clients' pods, which is their identity in a mesh. The default is the namespace's.").
-			Check(checkName(validation.IsDNS1123Subdomain))
+	serviceAccount = schema.String("service_account", "The service account of the clients' pods, which is their identity in a mesh. "+
+		"By default they use the namespace's default account.").
+		Check(checkName(validation.IsDNS1123Subdomain))
 )
 
 func checkName(problems func(string) []string) func(string) error {

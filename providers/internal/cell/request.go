@@ -15,9 +15,9 @@ import (
 var (
 	path        = schema.String("path", "The path of a GET or a WebSocket, with its query. The default is `/`.").Check(checkPath)
 	headers     = schema.Map("headers", "Headers for each GET or WebSocket, or metadata for gRPC. Each value is one line of ASCII.", schema.String).Secret().Check(checkHeaders)
-	status      = schema.Int("status", "The status of a GET that succeeds. The default is 200.", 200, 599)
+	status      = schema.Int("status", "The HTTP status that counts as a success. The default is 200.", 200, 599)
 	httpVersion = schema.Enum("http_version", "The version of HTTP in `https`. The default is 1.1.", "1.1", "2")
-	send        = schema.String("send", "The message for your Service in `tcp`, `udp` or `websocket`.").Secret().Check(checkMessage)
+	send        = schema.String("send", "The message that clients send to your Service in `tcp`, `udp` or `websocket`.").Secret().Check(checkMessage)
 	receive     = schema.String("receive", "A text that the answer to `send` must contain.").Check(checkMessage)
 	query       = schema.String("query", "The name that `dns` asks for. The default is `kubernetes.default.svc.cluster.local`.").Check(checkDomain)
 	queryType   = schema.Enum("query_type", "The type of the records that `dns` asks for. The default is A, and AAAA in an IPv6 cluster.", protocol.QueryTypes()...)

@@ -21,13 +21,16 @@ import (
 const mostFaults = 100
 
 var (
-	when = schema.Enum("when", "What a later fault waits for, once the one before it is in place: another node's takeover of the VIP, "+
-		"or the clients' recovery.", string(experiment.Takeover), string(experiment.Recovered))
-	after = schema.Duration("after", "How long after its `when` a later fault starts, or without one how long after time zero.").Check(between(0, time.Hour))
-	hold  = schema.Duration("hold", "How long the fault lasts. Without it, until the clients have recovered from all faults and stayed so, "+
-		"within a cap from the model; or if it flaps, half of `every`.").Check(between(time.Second, time.Hour))
+	when = schema.Enum("when", "What this fault waits for after the previous fault is in place. "+
+		"`takeover` waits until another node has the VIP, and `recovered` until the clients have recovered. "+
+		"The first fault cannot have a `when`.", string(experiment.Takeover), string(experiment.Recovered))
+	after = schema.Duration("after", "How long this fault waits after its `when`. "+
+		"Without `when`, the wait counts from time zero, when the first fault is in place.").Check(between(0, time.Hour))
+	hold = schema.Duration("hold", "How long the fault lasts. "+
+		"By default it lasts until the clients have recovered from all faults and stayed so, up to a limit that vlab derives from the timers. "+
+		"With `repeat`, the default is half of `every`.").Check(between(time.Second, time.Hour))
 	repeat    = schema.Int("repeat", "How many times in one run the fault is injected and undone.", 1, 1000)
-	flapEvery = schema.Duration("every", "The time from one injection to the next.").Check(between(2*time.Second, time.Hour))
+	flapEvery = schema.Duration("every", "With `repeat`, the time from one injection to the next.").Check(between(2*time.Second, time.Hour))
 	// faultBlock reads the blocks. Their kinds depend on the load balancers.
 	faultBlock = &schema.Nested{Name: "fault", Label: "fault", Occurs: schema.Sequence}
 )

@@ -15,10 +15,11 @@ import (
 )
 
 var (
-	useTLS = schema.Bool("tls", "Whether `grpc`, `websocket`, `tcp` or `redis` run over TLS. They do by default if one of the next three is set.")
+	useTLS = schema.Bool("tls", "Whether `grpc`, `websocket`, `tcp` or `redis` run over TLS. "+
+		"The default is true if `server_name`, `ca` or `insecure` is set.")
 
-	serverName = schema.String("server_name", "The name that clients send in the TLS handshake, and look for in the certificate. "+
-		"The default is the header `Host`, or else what they connect to.").Check(checkServerName)
+	serverName = schema.String("server_name", "The name that clients send in the TLS handshake, and expect in the certificate. "+
+		"The default is the header `Host` if there is one, and otherwise the name or address that they connect to.").Check(checkServerName)
 	ca = schema.String("ca", "The certificates that clients trust, in PEM, such as `file(\"ca.crt\")`. The default is the public authorities.").
 		Secret().Check(checkCA)
 	insecure = schema.Bool("insecure", "Whether clients accept any certificate.")

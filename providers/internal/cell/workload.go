@@ -30,27 +30,29 @@ const (
 
 // What depends on other arguments has its default filled in by completeWorkload.
 var (
-	service = schema.String("service", "Your own Service, as `namespace/name:port` with the port's number or name. It rules out all other arguments here but `sidecar`.").
+	service = schema.String("service", "Your own Service, as `namespace/name:port`. The port is a number or a name. "+
+		"With `service`, the only other argument that this block takes is `sidecar`.").
 		Check(checkService)
 	replicas       = schema.Int("replicas", "How many replicas serve. The default is 2.", 1, 100)
-	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas run on the nodes that a fault may take. "+
-		"The default is true. Set it to false to measure the failover of a VIP alone.")
+	onFaultedNodes = schema.Bool("on_faulted_nodes", "Whether replicas may run on the nodes that a fault can hit. The default is true. "+
+		"Set it to false to measure only the failover of the VIP.")
 	trafficPolicy = schema.Enum("traffic_policy", "The Service's `externalTrafficPolicy`. The default is `Cluster`.", "Cluster", local)
 	topology      = schema.Enum("topology", "Turns topology-aware routing on, with the annotation `service.kubernetes.io/topology-mode`.", "auto")
 	distribution  = schema.Enum("traffic_distribution", "The Service's `trafficDistribution`.", "PreferClose", "PreferSameZone", "PreferSameNode")
-	preStop       = wholeSeconds("pre_stop", "How long a replica serves on after it is told to stop. The default is no pause.", 0, time.Minute)
-	grace         = wholeSeconds("grace", "How long a replica has to stop, the pause included. The default is 30s.", time.Second, time.Hour)
-	redisImage    = schema.String("redis_image", "The server for the protocol `redis`. The default is `VLAB_REDIS_IMAGE`, or else `"+defaultRedis+"`.").
-			Check(images.CheckRef)
+	preStop       = wholeSeconds("pre_stop", "How long a replica keeps serving after it is told to stop. By default it stops at once.", 0, time.Minute)
+	grace         = wholeSeconds("grace", "How long a replica may take to stop, including `pre_stop`. The default is 30s.", time.Second, time.Hour)
+	redisImage    = schema.String("redis_image", "The server's image for the protocol `redis`. "+
+		"The default is `VLAB_REDIS_IMAGE` if that variable is set, and otherwise `redis:8.2`."+defaultRedis+"`.").
+		Check(images.CheckRef)
 
 	probePeriod    = wholeSeconds("period", "The time between two probes. The default is 1s for readiness and 2s for liveness.", time.Second, time.Minute)
 	probeThreshold = schema.Int("failure_threshold", "How many probes must fail in a row. The default is 3.", 1, 100)
 	probeTimeout   = wholeSeconds("timeout", "How long a probe may take. The default is 1s.", time.Second, time.Minute)
-	readiness      = probeBlock("readiness", "The probe whose failure takes a replica out of the Service.")
-	liveness       = probeBlock("liveness", "The probe whose failure restarts a replica.")
+	readiness      = probeBlock("readiness", "The replicas' readiness probe. A replica that fails it is taken out of the Service.")
+	liveness       = probeBlock("liveness", "The replicas' liveness probe. A replica that fails it is restarted.")
 
 	workloadBlock = &schema.Nested{Name: "workload", Body: schema.Block{
-		Doc:    "What answers the clients: vlab's own server, a Redis server, or your Service.",
+		Doc:    "The [workload](workloads.md) answers the clients. It is vlab's own server, a Redis server, or your Service. Its pods are called replicas.",
 		Attrs:  []schema.Field{service, replicas, onFaultedNodes, trafficPolicy, topology, distribution, preStop, grace, redisImage, podLabels, podAnnotations, sidecar},
 		Blocks: []*schema.Nested{readiness, liveness},
 	}}

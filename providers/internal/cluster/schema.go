@@ -22,49 +22,53 @@ import (
 const mostWorkers = 100
 
 var (
-	name = schema.String("name", "The name of the kind cluster. The default is made from the address and the ID, so no two labs share it.").
+	name = schema.String("name", "The name of the kind cluster. The default is made from the block's address and `id`, so that no two labs share a name.").
 		Replaces().Check(checkName)
-	workers       = schema.Int("workers", "How many workers, named `worker`, `worker2` and so on. Use this or `worker` blocks.", 0, mostWorkers)
-	controlPlanes = schema.Int("control_planes", "How many control planes. For more than one, kind pulls a load balancer.", 1, 9).
-			Default(1).Replaces()
+	workers = schema.Int("workers", "How many workers the cluster has. They are named `worker`, `worker2` and so on. "+
+		"Use either this argument or `worker` blocks.", 0, mostWorkers)
+	controlPlanes = schema.Int("control_planes", "How many control planes the cluster has. "+
+		"With more than one, kind pulls the image of a load balancer for them.", 1, 9).
+		Default(1).Replaces()
 	nodeImage    = attr.NodeImage.Check(images.CheckRef)
 	featureGates = schema.Map("feature_gates", "Feature gates for all Kubernetes components.", schema.Bool).Replaces()
 	patches      = attr.KubeadmPatches.Check(checkPatches)
 
-	podSubnet = schema.String("pod_subnet", "The subnet of the pods; with both families, two with a comma between them. "+
-		"The default is `10.244.0.0/16` and `fd00:10:244::/56`.").Replaces().Check(checkSubnetList)
-	serviceSubnet = schema.String("service_subnet", "The subnet of the Services; with both families, two with a comma between them. "+
-		"The default is `10.96.0.0/16` and `fd00:10:96::/112`.").Replaces().Check(checkSubnetList)
+	podSubnet = schema.String("pod_subnet", "The subnet of the pods. For dual stack, give two subnets with a comma between them. "+
+		"The defaults are `10.244.0.0/16` and `fd00:10:244::/56`.").Replaces().Check(checkSubnetList)
+	serviceSubnet = schema.String("service_subnet", "The subnet of the Services. For dual stack, give two subnets with a comma between them. "+
+		"The defaults are `10.96.0.0/16` and `fd00:10:96::/112`.").Replaces().Check(checkSubnetList)
 	containerdPatches = schema.Strings("containerd_patches", "Merge patches for containerd's configuration, as TOML with no `version`.").
 				Replaces().Secret().Check(checkContainerdPatches)
 
-	zone   = schema.String("zone", "The node's zone. Without one, the node is a zone of its own, named like the node.").Check(checkZone)
+	zone   = schema.String("zone", "The node's zone. By default the node is alone in a zone that has the node's name.").Check(checkZone)
 	labels = attr.Labels.Check(checkLabels)
 	taints = attr.Taints.Check(checkTaints)
 	worker = &schema.Nested{Name: attr.WorkerBlock, Label: "name", Occurs: schema.Distinct, Body: schema.Block{
-		Doc: "One worker. Its zone, labels and taints change in place.", Attrs: []schema.Field{zone, labels, taints},
+		Doc: "A worker with a name of your choice. Changing its zone, labels or taints does not replace the cluster.", Attrs: []schema.Field{zone, labels, taints},
 	}}
 
 	hostPort     = schema.Int("host", "The port on the host's loopback address.", 1, 65535).Required().Replaces()
 	nodePort     = schema.Int("node", "The port on the node.", 1, 65535).Required().Replaces()
 	portProtocol = schema.Enum("protocol", "The protocol.", "TCP", "UDP", "SCTP").Default("TCP").Replaces()
 	port         = &schema.Nested{Name: "port", Occurs: schema.Many, Body: schema.Block{
-		Doc: "Publishes a port of the first control plane.", Attrs: []schema.Field{hostPort, nodePort, portProtocol},
+		Doc: "Publishes a port of the first control plane on the host.", Attrs: []schema.Field{hostPort, nodePort, portProtocol},
 	}}
 
-	hostPath = schema.String("host", "The path on the host, absolute or from the lab's folder.").Required().Replaces()
+	hostPath = schema.String("host", "The path on the host, either absolute or relative to the lab's folder.").Required().Replaces()
 	nodePath = schema.String("node", "The absolute path on the node.").Required().Replaces().Check(checkAbsolute)
-	readOnly = schema.Bool("read_only", "Whether the node may only read.").Default(false).Replaces()
-	ignore   = schema.Strings("ignore", "What is no input, such as logs that the nodes write, as patterns of `.dockerignore`. `\"**\"` is everything.").Check(checkPatterns)
-	mount    = &schema.Nested{Name: "mount", Occurs: schema.Many, Body: schema.Block{
-		Doc:   "Mounts a file or folder of the host on every node. Other [content](cells.md#mounts) replaces the cluster.",
+	readOnly = schema.Bool("read_only", "Whether the mount is read-only.").Default(false).Replaces()
+	ignore   = schema.Strings("ignore", "Files whose changes do not replace the cluster, such as logs that the nodes write. "+
+		"The patterns are those of `.dockerignore`. `\"**\"` ignores everything.").Check(checkPatterns)
+	mount = &schema.Nested{Name: "mount", Occurs: schema.Many, Body: schema.Block{
+		Doc:   "Mounts a file or folder of the host on every node. A change to its [content](cells.md#mounts) replaces the cluster.",
 		Attrs: []schema.Field{hostPath, nodePath, readOnly, ignore},
 	}}
 
-	realName   = schema.String("name", "The name of the kind cluster.")
-	addresses  = schema.Map("addresses", "The IP address of each node. With both families, it is that of IPv4.", schema.String)
-	apiHost    = schema.String("api_host", "The host name by which nodes reach the API server, on port 6443, with no Service. A plan knows it if `name` is set.")
-	engine     = schema.String("engine", "The ID of the Docker engine that has the cluster.")
+	realName  = schema.String("name", "The name of the kind cluster.")
+	addresses = schema.Map("addresses", "The IP address of each node. For dual stack, it is the IPv4 address.", schema.String)
+	apiHost   = schema.String("api_host", "The host name at which nodes reach the API server on port 6443, without going through a Service. "+
+		"A plan knows the value only if `name` is set.")
+	engine     = schema.String("engine", "The ID of the Docker engine that runs the cluster.")
 	kubeconfig = schema.String("kubeconfig", "The path of the cluster's kubeconfig.")
 
 	// The defaults are for states that were written before IPv6.
@@ -78,7 +82,7 @@ var (
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: attr.ClusterType,
-		Doc:  "A kind cluster on a Docker network of its own.",
+		Doc:  "A Kubernetes cluster that kind creates, on a Docker network of its own. Each node is a container.",
 		Args: schema.Block{
 			Attrs: []schema.Field{
 				name, workers, controlPlanes, nodeImage, attr.Family, attr.CNI, attr.ProxyMode, podSubnet, serviceSubnet, featureGates, patches, containerdPatches,

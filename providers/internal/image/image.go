@@ -16,7 +16,7 @@ import (
 	"vlab/schema"
 )
 
-var name = schema.String("name", "The name under which nodes have the image. It changes with the content.")
+var name = schema.String("name", "The image's name on the nodes. The name changes whenever the content does.")
 
 // Provider implements [plan.Provider].
 type Provider struct {
@@ -26,8 +26,9 @@ type Provider struct {
 // Type implements [plan.Provider].
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
-		Name:     attr.ImageType,
-		Doc:      "A container image from exactly one source. It is loaded into the clusters of the blocks that use it.",
+		Name: attr.ImageType,
+		Doc: "A [container image](installs.md#images). Give exactly one source: `ref`, `archive`, `binary` or `build`. " +
+			"vlab loads the image into the cluster of each block that uses it.",
 		Args:     schema.Block{Attrs: []schema.Field{attr.ImageRef, attr.ImageArchive, attr.ImageBinary, attr.ImageBuild, attr.Dockerfile}},
 		Computed: schema.Block{Attrs: []schema.Field{name, attr.Content, bases, attr.Generation}},
 	}

@@ -29,12 +29,11 @@ const Namespace = "default"
 const ManifestType = "manifest"
 
 // Images is an argument of each such block.
-var Images = schema.AddrMap("images", "The image block for each image's name in the YAML. A name without a tag matches every tag.", attr.ImageType)
+var Images = schema.AddrMap("images", "Maps an image name in the YAML to the `image` block that replaces it. A name without a tag matches every tag.", attr.ImageType)
 
 var (
 	objects = schema.Map("objects", "A short digest of each object, as it is applied.", schema.String)
-	altered = schema.Map("altered", "For each object of a chart that has generated values, or that a hook has changed: its path, and a short digest of "+
-		"how the apply left it.", schema.String)
+	altered = schema.Map("altered", "The path and a short digest of each chart object that has generated values or that a hook has changed, as the apply left the object.", schema.String)
 )
 
 // Text is an argument that is [schema.Withheld].

@@ -20,13 +20,13 @@ type layout struct {
 
 var (
 	runsAs    = schema.Enum("runs_as", "How kube-vip runs.", asDaemonSet, asStaticPod)
-	namespace = schema.String("namespace", "The namespace of its pods.")
-	appName   = schema.String("app_name", "The label `"+kube.NameLabel+"` of its pods.")
+	namespace = schema.String("namespace", "The namespace of kube-vip's pods.")
+	appName   = schema.String("app_name", "The label `"+kube.NameLabel+"` of kube-vip's pods.")
 	leases    = schema.Map("leases", "The name of each global election's Lease, by mode.", schema.String)
-	apiAccess = schema.Enum("api_access", "How it reaches the API server.", ownNode, byKubeconfig, byClusterIP, byEnv)
+	apiAccess = schema.Enum("api_access", "How kube-vip reaches the API server.", ownNode, byKubeconfig, byClusterIP, byEnv)
 
-	checksAPI        = schema.Bool("checks_api", "Whether a health check may stop it when the API server stalls.")
-	unmodelled       = schema.String("unmodelled", "A setting that the models do not cover, or empty.")
+	checksAPI        = schema.Bool("checks_api", "Whether a health check may stop kube-vip when the API server stalls.")
+	unmodelled       = schema.String("unmodelled", "A setting for which vlab has no prediction, or empty if there is none.")
 	ignoresEndpoints = schema.Bool("ignores_endpoints", "Whether a setting lets a node without an endpoint advertise a Service under BGP.")
 )
 

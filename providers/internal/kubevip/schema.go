@@ -27,31 +27,37 @@ const (
 const defaultImage = "ghcr.io/kube-vip/kube-vip:v1.3.1@sha256:1962f9daf226503f7e6b107f595cb28b7917fd2d0113957075e19a3e5a6c1e33"
 
 var (
-	inCluster = schema.Ref("cluster", "The cluster to install into. It can have one kube_vip.", attr.ClusterType).Home()
+	inCluster = schema.Ref("cluster", "The cluster to install into. A cluster can have one `kube_vip`.", attr.ClusterType).Home()
 	image     = schema.RefOrString("image",
-		"An image block, or a ref. The default is `VLAB_KUBE_VIP_IMAGE`, or else kube-vip 1.3.1, pinned by digest.", attr.ImageType).
+		"An `image` block, or an image reference. "+
+			"The default is `VLAB_KUBE_VIP_IMAGE` if that variable is set, and otherwise kube-vip 1.3.1, pinned by digest.", attr.ImageType).
 		Check(checkImage)
-	version = schema.String("version", "The release of kube-vip, such as `v0.8.9`, for an image whose tag does not tell.").Check(checkVersion)
-	vipMode = schema.Enum("mode", "What kube-vip gives a VIP: Services, the API server, or both from one install.", servicesMode, controlPlaneMode, bothModes).
+	version = schema.String("version", "The release of kube-vip, such as `v0.8.9`. Set it if the image's tag does not name the release.").Check(checkVersion)
+	vipMode = schema.Enum("mode", "What gets a VIP: Services, the API server, or both from one install.", servicesMode, controlPlaneMode, bothModes).
 		Default(servicesMode).Replaces()
-	election  = schema.Enum("election", "Whether all Services share one Lease, or each has its own. With `bgp`, `global` means none: all nodes advertise.", "global", perServiceElection).Default("global")
-	vipNodes  = schema.Strings("nodes", "The nodes that run kube-vip. The default is all workers, or all control planes if it serves the API server. With `from`, it is those that the file selects and tolerates.")
-	vipHolder = schema.String("holder", "The node that has the VIP when a run starts, and the default target of faults. The default is the last of `nodes`.")
-	env       = schema.Map("env", "More environment variables for kube-vip. Those that have an argument here are refused.", schema.String).
-			Late().Secret().Check(checkEnv)
-	from = attr.From("Your own manifest, as a path or as text, or a chart block. It replaces the defaults of " +
-		"`mode`, `election`, `image`, `nodes` and the timers. Its text is never stored.")
+	election = schema.Enum("election", "Whether all Services share one Lease, or each Service has its own. "+
+		"With `bgp`, `global` means that there is no election and all nodes advertise the VIP.", "global", perServiceElection).Default("global")
+	vipNodes = schema.Strings("nodes", "The nodes that run kube-vip. "+
+		"The default is all workers, or all control planes if kube-vip serves the API server. "+
+		"With `from`, the default is the nodes that your manifest selects and tolerates.")
+	vipHolder = schema.String("holder", "The node that has the VIP when a run starts. Faults hit this node by default. "+
+		"The default is the last of `nodes`.")
+	env = schema.Map("env", "More environment variables for kube-vip. vlab refuses a variable for which this block has an argument.", schema.String).
+		Late().Secret().Check(checkEnv)
+	from = attr.From("Your own manifest of kube-vip, as a path or as text, or a `chart` block. " +
+		"It supplies the defaults of `mode`, `election`, `image`, `nodes` and the timers. vlab never stores its text.")
 
-	releaseName = schema.String("release", "The release of kube-vip whose defaults and habits the plan goes by.")
-	objects     = schema.Map("objects", "The kind and a digest of each of its objects, by which an edit shows.", schema.String)
-	staticPod   = schema.String("static_pod", "The SHA-256 of the static pod's file, by which an edit shows.")
+	releaseName = schema.String("release", "The release of kube-vip whose defaults and behaviour the plan assumes.")
+	objects     = schema.Map("objects", "The kind and a digest of each installed object. vlab uses them to detect outside edits.", schema.String)
+	staticPod   = schema.String("static_pod", "The SHA-256 of the static pod's file. vlab uses it to detect outside edits.")
 )
 
 // Type implements [plan.Provider].
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: attr.KubeVIPType,
-		Doc: "kube-vip in ARP mode or under BGP, for Services, for the API server or for both. In the mode `both`, `address` is that of Services. " +
+		Doc: "Installs [kube-vip](kube-vip.md), which gives a VIP to Services, to the API server or to both. " +
+			"It announces the VIP by ARP, or by BGP if there is a `bgp` block. In the mode `both`, `address` is the VIP for Services. " +
 			"Changing `holder` or `nodes` only relabels nodes. Any other change reinstalls kube-vip.",
 		Args: schema.Block{
 			Attrs: slices.Concat(

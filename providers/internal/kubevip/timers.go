@@ -18,13 +18,14 @@ import (
 
 // The timers of a kube_vip. Their defaults are the release's own.
 var (
-	leaseDuration = schema.Duration("lease_duration", "How long the others wait for a silent holder. Whole seconds. "+
-		"The default is the release's: 15s from v1.1.0, and 5s before.").Check(wholeSeconds)
-	renewDeadline = schema.Duration("renew_deadline", "How long the holder tries to renew before it gives up. Whole seconds. "+
-		"The default is the release's: 10s from v1.1.0, and 3s before.").Check(wholeSeconds)
-	retryPeriod = schema.Duration("retry_period", "The pause between two attempts to renew or to take the Lease. Whole seconds. "+
-		"The default is the release's: 2s from v1.1.0, and 1s before.").Check(wholeSeconds)
-	arpInterval = schema.Duration("arp_interval", "The pause between two gratuitous ARPs. At least 500ms. The default is 3s.").Check(arpRate)
+	leaseDuration = schema.Duration("lease_duration", "How long the other nodes wait for a silent holder before they take the Lease, in whole seconds. "+
+		"The default depends on the release: 15s from v1.1.0, and 5s before.").Check(wholeSeconds)
+	renewDeadline = schema.Duration("renew_deadline", "How long the holder tries to renew the Lease before it gives up, in whole seconds. "+
+		"The default depends on the release: 10s from v1.1.0, and 3s before.").Check(wholeSeconds)
+	retryPeriod = schema.Duration("retry_period", "The pause between two attempts to renew or take the Lease, in whole seconds. "+
+		"The default depends on the release: 2s from v1.1.0, and 1s before.").Check(wholeSeconds)
+	arpInterval = schema.Duration("arp_interval", "The pause between two announcements of the VIP (gratuitous ARP). It must be at least 500ms. "+
+		"The default is 3s.").Check(arpRate)
 )
 
 const shortestARP = 500 * time.Millisecond

@@ -16,19 +16,23 @@ const typeName = install.ManifestType
 
 var (
 	inCluster = schema.Ref("cluster", "The cluster to apply to.", attr.ClusterType).Home()
-	text      = schema.Withheld("yaml", "The objects, as YAML or JSON. The text is never stored. Only `-base` shows the fields that changed.", kube.Meaning).Late()
-	files     = schema.Strings("files", "Files with the objects. A folder stands for the `*.yaml`, `*.yml` and `*.json` in it and below it, and one with a kustomization is built.")
-	from      = schema.Ref("from", "A chart, which is installed as by `helm install --wait`.", attr.ChartType)
+	text      = schema.Withheld("yaml", "The objects, as YAML or JSON. "+
+		"vlab never stores the text, so a plan shows which fields changed only with `-base`.", kube.Meaning).Late()
+	files = schema.Strings("files", "Files or folders with the objects. "+
+		"For a folder, vlab reads every `*.yaml`, `*.yml` and `*.json` in it and below it. "+
+		"A folder with a kustomization is built with Kustomize instead.")
+	from = schema.Ref("from", "A `chart` block, which vlab installs as `helm install --wait` would.", attr.ChartType)
 
-	content = schema.String("content", "The SHA-256 of the objects, whatever their layout.")
+	content = schema.String("content", "The SHA-256 of the objects. Their formatting does not affect it.")
 )
 
 // Type implements [plan.Provider].
 func (p Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: typeName,
-		Doc: "Kubernetes objects of your own, from `yaml`, `files` or a chart. They are applied server-side, workloads are awaited, " +
-			"and what has left the YAML is deleted, or given back if it was there before.",
+		Doc: "Installs [your own Kubernetes objects](installs.md#manifests), from `yaml`, `files` or a chart. " +
+			"vlab applies them server-side, and waits for the workloads. When you remove an object from the YAML, vlab deletes it. " +
+			"If the object existed before the manifest, vlab restores it instead.",
 		Args:     schema.Block{Attrs: []schema.Field{inCluster, text, files, from, install.Images, attr.InjectedImages}},
 		Computed: schema.Block{Attrs: p.block().Computed()},
 	}

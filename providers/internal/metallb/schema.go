@@ -18,30 +18,34 @@ import (
 )
 
 var (
-	inCluster = schema.Ref("cluster", "The cluster to install into. It can have one metallb.", attr.ClusterType).Home()
-	from      = attr.From("MetalLB's manifest, as a path or as text, or a chart block. Its text is never stored.").Required()
-	config    = schema.Withheld("config", "Your pools, advertisements, peers and memberlist's ConfigMap, as a path or as text, if `from` lacks them.", kube.Meaning)
-	nodes     = schema.Strings("nodes", "The nodes that may announce the VIP. The default is those with a speaker that your advertisements and peers select, "+
-		"unless they are excluded from load balancers, as control planes are.")
-	holder = schema.String("holder", "The node that has the VIP when a run starts. The default is the last of `nodes`. In layer 2 mode a hash of "+
-		"the address decides that, so vlab chooses an address that gives the holder. With your own `address`, the default is the node that it gives.")
+	inCluster = schema.Ref("cluster", "The cluster to install into. A cluster can have one `metallb`.", attr.ClusterType).Home()
+	from      = attr.From("MetalLB's manifest, as a path or as text, or a `chart` block. vlab never stores its text.").Required()
+	config    = schema.Withheld("config", "Your address pools, advertisements, peers and memberlist ConfigMap, as a path or as text. "+
+		"Set it if `from` does not have them.", kube.Meaning)
+	nodes = schema.Strings("nodes", "The nodes that may announce the VIP. "+
+		"The default is the nodes that run a speaker and that your advertisements and peers select. "+
+		"The default leaves out nodes that are excluded from load balancers, such as control planes.")
+	holder = schema.String("holder", "The node that has the VIP when a run starts. The default is the last of `nodes`. "+
+		"In layer 2 mode, MetalLB picks the node by a hash of the address, so vlab chooses an address that leads to this node. "+
+		"If you set `address`, the default is the node that the hash picks.")
 
-	rendered      = schema.String(attr.Rendered.Name(), "The SHA-256 of the objects in `from` and `config`, whatever their layout.")
+	rendered      = schema.String(attr.Rendered.Name(), "The SHA-256 of the objects in `from` and `config`. Their formatting does not affect it.")
 	holderInForce = schema.String(holder.Name(), "The node that has the VIP when a run starts.")
 	speakers      = schema.Strings("speakers", "The nodes that run a speaker.")
 	namespace     = schema.String("namespace", "The namespace of the speakers.")
-	daemonSet     = schema.String("daemonset", "The name of their DaemonSet.")
-	memberlist    = schema.String("memberlist", "The settings of memberlist that the models go by, as JSON.")
-	liveness      = schema.Duration("liveness", "The least time after which the kubelet kills a speaker that hangs, or zero without a liveness probe.")
-	holdTime      = schema.Duration("hold_time", "The hold time of the BGP sessions.")
+	daemonSet     = schema.String("daemonset", "The name of the speakers' DaemonSet.")
+	memberlist    = schema.String("memberlist", "The settings of memberlist, MetalLB's gossip library, that the predictions use, as JSON.")
+	liveness      = schema.Duration("liveness", "The shortest time after which the kubelet kills a speaker that hangs. "+
+		"It is zero without a liveness probe.")
+	holdTime = schema.Duration("hold_time", "The hold time of the BGP sessions.")
 )
 
 // Type implements [plan.Provider].
 func (p Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: attr.MetalLBType,
-		Doc: "MetalLB from your chart or manifest, in layer 2 mode, or with `bgp` in native BGP mode. " +
-			"vlab adds a pool for the VIP, an advertisement and a peer, and shows what it overrides in yours.",
+		Doc: "Installs [MetalLB](metallb.md) from your chart or manifest. It runs in layer 2 mode, or in native BGP mode if there is a `bgp` block. " +
+			"vlab adds an address pool for the VIP, an advertisement and, under BGP, a peer. The plan shows which of your settings vlab overrides.",
 		Args: schema.Block{
 			Attrs:  slices.Concat([]schema.Field{inCluster, from, config, install.Images, nodes, holder}, vipaddress.Args()),
 			Blocks: []*schema.Nested{peering.Block},

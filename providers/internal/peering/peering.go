@@ -19,14 +19,16 @@ import (
 // The block and its arguments.
 var (
 	Router = schema.Ref("router", "The cluster's router.", attr.RouterType).Required()
-	Hold   = schema.Duration("hold_time", "How long the router waits for a silent node, in whole seconds. The default is the load balancer's.").
+	Hold   = schema.Duration("hold_time", "How long the router waits for a silent node before it drops the node's route, in whole seconds. "+
+		"The default is the load balancer's own.").
 		Check(wholeSeconds(3 * time.Second))
-	Keepalive = schema.Duration("keepalive", "The time between two keepalives, in whole seconds. The default is the load balancer's, or a third of `hold_time`.").
-			Check(wholeSeconds(time.Second))
-	BFD = schema.Duration("bfd", "The time between two BFD packets. The router drops a node that has missed three. Without it there is no BFD.").
+	Keepalive = schema.Duration("keepalive", "The time between two BGP keepalives, in whole seconds. "+
+		"The default is the load balancer's own, or a third of `hold_time`.").
+		Check(wholeSeconds(time.Second))
+	BFD = schema.Duration("bfd", "The time between two BFD packets. The router drops a node that has missed three. By default there is no BFD.").
 		Check(checkBFD)
 	Block = &schema.Nested{Name: "bgp", Occurs: schema.Optional, Body: schema.Block{
-		Doc: "The nodes advertise the VIP to a router, and do not announce it by ARP or NDP.", Attrs: []schema.Field{Router, Hold, Keepalive, BFD},
+		Doc: "Makes the nodes advertise the VIP to a [router](bgp.md), instead of announcing it by ARP or NDP.", Attrs: []schema.Field{Router, Hold, Keepalive, BFD},
 	}}
 )
 

@@ -1,14 +1,17 @@
 package main
 
 import (
+	_ "embed"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"vlab/internal/phrase"
 	"vlab/schema"
 )
+
+//go:embed text/blocks.md
+var blocksIntroduction string
 
 // blocksPage describes every block type and function.
 func blocksPage(types []*schema.Type) string {
@@ -19,9 +22,7 @@ func blocksPage(types []*schema.Type) string {
 	}
 	p.paragraph("# Reference")
 	p.paragraph(strings.Join(append(contents, "[Functions](#functions)"), " · "))
-	p.paragraph("Every resource also takes `count`, `for_each` and `depends_on`. A reference can read a block's arguments, its computed\n" +
-		"attributes, its `id`, which changes only when it is made anew, and its address as `resource`.\n" +
-		"[The language](language.md) has the rest.")
+	p.paragraph(blocksIntroduction)
 	for _, t := range types {
 		p.blockType(t)
 	}
@@ -49,7 +50,7 @@ func (p *page) nested(parent string, b schema.Block) {
 		if n.Label != "" {
 			header += ` "` + strings.ToUpper(n.Label) + `"`
 		}
-		p.paragraph(strings.TrimSpace(code(header+" { }") + " " + occurrence(n) + " " + n.Body.Doc))
+		p.paragraph(n.Body.Doc + " The block " + code(header+" { }") + " " + occurrence(n))
 		p.arguments(describe(n.Body.Attrs))
 		p.nested(title, n.Body)
 		p.variants(n)
@@ -77,11 +78,11 @@ func (p *page) variants(n *schema.Nested) {
 			}
 		}
 		if d := schema.Describe(field); everywhere {
-			d.Type = phrase.Or(types)
+			d.Type = strings.Join(types, "; or ")
 			shared = append(shared, d)
 		}
 	}
-	p.paragraph(fmt.Sprintf("%s is one of [the %ss](faults.md#%[2]ss). Each takes these arguments:", strings.ToUpper(n.Label), n.Label))
+	p.paragraph(fmt.Sprintf("%s is one of [the %ss](faults.md#%[2]ss). Every %[2]s takes these arguments:", strings.ToUpper(n.Label), n.Label))
 	p.arguments(shared)
 }
 
@@ -90,10 +91,8 @@ func occurrence(n *schema.Nested) string {
 	case schema.Sequence:
 		return "is required, and may be repeated. The order matters."
 	case schema.Distinct:
-		return "may be repeated, each with another " + n.Label + "."
-	case schema.Many:
-		return "may be repeated."
-	case schema.Repeatable:
+		return "is optional, and may be repeated with a different " + n.Label + " each time."
+	case schema.Many, schema.Repeatable:
 		return "is optional, and may be repeated."
 	default:
 		return "is optional."
@@ -102,7 +101,7 @@ func occurrence(n *schema.Nested) string {
 
 func (p *page) functions() {
 	p.paragraph("## Functions")
-	p.paragraph("They behave like Terraform's functions of the same names, apart from [these differences](language.md#functions).")
+	p.paragraph("These functions behave like Terraform's functions of the same names, apart from [these differences](language.md#functions).")
 	var rows [][]string
 	for _, group := range schema.Functions() {
 		rows = append(rows, []string{group.Title, code(strings.Join(group.Signatures, "`, `"))})

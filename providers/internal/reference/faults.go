@@ -2,12 +2,25 @@ package main
 
 import (
 	"cmp"
+	_ "embed"
 	"fmt"
 	"strings"
 
 	"vlab/internal/balancer/kubevip"
 	"vlab/internal/fault"
 	"vlab/internal/judge"
+)
+
+// The prose around the entries.
+var (
+	//go:embed text/faults.md
+	faultsIntroduction string
+	//go:embed text/faults-legend.md
+	faultsLegend string
+	//go:embed text/metrics.md
+	metricsIntroduction string
+	//go:embed text/metrics-legend.md
+	metricsLegend string
 )
 
 // family is a stretch of [fault.Kinds].
@@ -18,7 +31,7 @@ type family struct {
 
 // familyTitles has each by the kind with which it starts.
 func familyTitles() map[string]string {
-	return map[string]string{"zone_loss": "The VIP's holder", "pod_delete": "The workload", "reset": "The network", "node_killer": "The cluster", "handover": "kube-vip's election"}
+	return map[string]string{"zone_loss": "Faults of nodes and processes", "pod_delete": "Faults of the workload", "reset": "Faults of the network", "node_killer": "Other faults", "handover": "Faults of kube-vip's election"}
 }
 
 func families() (all []family) {
@@ -36,7 +49,7 @@ func families() (all []family) {
 func faultsPage() string {
 	var p page
 	p.paragraph("# Faults and metrics")
-	p.paragraph("A [cell](cells.md) has one or [several](cells.md#scenarios) `fault` blocks, and an `expect` block for each [metric](#metrics) that it judges.")
+	p.paragraph(faultsIntroduction)
 	p.paragraph("## Faults")
 	var rows [][]string
 	for _, f := range families() {
@@ -47,9 +60,7 @@ func faultsPage() string {
 		rows = append(rows, []string{f.title, strings.Join(links, ", ")})
 	}
 	p.table([]string{"Family", "Faults"}, rows)
-	p.paragraph("Beside its own arguments, every fault takes [`when`, `after`, `hold`, `repeat` and `every`](reference.md#cell-fault). A run is void if\n" +
-		"the **proof** does not show that the fault took. The **undo** ends it, also if vlab dies. The **model** names what\n" +
-		"[the models](models.md) predict it by.")
+	p.paragraph(faultsLegend)
 	for _, f := range families() {
 		p.paragraph("## " + f.title)
 		for _, kind := range f.kinds {
@@ -63,23 +74,27 @@ func faultsPage() string {
 func (p *page) fault(kind fault.Kind) {
 	p.paragraph("### " + kind.Name)
 	p.paragraph(kind.Doc)
-	p.paragraph(fmt.Sprintf("- **Proof:** %s\n- **Undo:** %s\n- **Model:** %s",
+	p.paragraph(fmt.Sprintf("- **Proof:** %s\n- **Undo:** %s\n- **Prediction:** %s",
 		cmp.Or(kind.Proof, "None."), cmp.Or(kind.Undo, "None is needed."), cmp.Or(kind.Model, "None.")))
 	p.arguments(describe(kind.Args))
 }
 
 func (p *page) metrics() {
 	p.paragraph("## Metrics")
-	p.paragraph("Higher is worse. [The bounds of an `expect`](reference.md#cell-expect) are in the metric's unit. " +
-		"Several faults, or one that flaps, are judged by [the worst injection](cells.md#metrics-of-several-injections).")
+	p.paragraph(metricsIntroduction)
 	units := map[judge.Unit]string{judge.Seconds: "duration", judge.Count: "count", judge.Share: "share from 0 to 1"}
 	var rows [][]string
 	for _, m := range judge.Metrics() {
-		var only string
-		if m.Only != nil {
-			only = m.Only.Words
-		}
-		rows = append(rows, []string{code(m.Name), units[m.Unit], m.Doc, only})
+		summary, _, _ := strings.Cut(m.Doc, ". ")
+		rows = append(rows, []string{fmt.Sprintf("[`%s`](#%[1]s)", m.Name), units[m.Unit], strings.TrimSuffix(summary, ".")})
 	}
-	p.table([]string{"Metric", "Unit", "Meaning", "Only for"}, rows)
+	p.table([]string{"Metric", "Unit", "Meaning"}, rows)
+	p.paragraph(metricsLegend)
+	for _, m := range judge.Metrics() {
+		p.paragraph("### " + m.Name)
+		p.paragraph(m.Doc)
+		if m.Only != nil {
+			p.paragraph("The metric exists only for " + m.Only.Words + ".")
+		}
+	}
 }

@@ -11,7 +11,7 @@ import (
 type page struct{ strings.Builder }
 
 func (p *page) paragraph(text string) {
-	if text != "" {
+	if text = strings.TrimSpace(text); text != "" {
 		p.WriteString("\n" + text + "\n")
 	}
 }
@@ -50,13 +50,13 @@ func (p *page) arguments(all []schema.Description) {
 
 func notes(d schema.Description) (text string) {
 	if d.Replaces {
-		text += " A change replaces the resource."
+		text += " *Forces replacement.*"
 	}
 	if d.Late {
-		text += " It may be unknown until apply."
+		text += " *May be unknown until apply.*"
 	}
 	if d.Secret {
-		text += " It may be sensitive."
+		text += " *May be sensitive.*"
 	}
 	return text
 }

@@ -20,7 +20,7 @@ import (
 	"vlab/schema"
 )
 
-var inCluster = schema.Ref("cluster", "The cluster that it leads to. That can have one router.", attr.ClusterType).Home()
+var inCluster = schema.Ref("cluster", "The cluster that the router serves. A cluster can have one router.", attr.ClusterType).Home()
 
 // Provider implements [plan.Provider].
 type Provider struct {
@@ -31,8 +31,9 @@ type Provider struct {
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: attr.RouterType,
-		Doc: "A BGP router with ECMP and BFD. The cluster's outside clients are behind it, on a subnet of their own. " +
-			"It takes sessions from any node, in any AS.",
+		Doc: "A [BGP router](bgp.md) between the cluster and its outside clients, which then have a subnet of their own. " +
+			"The router spreads connections over the nodes that advertise the VIP (ECMP), and supports BFD. " +
+			"It accepts sessions from any node, in any AS.",
 		Args:     schema.Block{Attrs: []schema.Field{inCluster, attr.ASN}},
 		Computed: schema.Block{Attrs: []schema.Field{attr.RouterAddress, attr.RouterIPv6Address, attr.Content}},
 	}

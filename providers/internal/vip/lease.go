@@ -19,16 +19,17 @@ import (
 
 // The announcer's Lease. Its timers only describe the announcer, and their defaults are those of Kubernetes' own electors.
 var (
-	lease = schema.String("lease", "The Lease that the nodes compete for under their names, as `namespace/name`. "+
-		"`{namespace}` and `{service}` stand for those of the cell's Service.").Check(checkLeaseName)
-	leaseDuration = schema.Duration("lease_duration", "With `lease`, how long the others wait for a silent holder. The default is 15s.").
-			Check(atLeast(time.Second))
-	renewDeadline = schema.Duration("renew_deadline", "With `lease`, how long the holder tries to renew before it gives up. The default is 10s.").
+	lease = schema.String("lease", "The Lease that the nodes compete for, as `namespace/name`. Each node must compete under its own name. "+
+		"`{namespace}` and `{service}` are replaced by the namespace and the name of the cell's Service.").Check(checkLeaseName)
+	leaseDuration = schema.Duration("lease_duration", "With `lease`, how long the other nodes wait for a silent holder before they take the Lease. "+
+		"The default is 15s.").
+		Check(atLeast(time.Second))
+	renewDeadline = schema.Duration("renew_deadline", "With `lease`, how long the holder tries to renew the Lease before it gives up. The default is 10s.").
 			Check(atLeast(10 * time.Millisecond))
-	retryPeriod = schema.Duration("retry_period", "With `lease`, the pause between two attempts to renew or to take it. The default is 2s.").
+	retryPeriod = schema.Duration("retry_period", "With `lease`, the pause between two attempts to renew or take the Lease. The default is 2s.").
 			Check(atLeast(10 * time.Millisecond))
-	arpInterval = schema.Duration("arp_interval", "With `lease`, the pause between two announcements, if a new holder may wait for its next one. "+
-		"Without it, a new holder announces the VIP at once.").Check(atLeast(10 * time.Millisecond))
+	arpInterval = schema.Duration("arp_interval", "With `lease`, the pause between two announcements of the VIP. "+
+		"Set it if a new holder waits for its next periodic announcement. By default vlab assumes that a new holder announces the VIP at once.").Check(atLeast(10 * time.Millisecond))
 )
 
 func leaseName(s string) kube.Name {

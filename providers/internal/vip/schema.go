@@ -31,18 +31,19 @@ var (
 			_, _, err := parsePods(s)
 			return err
 		})
-	nodes  = schema.Strings("nodes", "The nodes that can have the VIP. Each needs one of the pods. The default is all workers.")
-	holder = schema.String("holder", "The node that has the VIP when a run starts. If the announcer preempts, it must be the one that it prefers. "+
+	nodes  = schema.Strings("nodes", "The nodes that can have the VIP. Each must run one of the announcer's pods. The default is all workers.")
+	holder = schema.String("holder", "The node that has the VIP when a run starts. If the announcer preempts, name the node that it prefers. "+
 		"The default is the last of `nodes`.")
-	longestTakeover = schema.Duration("longest_takeover", "Without `lease` or `bgp`, how long the announcer may take to move the VIP, "+
-		"or to preempt. vlab waits this long for either. The default is 1m.").Check(atLeast(time.Second))
+	longestTakeover = schema.Duration("longest_takeover", "Without `lease` or `bgp`, the longest time that the announcer may take to move the VIP or to preempt. "+
+		"vlab waits up to this long for either. The default is 1m.").Check(atLeast(time.Second))
 )
 
 // Type implements [plan.Provider].
 func (Provider) Type() *schema.Type {
 	return &schema.Type{
 		Name: attr.VIPType,
-		Doc:  "A VIP for Services, from an announcer that you install with a `manifest`, such as keepalived, Cilium or BIRD. The block installs nothing.",
+		Doc: "Describes a VIP for Services that [a program of your own](vip.md) announces, such as keepalived, Cilium or BIRD. " +
+			"That program is the announcer. The block installs nothing, so install the announcer with a `manifest`.",
 		Args: schema.Block{
 			Attrs: slices.Concat([]schema.Field{inCluster, pods, nodes, holder}, vipaddress.Args(),
 				[]schema.Field{longestTakeover, lease, leaseDuration, renewDeadline, retryPeriod, arpInterval}),

@@ -18,17 +18,19 @@ import (
 )
 
 var (
-	serviceType = schema.Enum("type", "The Service's type. With `LoadBalancer`, something of yours must put the VIP in its status.",
+	serviceType = schema.Enum("type", "The Service's type. With `LoadBalancer`, a controller of yours must write the VIP into the Service's status.",
 		string(corev1.ServiceTypeClusterIP), string(corev1.ServiceTypeLoadBalancer)).Default(string(corev1.ServiceTypeClusterIP))
-	externalIPs    = schema.Bool("external_ips", "Whether `externalIPs` has the VIP. The default is true, unless the type is `LoadBalancer`.")
-	loadBalancerIP = schema.Bool("load_balancer_ip", "Whether `loadBalancerIP` has the VIP.")
-	class          = schema.String("class", "Its `loadBalancerClass`.").Check(checkKey)
-	annotations    = schema.Map("annotations", "Its annotations. In a value, `{address}` and `{ipv6_address}` stand for those attributes, "+
-		"and `{addresses}` for all VIPs, with a comma between them.", schema.String).Check(checkAnnotations)
-	serviceLabels = schema.Map("labels", "Its labels.", schema.String).Check(checkLabels)
+	externalIPs = schema.Bool("external_ips", "Whether to put the VIP in the Service's `externalIPs`. "+
+		"The default is true, unless the type is `LoadBalancer`.")
+	loadBalancerIP = schema.Bool("load_balancer_ip", "Whether to put the VIP in the Service's `loadBalancerIP`.")
+	class          = schema.String("class", "The Service's `loadBalancerClass`.").Check(checkKey)
+	annotations    = schema.Map("annotations", "The Service's annotations. "+
+		"In a value, `{address}` and `{ipv6_address}` are replaced by the block's attributes of those names. "+
+		"`{addresses}` is replaced by all VIPs, with a comma between them.", schema.String).Check(checkAnnotations)
+	serviceLabels = schema.Map("labels", "The Service's labels.", schema.String).Check(checkLabels)
 
 	serviceBlock = &schema.Nested{Name: "service", Body: schema.Block{
-		Doc:   "How a cell's Service asks for the VIP.",
+		Doc:   "Says how the Service that vlab creates for a cell asks for the VIP.",
 		Attrs: []schema.Field{serviceType, externalIPs, loadBalancerIP, class, annotations, serviceLabels},
 	}}
 

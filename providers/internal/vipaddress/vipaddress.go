@@ -18,12 +18,13 @@ import (
 
 // The arguments.
 var (
-	Address = schema.String("address", "The VIP; with both families, that of IPv4. It is inside the cluster's subnet, by default near its end. "+
-		"With `bgp` it is outside, by default in `192.0.2.0/24` or `2001:db8::/120`.").Late().Check(checkAddress)
-	IPv6Address = schema.String("ipv6_address", "With both families, the VIP in IPv6.").Late().Check(checkAddress)
-	family      = schema.Enum("ip_family", "The families that have a VIP. The default is all of the cluster's.",
+	Address = schema.String("address", "The VIP. For dual stack, it is the IPv4 VIP. "+
+		"Without `bgp`, it must be inside the cluster's subnet, and the default is near the subnet's end. "+
+		"With `bgp`, it must be outside that subnet, and the default is in `192.0.2.0/24` or `2001:db8::/120`.").Late().Check(checkAddress)
+	IPv6Address = schema.String("ipv6_address", "For dual stack, the IPv6 VIP.").Late().Check(checkAddress)
+	family      = schema.Enum("ip_family", "The IP versions that get a VIP. The default is all that the cluster has.",
 		string(cluster.IPv4), string(cluster.IPv6), string(cluster.Dual))
-	familyInForce = schema.String("ip_family", "The families that have a VIP.")
+	familyInForce = schema.String("ip_family", "The IP versions that have a VIP.")
 )
 
 // Args returns the arguments that every load balancer's block has.
