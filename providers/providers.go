@@ -41,8 +41,9 @@ type Workspace struct {
 	// Redactor knows the Secrets that planning has read. Give it to the lab's [schema.Config] too.
 	Redactor *redact.Redactor
 
-	host  *host.Host
-	cells cell.Provider
+	host   *host.Host
+	cells  cell.Provider
+	opened *opened
 }
 
 // Open returns the workspace for a folder. It reads and writes nothing.
@@ -51,17 +52,18 @@ func Open(dir string, log hclog.Logger) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newWorkspace(host.New(schema.Files{Dir: dir}, log)), nil
+	files := &opened{paths: map[string]bool{}}
+	return newWorkspace(host.New(schema.Files{Dir: dir, Version: files.locate}, log), files), nil
 }
 
 // Version returns a workspace that reads the files of another version of the lab, for [Workspace.Suppose].
 func (w *Workspace) Version(version schema.Locator) *Workspace {
 	h := host.New(schema.Files{Dir: w.host.Dir, Version: version}, w.host.Log)
 	h.Redactor = w.Redactor
-	return newWorkspace(h)
+	return newWorkspace(h, w.opened)
 }
 
-func newWorkspace(h *host.Host) *Workspace {
+func newWorkspace(h *host.Host, files *opened) *Workspace {
 	cells := cell.New(h, manifest.Provider{Host: h}, kubevip.Provider{Host: h}, metallb.Provider{Host: h}, vip.Provider{})
 	engine := plan.NewEngine(
 		cluster.Provider{Host: h},
@@ -74,7 +76,7 @@ func newWorkspace(h *host.Host) *Workspace {
 		manifest.Provider{Host: h},
 		cells,
 	)
-	return &Workspace{engine, engine.Store(h.Data()), h.Redactor, h, cells}
+	return &Workspace{engine, engine.Store(h.Data()), h.Redactor, h, cells, files}
 }
 
 // Forecasts returns what is predicted and expected of each cell that a plan leads to.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"vlab/internal/artifact"
 	"vlab/internal/images"
@@ -34,7 +35,10 @@ type Artifacts struct {
 // SaveArtifacts saves in dir all that is needed to explain the verdicts of an apply, also of one
 // that failed. It replaces earlier artifacts there, and refuses to replace any other file.
 func (w *Workspace) SaveArtifacts(dir string, a Artifacts) error {
-	m := artifact.Manifest{Shard: a.Shard, Shards: a.Shards, Configuration: a.Configuration, Cells: a.Cells, All: a.All, Error: w.Redactor.Text(a.Error)}
+	m := artifact.Manifest{
+		Saved: time.Now(), Build: w.host.Build, Shard: a.Shard, Shards: a.Shards,
+		Configuration: a.Configuration, Cells: a.Cells, All: a.All, Error: w.Redactor.Text(a.Error),
+	}
 	var err error
 	if a.Reached != nil {
 		m.Images, err = w.taggedImages(a.Reached)

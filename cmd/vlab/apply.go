@@ -24,6 +24,7 @@ func applyCommand(flags *flag.FlagSet) action {
 	e := newExecution("apply", flags, f.engineFlags)
 	flags.BoolVar(&e.skipChecks, "skip-checks", false, "Build clusters even if the checks of vlab doctor fail")
 	artifacts := pathFlag(flags, "artifacts", "Save the plan, the log and the records in this `folder`, also after an error")
+	label := labelFlag(flags)
 	return func(ctx context.Context, s *session, operands []string) (exitCode, error) {
 		// Refusals come from in here too, so that they replace the artifacts of an earlier apply.
 		prepare := func(j *job) error {
@@ -32,6 +33,7 @@ func applyCommand(flags *flag.FlagSet) action {
 				return err
 			}
 			req, _, err := s.request(ctx, j, f)
+			s.takeCommit(ctx, j, f.engineFlags)
 			if j.draft != nil {
 				err = cmp.Or(err, j.takeDigests())
 			}
@@ -49,7 +51,7 @@ func applyCommand(flags *flag.FlagSet) action {
 				return s.replan(ctx, j, operands[0], e)
 			}
 		}
-		return e.narrate(s.ui, func() (exitCode, error) { return s.apply(ctx, e, prepare, *artifacts) })
+		return e.narrate(s.ui, func() (exitCode, error) { return s.apply(ctx, e, prepare, *artifacts, *label) })
 	}
 }
 
@@ -83,7 +85,7 @@ func (s *session) replan(ctx context.Context, j *job, path string, e *execution)
 var errUnended = errors.New("the apply did not end")
 
 // apply prepares a job, executes it and reports its cells. artifacts is a folder, or empty.
-func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) error, artifacts string) (code exitCode, err error) {
+func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) error, artifacts, label string) (code exitCode, err error) {
 	var (
 		j      job
 		result plan.Result
@@ -106,6 +108,8 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 		}()
 		err = prepare(&j)
 	}
+	j.Build.Label = label
+	s.SetBuild(j.Build)
 	if artifacts != "" {
 		transcript := view.NewTranscript(e.Narrator)
 		e.Narrator = transcript

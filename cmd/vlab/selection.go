@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/cmd/vlab/internal/view"
+	"vlab/internal/record"
 	"vlab/plan"
 	"vlab/providers"
 	"vlab/schema"
@@ -21,6 +22,8 @@ type selection struct {
 	Lab string `json:"lab"`
 	// Configurations has such a digest for each declared cell, by which a result outlasts its cluster.
 	Configurations map[schema.Addr]string `json:"configurations"`
+	// Build has the commit from which the plan was made, which a saved plan outlasts.
+	Build record.Build `json:"build,omitzero"`
 }
 
 func (f *planFlags) scope() view.Scope {

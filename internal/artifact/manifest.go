@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"vlab/internal/record"
 	"vlab/schema"
@@ -23,6 +24,9 @@ const (
 // Manifest says what an apply was to judge, and what it saved.
 type Manifest struct {
 	FormatVersion int `json:"format_version"`
+	// Saved is when the apply wrote the manifest. Release 0.1.0 has neither it nor a build.
+	Saved time.Time    `json:"saved,omitzero"`
+	Build record.Build `json:"build,omitzero"`
 	// Shard counts from 1. An apply of the whole lab is shard 1 of 1.
 	Shard  int `json:"shard"`
 	Shards int `json:"shards"`

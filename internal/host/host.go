@@ -13,6 +13,7 @@ import (
 
 	"vlab/internal/docker"
 	"vlab/internal/images"
+	"vlab/internal/record"
 	"vlab/internal/redact"
 	"vlab/internal/wait"
 	"vlab/schema"
@@ -27,6 +28,8 @@ type Host struct {
 	Images *images.Store
 	// Redactor is told each secret of the lab as it is read.
 	Redactor *redact.Redactor
+	// Build is what the runs of this process belong to.
+	Build record.Build
 }
 
 // New returns the host for a lab whose folder is absolute. It touches nothing.

@@ -38,7 +38,7 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 		}
 		for left := owed.left(done); left.total() > 0; left = owed.left(done) {
 			summary, n := new(runner.Outline()), len(done)*len(on.Get(r.Args))+i
-			summary.Name, summary.Warmup = freeName(i, done), left.warmups > 0
+			summary.Name, summary.Warmup, summary.Build = freeName(i, done), left.warmups > 0, p.host.Build
 			summary.Delay, summary.Seed = delay(seedOf(r), n, e.Period()), seedOf(r)+uint64(n)
 			title := fmt.Sprintf("run %d of %d", len(done)+1, len(done)+left.total())
 			if summary.Warmup {
