@@ -33,23 +33,28 @@ func (g arpGauge) value() Value {
 		if v := g.claims.undone(in, g.announcerAt(in)); v.Missing != "" {
 			return v, true
 		}
-		own := g.run.HolderMAC
-		for _, r := range g.reports[g.announcerAt(in)] {
-			if r.at < in.Inject {
-				own = cmp.Or(r.MAC, own)
-			}
-		}
-		var others []agent.Time
-		for mac, times := range g.claims.frames {
-			for _, at := range times {
-				// The holder that an earlier fault cut off may go on announcing.
-				if mac != own && (!in.inScenario || !cutOffAt(g.run, g.claims.owner(mac, at), at)) {
-					others = append(others, at)
-				}
-			}
-		}
-		return in.timeTo(earliest(in, others), g.run, "no other MAC announced the VIP"), in.due
+		return in.timeTo(g.announced(in), g.run, "no other MAC announced the VIP"), in.due
 	})
+}
+
+// announced returns when the VIP was first announced from another MAC than the holder's, or zero.
+func (g arpGauge) announced(in injection) agent.Time {
+	own := g.run.HolderMAC
+	for _, r := range g.reports[g.announcerAt(in)] {
+		if r.at < in.Inject {
+			own = cmp.Or(r.MAC, own)
+		}
+	}
+	var others []agent.Time
+	for mac, times := range g.claims.frames {
+		for _, at := range times {
+			// The holder that an earlier fault cut off may go on announcing.
+			if mac != own && (!in.inScenario || !cutOffAt(g.run, g.claims.Owner(mac, at), at)) {
+				others = append(others, at)
+			}
+		}
+	}
+	return earliest(in, others)
 }
 
 // announcerAt returns the holder before an injection. Without a Lease, that is the last node to have announced the
@@ -61,7 +66,7 @@ func (g arpGauge) announcerAt(in injection) string {
 	holder, since := g.run.Holder, g.run.Marks.Inject
 	for _, mac := range slices.Sorted(maps.Keys(g.claims.frames)) {
 		for _, at := range g.claims.frames[mac] {
-			if node := g.claims.owner(mac, at); since <= at && at < in.Inject && !cutOffAt(g.run, node, at) {
+			if node := g.claims.Owner(mac, at); since <= at && at < in.Inject && !cutOffAt(g.run, node, at) {
 				holder, since = node, at
 			}
 		}

@@ -38,14 +38,14 @@ type Stretch struct {
 	Claimants []string
 	// VIP is "the VIP", with its family if the run has two.
 	VIP string
-	// stray is a node that was cut off and answered all the same, so that a client could not count on finding another.
-	stray string
+	// Stray is a node that was cut off and answered all the same, so that a client could not count on finding another.
+	Stray string
 }
 
 // String says who claimed the VIP.
 func (s Stretch) String() string {
-	if s.stray != "" {
-		return fmt.Sprintf("%q was cut off and answered for %s", s.stray, s.VIP)
+	if s.Stray != "" {
+		return fmt.Sprintf("%q was cut off and answered for %s", s.Stray, s.VIP)
 	}
 	if len(s.Claimants) == 0 {
 		return "no node answered for " + s.VIP
@@ -159,7 +159,7 @@ func (c *Claims) Gaps() (gaps []Stretch) {
 		switch last := len(gaps) - 1; {
 		case len(s.Claimants) > 0:
 		case last >= 0 && s.From <= gaps[last].To:
-			gaps[last].To, gaps[last].stray = max(gaps[last].To, s.To), cmp.Or(s.stray, gaps[last].stray)
+			gaps[last].To, gaps[last].Stray = max(gaps[last].To, s.To), cmp.Or(s.Stray, gaps[last].Stray)
 		default:
 			gaps = append(gaps, s)
 		}
@@ -195,7 +195,7 @@ func (c *Claims) stretches(edges []edge) (all []Stretch) {
 func (c *Claims) instants() (edges []edge) {
 	for mac, times := range c.frames {
 		for _, at := range times {
-			who := c.owner(mac, at)
+			who := c.Owner(mac, at)
 			edges = append(edges, edge{at: at, who: who, claims: 1}, edge{at: at + 1, who: who, claims: -1})
 		}
 	}
@@ -208,7 +208,7 @@ func (c *Claims) answering(slack time.Duration) (edges []edge) {
 	for _, e := range c.answers {
 		switch first, answers := since[e.Answer.MAC]; {
 		case e.Answer.Present && !answers:
-			since[e.Answer.MAC] = edge{at: e.At.Add(-slack), who: c.owner(e.Answer.MAC, e.At), claims: 1}
+			since[e.Answer.MAC] = edge{at: e.At.Add(-slack), who: c.Owner(e.Answer.MAC, e.At), claims: 1}
 			edges = append(edges, since[e.Answer.MAC])
 		case !e.Answer.Present && answers:
 			delete(since, e.Answer.MAC)
@@ -239,7 +239,7 @@ func (c *Claims) announcements() (edges []edge) {
 	for mac, times := range c.frames {
 		slices.Sort(times)
 		for i, to := range times[1:] {
-			from, who := times[i], c.owner(mac, times[i])
+			from, who := times[i], c.Owner(mac, times[i])
 			removal := func(e edge) bool { return e.who == who && e.claims < 0 && from <= e.at && e.at <= to }
 			if to.Sub(from) <= c.run.ARPInterval+Tolerance && !slices.ContainsFunc(addresses, removal) {
 				edges = append(edges, edge{at: from, who: who, claims: 1}, edge{at: to, who: who, claims: -1})
@@ -249,9 +249,9 @@ func (c *Claims) announcements() (edges []edge) {
 	return edges
 }
 
-// owner returns the node that had a MAC at a time, or else the MAC. A node that reboots may get
+// Owner returns the node that had a MAC at a time, or else the MAC. A node that reboots may get
 // another's MAC, and may use it before it has said so.
-func (c *Claims) owner(mac string, at agent.Time) string {
+func (c *Claims) Owner(mac string, at agent.Time) string {
 	who, since := mac, agent.Time(0)
 	for _, node := range slices.Sorted(maps.Keys(c.reports)) {
 		for _, r := range c.reports[node] {

@@ -44,11 +44,10 @@ type outageGauge struct {
 	counts     func(record.Event, *record.Run) bool
 	causes     cause
 	injections []injection
-	// latest has each client's last episode.
-	latest  map[string]episode
-	longest time.Duration
-	// cutShort is set if an episode had not ended when vlab gave up.
-	cutShort bool
+	// latest has each client's last episode, and longest its longest.
+	latest, longest map[string]episode
+	// cutShort has, for a client, an episode that had not ended when vlab gave up.
+	cutShort map[string]episode
 }
 
 // episode lasts from a failed request to the first success after the last one. Until then, to is zero.
@@ -58,7 +57,10 @@ type episode struct {
 }
 
 func newOutageGauge(run *record.Run, counts func(record.Event, *record.Run) bool, causes cause) *outageGauge {
-	return &outageGauge{run: run, counts: counts, causes: causes, injections: injectionsOf(run), latest: map[string]episode{}}
+	return &outageGauge{
+		run: run, counts: counts, causes: causes, injections: injectionsOf(run),
+		latest: map[string]episode{}, longest: map[string]episode{}, cutShort: map[string]episode{},
+	}
 }
 
 func (g *outageGauge) see(e record.Event) {
@@ -87,18 +89,58 @@ func (g *outageGauge) see(e record.Event) {
 	g.latest[e.From] = next
 }
 
+func (e episode) length() time.Duration { return e.to.Sub(e.from) }
+
 func (g *outageGauge) count(e episode, client string) {
-	if e.cause&g.causes != 0 {
-		g.longest = max(g.longest, e.to.Sub(e.from))
-		g.cutShort = g.cutShort || e.cause&ofFault != 0 && outlasted(g.run, client, e.from, e.to)
+	if e.cause&g.causes == 0 {
+		return
+	}
+	if e.length() > g.longest[client].length() {
+		g.longest[client] = e
+	}
+	if e.cause&ofFault != 0 && outlasted(g.run, client, e.from, e.to) {
+		g.cutShort[client] = e
 	}
 }
 
 func (g *outageGauge) value() Value {
-	if g.cutShort {
+	if len(g.cutShort) > 0 {
 		return gaveUp(g.run)
 	}
-	return seconds(g.longest)
+	var longest time.Duration
+	for _, e := range g.longest {
+		longest = max(longest, e.length())
+	}
+	return seconds(longest)
+}
+
+// clientEpisode is endless if only vlab put an end to it, and then lasts until vlab did.
+type clientEpisode struct {
+	episode
+	client  string
+	endless bool
+}
+
+// episodes returns each client's longest, and those that were endless.
+func (g *outageGauge) episodes() (all []clientEpisode) {
+	end := g.run.Marks.End
+	for client, e := range g.longest {
+		all = append(all, clientEpisode{e, client, false})
+	}
+	for client, e := range g.latest {
+		_, cutShort := g.cutShort[client]
+		switch going := e.to == 0 || end.Sub(e.to) < g.run.GroupOf(client).Settle; {
+		case cutShort:
+			e = g.cutShort[client]
+		case !going || e.cause&g.causes == 0:
+			continue
+		}
+		if e.to = cmp.Or(e.to, end); g.run.CutShort && e.from < g.run.Marks.Undo {
+			e.to = min(e.to, g.run.Marks.Undo)
+		}
+		all = append(all, clientEpisode{e, client, true})
+	}
+	return all
 }
 
 // causeAt returns what an episode that begins at a time is blamed on.

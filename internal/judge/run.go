@@ -28,6 +28,8 @@ type Run struct {
 	Unrecovered string
 	Findings    []record.Finding
 	Metrics     map[string]Value
+	// Episodes has the one that gave each group of clients its outage, and under the empty name the worst of those.
+	Episodes map[string]*Episode
 }
 
 // Judged reports whether the run counts towards expectations and medians.
@@ -61,13 +63,14 @@ func Measure(run *record.Run, events Events) (Run, error) {
 		readings[i] = m.gauge(run)
 		routed[m.Group] = append(routed[m.Group], readings[i])
 	}
-	recovered, valid := newRecovery(run), newValidity(run)
+	recovered, valid, episodes := newRecovery(run), newValidity(run), newEpisodes(run)
 	if lacks := incomplete(run); lacks != "" {
 		measured.Void = cmp.Or(run.Void, lacks)
 	} else {
 		err := events.Events(run, func(e record.Event) {
 			recovered.see(e)
 			valid.see(e)
+			episodes.see(e)
 			routed.see(e)
 		})
 		if err != nil {
@@ -79,6 +82,9 @@ func Measure(run *record.Run, events Events) (Run, error) {
 			measured.Void, measured.Unrecovered = "", reason
 		}
 		measured.Findings = append(measured.Findings, recovered.findings()...)
+		if measured.Void == "" {
+			measured.Episodes = episodes.byGroup()
+		}
 	}
 	for i, m := range own {
 		switch {

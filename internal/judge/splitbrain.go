@@ -68,7 +68,7 @@ func (c *Claims) strays() (all []Stretch) {
 func (c *Claims) answersDuring(in record.Injection, node string) (all []Stretch) {
 	for _, s := range c.stretches(slices.DeleteFunc(c.answering(0), func(e edge) bool { return e.who != node })) {
 		if from, to := max(s.From, in.Inject), min(s.To, in.Undo); len(s.Claimants) > 0 && from < to {
-			all = append(all, Stretch{From: from, To: to, VIP: s.VIP, stray: node})
+			all = append(all, Stretch{From: from, To: to, VIP: s.VIP, Stray: node})
 		}
 	}
 	return all

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"vlab/internal/agent"
 	"vlab/internal/record"
 )
 
@@ -51,11 +50,7 @@ type successorGauge struct{ *Claims }
 func (g successorGauge) see(e record.Event) { g.See(e) }
 
 func (g successorGauge) value() Value {
-	// claims has each time at which a node that clients could reach began to claim the VIP.
-	claims := slices.DeleteFunc(slices.Concat(g.addresses(), g.answering(0), g.instants()), func(e edge) bool {
-		return e.claims < 0 || e.at < g.run.Marks.Inject || cutOffAt(g.run, e.who, e.at)
-	})
-	slices.SortFunc(claims, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
+	claims := g.beginnings()
 	holderAt := func(in injection) string {
 		holder := g.run.Holder
 		for _, e := range claims {
@@ -67,16 +62,26 @@ func (g successorGauge) value() Value {
 	}
 	all := markDue(g.run, func(in injection) bool { return in.displaces(holderAt(in)) })
 	return worstInjection(all, func(in injection) (Value, bool) {
-		var others []agent.Time
-		holder := holderAt(in)
-		if v := g.undone(in, holder); v.Missing != "" {
+		if v := g.undone(in, holderAt(in)); v.Missing != "" {
 			return v, true
 		}
-		for _, e := range claims {
-			if e.who != holder {
-				others = append(others, e.at)
-			}
-		}
-		return in.timeTo(earliest(in, others), g.run, "no other node claimed the VIP"), in.due
+		return in.timeTo(successor(claims, in, holderAt(in)).at, g.run, "no other node claimed the VIP"), in.due
 	})
+}
+
+// beginnings returns, in order, each time at which a node that clients could reach began to claim the VIP.
+func (c *Claims) beginnings() []edge {
+	claims := slices.DeleteFunc(slices.Concat(c.addresses(), c.answering(0), c.instants()), func(e edge) bool {
+		return e.claims < 0 || e.at < c.run.Marks.Inject || cutOffAt(c.run, e.who, e.at)
+	})
+	slices.SortFunc(claims, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
+	return claims
+}
+
+// successor returns the first of some claims in an injection that is not the holder's, or the zero edge.
+func successor(claims []edge, in injection, holder string) edge {
+	if i := slices.IndexFunc(claims, func(e edge) bool { return e.who != holder && in.spans(e.at) }); i >= 0 {
+		return claims[i]
+	}
+	return edge{}
 }

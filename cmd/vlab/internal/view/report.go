@@ -45,7 +45,11 @@ func (u *UI) cell(c judge.Cell) string {
 	if c.Reason != "" {
 		b.WriteString(": " + printable(c.Reason))
 	}
-	b.WriteString("\n" + factTable(factsOf(c)) + "\n" + u.runs(c))
+	b.WriteString("\n" + factTable(factsOf(c)) + "\n")
+	if i, title := explained(c); i >= 0 {
+		b.WriteString(u.stages(c, i, title+". ") + "\n")
+	}
+	b.WriteString(u.runs(c))
 	if len(c.Expectations) > 0 {
 		b.WriteString("\n" + table("  ", each(c.Expectations, func(e judge.Expectation) []string {
 			return []string{u.verdict(e.Verdict), printable(e.Metric), printable(e.Reason)}

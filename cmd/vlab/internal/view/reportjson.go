@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"vlab/internal/explain"
 	"vlab/internal/judge"
 	"vlab/internal/record"
 	"vlab/providers"
@@ -65,6 +66,10 @@ type runJSON struct {
 	RestWait  float64           `json:"rest_wait"`
 	QuietWait float64           `json:"quiet_wait"`
 	HostBusy  float64           `json:"host_busy"`
+	Summary   string            `json:"summary"`
+	Stages    []stageJSON       `json:"stages"`
+	// GroupStages has those of each named group of clients.
+	GroupStages map[string][]stageJSON `json:"group_stages"`
 }
 
 type runFindingJSON struct {
@@ -101,6 +106,11 @@ func cellToJSON(c judge.Cell) cellJSON {
 			Number: i + 1, Environment: run.Environment, Warmup: run.Warmup, Void: orNull(run.Void), Metrics: map[string]*float64{}, Missing: map[string]string{},
 			Findings: each(run.Findings, func(f record.Finding) runFindingJSON { return runFindingJSON{string(f.Kind), f.Text, f.Fatal} }),
 			RestWait: run.Record.RestWait.Seconds(), QuietWait: run.Record.QuietWait.Seconds(), HostBusy: run.Record.HostBusy,
+		}
+		outage := explain.OutageOf(c, i, "")
+		r.Summary, r.Stages, r.GroupStages = outage.Sentence(), stagesToJSON(outage), map[string][]stageJSON{}
+		for _, group := range judge.GroupsOf(c) {
+			r.GroupStages[group] = stagesToJSON(explain.OutageOf(c, i, group))
 		}
 		for name, v := range run.Metrics {
 			if r.Metrics[name] = &v.Number; v.Missing != "" {

@@ -47,6 +47,7 @@ func markdownVerdict(v judge.Verdict) string {
 func markdownCell(c judge.Cell) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n### %s\n\n%s (%s)\n\n", markdownText(c.Series.Address.String()), markdownVerdict(c.Verdict), markdownText(why(c)))
+	b.WriteString(markdownStages(c))
 	if len(c.Runs) > 0 {
 		header := []string{"Metric", "Median", "95% interval", "Runs", "Predicted", "Expected", "Verdict"}
 		b.WriteString(markdownTable(header, each(c.Notable(), func(m judge.Metric) []string {

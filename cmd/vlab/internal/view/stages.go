@@ -1,0 +1,204 @@
+package view
+
+// This file shows why a run's outage took as long as it did.
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"vlab/internal/explain"
+	"vlab/internal/judge"
+)
+
+const (
+	// mostStageRows is how many stages a table lists in order. Past that, it adds up those of a kind.
+	mostStageRows = 10
+	barWidth      = 72
+)
+
+// explained returns the run that stands for a cell, and words for it: the first that fails the cell, or else the typical one.
+// Its index is -1 if there is no valid run.
+func explained(c judge.Cell) (index int, title string) {
+	if i := culprit(c); i >= 0 {
+		return i, fmt.Sprintf("Run %d fails the cell", i+1)
+	}
+	i := explain.Typical(c, "")
+	if c.Judged() == 1 {
+		return i, fmt.Sprintf("Run %d", i+1)
+	}
+	return i, fmt.Sprintf("Run %d is typical", i+1)
+}
+
+// stageRows returns the stages to list. A brief one is left out beside much longer ones.
+func stageRows(o explain.Outage) []explain.Stage {
+	const negligible = 100 // a hundredth of the outage
+	slight := func(s explain.Stage) bool { return s.Brief() && s.Length < o.Length/negligible }
+	if rows := slices.DeleteFunc(slices.Clone(o.Stages), slight); len(rows) <= mostStageRows {
+		return rows
+	}
+	return o.Totals()
+}
+
+// stages explains a run with a sentence, a stacked bar and its legend. Several groups of clients add a line each.
+func (u *UI) stages(c judge.Cell, index int, lead string) string {
+	o := explain.OutageOf(c, index, "")
+	text := paragraph("  ", lead+whose(c, o)+o.Sentence())
+	if rows := stageRows(o); len(o.Stages) > 0 {
+		legend := [][]string{u.header("", "stage", "took", "loss", "", "setting")}
+		for i, s := range rows {
+			legend = append(legend, []string{u.fill(i, s, 1), string(s.Name), lengthText(s.Length), lossText(s), printable(s.Text), printable(s.Setting.String())})
+		}
+		text += "\n  " + u.bar(rows, o.Length) + " " + lengthText(o.Length) + "\n" + narrowTable(legend)
+	}
+	if groups := groupStages(c, index); groups != nil {
+		text += "\n" + table("  ", append([][]string{u.header(groupStagesHeader()...)}, each(groups, func(row []string) []string { return each(row, printable) })...))
+	}
+	return text
+}
+
+// whose names the group of clients that an outage belongs to, if the cell has several.
+func whose(c judge.Cell, o explain.Outage) string {
+	if len(judge.GroupsOf(c)) < 2 || o.Client == "" {
+		return ""
+	}
+	return fmt.Sprintf("The clients %q fared worst. ", c.Runs[0].Record.GroupOf(o.Client).Name)
+}
+
+// narrowTable moves the last cell of each row to a line of its own if the table is too wide for [reportWidth].
+func narrowTable(rows [][]string) string {
+	if text := table("  ", rows); widest(text) <= reportWidth {
+		return text
+	}
+	var folded [][]string
+	for i, row := range rows {
+		last := len(row) - 1
+		if folded = append(folded, row[:last]); i > 0 && row[last] != "" {
+			folded = append(folded, append(make([]string, last-1), "setting: "+row[last]))
+		}
+	}
+	return table("  ", folded)
+}
+
+// bar stacks the stages. Their ends are rounded, so that the errors do not add up.
+func (u *UI) bar(stages []explain.Stage, whole time.Duration) string {
+	var b strings.Builder
+	var sum time.Duration
+	drawn := 0
+	for i, s := range stages {
+		sum += s.Length
+		end := int(math.Round(barWidth * float64(sum) / float64(whole)))
+		b.WriteString(u.fill(i, s, end-drawn))
+		drawn = end
+	}
+	return b.String()
+}
+
+// fill draws a part of the bar. Neighbours differ in shade, so it needs no colour.
+func (u *UI) fill(i int, s explain.Stage, width int) string {
+	shades := []string{"█", "░", "▓", "▒"}
+	shade := shades[i%len(shades)]
+	switch s.Name {
+	case explain.Unexplained:
+		shade = "?"
+	case explain.Pause:
+		shade = "·"
+	}
+	styles := map[explain.Loss]style{explain.Total: red, explain.Partial: yellow, explain.None: green}
+	return u.out.paint(styles[s.Loss], strings.Repeat(shade, width))
+}
+
+func groupStagesHeader() []string { return []string{"clients", "outage", "longest stage", "setting"} }
+
+// groupStages has a row for each group of clients whose requests failed in a run, if the cell has several.
+func groupStages(c judge.Cell, index int) (rows [][]string) {
+	groups := judge.GroupsOf(c)
+	for _, group := range groups {
+		o := explain.OutageOf(c, index, group)
+		if longest, ok := o.Longest(); ok && len(groups) > 1 {
+			outage := lengthText(o.Length)
+			if o.Unrecovered {
+				outage = "over " + outage
+			}
+			rows = append(rows, []string{group, outage, string(longest.Name) + " " + lengthText(longest.Length), longest.Setting.String()})
+		}
+	}
+	return rows
+}
+
+// markdownStages is [UI.stages] for the run that stands for a cell. Markdown has no bars, so that is a line of code.
+func markdownStages(c judge.Cell) string {
+	index, title := explained(c)
+	if index < 0 {
+		return ""
+	}
+	o := explain.OutageOf(c, index, "")
+	text := "**" + title + ".** " + markdownText(whose(c, o)+o.Sentence()) + "\n\n"
+	if rows := stageRows(o); len(o.Stages) > 0 {
+		plain := &UI{out: &stream{}}
+		var legend [][]string
+		for i, s := range rows {
+			legend = append(legend, []string{"`" + plain.fill(i, s, 1) + "` " + markdownText(string(s.Name)), lengthText(s.Length), lossText(s), markdownText(s.Text), markdownText(s.Setting.String())})
+		}
+		text += "`" + plain.bar(rows, o.Length) + "`\n\n" + markdownTable([]string{"Stage", "Took", "Loss", "Wait", "Setting"}, legend) + "\n"
+	}
+	if groups := groupStages(c, index); groups != nil {
+		text += markdownTable(groupStagesHeader(), each(groups, func(row []string) []string { return each(row, markdownText) })) + "\n"
+	}
+	return text
+}
+
+func lengthText(d time.Duration) string { return judge.Seconds.Format(inSeconds(d)) }
+
+// inSeconds has the precision of a metric.
+func inSeconds(d time.Duration) float64 {
+	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
+}
+
+func lossText(s explain.Stage) string {
+	if s.Loss == explain.Partial && s.Requests > 0 {
+		return "partial, " + s.Share()
+	}
+	return string(s.Loss)
+}
+
+// paragraph wraps text to [reportWidth].
+func paragraph(indent, text string) string {
+	lines := []string{indent}
+	for word := range strings.FieldsSeq(printable(text)) {
+		switch last := &lines[len(lines)-1]; {
+		case *last == indent:
+			*last += word
+		case ansi.StringWidth(*last+" "+word) <= reportWidth:
+			*last += " " + word
+		default:
+			lines = append(lines, indent+word)
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+type stageJSON struct {
+	Name     explain.Name `json:"name"`
+	Start    float64      `json:"start"`
+	Seconds  float64      `json:"seconds"`
+	Setting  *string      `json:"setting"`
+	Value    *string      `json:"value"`
+	Loss     explain.Loss `json:"loss"`
+	Failed   int          `json:"failed"`
+	Requests int          `json:"requests"`
+	Text     string       `json:"text"`
+}
+
+// stagesToJSON rounds the stages' ends and not their lengths, so that those still add up to the outage.
+func stagesToJSON(o explain.Outage) []stageJSON {
+	all := each(o.Stages, func(s explain.Stage) stageJSON {
+		from, to := (s.Start - o.Start).Round(time.Millisecond), (s.Start + s.Length - o.Start).Round(time.Millisecond)
+		return stageJSON{s.Name, inSeconds(s.Start), inSeconds(to - from), orNull(s.Setting.Name), orNull(s.Setting.Value), s.Loss, s.Failed, s.Requests, s.Text}
+	})
+	return slices.DeleteFunc(all, func(s stageJSON) bool { return s.Seconds == 0 })
+}

@@ -1,0 +1,67 @@
+package explain
+
+// This file has the waits for a fault to end.
+
+import (
+	"cmp"
+	"slices"
+
+	"vlab/internal/record"
+)
+
+// harm is how a kind of fault makes requests fail, where the record does not show that.
+type harm int
+
+const (
+	unknown harm = iota
+	harmless
+	// A replica is told to stop, exits by itself, or runs on and fails its readiness probe.
+	stops
+	exits
+	failsProbe
+	// degrades costs some requests for as long as it lasts.
+	degrades
+)
+
+var harms = map[harm][]string{
+	harmless:   {"none", "idle"},
+	stops:      {"pod_delete", "scale_in", "rolling_update", "node_drain", "upgrade"},
+	exits:      {"crash", "process_kill", "liveness_restart", "silent_peer"},
+	failsProbe: {"cannot_serve", "app_stall", "reset", "blackhole"},
+	degrades:   {"latency", "packet_loss", "cpu_throttle", "dns_blackhole"},
+}
+
+func harmOf(kind string) harm {
+	for h, kinds := range harms {
+		if slices.Contains(kinds, kind) {
+			return h
+		}
+	}
+	return unknown
+}
+
+// harmfulFaults returns the times in which a fault was in place that costs requests by itself.
+func (s scene) harmfulFaults() (waits []wait) {
+	for i, in := range s.run.Injections {
+		if harmOf(s.settings.kindOf(in)) == degrades {
+			waits = append(waits, s.fault(i, in))
+		}
+	}
+	return waits
+}
+
+// endedFaults returns the times of the other faults for which nothing fails over, if the failures ended with their undo.
+func (s scene) endedFaults() (waits []wait) {
+	for i, in := range s.run.Injections {
+		failsOver := in.Moves || in.Removes || len(in.Unreachable) > 0
+		if !failsOver && harmOf(s.settings.kindOf(in)) == unknown && s.To.Sub(in.Undo).Abs() < s.run.Settle/2 {
+			waits = append(waits, s.fault(i, in))
+		}
+	}
+	return waits
+}
+
+func (s scene) fault(i int, in record.Injection) wait {
+	kind := s.settings.kindOf(in)
+	return wait{s.began(i), cmp.Or(in.Undone, s.To), Fault, s.settings.hold(kind), "while the fault " + kind + " lasted"}
+}

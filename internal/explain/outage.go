@@ -1,0 +1,191 @@
+package explain
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/judge"
+	"vlab/internal/record"
+)
+
+// Outage is the worst client's longest episode of failures in a run, split into stages that add up to it.
+type Outage struct {
+	Client string
+	// Start counts from time zero.
+	Start, Length time.Duration
+	// Stages is empty if no request failed during the fault, or if the run is void.
+	Stages []Stage
+	// Unrecovered is set if the run has no outage because clients stayed down. The stages then end where vlab gave up.
+	Unrecovered bool
+
+	// missing says why there is no outage. heal and blackout are the metrics that can show more than it does.
+	missing        string
+	heal, blackout float64
+}
+
+// OutageOf explains a run of a cell, from 0, for a group of its clients. The empty name stands for all clients.
+func OutageOf(c judge.Cell, index int, group string) Outage {
+	run := c.Runs[index]
+	metric := func(name string) judge.Value { return run.Metrics[record.Qualify(group, name)] }
+	o := Outage{missing: metric("outage").Missing, heal: metric("heal_outage").Number, blackout: metric("blackout").Number}
+	o.Unrecovered = o.missing != "" && run.Void == ""
+	e := run.Episodes[group]
+	if e == nil {
+		return o
+	}
+	s := scene{e, run.Record, newSettings(c.Series, run.Record, e.Client)}
+	o.Client, o.Start, o.Length = e.Client, e.From.Sub(s.run.Marks.InPlace), e.To.Sub(e.From)
+	for _, w := range allot(e.From, e.To, s.waits()) {
+		o.Stages = append(o.Stages, s.stage(w))
+	}
+	return o
+}
+
+// scene is all that is known about an episode.
+type scene struct {
+	*judge.Episode
+	run      *record.Run
+	settings settings
+}
+
+// wait is a time in which something was outstanding that makes requests fail. Waits may overlap.
+type wait struct {
+	from, to agent.Time
+	name     Name
+	setting  Setting
+	text     string
+}
+
+// waits returns them by rank. A client that waits for two things is said to wait for the one that it meets first on its
+// way, or the one that its failures prove.
+func (s scene) waits() []wait {
+	return slices.Concat(
+		s.silentMoves(), s.deadConnections(), s.deadReplicas(), s.harmfulFaults(), s.pauses(),
+		s.otherMoves(), s.staleRules(), s.leavingReplicas(), s.gaps(), s.endedFaults(), s.keptConnections())
+}
+
+// allot gives each moment from one time to another to the first wait that covers it. The rest goes to waits without a name.
+func allot(from, to agent.Time, waits []wait) (parts []wait) {
+	cuts := []agent.Time{from, to}
+	for _, w := range waits {
+		cuts = append(cuts, min(max(w.from, from), to), min(max(w.to, from), to))
+	}
+	slices.Sort(cuts)
+	cuts = slices.Compact(cuts)
+	for i, end := range cuts[1:] {
+		var part wait
+		if first := slices.IndexFunc(waits, func(w wait) bool { return w.from <= cuts[i] && end <= w.to }); first >= 0 {
+			part = waits[first]
+		}
+		part.from, part.to = cuts[i], end
+		if last := len(parts) - 1; last >= 0 && parts[last].name == part.name && parts[last].setting == part.setting && parts[last].text == part.text {
+			parts[last].to = end
+			continue
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+func (s scene) stage(w wait) Stage {
+	switch own := s.Own.Count(w.from, w.to); {
+	case w.name != "":
+	case own.Failed > 0:
+		w.name, w.text = Unexplained, "with no cause in the record"
+	case own.Served > 0:
+		w.name, w.text = Pause, pauseText
+	default:
+		w.name, w.setting, w.text = Client, s.settings.client("every"), "until the client sent its next request"
+	}
+	all := s.count(w.from, w.to)
+	return Stage{
+		Name: w.name, Start: w.from.Sub(s.run.Marks.InPlace), Length: w.to.Sub(w.from), Setting: w.setting, Text: w.text,
+		Loss: s.loss(w.from, w.to), Failed: all.Failed, Requests: all.Requests(),
+	}
+}
+
+// count tallies the requests of the client's whole group.
+func (s scene) count(from, to agent.Time) judge.Tally {
+	sum := s.Own.Count(from, to)
+	for _, peer := range s.Peers {
+		sum = sum.Plus(peer.Count(from, to))
+	}
+	return sum
+}
+
+// loss overlooks the edges of a time, since clients do not notice a change at the same instant. Where no request
+// was sent, it goes by those just before.
+func (s scene) loss(from, to agent.Time) Loss {
+	inner := s.count(from.Add(judge.Tolerance), to.Add(-judge.Tolerance))
+	all := s.count(from, to)
+	for reach := judge.Tolerance; all.Requests() == 0 && from > s.From; reach *= 2 {
+		from = max(from.Add(-reach), s.From)
+		all = s.count(from, to)
+	}
+	switch {
+	case all.Served == 0, inner.Failed > 0 && inner.Served == 0:
+		return Total
+	case all.Failed == 0:
+		return None
+	}
+	return Partial
+}
+
+// Longest returns the stage that took the most time, with all others of its name and setting added to it.
+func (o Outage) Longest() (Stage, bool) {
+	if len(o.Stages) == 0 {
+		return Stage{}, false
+	}
+	return slices.MaxFunc(o.Totals(), func(a, b Stage) int { return cmp.Compare(a.Length, b.Length) }), true
+}
+
+// Totals returns the stages with those of one name and setting joined, in the order in which each first came.
+func (o Outage) Totals() (totals []Stage) {
+	for _, s := range o.Stages {
+		if i := slices.IndexFunc(totals, func(t Stage) bool { return t.Name == s.Name && t.Setting == s.Setting }); i >= 0 {
+			totals[i] = totals[i].plus(s)
+		} else {
+			totals = append(totals, s)
+		}
+	}
+	return totals
+}
+
+// plus adds a later stage. One that is brief has no say in the loss or the text.
+func (s Stage) plus(next Stage) Stage {
+	switch {
+	case next.Brief() && next.Length < s.Length:
+	case s.Brief():
+		s.Loss, s.Text = next.Loss, next.Text
+	case s.Loss != next.Loss:
+		s.Loss, s.Text = Partial, next.Text
+	default:
+		s.Text = next.Text
+	}
+	s.Length, s.Failed, s.Requests = s.Length+next.Length, s.Failed+next.Failed, s.Requests+next.Requests
+	return s
+}
+
+// Typical returns the index of the judged run with the median outage of a group, or -1. Of two in the middle it is the longer.
+func Typical(c judge.Cell, group string) int {
+	outage := func(i int) float64 {
+		if v := c.Runs[i].Metrics[record.Qualify(group, "outage")]; v.Missing == "" {
+			return v.Number
+		}
+		return math.Inf(1)
+	}
+	var judged []int
+	for i, run := range c.Runs {
+		if run.Judged() {
+			judged = append(judged, i)
+		}
+	}
+	if len(judged) == 0 {
+		return -1
+	}
+	slices.SortStableFunc(judged, func(i, j int) int { return cmp.Compare(outage(i), outage(j)) })
+	return judged[len(judged)/2]
+}

@@ -1,0 +1,105 @@
+package explain
+
+// This file has the waits for the workload's replicas.
+
+import (
+	"cmp"
+	"slices"
+
+	"vlab/internal/agent"
+	"vlab/internal/judge"
+)
+
+// deadReplicas returns the waits for Kubernetes to notice that replicas cannot serve, or to bring one back if none is left.
+func (s scene) deadReplicas() (waits []wait) {
+	for i, in := range s.run.Injections {
+		removal, removed := s.removal(i)
+		began, over := s.began(i), min(cmp.Or(in.Undone, s.To), judge.Until(s.run, i))
+		switch kind := s.settings.kindOf(in); {
+		case len(in.Replicas) == 0:
+		case removed && removal.Ready == 0:
+			waits = append(waits, s.noReplica(began, removal.At))
+		case removed && removal.LostNode != "":
+			// A node that only lost the API server serves on until then.
+			if len(in.Unreachable) > 0 || s.To >= removal.At.Add(-s.run.Settle) && s.From < removal.At.Add(-s.run.Settle) {
+				waits = append(waits, wait{began, removal.At, EndpointRemoval, nodeGrace(), "until the endpoint on " + removal.LostNode + " was removed"})
+			}
+		case harmOf(kind) == stops:
+		case removed:
+			waits = append(waits, wait{began, removal.At, EndpointRemoval, s.settings.removal(kind), "until the endpoint was removed"})
+		case len(in.Unreachable) > 0:
+			waits = append(waits, wait{began, over, EndpointRemoval, nodeGrace(), "while a replica on a lost node was still an endpoint"})
+		case harmOf(kind) == failsProbe:
+			waits = append(waits, wait{began, over, EndpointRemoval, s.settings.removal(kind), "while the dead replica was still an endpoint"})
+		case harmOf(kind) == exits:
+			waits = append(waits, s.restart(began, over)...)
+		}
+	}
+	return waits
+}
+
+// removal returns the change by which the last of the replicas that the i-th injection hit left the endpoints.
+func (s scene) removal(i int) (last judge.EndpointChange, ok bool) {
+	in, until := s.run.Injections[i], judge.Until(s.run, i)
+	var gone []string
+	for _, change := range s.Endpoints {
+		hit := slices.Contains(in.Replicas, change.Address) && !slices.Contains(gone, change.Address)
+		if hit && !change.Joined && in.Inject <= change.At && change.At < until {
+			gone, last = append(gone, change.Address), change
+		}
+	}
+	return last, gone != nil
+}
+
+// noReplica is the wait for a first endpoint after the last has gone. Removing that sooner would have helped nobody.
+func (s scene) noReplica(from, emptied agent.Time) wait {
+	w := wait{from, s.To, Restart, s.settings.replicas(), "while no replica was ready"}
+	if i := slices.IndexFunc(s.Endpoints, func(c judge.EndpointChange) bool { return c.Joined && c.At > emptied }); i >= 0 && s.Endpoints[i].At <= s.To {
+		w.to, w.text = s.Endpoints[i].At, "until a replica was ready again"
+	}
+	return w
+}
+
+// restart is the wait for a replica that came back before it had left the endpoints.
+func (s scene) restart(from, until agent.Time) []wait {
+	if i := slices.IndexFunc(s.Restarts, func(at agent.Time) bool { return at >= from && at < until }); i >= 0 {
+		return []wait{{from, s.Restarts[i], Restart, Setting{}, "until the kubelet had restarted the replica"}}
+	}
+	return nil
+}
+
+// staleRules returns the waits for kube-proxy to drop a replica, or to add the only one.
+func (s scene) staleRules() (waits []wait) {
+	for _, change := range s.Endpoints {
+		if change.Followed == 0 || change.Joined && change.Ready > 1 {
+			continue
+		}
+		w := wait{change.At, change.Followed, Rules, syncPeriod(), "until kube-proxy had updated the nodes' rules"}
+		parts := w.within(s.settings.longestSync())
+		if s.toldToStop(change) {
+			parts[0].setting = s.settings.preStop()
+		}
+		waits = append(waits, parts...)
+	}
+	return waits
+}
+
+// leavingReplicas returns the waits for the removal of each replica that was told to stop. It may exit a moment before.
+func (s scene) leavingReplicas() (waits []wait) {
+	for _, change := range s.Endpoints {
+		if s.toldToStop(change) {
+			waits = append(waits, wait{change.At.Add(-slack), change.At, EndpointRemoval, s.settings.preStop(), "until the endpoint was removed"})
+		}
+	}
+	return waits
+}
+
+func (s scene) toldToStop(change judge.EndpointChange) bool {
+	for i, in := range s.run.Injections {
+		hit := len(in.Replicas) == 0 || slices.Contains(in.Replicas, change.Address)
+		if hit && !change.Joined && harmOf(s.settings.kindOf(in)) == stops && in.Inject <= change.At && change.At < judge.Until(s.run, i) {
+			return true
+		}
+	}
+	return false
+}

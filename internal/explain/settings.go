@@ -1,0 +1,122 @@
+package explain
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"vlab/internal/judge"
+	"vlab/internal/record"
+)
+
+// settings looks up what a series was measured with, for one run and one of its clients.
+type settings struct {
+	series *record.Series
+	// cell and environment are the arguments of those blocks, and clients the path of the client's block among the cell's.
+	cell, environment map[string]string
+	clients           string
+	withVIP           bool
+}
+
+func newSettings(series *record.Series, run *record.Run, client string) settings {
+	s := settings{
+		series: series, cell: series.Inputs[series.Address.String()], environment: series.Inputs[run.Environment.String()],
+		clients: "clients", withVIP: run.Holder != "",
+	}
+	for i, group := range run.Groups {
+		if i > 0 && group == run.GroupOf(client) {
+			s.clients = fmt.Sprintf("clients[%d]", i)
+		}
+	}
+	return s
+}
+
+// balancer returns the first of some arguments that the load balancer has.
+func (s settings) balancer(names ...string) Setting {
+	for _, name := range names {
+		if value := s.environment[name]; value != "" {
+			return Setting{Name: name, Value: value}
+		}
+	}
+	return Setting{}
+}
+
+// route returns the timer by which a router notices a lost next hop.
+func (s settings) route() Setting {
+	if timer := s.balancer("bgp.bfd", "bgp.hold_time"); timer.Name != "" {
+		return timer
+	}
+	return Setting{Name: "bgp.hold_time"}
+}
+
+func (s settings) client(name string) Setting {
+	return Setting{Name: "clients." + name, Value: s.cell[s.clients+"."+name]}
+}
+
+// fromOutside reports whether the client reaches the VIP through its holder. On a node, kube-proxy takes the request at once.
+func (s settings) fromOutside() bool {
+	from, _ := strconv.Unquote(s.client("from").Value)
+	return s.withVIP && from != "nodes" && from != "pods"
+}
+
+// keepAlive returns the timer that ends a silent connection. With requests under way, TCP's own keep-alive does not.
+func (s settings) keepAlive() Setting {
+	if ping := s.client("http2_keepalive"); ping.Value != "" {
+		return ping
+	}
+	return s.client("tcp_user_timeout")
+}
+
+// kindOf returns the kind of an injection's fault. In format 1 only the series has it.
+func (s settings) kindOf(in record.Injection) string {
+	words := strings.FieldsFunc(in.Fault+" "+s.series.Fault, func(r rune) bool { return r == ' ' || r == ',' })
+	return append(words, "")[0]
+}
+
+func (s settings) hold(kind string) Setting {
+	return Setting{Name: "fault.hold", Value: s.cell[fmt.Sprintf("fault[%q].hold", kind)]}
+}
+
+// workload returns an argument of vlab's own server, or what stands for it in the user's manifest.
+func (s settings) workload(name, value, field string) Setting {
+	if s.cell["workload.service"] != "" {
+		return Setting{Name: field, Of: "your workload"}
+	}
+	return Setting{Name: "workload." + name, Value: value}
+}
+
+func (s settings) replicas() Setting {
+	return s.workload("replicas", s.cell["workload.replicas"], "replicas")
+}
+
+func (s settings) preStop() Setting {
+	return s.workload("pre_stop", s.cell["workload.pre_stop"], "preStop")
+}
+
+// removal returns what decides when a replica leaves the endpoints. The kubelet notices an exit by itself.
+func (s settings) removal(kind string) Setting {
+	if harmOf(kind) == exits {
+		return Setting{}
+	}
+	probe := fmt.Sprintf("{ period = %s, failure_threshold = %s }", s.cell["workload.readiness.period"], s.cell["workload.readiness.failure_threshold"])
+	return s.workload("readiness", probe, "readinessProbe")
+}
+
+// longestSync is the time in which a kube-proxy that runs follows a change.
+func (s settings) longestSync() time.Duration {
+	const byDefault = time.Second + slack
+	return max(byDefault, time.Duration(s.series.Predictions["propagation"].High*float64(time.Second))) + judge.Tolerance
+}
+
+func nodeGrace() Setting {
+	return Setting{Name: "node-monitor-grace-period", Of: "kube-controller-manager"}
+}
+
+func syncPeriod() Setting { return Setting{Name: "minSyncPeriod", Of: "kube-proxy"} }
+
+// durationOf is zero for a setting that is none.
+func durationOf(s Setting) time.Duration {
+	d, _ := time.ParseDuration(s.Value)
+	return d
+}

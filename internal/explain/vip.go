@@ -1,0 +1,148 @@
+package explain
+
+// This file has the waits for the VIP.
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/judge"
+	"vlab/internal/phrase"
+)
+
+// slack is what the models allow a program for acting once its timer has run out.
+const slack = 500 * time.Millisecond
+
+// silentMoves returns the waits for a VIP whose holder clients could not reach. Nothing else mattered to them meanwhile.
+func (s scene) silentMoves() (waits []wait) {
+	for _, m := range s.Moves {
+		if m.Silent && s.settings.fromOutside() {
+			waits = append(waits, s.move(m)...)
+		}
+	}
+	return waits
+}
+
+// otherMoves returns the waits for a VIP that left a sound node. Its kube-proxy usually forwards on, so a move is
+// blamed only if the client was still down when the VIP arrived.
+func (s scene) otherMoves() (waits []wait) {
+	for _, m := range s.Moves {
+		arrived := cmp.Or(m.Claimed, m.Withdrawn, s.run.Injections[m.Injection].Undo)
+		if !m.Silent && s.settings.fromOutside() && s.To.Add(judge.Tolerance) >= arrived {
+			waits = append(waits, s.move(m)...)
+		}
+	}
+	return waits
+}
+
+func (s scene) move(m judge.Move) (waits []wait) {
+	began, in := s.began(m.Injection), s.run.Injections[m.Injection]
+	// A step that never came was awaited for as long as the old holder was away.
+	over := min(cmp.Or(in.Undone, s.To), judge.Until(s.run, m.Injection))
+	if !m.Shared {
+		// Nobody is served through a VIP that has no holder, so the first success ends these waits.
+		served := s.firstServed(max(began.Add(judge.Tolerance), s.From))
+		if served.Add(judge.Tolerance) >= min(cmp.Or(m.Claimed, over), over, s.To) {
+			for _, w := range s.handover(m, began, over) {
+				w.to = min(w.to, served)
+				waits = append(waits, w)
+			}
+		}
+	}
+	if s.run.Routed && m.Silent {
+		old := phrase.And(m.From)
+		text := told(m.Withdrawn, "until the router dropped "+old, "while the router still sent to "+old)
+		waits = append(waits, wait{began, cmp.Or(m.Withdrawn, over), Detection, s.settings.route(), text})
+	}
+	return waits
+}
+
+// handover returns the steps by which one node takes the VIP from another.
+func (s scene) handover(m judge.Move, began, over agent.Time) []wait {
+	successor, waits, elected := cmp.Or(m.To, "another node"), []wait(nil), m.Claimed
+	if m.Leased {
+		waits, elected = s.election(m, began, over), m.Elected
+	} else {
+		text := told(m.Claimed, "until "+successor+" claimed the VIP", "while no other node claimed the VIP")
+		waits = append(waits, wait{began, cmp.Or(m.Claimed, over), Detection, Setting{}, text})
+	}
+	switch {
+	case elected == 0:
+		return waits
+	case s.run.Routed:
+		text := told(m.Announced, "until "+successor+" advertised the VIP", "while "+successor+" did not advertise the VIP")
+		return append(waits, wait{elected, cmp.Or(m.Announced, over), Announcement, Setting{}, text})
+	}
+	text := told(m.Claimed, "until "+successor+" added the address", "while "+successor+" did not add the address")
+	if waits = append(waits, wait{elected, cmp.Or(m.Claimed, over), Address, Setting{}, text}); m.Claimed == 0 {
+		return waits
+	}
+	interval := s.settings.balancer("arp_interval")
+	text = told(m.Announced, "until "+successor+" announced the VIP", "while "+successor+" did not announce the VIP")
+	return append(waits, wait{m.Claimed, cmp.Or(m.Announced, over), Announcement, interval, text}.within(durationOf(interval)+slack)...)
+}
+
+// election returns the wait for a Lease to be free, and that for a node to take it.
+func (s scene) election(m judge.Move, began, over agent.Time) []wait {
+	lease, retry, won := s.settings.balancer("lease_duration"), s.settings.balancer("retry_period"), cmp.Or(m.Elected, over)
+	text := told(m.Elected, "until "+cmp.Or(m.To, "another node")+" won the Lease", "while no other node won the Lease")
+	free := wait{began, cmp.Or(m.Renewed, began).Add(durationOf(lease)), Detection, lease, "until the Lease expired"}
+	switch {
+	case m.Released != 0 && (m.Renewed == m.Released || m.Released < free.to):
+		free.to, free.setting, free.text = m.Released, Setting{}, "until the Lease was released"
+	case durationOf(lease) == 0:
+		free.to, free.text = won, text
+	case free.to > won:
+		free.to, free.text = won, told(m.Elected, text, "while the Lease had not expired")
+	}
+	// A candidate looks at the Lease every 1 to 2.2 retry periods. It needs one look to see the last renewal, and one to win.
+	return append([]wait{free}, wait{free.to, won, Election, retry, text}.within(durationOf(retry)*44/10+judge.Tolerance)...)
+}
+
+// gaps returns the other times in which the VIP had no proper holder.
+func (s scene) gaps() (waits []wait) {
+	for _, gap := range s.Gaps {
+		inner := s.Own.Count(max(gap.From, s.From).Add(judge.Tolerance), min(gap.To, s.To).Add(-judge.Tolerance))
+		// A node's kube-proxy serves a VIP that its interface has lost, so a gap may well be harmless.
+		if s.settings.fromOutside() && (gap.Stray != "" || inner.Failed > 0 && inner.Served == 0) {
+			waits = append(waits, wait{gap.From, gap.To, Unclaimed, Setting{}, "while " + gap.String()})
+		}
+	}
+	return waits
+}
+
+// within splits off the part of a wait that lasted longer than its setting allows, and that a change to it would not cure.
+func (w wait) within(limit time.Duration) []wait {
+	if w.setting.Name == "" || w.to.Sub(w.from) <= limit {
+		return []wait{w}
+	}
+	late := wait{w.from.Add(limit), w.to, w.name, Setting{}, w.text + ", longer than " + w.setting.Name + " explains"}
+	w.to, w.text = late.from, "while "+w.name.Title()+" was due"
+	return []wait{w, late}
+}
+
+// began returns when the i-th injection began to hurt. It also catches the requests that were under way.
+func (s scene) began(i int) agent.Time {
+	if i == 0 {
+		return min(s.From, s.run.Injections[0].Inject)
+	}
+	return s.run.Injections[i].Inject.Add(-judge.Tolerance)
+}
+
+// firstServed returns when the client first sent a request that succeeded, from some time on.
+func (s scene) firstServed(from agent.Time) agent.Time {
+	if i := slices.IndexFunc(s.Own, func(streak judge.Streak) bool { return streak.Served > 0 && streak.First >= from }); i >= 0 {
+		return s.Own[i].First
+	}
+	return s.To
+}
+
+// told words a wait by whether its end ever came.
+func told(end agent.Time, came, never string) string {
+	if end == 0 {
+		return never
+	}
+	return came
+}
