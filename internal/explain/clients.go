@@ -7,6 +7,7 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/judge"
+	"vlab/internal/record"
 )
 
 const pauseText = "between two failures"
@@ -22,25 +23,46 @@ func (s scene) pauses() (waits []wait) {
 	return waits
 }
 
-// deadConnections returns the wait of a client whose held connection had fallen silent. No change to the endpoints or
+// deadConnections returns the waits of a client whose held connection had stopped working. No change to the endpoints or
 // the rules moves a connection, so that client waits for its own timers.
-func (s scene) deadConnections() []wait {
-	group := s.run.GroupOf(s.Client)
-	if !group.Held || group.Datagrams {
+func (s scene) deadConnections() (waits []wait) {
+	// A fault that only slows a connection has not killed it.
+	if group := s.run.GroupOf(s.Client); !group.Held || group.Datagrams || len(s.harmfulFaults())+len(s.endedFaults()) > 0 {
 		return nil
 	}
-	w := wait{s.From, s.To, Client, s.settings.keepAlive(), "while the client kept its silent connection"}
-	if i := slices.IndexFunc(s.Ends, func(end judge.End) bool { return end.At >= s.From }); i >= 0 {
-		w.to, w.text = s.Ends[i].At, "until the client learnt that its connection was dead"
-		if s.Ends[i].Outcome == agent.Timeout {
-			w.text = "until the client gave up on its connection"
+	for i, streak := range s.Own {
+		w := wait{streak.First, s.To, Client, s.keepAlive(), "while the client kept its silent connection"}
+		if i+1 < len(s.Own) {
+			w.to = s.Own[i+1].First
+		}
+		end := slices.IndexFunc(s.Ends, func(end judge.End) bool { return w.from.Add(-judge.Tolerance) <= end.At && end.At < w.to })
+		switch {
+		case streak.Served > 0 || !s.disturbed():
+			continue
+		case end >= 0 && s.Ends[end].Outcome == agent.Timeout:
+			w.to, w.text = s.Ends[end].At, "until the client gave up on its connection"
+		case end >= 0:
+			w.to, w.text = s.Ends[end].At, "until the client learnt that its connection was dead"
+		case streak.Unanswered == 0:
+			w.setting, w.text = s.settings.client("connection"), "while the client kept its connection to a failing replica"
+		}
+		if w.to.Sub(w.from) > judge.Tolerance {
+			waits = append(waits, w)
 		}
 	}
-	// A fault that only slows a connection has not killed it, and one that ends at once is no wait.
-	if own := s.Own.Count(w.from, w.to); own.TimedOut == 0 || own.Served > 0 || len(s.harmfulFaults()) > 0 {
-		return nil
+	return waits
+}
+
+// keepAlive returns the timer that ends a silent connection. With requests under way, TCP's own keep-alive does not.
+func (s scene) keepAlive() Setting {
+	if ping := s.settings.client("http2_keepalive"); ping.Value != "" {
+		return ping
 	}
-	return []wait{w}
+	// The kernel of a stopped process still acknowledges all.
+	if slices.ContainsFunc(s.run.Injections, func(in record.Injection) bool { return s.settings.kindOf(in) == "app_stall" }) {
+		return s.settings.probe("liveness")
+	}
+	return s.settings.client("tcp_user_timeout")
 }
 
 // keptConnections returns the wait of a client that failed on the connections that it had kept, while the newcomer beside it
@@ -56,9 +78,11 @@ func (s scene) keptConnections() []wait {
 	switch own := s.Own.Count(w.from, w.to); {
 	case !served || own.Failed == 0 || !s.disturbed():
 		return nil
+	case own.Failed == 1 && !s.run.GroupOf(s.Client).Datagrams:
+		w.setting, w.text = s.settings.client("every"), "until the client's next request, on a new connection"
 	case s.run.GroupOf(s.Client).Datagrams:
 		w.setting, w.text = s.settings.client("connection"), "while the client's flow still led to a lost replica"
-	case own.TimedOut < own.Failed:
+	case own.Unanswered < own.Failed:
 		w.setting, w.text = s.settings.client("connection"), "while the client still used its old connections"
 	}
 	return []wait{w}
@@ -66,5 +90,6 @@ func (s scene) keptConnections() []wait {
 
 // disturbed reports whether anything happened that could have spoilt a connection.
 func (s scene) disturbed() bool {
-	return len(s.Moves)+len(s.Endpoints)+len(s.Ends)+len(s.Restarts) > 0
+	hit := func(in record.Injection) bool { return len(in.Replicas) > 0 }
+	return len(s.Moves)+len(s.Endpoints)+len(s.Restarts) > 0 || slices.ContainsFunc(s.run.Injections, hit)
 }

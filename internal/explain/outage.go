@@ -92,7 +92,8 @@ func allot(from, to agent.Time, waits []wait) (parts []wait) {
 
 func (s scene) stage(w wait) Stage {
 	switch own := s.Own.Count(w.from, w.to); {
-	case w.name != "":
+	// What was still outstanding when the client's next request succeeded is not what it waited for.
+	case w.name != "" && (own.Requests() > 0 || w.to < s.To):
 	case own.Failed > 0:
 		w.name, w.text = Unexplained, "with no cause in the record"
 	case own.Served > 0:

@@ -15,27 +15,41 @@ func (s scene) deadReplicas() (waits []wait) {
 	for i, in := range s.run.Injections {
 		removal, removed := s.removal(i)
 		began, over := s.began(i), min(cmp.Or(in.Undone, s.To), judge.Until(s.run, i))
-		switch kind := s.settings.kindOf(in); {
+		kind := s.settings.kindOf(in)
+		w := wait{began, cmp.Or(removal.At, over), EndpointRemoval, s.settings.removal(kind), "until the endpoint was removed"}
+		switch {
 		case len(in.Replicas) == 0:
+			continue
 		case removed && removal.Ready == 0:
 			waits = append(waits, s.noReplica(began, removal.At))
+			continue
 		case removed && removal.LostNode != "":
-			// A node that only lost the API server serves on until then.
-			if len(in.Unreachable) > 0 || s.To >= removal.At.Add(-s.run.Settle) && s.From < removal.At.Add(-s.run.Settle) {
-				waits = append(waits, wait{began, removal.At, EndpointRemoval, nodeGrace(), "until the endpoint on " + removal.LostNode + " was removed"})
-			}
+			w.setting, w.text = nodeGrace(), "until the endpoint on "+removal.LostNode+" was removed"
 		case harmOf(kind) == stops:
+			continue
 		case removed:
-			waits = append(waits, wait{began, removal.At, EndpointRemoval, s.settings.removal(kind), "until the endpoint was removed"})
 		case len(in.Unreachable) > 0:
-			waits = append(waits, wait{began, over, EndpointRemoval, nodeGrace(), "while a replica on a lost node was still an endpoint"})
+			w.setting, w.text = nodeGrace(), "while a replica on a lost node was still an endpoint"
 		case harmOf(kind) == failsProbe:
-			waits = append(waits, wait{began, over, EndpointRemoval, s.settings.removal(kind), "while the dead replica was still an endpoint"})
+			w.text = "while the dead replica was still an endpoint"
 		case harmOf(kind) == exits:
 			waits = append(waits, s.restart(began, over)...)
+			continue
+		default:
+			continue
+		}
+		if s.troubledUntil(w) {
+			waits = append(waits, w)
 		}
 	}
 	return waits
+}
+
+// troubledUntil reports whether requests kept failing up to the end of a wait. If they did not, the replica served on, or
+// nobody was sent to it, as under the traffic policy Local.
+func (s scene) troubledUntil(w wait) bool {
+	end := w.to.Add(-s.run.Settle)
+	return end <= w.from || slices.ContainsFunc(s.Troubles, func(t judge.Span) bool { return t.From < w.to.Add(-judge.Tolerance) && end <= t.To })
 }
 
 // removal returns the change by which the last of the replicas that the i-th injection hit left the endpoints.

@@ -2,12 +2,12 @@ package explain
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"vlab/internal/judge"
+	"vlab/internal/phrase"
 )
 
 // mostPhases is how many changes between total and partial loss a sentence follows.
@@ -89,7 +89,7 @@ func (o Outage) blame() string {
 	case longest.Name == Pause:
 		return ""
 	case longest.Setting.Name == "":
-		return fmt.Sprintf("%s for %s, which no setting in the lab governs.", subject, longest.Name.Title())
+		return fmt.Sprintf("%s for %s. vlab knows no setting for that.", subject, longest.Name.Title())
 	}
 	return fmt.Sprintf("%s for %s: see %s.", subject, longest.Name.Title(), longest.Setting)
 }
@@ -101,13 +101,7 @@ func (s Stage) lossInWords() string {
 	return "partial loss (" + s.Share() + " of requests)"
 }
 
-// Share is that of the requests that failed, in percent. Only all of them are 100%, and only none 0%.
-func (s Stage) Share() string {
-	percent := math.Round(100 * float64(s.Failed) / float64(max(s.Requests, 1)))
-	if s.Failed > 0 && s.Failed < s.Requests {
-		percent = min(max(percent, 1), 99)
-	}
-	return fmt.Sprintf("%.0f%%", percent)
-}
+// Share is that of the requests that failed, in percent.
+func (s Stage) Share() string { return phrase.Percent(s.Failed, s.Requests) }
 
 func length(d time.Duration) string { return judge.Seconds.Format(d.Round(time.Millisecond).Seconds()) }

@@ -16,13 +16,14 @@ type settings struct {
 	// cell and environment are the arguments of those blocks, and clients the path of the client's block among the cell's.
 	cell, environment map[string]string
 	clients           string
-	withVIP           bool
+	// own is set if the announcer is one that the user installs.
+	withVIP, own bool
 }
 
 func newSettings(series *record.Series, run *record.Run, client string) settings {
 	s := settings{
 		series: series, cell: series.Inputs[series.Address.String()], environment: series.Inputs[run.Environment.String()],
-		clients: "clients", withVIP: run.Holder != "",
+		clients: "clients", withVIP: run.Holder != "", own: run.Environment.Type == "vip",
 	}
 	for i, group := range run.Groups {
 		if i > 0 && group == run.GroupOf(client) {
@@ -60,12 +61,12 @@ func (s settings) fromOutside() bool {
 	return s.withVIP && from != "nodes" && from != "pods"
 }
 
-// keepAlive returns the timer that ends a silent connection. With requests under way, TCP's own keep-alive does not.
-func (s settings) keepAlive() Setting {
-	if ping := s.client("http2_keepalive"); ping.Value != "" {
-		return ping
+// announcer stands for the timers of a load balancer that has no Lease. vlab does not read those of the user's own.
+func (s settings) announcer() Setting {
+	if s.own {
+		return Setting{Name: "timers", Of: "your announcer"}
 	}
-	return s.client("tcp_user_timeout")
+	return Setting{}
 }
 
 // kindOf returns the kind of an injection's fault. In format 1 only the series has it.
@@ -99,8 +100,12 @@ func (s settings) removal(kind string) Setting {
 	if harmOf(kind) == exits {
 		return Setting{}
 	}
-	probe := fmt.Sprintf("{ period = %s, failure_threshold = %s }", s.cell["workload.readiness.period"], s.cell["workload.readiness.failure_threshold"])
-	return s.workload("readiness", probe, "readinessProbe")
+	return s.probe("readiness")
+}
+
+func (s settings) probe(name string) Setting {
+	of := func(argument string) string { return argument + " = " + s.cell["workload."+name+"."+argument] }
+	return s.workload(name, "{ "+of("period")+", "+of("failure_threshold")+" }", name+"Probe")
 }
 
 // longestSync is the time in which a kube-proxy that runs follows a change.

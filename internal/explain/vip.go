@@ -42,8 +42,12 @@ func (s scene) move(m judge.Move) (waits []wait) {
 	// A step that never came was awaited for as long as the old holder was away.
 	over := min(cmp.Or(in.Undone, s.To), judge.Until(s.run, m.Injection))
 	if !m.Shared {
-		// Nobody is served through a VIP that has no holder, so the first success ends these waits.
-		served := s.firstServed(max(began.Add(judge.Tolerance), s.From))
+		// Nobody is served through a VIP that has no holder, so the first success ends these waits. A request that waits or is
+		// retried may succeed although it was sent before.
+		served := s.To
+		if !judge.Patient(s.run.GroupOf(s.Client)) {
+			served = s.firstServed(max(began.Add(judge.Tolerance), s.From))
+		}
 		if served.Add(judge.Tolerance) >= min(cmp.Or(m.Claimed, over), over, s.To) {
 			for _, w := range s.handover(m, began, over) {
 				w.to = min(w.to, served)
@@ -66,7 +70,7 @@ func (s scene) handover(m judge.Move, began, over agent.Time) []wait {
 		waits, elected = s.election(m, began, over), m.Elected
 	} else {
 		text := told(m.Claimed, "until "+successor+" claimed the VIP", "while no other node claimed the VIP")
-		waits = append(waits, wait{began, cmp.Or(m.Claimed, over), Detection, Setting{}, text})
+		waits = append(waits, wait{began, cmp.Or(m.Claimed, over), Detection, s.settings.announcer(), text})
 	}
 	switch {
 	case elected == 0:

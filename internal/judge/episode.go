@@ -25,7 +25,12 @@ type Episode struct {
 	Endpoints []EndpointChange
 	// Restarts has when the kubelet reported that it had restarted a replica.
 	Restarts []agent.Time
+	// Troubles has the times in which first tries on new or pooled connections kept failing, for any client.
+	Troubles []Span
 }
+
+// Span is a stretch of time.
+type Span struct{ From, To agent.Time }
 
 // End is that of a held connection.
 type End struct {
@@ -39,6 +44,7 @@ type episodes struct {
 	outages  *outageGauge
 	traffic  map[string]Traffic
 	ends     map[string][]End
+	troubles map[string][]Span
 	election *election
 	claims   []*Claims
 	replicas replicaHistory
@@ -47,7 +53,7 @@ type episodes struct {
 func newEpisodes(run *record.Run) *episodes {
 	return &episodes{
 		run: run, outages: newOutageGauge(run, exposed, ofFault), traffic: map[string]Traffic{}, ends: map[string][]End{},
-		election: newElection(run), claims: NewClaims(run), replicas: replicaHistory{rules: map[string][]listing{}},
+		troubles: map[string][]Span{}, election: newElection(run), claims: NewClaims(run), replicas: replicaHistory{rules: map[string][]listing{}},
 	}
 }
 
@@ -55,7 +61,8 @@ func (g *episodes) see(e record.Event) {
 	switch {
 	case e.Request != nil:
 		if g.outages.see(e); atRisk(e, g.run) {
-			g.traffic[e.From] = g.traffic[e.From].with(e.At, e.Request.Outcome)
+			g.traffic[e.From] = g.traffic[e.From].with(e.At, e.Request)
+			g.noteTrouble(e)
 		}
 	case e.Connection != nil:
 		if e.Connection.Ended != "" {
@@ -68,6 +75,18 @@ func (g *episodes) see(e record.Event) {
 			c.See(e)
 		}
 	}
+}
+
+func (g *episodes) noteTrouble(e record.Event) {
+	if e.Request.FirstTry().Outcome == agent.OK || g.run.GroupOf(e.From).Held && !record.IsNewcomer(e.From) {
+		return
+	}
+	spans := g.troubles[e.From]
+	if last := len(spans) - 1; last >= 0 && e.At.Sub(spans[last].To) < g.run.Settle {
+		spans[last].To = e.At
+		return
+	}
+	g.troubles[e.From] = append(spans, Span{e.At, e.At})
 }
 
 // byGroup returns the worst episode of each group that had one, and under the empty name the worst of all.
@@ -103,9 +122,10 @@ func (g *episodes) describe(e clientEpisode) *Episode {
 		Ends: slices.DeleteFunc(slices.Clone(g.ends[e.client]), func(end End) bool { return end.At > e.to.Add(group.Timeout) }),
 	}
 	if g.run.Holder != "" {
-		described.Moves, described.Gaps = movesOf(g.election, claims), claims.Gaps()
+		described.Moves, described.Gaps = movesOf(g.election, claims), append(claims.Gaps(), claims.takeBacks()...)
 	}
 	for _, client := range slices.Sorted(maps.Keys(g.traffic)) {
+		described.Troubles = append(described.Troubles, g.troubles[client]...)
 		switch traffic := g.traffic[client].around(e.from, e.to); {
 		case client == e.client:
 			described.Own = traffic

@@ -29,6 +29,18 @@ func (c *Claims) takenBack(in record.Injection, node string) (at, ended agent.Ti
 	return at, ended
 }
 
+// takeBacks returns the times in which clients were sent to a node that was cut off.
+func (c *Claims) takeBacks() (all []Stretch) {
+	for _, in := range c.run.Injections {
+		for _, node := range in.Unreachable {
+			if from, to := c.takenBack(in, node); from != 0 {
+				all = append(all, Stretch{From: from, To: cmp.Or(to, in.Undone, c.run.Marks.End), VIP: c.family.vip(), Stray: node})
+			}
+		}
+	}
+	return all
+}
+
 // undone stands for the time of a move that the node which was left has taken back for good. Otherwise it is the zero Value.
 func (c *Claims) undone(in injection, left string) Value {
 	if at, ended := c.takenBack(in.Injection, left); at != 0 && ended == 0 {

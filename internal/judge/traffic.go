@@ -20,24 +20,24 @@ type Streak struct {
 // streakResolution keeps the streaks from growing in number with the rate of requests.
 const streakResolution = 10 * time.Millisecond
 
-// Tally counts requests. Failed includes TimedOut.
-type Tally struct{ Served, Failed, TimedOut int }
+// Tally counts requests. Of those that Failed, Unanswered timed out or took longer than [Tolerance] to fail.
+type Tally struct{ Served, Failed, Unanswered int }
 
 // Requests returns the number of all.
 func (t Tally) Requests() int { return t.Served + t.Failed }
 
 // Plus adds two tallies.
 func (t Tally) Plus(u Tally) Tally {
-	return Tally{t.Served + u.Served, t.Failed + u.Failed, t.TimedOut + u.TimedOut}
+	return Tally{t.Served + u.Served, t.Failed + u.Failed, t.Unanswered + u.Unanswered}
 }
 
-func (t Traffic) with(at agent.Time, outcome agent.Outcome) Traffic {
+func (t Traffic) with(at agent.Time, r *agent.Request) Traffic {
 	one := Tally{Failed: 1}
-	switch outcome {
-	case agent.OK:
+	switch {
+	case r.Outcome == agent.OK:
 		one = Tally{Served: 1}
-	case agent.Timeout:
-		one.TimedOut = 1
+	case r.Outcome == agent.Timeout || r.Took > Tolerance:
+		one.Unanswered = 1
 	}
 	if len(t) > 0 {
 		last := &t[len(t)-1]
@@ -69,7 +69,7 @@ func (t Traffic) Count(from, to agent.Time) (sum Tally) {
 		}
 		share := float64(s.sentBefore(to)-s.sentBefore(from)) / float64(s.Requests())
 		part := func(n int) int { return int(math.Round(float64(n) * share)) }
-		sum = sum.Plus(Tally{part(s.Served), part(s.Failed), part(s.TimedOut)})
+		sum = sum.Plus(Tally{part(s.Served), part(s.Failed), part(s.Unanswered)})
 	}
 	return sum
 }

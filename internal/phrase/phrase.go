@@ -43,6 +43,15 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Percent writes a part of a whole. Only all of it is 100%, and only nothing is 0%.
+func Percent(part, whole int) string {
+	percent := (200*part + whole) / max(2*whole, 1)
+	if 0 < part && part < whole {
+		percent = min(max(percent, 1), 99)
+	}
+	return strconv.Itoa(percent) + "%"
+}
+
 // And lists items as "a, b and c".
 func And(items []string) string { return join(items, " and ") }
 

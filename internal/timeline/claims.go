@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,27 @@ func (b *builder) claim(at time.Duration, e record.Event) {
 		b.endClaim(at, lane)
 	case b.note(at, Claim, e.From, "has "+vip+" on its interface"):
 		b.beginClaim(at, lane, e.From)
+	}
+}
+
+// announcements notes each ARP or NDP frame. It comes last, because a node may use a MAC before it has reported that.
+// One that repeats the frame before is a detail.
+func (b *builder) announcements() {
+	announcers := map[bool]string{}
+	for _, e := range b.frames {
+		claims := b.rivals[0]
+		if e.IPv6 {
+			claims = b.rivals[len(b.rivals)-1]
+		}
+		node, at := claims.Owner(e.ARP.MAC, e.At), e.At.Sub(zero(b.run.Marks))
+		if node == b.run.HolderMAC {
+			node = b.run.Holder
+		}
+		repeats := node == cmp.Or(announcers[e.IPv6], b.run.Holder)
+		announcers[e.IPv6] = node
+		if b.add(Entry{At: at, Kind: ARP, Text: "the VIP" + b.family(e) + " is at " + node, Detail: repeats}) {
+			b.ARP = append(b.ARP, Span{From: at, To: at, Label: node, Moved: node != b.run.Holder})
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ func (b *builder) connection(at time.Duration, e record.Event) {
 		b.end(c, Span{From: at, To: at, Label: fmt.Sprintf("the connection broke (%s)", ended), Failed: true}, Broken, e.From)
 	case stall > judge.Tolerance:
 		s := Span{From: at, To: at + stall, Label: fmt.Sprintf("no answer for %.3fs", stall.Seconds())}
-		b.note(at, Stall, e.From, s.Label)
+		b.add(Entry{At: at, For: stall, Kind: Stall, From: e.From, Text: s.Label})
 		if c.stalls = append(c.stalls, s); len(c.stalls) > mostStretches {
 			shortest := slices.Index(c.stalls, slices.MinFunc(c.stalls, func(a, b Span) int { return cmp.Compare(a.To-a.From, b.To-b.From) }))
 			c.stalls = slices.Delete(c.stalls, shortest, shortest+1)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"vlab/internal/agent"
 	"vlab/internal/judge"
@@ -14,11 +15,13 @@ import (
 // phases notes the run's marks, and those of each injection.
 func (b *builder) phases() {
 	m, scenario := b.run.Marks, judge.IsScenario(b.run)
-	mark := func(at agent.Time, text string) {
+	// A mark is a detail if it is close to the one beside it.
+	markBeside := func(at, other agent.Time, text string) {
 		if at != 0 {
-			b.note(at.Sub(zero(m)), Mark, "", text)
+			b.add(Entry{At: at.Sub(zero(m)), Kind: Mark, Text: text, Detail: at.Sub(other).Abs() < time.Second})
 		}
 	}
+	mark := func(at agent.Time, text string) { markBeside(at, 0, text) }
 	mark(m.Start, "the lab is at rest")
 	total, seen, lanes := map[int]int{}, map[int]int{}, map[int][]Span{}
 	for _, in := range b.run.Injections {
@@ -33,10 +36,10 @@ func (b *builder) phases() {
 			which = fmt.Sprintf(" (%d of %d)", seen[in.Step], total[in.Step])
 		}
 		name := cmp.Or(title, "the fault")
-		mark(in.Inject, "injecting "+name+which)
+		markBeside(in.Inject, in.InPlace, "injecting "+name+which)
 		mark(in.InPlace, name+" is in place"+which)
 		mark(in.Undo, "undoing "+name+which)
-		mark(in.Undone, name+" is undone"+which)
+		markBeside(in.Undone, in.Undo, name+" is undone"+which)
 		if in.InPlace != 0 {
 			s := Span{From: in.InPlace.Sub(zero(m)), To: cmp.Or(in.Undo, max(in.InPlace, m.End)).Sub(zero(m)), Label: title}
 			b.Faults, lanes[in.Step] = append(b.Faults, s), append(lanes[in.Step], s)

@@ -30,9 +30,13 @@ type Timeline struct {
 	Faults, Doubles []Span
 	// Steps has the Faults by their fault block. Only in a scenario do they have names and labels.
 	Steps []Lane
+	// CPU is the host's, if the record has it.
+	CPU []Load
 	// Entries is everything in words, in order of time. Omitted counts what did not fit.
 	Entries []Entry
 	Omitted int
+	// Brief is the story of the run: Entries without the details, and with one line for clients that fared alike.
+	Brief []Entry
 }
 
 // Window is the phases of a run.
@@ -53,20 +57,27 @@ type Lane struct {
 // Span is a stretch of time in one state.
 type Span struct {
 	From, To time.Duration
-	// Label is a holder, a MAC, the title of a fault, or requests in words.
+	// Label is a node, the MAC of no node, the title of a fault, or requests in words.
 	Label string
 	// Failed is set for requests of which some failed, and Moved for a node other than the first holder.
 	Failed, Moved bool
 	// Retried is set for requests that all succeeded, and some only when retried.
 	Retried bool
+	// Share is that of the requests that failed.
+	Share float64
 }
 
 // Entry is one thing that happened.
 type Entry struct {
-	At         time.Duration
+	// For is how long it lasted, where that varies.
+	At, For    time.Duration
 	Kind       Kind
 	From, Text string
+	// Detail is set if the brief form leaves it out.
+	Detail bool
 }
+
+func byTime(a, b Entry) int { return cmp.Compare(a.At, b.At) }
 
 // Kind is the source of an entry.
 type Kind string
@@ -88,14 +99,16 @@ const (
 	ARP       Kind = "arp"
 	Route     Kind = "route"
 	Endpoints Kind = "endpoints"
+	Node      Kind = "node"
 	Restart   Kind = "restart"
+	Busy      Kind = "cpu"
 	Event     Kind = "event"
 	Log       Kind = "log"
 )
 
 // HasSpan reports whether entries of the kind are among a timeline's spans as well.
 func (k Kind) HasSpan() bool {
-	return slices.Contains([]Kind{Success, Failure, Retried, Stall, Broken, Closed, Lease, Claim, Double, ARP, Route}, k)
+	return slices.Contains([]Kind{Success, Failure, Retried, Stall, Broken, Closed, Lease, Claim, Double, ARP, Route, Busy}, k)
 }
 
 func zero(m record.Marks) agent.Time { return cmp.Or(m.InPlace, m.Inject, m.Start) }
@@ -125,6 +138,8 @@ type builder struct {
 	clients   map[string]*client
 	claims    map[string][]Span
 	rivals    []*judge.Claims
+	frames    []record.Event
+	samples   []Load
 	endpoints string
 	// renewed is the last write to the Lease.
 	renewed time.Duration
@@ -136,11 +151,15 @@ const open = time.Duration(1<<63 - 1)
 
 // note adds an entry, and reports whether there was room for it.
 func (b *builder) note(at time.Duration, kind Kind, from, text string) bool {
-	if b.counts[kind]++; b.counts[kind] > mostOfAKind {
+	return b.add(Entry{At: at, Kind: kind, From: from, Text: text})
+}
+
+func (b *builder) add(e Entry) bool {
+	if b.counts[e.Kind]++; b.counts[e.Kind] > mostOfAKind {
 		b.Omitted++
 		return false
 	}
-	b.Entries = append(b.Entries, Entry{at, kind, from, text})
+	b.Entries = append(b.Entries, e)
 	return true
 }
 
@@ -155,7 +174,7 @@ func (b *builder) see(e record.Event) {
 			return
 		}
 		if b.clients[e.From] == nil {
-			b.clients[e.From] = &client{}
+			b.clients[e.From] = &client{settle: b.run.GroupOf(e.From).Settle}
 		}
 		if e.Request != nil {
 			b.clients[e.From].see(at, *e.Request)
@@ -169,13 +188,13 @@ func (b *builder) see(e record.Event) {
 	case e.Claim != nil && !b.run.Routed:
 		b.claim(at, e)
 	case e.ARP != nil:
-		frame := Span{From: at, To: at, Label: e.ARP.MAC, Moved: e.ARP.MAC != b.run.HolderMAC}
-		if !frame.Moved {
-			frame.Label += " (" + b.run.Holder + ")"
-		}
-		if b.note(at, ARP, "", "the VIP"+b.family(e)+" is at "+frame.Label) {
-			b.ARP = append(b.ARP, frame)
-		}
+		b.frames = append(b.frames, e)
+	case e.CPU != nil:
+		b.cpu(at, *e.CPU)
+	case e.Ready != nil && *e.Ready:
+		b.note(at, Node, e.From, "is Ready again")
+	case e.Ready != nil:
+		b.note(at, Node, e.From, "is NotReady")
 	case e.Endpoints != nil:
 		if text := ready(*e.Endpoints); text != b.endpoints {
 			b.endpoints = text
@@ -188,9 +207,9 @@ func (b *builder) see(e record.Event) {
 	case e.Unreadable != "":
 		b.note(at, Watch, e.From, "its rules cannot be read: "+e.Unreadable)
 	case e.Event != "":
-		b.note(at, Event, e.From, e.Event)
+		b.add(Entry{At: at, Kind: Event, From: e.From, Text: e.Event, Detail: true})
 	case e.Log != "":
-		b.note(at, Log, e.From, e.Log)
+		b.add(Entry{At: at, Kind: Log, From: strings.TrimSpace(e.From + " " + string(e.Source)), Text: e.Log, Detail: true})
 	}
 }
 
@@ -220,21 +239,20 @@ func (b *builder) lease(at time.Duration, holder string) {
 }
 
 func (b *builder) finish() *Timeline {
+	b.announcements()
+	b.loads()
 	b.phases()
 	b.doubles()
 	b.gaps()
 	for _, name := range slices.SortedFunc(maps.Keys(b.clients), b.compareClients) {
 		c := b.clients[name]
-		lane := Lane{Name: name, Spans: c.spans(), Stalls: c.stalls, Ends: c.ends}
-		for _, s := range lane.Spans {
-			kind := Success
-			if s.Failed {
-				kind = Failure
-			} else if s.Retried {
-				kind = Retried
-			}
-			b.End = max(b.End, s.To)
-			b.note(s.From, kind, name, fmt.Sprintf("%s, for %.3fs", s.Label, (s.To-s.From).Seconds()))
+		c.finish()
+		lane := Lane{Name: name, Stalls: c.stalls, Ends: c.ends}
+		for _, s := range c.stretches {
+			lane.Spans, b.End = append(lane.Spans, s.span()), max(b.End, s.to)
+			e := s.entry(name)
+			e.Detail = true
+			b.add(e)
 		}
 		b.Clients = append(b.Clients, lane)
 	}
@@ -242,7 +260,8 @@ func (b *builder) finish() *Timeline {
 		b.Claims = append(b.Claims, Lane{Name: node, Spans: b.closed(b.claims[node])})
 	}
 	b.Lease = b.closed(b.Lease)
-	slices.SortStableFunc(b.Entries, func(a, b Entry) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(b.Entries, byTime)
+	b.Brief = b.brief()
 	return &b.Timeline
 }
 

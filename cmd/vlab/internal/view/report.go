@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/zclconf/go-cty/cty"
 
+	"vlab/internal/explain"
 	"vlab/internal/judge"
 )
 
@@ -49,7 +50,11 @@ func (u *UI) cell(c judge.Cell) string {
 	if i, title := explained(c); i >= 0 {
 		b.WriteString(u.stages(c, i, title+". ") + "\n")
 	}
-	b.WriteString(u.runs(c))
+	odd := explain.Oddities(c)
+	b.WriteString(u.runs(c, odd))
+	if text := oddText(odd); text != "" {
+		b.WriteString("\n" + text)
+	}
 	if len(c.Expectations) > 0 {
 		b.WriteString("\n" + table("  ", each(c.Expectations, func(e judge.Expectation) []string {
 			return []string{u.verdict(e.Verdict), printable(e.Metric), printable(e.Reason)}
@@ -69,7 +74,7 @@ func factTable(facts []fact) string {
 const reportWidth = 100
 
 // runs shows the main metrics run by run, and then sums up all that say something.
-func (u *UI) runs(c judge.Cell) string {
+func (u *UI) runs(c judge.Cell, odd [][]explain.Oddity) string {
 	if len(c.Runs) == 0 {
 		return "  No run has ended yet.\n"
 	}
@@ -77,7 +82,7 @@ func (u *UI) runs(c judge.Cell) string {
 	for i, metrics := range fitting(c.Main(), func(some []judge.Metric) string { return table("  ", u.runRows(c, some)) }) {
 		rows := u.runRows(c, metrics)
 		if i == 0 {
-			rows = withRemarks(c, rows)
+			rows = withRemarks(c, odd, rows)
 		}
 		tables = append(tables, table("  ", rows))
 	}
@@ -111,11 +116,11 @@ func (u *UI) runRows(c judge.Cell, metrics []judge.Metric) [][]string {
 }
 
 // withRemarks puts each run's remarks beside its row, or below it if there is no room.
-func withRemarks(c judge.Cell, rows [][]string) [][]string {
+func withRemarks(c judge.Cell, odd [][]explain.Oddity, rows [][]string) [][]string {
 	room, all := reportWidth-widest(table("  ", rows))-2, [][]string{rows[0]}
 	for i, row := range rows[1:] {
 		all = append(all, row)
-		if text := printable(remarks(c, c.Runs[i])); widest(text) <= room {
+		if text := printable(markedRemarks(c, i, odd)); widest(text) <= room {
 			row[len(row)-1] = text
 		} else if text != "" {
 			all = append(all, []string{"", text})

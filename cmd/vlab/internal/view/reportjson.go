@@ -70,6 +70,10 @@ type runJSON struct {
 	Stages    []stageJSON       `json:"stages"`
 	// GroupStages has those of each named group of clients.
 	GroupStages map[string][]stageJSON `json:"group_stages"`
+	Odd         []oddityJSON           `json:"odd"`
+	Build       *buildJSON             `json:"build"`
+	// Capture is the name of a file in the folder of the series.
+	Capture *string `json:"capture"`
 }
 
 type runFindingJSON struct {
@@ -101,11 +105,16 @@ func cellToJSON(c judge.Cell) cellJSON {
 	for _, e := range c.Expectations {
 		out.Expectations = append(out.Expectations, expectationJSON{e.Metric, e.Verdict, e.Reason, e.TryRuns})
 	}
+	odd := explain.Oddities(c)
 	for i, run := range c.Runs {
 		r := runJSON{
 			Number: i + 1, Environment: run.Environment, Warmup: run.Warmup, Void: orNull(run.Void), Metrics: map[string]*float64{}, Missing: map[string]string{},
 			Findings: each(run.Findings, func(f record.Finding) runFindingJSON { return runFindingJSON{string(f.Kind), f.Text, f.Fatal} }),
 			RestWait: run.Record.RestWait.Seconds(), QuietWait: run.Record.QuietWait.Seconds(), HostBusy: run.Record.HostBusy,
+			Odd: each(odd[i], oddityToJSON), Build: buildToJSON(run.Record.Build),
+		}
+		if capture := run.Record.Capture; capture != nil {
+			r.Capture = &capture.File
 		}
 		outage := explain.OutageOf(c, i, "")
 		r.Summary, r.Stages, r.GroupStages = outage.Sentence(), stagesToJSON(outage), map[string][]stageJSON{}

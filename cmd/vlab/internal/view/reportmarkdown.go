@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"vlab/internal/explain"
 	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/providers"
@@ -61,6 +62,8 @@ func markdownCell(c judge.Cell) string {
 	if len(c.Runs) == 0 {
 		return b.String()
 	}
+	odd := explain.Oddities(c)
+	b.WriteString(oddMarkdown(odd))
 	var rows [][]string
 	metrics := c.Main()
 	for i, run := range c.Runs[:min(len(c.Runs), mostMarkdownRuns)] {
@@ -69,7 +72,7 @@ func markdownCell(c judge.Cell) string {
 				return "**" + valueText(run, m) + "** ❌"
 			}
 			return valueText(run, m)
-		}), []string{markdownText(remarks(c, run))}))
+		}), []string{markdownText(markedRemarks(c, i, odd))}))
 	}
 	fmt.Fprintf(&b, "\n<details><summary>%s</summary>\n\n", phrase.Count(len(c.Runs), "run"))
 	b.WriteString(markdownTable(slices.Concat([]string{"Run"}, each(metrics, metricName), []string{"Notes"}), rows))

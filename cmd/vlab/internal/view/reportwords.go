@@ -34,7 +34,7 @@ func factsOf(c judge.Cell) []fact {
 		[]fact{{"fault", s.Fault + " on " + phrase.And(each(s.Environments, schema.Addr.String))}},
 		imagesOf(c),
 		[]fact{{"series", s.ID + ", started " + moment(s.Started)}},
-		leftOutOf(c), disagreementsOf(c), findingsOf(c))
+		buildsOf(c), leftOutOf(c), disagreementsOf(c), findingsOf(c))
 }
 
 func leftOutOf(c judge.Cell) []fact {

@@ -49,11 +49,11 @@ func (u *UI) stages(c judge.Cell, index int, lead string) string {
 	o := explain.OutageOf(c, index, "")
 	text := paragraph("  ", lead+whose(c, o)+o.Sentence())
 	if rows := stageRows(o); len(o.Stages) > 0 {
-		legend := [][]string{u.header("", "stage", "took", "loss", "", "setting")}
+		legend := [][]string{u.header("", "stage", "took", "loss", "clients waited", "setting")}
 		for i, s := range rows {
 			legend = append(legend, []string{u.fill(i, s, 1), string(s.Name), lengthText(s.Length), lossText(s), printable(s.Text), printable(s.Setting.String())})
 		}
-		text += "\n  " + u.bar(rows, o.Length) + " " + lengthText(o.Length) + "\n" + narrowTable(legend)
+		text += "\n  " + u.bar(rows) + " " + lengthText(o.Length) + "\n" + legendTable(legend)
 	}
 	if groups := groupStages(c, index); groups != nil {
 		text += "\n" + table("  ", append([][]string{u.header(groupStagesHeader()...)}, each(groups, func(row []string) []string { return each(row, printable) })...))
@@ -69,25 +69,26 @@ func whose(c judge.Cell, o explain.Outage) string {
 	return fmt.Sprintf("The clients %q fared worst. ", c.Runs[0].Record.GroupOf(o.Client).Name)
 }
 
-// narrowTable moves the last cell of each row to a line of its own if the table is too wide for [reportWidth].
-func narrowTable(rows [][]string) string {
-	if text := table("  ", rows); widest(text) <= reportWidth {
-		return text
-	}
+// legendTable moves a setting to a line of its own where the row would be too wide for [reportWidth].
+func legendTable(rows [][]string) string {
 	var folded [][]string
-	for i, row := range rows {
-		last := len(row) - 1
-		if folded = append(folded, row[:last]); i > 0 && row[last] != "" {
-			folded = append(folded, append(make([]string, last-1), "setting: "+row[last]))
+	for i, line := range strings.Split(strings.TrimSuffix(table("  ", rows), "\n"), "\n") {
+		if row, last := rows[i], len(rows[i])-1; ansi.StringWidth(line) > reportWidth && i > 0 && row[last] != "" {
+			folded = append(folded, append(row[:last:last], ""), []string{"", "", "", "", "see " + row[last]})
+		} else {
+			folded = append(folded, row)
 		}
 	}
 	return table("  ", folded)
 }
 
 // bar stacks the stages. Their ends are rounded, so that the errors do not add up.
-func (u *UI) bar(stages []explain.Stage, whole time.Duration) string {
+func (u *UI) bar(stages []explain.Stage) string {
 	var b strings.Builder
-	var sum time.Duration
+	var sum, whole time.Duration
+	for _, s := range stages {
+		whole += s.Length
+	}
 	drawn := 0
 	for i, s := range stages {
 		sum += s.Length
@@ -144,7 +145,7 @@ func markdownStages(c judge.Cell) string {
 		for i, s := range rows {
 			legend = append(legend, []string{"`" + plain.fill(i, s, 1) + "` " + markdownText(string(s.Name)), lengthText(s.Length), lossText(s), markdownText(s.Text), markdownText(s.Setting.String())})
 		}
-		text += "`" + plain.bar(rows, o.Length) + "`\n\n" + markdownTable([]string{"Stage", "Took", "Loss", "Wait", "Setting"}, legend) + "\n"
+		text += "`" + plain.bar(rows) + "`\n\n" + markdownTable([]string{"Stage", "Took", "Loss", "Clients waited", "Setting"}, legend) + "\n"
 	}
 	if groups := groupStages(c, index); groups != nil {
 		text += markdownTable(groupStagesHeader(), each(groups, func(row []string) []string { return each(row, markdownText) })) + "\n"
@@ -161,7 +162,7 @@ func inSeconds(d time.Duration) float64 {
 
 func lossText(s explain.Stage) string {
 	if s.Loss == explain.Partial && s.Requests > 0 {
-		return "partial, " + s.Share()
+		return s.Share()
 	}
 	return string(s.Loss)
 }
