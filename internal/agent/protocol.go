@@ -23,7 +23,7 @@ func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
 
 // Call asks for at most one thing. An empty Call asks only for a [Reply].
 //
-// Dial, Check, Fetch, Survey, Run, Read, Inject and Undo are answered concurrently, so replies come in any order.
+// Dial, Check, Fetch, Survey, Run, Read, Logs, Inject and Undo are answered concurrently, so replies come in any order.
 type Call struct {
 	ID int `json:"id"`
 
@@ -57,6 +57,12 @@ type Call struct {
 	ForgetNeighbours []netip.Addr `json:"forget_neighbours,omitempty"`
 	// Survey asks for [Reply.Survey].
 	Survey bool `json:"survey,omitempty"`
+	// SampleCPU starts to report the host's [CPU].
+	SampleCPU bool `json:"sample_cpu,omitempty"`
+	// Capture starts to report [Message.Packets], in the place of an earlier capture. EndCapture reports the last of them,
+	// and asks for [Reply.Dropped]. It fails without a capture.
+	Capture    *Capture `json:"capture,omitempty"`
+	EndCapture bool     `json:"end_capture,omitempty"`
 
 	// The rest need the PID and network namespaces of a node.
 
@@ -68,6 +74,8 @@ type Call struct {
 	Run *Action `json:"run,omitempty"`
 	// Read runs a command, for [Reply.Output].
 	Read []string `json:"read,omitempty"`
+	// Logs reads the node's own files, for [Reply.Log]. That needs neither the kubelet nor the API server.
+	Logs *Logs `json:"logs,omitempty"`
 	// Inject puts a fault in place until Undo, its expiry, a signal or the end of the input.
 	Inject *Fault `json:"inject,omitempty"`
 	// Undo ends the injection with this [Fault.ID].
@@ -175,6 +183,9 @@ type Message struct {
 	Rules *[]string `json:"rules,omitempty"`
 	// Unreadable says why the rules cannot be read.
 	Unreadable string `json:"unreadable,omitempty"`
+	CPU        *CPU   `json:"cpu,omitempty"`
+	// Packets have times of their own.
+	Packets []Packet `json:"packets,omitempty"`
 }
 
 // Reply answers the [Call] with the same ID.
@@ -195,6 +206,10 @@ type Reply struct {
 	Rules []string `json:"rules,omitempty"`
 	// Ports has the source ports of the client's latest connections.
 	Ports []int `json:"ports,omitempty"`
+	// Log is in order of time.
+	Log []LogLine `json:"log,omitempty"`
+	// Dropped counts the packets that the kernel had no room for, wanted or not.
+	Dropped int `json:"dropped,omitempty"`
 }
 
 // Took is how long the work did.

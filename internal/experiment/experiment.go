@@ -27,6 +27,8 @@ type Experiment struct {
 	Injected []string
 	Clients  Clients
 	Scenario Scenario
+	// Capture is set if each run keeps the headers of the clients' packets.
+	Capture bool
 }
 
 // meshed reports whether something other than kube-proxy may carry a group's requests. A plan cannot see a mesh, only pods

@@ -42,6 +42,11 @@ type Fleet struct {
 	neighbours []*remote
 	// reconnected is when the clients last emptied their pools.
 	reconnected agent.Time
+	// router is the agent beside it, if there is one.
+	router *remote
+	// taps has the agents that capture, and captured takes their packets.
+	taps     []*remote
+	captured func(tap string, packets []agent.Packet)
 }
 
 type node struct {
@@ -103,6 +108,11 @@ func (f *Fleet) startAt(ctx context.Context, name string) error {
 	f.mu.Unlock()
 	if err := r.addRoutes(ctx, f.routing.outward); err != nil {
 		return err
+	}
+	if name == monitor.Outside {
+		if _, err := r.call(ctx, agent.Call{SampleCPU: true}); err != nil {
+			return err
+		}
 	}
 	for _, vip := range f.vips() {
 		watch := agent.Call{Watch: vip.String()}

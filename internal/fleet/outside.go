@@ -78,6 +78,7 @@ func (f *Fleet) startAtRouter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	f.router = r
 	f.addNeighbour(r)
 	for _, vip := range f.vips() {
 		// New clients know no MAC, and the router may know one from an earlier cell.
@@ -92,8 +93,12 @@ func (f *Fleet) startAtRouter(ctx context.Context) error {
 	return nil
 }
 
-// see passes a message on to the monitor, with the names of nodes for next hops.
+// see passes a message on to the monitor, with the names of nodes for next hops. Packets go to the capture.
 func (f *Fleet) see(from string, m agent.Message) {
+	if m.Packets != nil {
+		f.seePackets(from, m.Packets)
+		return
+	}
 	if m.NextHops != nil {
 		m.NextHops = new(f.nodesAt(*m.NextHops))
 	}

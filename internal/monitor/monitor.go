@@ -62,7 +62,7 @@ func (m *Monitor) See(from string, seen agent.Message) {
 	e := record.Event{
 		At: seen.At, From: from, Request: seen.Request, Connection: seen.Connection,
 		ARP: seen.ARP, Answer: seen.Answer, Claim: seen.Claim, NextHops: seen.NextHops, IPv6: seen.IPv6,
-		Rules: seen.Rules, Unreadable: seen.Unreadable,
+		Rules: seen.Rules, Unreadable: seen.Unreadable, CPU: seen.CPU,
 	}
 	switch {
 	case e.Request != nil:
@@ -71,6 +71,7 @@ func (m *Monitor) See(from string, seen agent.Message) {
 		m.clients[from] = m.clients[from].afterConnection(e)
 	case e.Rules != nil || e.Unreadable != "":
 		m.rules[from] = e
+	case e.CPU != nil: // only the record needs it
 	default:
 		if m.networks[e.IPv6] == nil {
 			m.networks[e.IPv6] = newNetwork()

@@ -23,8 +23,10 @@ type Parts struct {
 	Agents   Agents
 	Faults   Faults
 	Watches  Watches
-	Journal  Journal
-	Monitor  *monitor.Monitor
+	// Taps is nil unless the cell keeps captures.
+	Taps    Taps
+	Journal Journal
+	Monitor *monitor.Monitor
 }
 
 // Cluster is the nodes, and Kubernetes on them.
@@ -72,9 +74,24 @@ type Faults interface {
 
 // Watches pass what the API server reports to the monitor.
 type Watches interface {
-	// Record opens a recording with the state that later events change, and Logs ends it with those since a moment.
+	// Record opens a recording with the state that later events change, and Logs ends it with those of the run.
 	Record()
-	Logs(ctx context.Context, since agent.Time)
+	Logs(context.Context, record.Marks)
+}
+
+// Taps capture the clients' packets.
+type Taps interface {
+	// Start hands packets to see, with the name of the client, node or router at which they were captured.
+	Start(ctx context.Context, see func(tap string, packets []agent.Packet)) error
+	// Stop returns once see has had the last. It counts the packets that were lost, and names the taps that ended early.
+	Stop(context.Context) (dropped int, interrupted []string)
+}
+
+// Writer stores what a run observes.
+type Writer interface {
+	monitor.Writer
+	// SaveCapture returns the name of the file.
+	SaveCapture(pcapng []byte) (string, error)
 }
 
 // Journal stores the undos that a later vlab must finish if this one dies.

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"time"
 
-	"vlab/internal/monitor"
+	"vlab/internal/capture"
 	"vlab/internal/record"
 	"vlab/internal/wait"
 )
@@ -18,11 +18,13 @@ import (
 type trial struct {
 	*Runner
 	run    *record.Run
-	events monitor.Writer
+	events Writer
 	doing  func(string)
 	// recording is set while events are written.
 	recording bool
 	ledger    ledger
+	// packets is nil without a capture.
+	packets *capture.Buffer
 }
 
 // phase is one part of a run. The user is told what it is doing, unless that is empty.
@@ -35,6 +37,7 @@ func (t *trial) phases() []phase {
 	return []phase{
 		{t.reset, "waiting for rest"},
 		{t.awaitQuietHost, ""},
+		{t.startCapture, ""},
 		{t.startRecording, ""},
 		{t.delay, ""},
 		{t.play, ""},
@@ -59,7 +62,7 @@ func isVoid(err error) bool {
 // Run performs one run and writes its events. It completes the summary, which the caller has begun from
 // [Runner.Outline]. A run that does not count is no error: its summary says why.
 // After an error faults may be in place, until the agents are stopped and the journal is replayed.
-func (r *Runner) Run(ctx context.Context, run *record.Run, events monitor.Writer, doing func(string)) error {
+func (r *Runner) Run(ctx context.Context, run *record.Run, events Writer, doing func(string)) error {
 	t := &trial{Runner: r, run: run, events: events, doing: doing, ledger: ledger{journal: r.Journal, cluster: r.e.Cluster}}
 	run.Started = time.Now()
 	defer r.Monitor.Stop()
@@ -87,7 +90,7 @@ func (t *trial) startRecording(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.Monitor.Record(t.events, clock)
+	t.Monitor.Record(t, clock)
 	t.run.ClockError, t.run.Marks.Start, t.recording = clock.Error, t.Monitor.Now(), true
 	t.Watches.Record()
 	if t.Balancer != nil {
@@ -101,11 +104,12 @@ func (t *trial) startRecording(ctx context.Context) error {
 func (t *trial) delay(ctx context.Context) error { return wait.Sleep(ctx, t.run.Delay) }
 
 func (t *trial) stopRecording(ctx context.Context) error {
-	if t.recording {
-		t.Watches.Logs(ctx, t.run.Marks.Start)
-		t.Monitor.Stop()
+	if !t.recording {
+		return nil
 	}
-	return nil
+	t.Watches.Logs(ctx, t.run.Marks)
+	t.Monitor.Stop()
+	return t.saveCapture(ctx)
 }
 
 func (t *trial) checkFailover(ctx context.Context) error {

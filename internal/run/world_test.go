@@ -39,6 +39,9 @@ type world struct {
 	// connected is when the clients last made the connections that they keep. Those from before routable lead nowhere.
 	connected atomic.Int64
 	routable  agent.Time
+	// taps is nil without a capture, and capture is the file that was saved.
+	taps    run.Taps
+	capture []byte
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -84,6 +87,7 @@ func (w *world) run(ctx context.Context) (*record.Run, error) {
 	go w.serve(loaded)
 	runner := run.NewRunner(w.e, run.Parts{
 		Cluster: sound{w}, Workload: sound{w}, Watches: sound{w}, Balancer: driver{w}, Agents: w, Faults: w, Journal: w, Monitor: w.monitor,
+		Taps: w.taps,
 	})
 	summary := new(runner.Outline())
 	return summary, runner.Run(ctx, summary, w, func(string) {})
@@ -240,6 +244,11 @@ func (w *world) Save(entries []journal.Entry) (err error) {
 // Write is called under the monitor's lock.
 func (w *world) Write(e record.Event) { w.events = append(w.events, e) }
 
+func (w *world) SaveCapture(pcapng []byte) (string, error) {
+	w.capture = pcapng
+	return "run.pcapng", nil
+}
+
 // Events lets the judge read them.
 func (w *world) Events(_ *record.Run, see func(record.Event)) error {
 	for _, e := range w.events {
@@ -258,7 +267,7 @@ func (sound) Enough() error                          { return nil }
 func (sound) AtRest() error                          { return nil }
 func (sound) Endpoints() (nodes, addresses []string) { return nil, nil }
 func (sound) Record()                                {}
-func (sound) Logs(context.Context, agent.Time)       {}
+func (sound) Logs(context.Context, record.Marks)     {}
 
 func (sound) ClearBackOff(context.Context, *record.Run) error { return nil }
 func (sound) RouteByZone(context.Context, *record.Run) error  { return nil }

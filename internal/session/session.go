@@ -27,6 +27,8 @@ import (
 	"vlab/internal/workload"
 )
 
+const dnsPort = 53
+
 // session is an experiment whose workload and agents are up. They stay up from run to run.
 type session struct {
 	e        experiment.Experiment
@@ -70,7 +72,7 @@ func With(ctx context.Context, h *host.Host, e experiment.Experiment, doing func
 	}
 	return use(ctx, run.NewRunner(s.e, run.Parts{
 		Cluster: withPods{newNodes(s)}, Workload: s.workload, Balancer: s.driver, Agents: s.agents,
-		Faults: s, Watches: newWatches(s), Journal: h.Journal(e.Cluster), Monitor: s.monitor,
+		Faults: s, Watches: newWatches(s), Taps: newTaps(s), Journal: h.Journal(e.Cluster), Monitor: s.monitor,
 	}))
 }
 
@@ -135,7 +137,7 @@ func (s *session) load(ctx context.Context, c experiment.Client) (agent.Load, er
 		dns, err := s.conn.Client.ClusterDNS(ctx)
 		name := s.workload.Name()
 		load.Address = net.JoinHostPort(name.Name+"."+name.Namespace+".svc.cluster.local", strconv.Itoa(int(target.Port())))
-		load.DNS = netip.AddrPortFrom(dns, 53).String()
+		load.DNS = netip.AddrPortFrom(dns, dnsPort).String()
 		return load, err
 	}
 	return load, nil

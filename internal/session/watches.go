@@ -62,21 +62,6 @@ func (w watches) Record() {
 	w.s.monitor.Note(record.Event{Endpoints: &nodes, Addresses: &addresses})
 }
 
-func (w watches) Logs(ctx context.Context, since agent.Time) {
-	const mostLines = 2000
-	for _, pod := range w.s.balancerPods() {
-		for _, line := range w.s.conn.Client.Logs(ctx, pod, mostLines) {
-			e := record.Event{From: w.s.e.Cluster.Node(pod.Spec.NodeName), Log: line.Text}
-			if !line.Time.IsZero() {
-				e.At = w.s.monitor.TimeOf(line.Time)
-			}
-			if e.Log != "" && (e.At == 0 || e.At >= since) {
-				w.s.monitor.Note(e)
-			}
-		}
-	}
-}
-
 func (s *session) balancerPods() []*corev1.Pod {
 	if s.e.VIP == nil {
 		return nil

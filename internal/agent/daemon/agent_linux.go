@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
+	"os"
 
 	"vlab/internal/agent"
 	"vlab/internal/agent/keeper"
@@ -15,6 +17,8 @@ import (
 type node interface {
 	keeper.Node
 	output(agent.Action) ([]byte, error)
+	// podLogs is the folder in which the runtime writes what containers print.
+	podLogs() fs.FS
 }
 
 // daemon answers calls until its input ends, so it never outlives the vlab that started it.
@@ -25,6 +29,8 @@ type daemon struct {
 	// orders reach the client, if there is one.
 	orders chan agent.Call
 	ports  *agent.Ports
+	// tap is nil unless a capture is under way.
+	tap *tap
 	*outbox
 }
 
@@ -60,7 +66,7 @@ func (a *daemon) obey(ctx context.Context, in io.Reader) error {
 // isSlow reports whether a call may wait for the network or the node. The others keep their order.
 func isSlow(call agent.Call) bool {
 	return call.Dial != nil || call.Check != nil || call.Fetch != nil || call.Survey ||
-		call.Run != nil || call.Read != nil || call.ReadRules != nil || call.Inject != nil || call.Undo != ""
+		call.Run != nil || call.Read != nil || call.Logs != nil || call.ReadRules != nil || call.Inject != nil || call.Undo != ""
 }
 
 func (a *daemon) reply(ctx context.Context, call agent.Call, fail func(error)) {
@@ -105,6 +111,14 @@ func (a *daemon) answer(ctx context.Context, call agent.Call, reply *agent.Reply
 		return forgetNeighbours(call.ForgetNeighbours)
 	case call.Survey:
 		reply.Survey, err = survey()
+	case call.SampleCPU:
+		return a.sampleCPU(ctx, os.DirFS("/proc"), fail)
+	case call.Capture != nil:
+		return a.startCapture(ctx, *call.Capture)
+	case call.EndCapture:
+		reply.Dropped, err = a.endCapture()
+	case call.Logs != nil:
+		reply.Log, err = readLogs(a.node.podLogs(), *call.Logs, a.clock.ofWall())
 	case call.Run != nil:
 		return a.keeper.Run(*call.Run)
 	case call.Read != nil:

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 	"testing/synctest"
 	"time"
 
@@ -37,6 +39,7 @@ func (n *fakeNode) Perform(_ string, a agent.Action) error {
 }
 
 func (n *fakeNode) output(a agent.Action) ([]byte, error) { return nil, n.Perform("", a) }
+func (*fakeNode) podLogs() fs.FS                          { return fstest.MapFS{} }
 func (*fakeNode) Mark(string) error                       { return nil }
 func (*fakeNode) Unmark(string) error                     { return nil }
 

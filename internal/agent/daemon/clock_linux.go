@@ -33,3 +33,9 @@ func newClock() clock {
 
 func (c clock) now() agent.Time           { return c.at(time.Now()) }
 func (c clock) at(t time.Time) agent.Time { return c.atBase.Add(t.Sub(c.base)) }
+
+// ofWall returns a conversion from times of day, which holds until somebody sets the clock.
+func (c clock) ofWall() func(time.Time) agent.Time {
+	now := time.Now()
+	return func(wall time.Time) agent.Time { return c.at(now).Add(wall.Sub(now.Round(0))) }
+}

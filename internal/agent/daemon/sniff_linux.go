@@ -37,6 +37,8 @@ const (
 	announcing
 )
 
+const macSize, ethernetSize = 6, 14
+
 // frame is one of Ethernet.
 type frame struct {
 	to, from  net.HardwareAddr
@@ -45,11 +47,10 @@ type frame struct {
 }
 
 func parseFrame(raw []byte) frame {
-	const headerSize = 14
-	if len(raw) < headerSize {
+	if len(raw) < ethernetSize {
 		return frame{}
 	}
-	return frame{raw[:6], raw[6:12], binary.BigEndian.Uint16(raw[12:]), raw[headerSize:]}
+	return frame{raw[:6], raw[6:12], binary.BigEndian.Uint16(raw[12:]), raw[ethernetSize:]}
 }
 
 func (f frame) bytes() []byte {

@@ -22,27 +22,17 @@ func survey() (*agent.Survey, error) {
 	if _, err := fmt.Sscan(string(loadavg), &s.Load); err != nil {
 		return nil, fmt.Errorf("read the load average: %w", err)
 	}
-	if s.Busy, s.Idle, err = cpuTime(); err != nil {
+	spent, err := readCPUTime(os.DirFS("/proc"))
+	if err != nil {
 		return nil, err
 	}
+	s.Busy, s.Idle = spent.busy, spent.idle
 	eth0, ips, err := ownAddresses()
 	if err != nil {
 		return nil, err
 	}
 	s.MAC, s.IPs = eth0.HardwareAddr.String(), ips
 	return s, nil
-}
-
-func cpuTime() (busy, idle uint64, err error) {
-	stat, err := os.ReadFile("/proc/stat")
-	if err != nil {
-		return 0, 0, err
-	}
-	var user, nice, system, unused, waiting, irq, softIRQ, stolen uint64
-	if _, err := fmt.Sscanf(string(stat), "cpu %d %d %d %d %d %d %d %d", &user, &nice, &system, &unused, &waiting, &irq, &softIRQ, &stolen); err != nil {
-		return 0, 0, fmt.Errorf("read the processors' time: %w", err)
-	}
-	return user + nice + system + irq + softIRQ + stolen, unused + waiting, nil
 }
 
 var containerID = regexp.MustCompile(`[0-9a-f]{64}`)

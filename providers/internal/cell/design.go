@@ -51,7 +51,7 @@ func purposeOf(vip *balancer.VIP) string {
 // design turns a cell's arguments into the experiment for one environment.
 func (p Provider) design(args *schema.Values, env schema.Addr, in *plan.Lab) (e experiment.Experiment, diags hcl.Diagnostics) {
 	e = experiment.Experiment{Environment: env, Cluster: attr.ClusterOf(home(env, in)), VIP: p.vipOf(args, in.Get(env))}
-	e.Router = attr.RouterIn(e.Cluster.Addr, in)
+	e.Router, e.Capture = attr.RouterIn(e.Cluster.Addr, in), capture.Get(args)
 	e.Sidecar, e.Injected = sidecar.Get(workloadBlock.One(args)), slices.Sorted(maps.Keys(attr.InjectedIn(e.Cluster.Addr, in)))
 	nodes, first := e.Cluster.Nodes(), faultBlock.All(args)[0]
 	e.Workload = workloadOf(args, e.VIP)

@@ -21,23 +21,25 @@ const forServices, forAPI = "services", "control_plane"
 var (
 	// on reads the argument. The types that it can name depend on the load balancers.
 	on    = schema.Refs("on", "")
-	asked = schema.Enum("vip", "Which VIP the clients ask, if the load balancer has both. "+
-		"The default is the API server's for static pods, and a Service's for a DaemonSet.", forServices, forAPI)
-	runs    = schema.Int("runs", "How many runs are judged, over all environments.", 1, 10_000).Default(6)
-	warmups = schema.Int("warmups", "How many unjudged runs come first in each environment.", 0, 100).Default(1)
-	seed    = schema.Int("seed", "The seed of the random delay before each fault. Without one, each series has its own.", 0, math.MaxInt)
+	asked = schema.Enum("vip", "Which VIP the clients use, if the load balancer has one for Services and one for the API server. "+
+		"The default is `control_plane` if kube-vip runs as static pods, and `services` if it is a DaemonSet.", forServices, forAPI)
+	runs    = schema.Int("runs", "How many runs are judged, in total over all environments.", 1, 10_000).Default(6)
+	warmups = schema.Int("warmups", "How many runs come first in each environment, and do not count towards the metrics.", 0, 100).Default(1)
+	seed    = schema.Int("seed", "The seed of the random delay before each fault. By default each series of runs has its own seed.", 0, math.MaxInt)
 
-	verdict = schema.String("verdict", "`holds`, `fails`, `inconclusive` or `measured`.")
+	verdict = schema.String("verdict", "The cell's [verdict](cells.md#verdicts): `holds`, `fails`, `inconclusive` or `measured`.")
 	metrics = schema.Map("metrics", "The median of each metric over the judged runs. Times are in seconds.", schema.Number)
 )
 
 // Type implements [plan.Provider].
 func (p Provider) Type() *schema.Type {
-	where := schema.Refs(on.Name(), "Where the cell runs: a load balancer, whose VIP the clients use, or a cluster, where they use a ClusterIP. "+
-		"The runs are dealt out over a list or map of equally configured ones.", append(slices.Sorted(maps.Keys(p.balancers)), attr.ClusterType)...).Required()
+	where := schema.Refs(on.Name(), "Where the cell runs. On a load balancer, the clients use its VIP. On a cluster, they use a ClusterIP. "+
+		"With a list or map of equally configured ones, vlab spreads the runs over them. Each is called an environment.",
+		append(slices.Sorted(maps.Keys(p.balancers)), attr.ClusterType)...).Required()
 	return &schema.Type{
 		Name: TypeName,
-		Doc:  "One experiment: one or more faults under load, repeated and judged.",
+		Doc: "A [cell](cells.md) is one experiment. vlab injects one or more faults while clients send requests, " +
+			"repeats that several times, and judges the results.",
 		Args: schema.Block{
 			Attrs:  []schema.Field{where, asked, runs, warmups, seed, capture},
 			Blocks: []*schema.Nested{workloadBlock, clients, p.faultSchema(), expect},
