@@ -30,6 +30,8 @@ type Run struct {
 	Metrics     map[string]Value
 	// Episodes has the one that gave each group of clients its outage, and under the empty name the worst of those.
 	Episodes map[string]*Episode
+	// Conditions is zero if the record has no fault.
+	Conditions Conditions
 }
 
 // Judged reports whether the run counts towards expectations and medians.
@@ -67,16 +69,18 @@ func Measure(run *record.Run, events Events) (Run, error) {
 	if lacks := incomplete(run); lacks != "" {
 		measured.Void = cmp.Or(run.Void, lacks)
 	} else {
+		around := newConditions(run)
 		err := events.Events(run, func(e record.Event) {
 			recovered.see(e)
 			valid.see(e)
 			episodes.see(e)
+			around.see(e)
 			routed.see(e)
 		})
 		if err != nil {
 			return measured, err
 		}
-		measured.Void = cmp.Or(run.Void, valid.void())
+		measured.Void, measured.Conditions = cmp.Or(run.Void, valid.void()), around.Conditions
 		// A flaw in the run can blur a number, but it cannot excuse a system that stays down.
 		if reason := recovered.unrecovered(""); reason != "" && !valid.downAtFault() {
 			measured.Void, measured.Unrecovered = "", reason
