@@ -75,6 +75,8 @@ type Store struct {
 	// scratch is where temporary files go.
 	scratch             string
 	building, compiling sync.Mutex
+	// everywhere has the answers of [Store.OnAll], by [placement].
+	everywhere sync.Map
 }
 
 // NewStore returns a store for a lab.

@@ -42,8 +42,27 @@ func (s *Store) Lacking(ctx context.Context, image Image, nodes []string) ([]str
 	return slices.DeleteFunc(lacking, func(node string) bool { return node == "" }), context.Cause(ctx)
 }
 
+// placement is an image's tag, in the cluster with some ID.
+type placement struct{ tag, cluster string }
+
+// OnAll reports whether none of a cluster's nodes lacks the image. Every cell of a plan asks that, and asking costs a
+// docker exec on each node, so the answer is kept until the next [Store.Load].
+func (s *Store) OnAll(ctx context.Context, image Image, clusterID string, nodes []string) (bool, error) {
+	key := placement{image.Tag(), clusterID}
+	if answer, known := s.everywhere.Load(key); known {
+		return answer.(bool), nil
+	}
+	lacking, err := s.Lacking(ctx, image, nodes)
+	if err != nil {
+		return false, err
+	}
+	s.everywhere.Store(key, len(lacking) == 0)
+	return len(lacking) == 0, nil
+}
+
 // Load puts an image whose content is known on the nodes that lack it, all at once.
 func (s *Store) Load(ctx context.Context, image Image, nodes []string) error {
+	defer s.everywhere.Clear()
 	nodes, err := s.Lacking(ctx, image, nodes)
 	if err != nil || len(nodes) == 0 {
 		return err

@@ -63,8 +63,7 @@ func Content(c *plan.Change, image images.Image) (changed bool) {
 func Load(ctx context.Context, h *host.Host, c *plan.Change, image images.Image, block schema.Addr, into cluster.Cluster) (*plan.Step, error) {
 	store := h.Images
 	if into.ID != "" && image.Content != "" && !c.Hypothetical && !c.Down(into.Addr) {
-		lacking, err := store.Lacking(ctx, image, into.Containers(into.Nodes()))
-		if err != nil || len(lacking) == 0 {
+		if loaded, err := store.OnAll(ctx, image, into.ID, into.Containers(into.Nodes())); err != nil || loaded {
 			return nil, err
 		}
 	}
