@@ -84,6 +84,9 @@ build_node_image() {
     find /etc/systemd/system /lib/systemd/system -path '*.wants/*' ! -name '*journald*' ! -name 'dbus*' -delete
     systemctl -q mask console-getty.service systemd-remount-fs.service
     systemctl -q enable containerd kubelet"
+  # Docker copies /var into a volume for each node. Outside it, all nodes share one copy of the images.
+  docker exec node-build sh -ec "mkdir -p /var/lib/containerd /opt/images
+    ln -s /opt/images /var/lib/containerd/io.containerd.content.v1.content"
   docker exec -d node-build containerd
   install_version node-build "$k8s" "$dir/conda/bin" $cni_image
   docker commit -c 'ENTRYPOINT ["/usr/local/bin/node-init"]' -c 'CMD []' -c 'ENV container=docker' \
