@@ -9,10 +9,11 @@ ROUTER := bin/vlab-router-linux-$(GOARCH)
 BINDIR := $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin))
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v
+E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v -seed=$(or $(SEED),0)
+E2E_IMAGES := redis nginx keepalived bird haproxy coredns clients
 RACE = -race -tags kustomize_disable_go_plugin_support ./...
 
-.PHONY: build install dist test race-build browser lint e2e-build e2e catalogue sabotage kill bench demo
+.PHONY: build install dist test race-build browser picture lint e2e-build e2e-images e2e catalogue sabotage kill bench demo
 
 # The agent and the router run in containers, so they are Linux programs on every host.
 build:
@@ -30,7 +31,7 @@ dist:
 	hack/dist $(VERSION) $(PLATFORMS)
 
 # Everything that needs no cluster. The race detector needs a C compiler, and would pause each vlab of a script for a
-# second. It makes the seeded searches and the scripts take minutes, so those run in full without it. lint has go vet.
+# second. It makes the seeded searches and the scripts take minutes, so those run in full without it. lint has vet's checks.
 # Kustomize's Go plugins, which vlab refuses, would call for the slow external linker.
 test:
 	go test -vet=off ./cmd/vlab ./plan ./schema ./internal/judge
@@ -42,23 +43,32 @@ race-build:
 
 # The HTML report, in Chromium.
 browser:
-	go test -tags browser -run Browser ./cmd/vlab
+	go test -vet=off -tags browser -run Browser ./cmd/vlab
 
-# .golangci.yml sets the tags itself.
+# The README's picture. Chromium has no sandbox for root. It resolves no name, so nothing leaves the machine.
+picture:
+	mkdir -p bin && go run ./cmd/vlab report -html -from=internal/judge/testdata/real/kube-vip-arp >bin/report.html
+	$(or $(VLAB_TEST_BROWSER),chromium) --headless $(if $(filter 0,$(shell id -u)),--no-sandbox) --host-resolver-rules='MAP * ~NOTFOUND' \
+		--disable-background-networking --hide-scrollbars --window-size=1160,1500 --screenshot=docs/report.png bin/report.html
+
+# golangci-lint has the checks of go vet, and .golangci.yml sets the tags.
 lint:
-	go vet -tags e2e,browser ./...
 	hack/golangci-lint run
 	hack/actionlint examples/github-actions/*.yml
 
 # The tests on real clusters are compiled first, because the test bed has no uplink.
 e2e-build: build
 	GOOS=linux go build -buildvcs=false -ldflags="-s -w" -o bin/vlab-stand-in ./hack/standin
-	go test -c -tags e2e -o bin/e2e.test ./e2e
+	go test -c -vet=off -tags e2e -o bin/e2e.test ./e2e
 
-# RUN=regexp picks tests. The commit picks the share of the catalogue, the sabotages and the kills, unless SEED=n does.
-e2e: export TESTBED_IMAGES := redis nginx keepalived bird haproxy coredns clients
+# What the test bed needs for e2e, so that it can be made while e2e-build compiles.
+e2e-images:
+	TESTBED_IMAGES='$(E2E_IMAGES)' hack/testbed/testbed prepare
+
+# RUN=regexp picks tests. Some run only a share of their cases, which the commit picks unless SEED=n does. WHOLE=1 runs all.
+e2e: export TESTBED_IMAGES := $(E2E_IMAGES) $(if $(WHOLE),older-node)
 e2e: e2e-build
-	$(E2E) -test.timeout=60m -test.run='$(value RUN)' -seed=$(or $(SEED),0)
+	$(E2E) -test.run='$(value RUN)' $(if $(WHOLE),-whole -test.timeout=4h,-test.timeout=60m)
 
 # Every fault, with its effect and its undo. CELLS=regexp picks some.
 catalogue: export TESTBED_IMAGES := nginx older-node
@@ -67,13 +77,13 @@ catalogue: e2e-build
 
 # Every defect that the stand-in can be given.
 sabotage: e2e-build
-	$(E2E) -test.timeout=60m -test.run='^TestSideBySide$$/^sabotage$$' -defects=6 -seed=1
+	$(E2E) -test.timeout=60m -test.run='^TestSideBySide$$/^verdicts$$/^sabotage$$' -whole
 
-# SIGKILL at all 22 moments. SEED=n repeats an earlier choice of them.
+# SIGKILL at all 22 moments. SEED=n repeats an earlier choice of the delays.
 kill: e2e-build
-	$(E2E) -test.timeout=60m -test.run='^TestSideBySide$$/^kill$$' -kills=22 -seed=$(or $(SEED),0)
+	$(E2E) -test.timeout=60m -test.run='^TestSideBySide$$/^kill$$' -whole
 
-# The lines of docs/performance.md, each beside its peer. RUN=regexp picks some, and SHORT=1 shortens the examples.
+# The benchmarks of docs/measurements.md, each beside its peer. RUN=regexp picks some, and SHORT=1 shortens the examples.
 bench: export TESTBED_IMAGES := nginx keepalived bird older-node
 bench: build
 	go build -o bin/bench ./bench

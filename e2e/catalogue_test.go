@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"flag"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,10 +20,7 @@ import (
 	"vlab/providers"
 )
 
-var (
-	whole     = flag.Bool("whole", false, "run TestCatalogue, of which TestSideBySide has a share")
-	cellsLike = flag.String("cells", "", "a pattern for the cells of the whole catalogue that TestCatalogue runs")
-)
+var cellsLike = flag.String("cells", "", "a pattern for the cells of the whole catalogue that TestCatalogue runs")
 
 // The catalogue is the examples, one for each family of faults. Their expectations are the effects.
 const catalogueLab = `
@@ -104,10 +100,17 @@ func TestCatalogue(t *testing.T) {
 	}
 }
 
-// testShare runs a few cells of one family.
+// testShare runs one cell of the catalogue.
 func testShare(t *testing.T) {
+	if *whole {
+		t.Skip("TestCatalogue runs all")
+	}
 	c := newCatalogue(t)
-	c.runAll(t, pickShare(c.families(t), seeded(t)))
+	families := c.families(t)
+	delete(families, upgradeFamily)
+	all := slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(families))...)))
+	cells := share(seeded(t), 1, all...)
+	c.runAll(t, map[string][]string{familyOf(cells[0]): cells})
 }
 
 // runAll returns the kinds of fault that it ran. Each must have the effect that its example expects, and leave the
@@ -157,23 +160,14 @@ func (c catalogue) families(t *testing.T) map[string][]string {
 	check(t, err)
 	families := map[string][]string{}
 	for _, cell := range plan.Cells {
-		if family := strings.Split(cell, ".")[1]; wanted.MatchString(cell) {
+		if family := familyOf(cell); wanted.MatchString(cell) {
 			families[family] = append(families[family], cell)
 		}
 	}
 	return families
 }
 
-func pickShare(families map[string][]string, random *rand.Rand) map[string][]string {
-	const share = 2
-	delete(families, upgradeFamily)
-	// A family is as likely as it has cells.
-	all := slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(families))...)))
-	family := strings.Split(all[random.IntN(len(all))], ".")[1]
-	cells := families[family]
-	random.Shuffle(len(cells), func(i, j int) { cells[i], cells[j] = cells[j], cells[i] })
-	return map[string][]string{family: cells[:min(share, len(cells))]}
-}
+func familyOf(cell string) string { return strings.Split(cell, ".")[1] }
 
 // run returns the kind of the cell's fault.
 func (c catalogue) run(t *testing.T, family, cell string) string {

@@ -27,7 +27,7 @@ func testClients(t *testing.T) {
 		// Its 150 handshakes a second can be too many beside another cluster, so the cells below time the handover.
 		l.apply(t, "cell.handover").exits(t, fails).says(t, `^fails feed\.connections_broken: expected at most 0, but run \d has 3`)
 	})
-	for _, kind := range []string{"new", "pooled", "held", "redis"} {
+	for _, kind := range share(seeded(t), 2, "new", "pooled", "held", "redis") {
 		t.Run("protocols/"+kind, func(t *testing.T) {
 			servedOnBothSides(t, l.record(t, l.apply(t, `cell.protocols["`+kind+`"]`).exits(t, holds)))
 		})

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,8 +14,6 @@ import (
 	"testing"
 	"time"
 )
-
-var kills = flag.Int("kills", 2, "how many moments vlab is killed at, of 22")
 
 // The smallest lab in which a VIP can move.
 const killLab = `
@@ -107,10 +104,8 @@ func moments() []moment {
 // testKills sends SIGKILL to a real apply. The next apply must finish with every saved run kept and
 // none added twice, and destroy must leave Docker as it was, which [TestSideBySide] checks.
 func testKills(t *testing.T) {
-	random, all := seeded(t), moments()
-	rest := all[1:] // the kill with two faults in place is always among them
-	random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
-	for _, m := range all[:min(*kills, len(all))] {
+	random := seeded(t)
+	for _, m := range share(random, 1, moments()...) {
 		delay := time.Duration(random.Int64N(int64(m.span) + 1))
 		t.Run(m.name, func(t *testing.T) { killAt(t, m, delay) })
 	}

@@ -30,8 +30,13 @@ func newLab(t *testing.T, name string, flags ...string) lab {
 
 // start adds a folder of testdata to the lab, and makes its cluster and its kube_vip.
 func (l lab) start(t *testing.T, name string) {
-	check(t, os.CopyFS(l.dir, os.DirFS(filepath.Join("testdata", name))))
 	t.Cleanup(func() { destroyAll(l.dir) })
+	l.install(t, name)
+}
+
+// install is start for a lab that is destroyed by another test.
+func (l lab) install(t *testing.T, name string) {
+	check(t, os.CopyFS(l.dir, os.DirFS(filepath.Join("testdata", name))))
 	l.apply(t, "kube_vip.lb").exits(t, 0)
 }
 

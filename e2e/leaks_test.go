@@ -25,7 +25,7 @@ func dockerContents() ([]string, error) {
 	var all []string
 	for _, args := range [][]string{
 		{"ps", "--all", "--format", "container {{.Names}}"},
-		{"network", "ls", "--format", "network {{.Name}}"},
+		{"network", "ls", "--format", `network {{.Name}} {{.Label "vlab.owner"}}`},
 		{"volume", "ls", "--format", "volume {{.Name}}"},
 		{"images", "--format", "image {{.Repository}}:{{.Tag}}", "vlab.invalid/*"},
 	} {
@@ -51,6 +51,12 @@ func dockerStillHas(before []string) error {
 	return nil
 }
 
+// docker-contents makes [dockerContents] the script's stdout. A script beside another test looks there for what is its own.
+func printDockerContents(ts *testscript.TestScript, _ []string) {
+	fmt.Fprint(ts.Stdout(), strings.Join(must(dockerContents())(ts), ""))
+}
+
+// docker-is-as-it-was is for a script that runs alone.
 func dockerIsAsItWas(ts *testscript.TestScript, _ []string) {
 	ts.Check(dockerStillHas(ts.Value(dockerKey{}).([]string)))
 }

@@ -19,16 +19,26 @@ import (
 	"vlab/internal/scripttest"
 )
 
-// Each script must leave Docker as it found it, and that can only be told one script at a time.
-func TestScripts(t *testing.T) { runScripts(t, "testdata", make(turns, 1)) }
+// TestAlone runs the scripts that leave no room for another test: they have two clusters, or disturb Docker's images.
+func TestAlone(t *testing.T) {
+	for _, name := range append(share(seeded(t), 1, "parallel", "shards"), "base_image") {
+		test := scriptTest(filepath.Join("testdata", name+".txtar"))
+		t.Run(test.name, test.run)
+	}
+}
 
-// turns limits how many tests run at once.
-type turns chan struct{}
+func scriptTest(file string) namedTest {
+	return namedTest{strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) { runScript(t, file) }}
+}
 
-func (q turns) take() { q <- struct{}{} }
-func (q turns) give() { <-q }
+// inline has testscript run a script at once as part of its test, where it would put off a parallel subtest.
+type inline struct{ *testing.T }
 
-func runScripts(t *testing.T, dir string, turn turns) {
+func (t inline) Run(_ string, script func(testscript.T)) { script(t) }
+func (inline) Parallel()                                 {}
+func (inline) Verbose() bool                             { return testing.Verbose() }
+
+func runScript(t *testing.T, file string) {
 	repo, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
@@ -37,13 +47,13 @@ func runScripts(t *testing.T, dir string, turn turns) {
 	maps.Copy(commands, map[string]func(*testscript.TestScript, bool, []string){
 		"capture": plain(1, capture), "kubectl": kubectl, "within": plain(2, within), "defer": plain(1, atEnd),
 		"start": plain(2, start), "await": plain(2, await), "signal": plain(2, signal), "ends": plain(2, ends),
-		"docker-is-as-it-was": plain(0, dockerIsAsItWas), "no-credentials": plain(0, noCredentials), "repackage": plain(1, repackage),
+		"docker-is-as-it-was": plain(0, dockerIsAsItWas), "docker-contents": plain(0, printDockerContents),
+		"no-credentials": plain(0, noCredentials), "repackage": plain(1, repackage),
 	})
-	testscript.Run(t, testscript.Params{
-		Dir: dir, Cmds: commands, RequireExplicitExec: true, Condition: condition,
+	deadline, _ := t.Deadline()
+	testscript.RunT(inline{t}, testscript.Params{
+		Files: []string{file}, Deadline: deadline, Cmds: commands, RequireExplicitExec: true, Condition: condition,
 		Setup: func(env *testscript.Env) (err error) {
-			turn.take()
-			env.Defer(turn.give)
 			env.Setenv("REPO", repo)
 			inheritEnvironment(env)
 			env.Defer(func() { destroyAll(env.WorkDir) })

@@ -13,7 +13,20 @@ import (
 	"testing"
 )
 
-var seed = flag.Uint64("seed", 0, "picks the share of a test that is too long to run whole; 0 takes it from the commit")
+var (
+	seed  = flag.Uint64("seed", 0, "picks the share of a test that is too long to run whole; 0 takes it from the commit")
+	whole = flag.Bool("whole", false, "run all cases of each test, and not a share")
+)
+
+// share returns n of a test's cases in their order, or all of them with -whole.
+func share[T any](random *rand.Rand, n int, all ...T) (chosen []T) {
+	for i, rank := range random.Perm(len(all)) {
+		if *whole || rank < n {
+			chosen = append(chosen, all[i])
+		}
+	}
+	return chosen
+}
 
 // seeded makes the same choices whenever one commit is tested, so a failure cannot pass by waiting a day.
 func seeded(t *testing.T) *rand.Rand {

@@ -3,8 +3,9 @@
 package e2e
 
 import (
-	"flag"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,28 +16,28 @@ import (
 // The exit codes of verdicts.
 const holds, fails, inconclusive = 0, 3, 4
 
-// sabotages counts those that testSabotage has.
-const sabotages = 6
-
-var defects = flag.Int("defects", 2, "how many sabotages TestSideBySide tries, of "+strconv.Itoa(sabotages))
-
-func testSabotage(t *testing.T) {
+// testVerdicts gives two labs one cluster.
+func testVerdicts(t *testing.T) {
 	standIn, err := exec.LookPath("vlab-stand-in")
 	check(t, err)
-	l := newLab(t, "sabotage", "-var=stand_in="+standIn)
+	l := newLab(t, "verdicts", "-var=stand_in="+standIn)
+	t.Run("cases", func(t *testing.T) { testCases(t, l) })
+	t.Run("sabotage", func(t *testing.T) {
+		l.vlab(t, slices.Concat([]string{"destroy", "-auto-approve", "-target=kube_vip.lb"}, l.flags)...)
+		check(t, os.Remove(filepath.Join(l.dir, "main.hcl")))
+		l.install(t, "sabotage")
+		testSabotage(t, l)
+	})
+}
 
+func testSabotage(t *testing.T, l lab) {
 	t.Run("none", func(t *testing.T) {
 		if a := l.apply(t, "cell.plain").exits(t, holds); len(a.run(t).Findings) > 0 {
 			t.Errorf("a sound announcer has the findings %+v", a.run(t).Findings)
 		}
 	})
-	ranks := seeded(t).Perm(sabotages)
-	try := func(name string, test func(*testing.T)) {
-		if ranks[0] < *defects {
-			t.Run(name, test)
-		}
-		ranks = ranks[1:]
-	}
+	var tests []namedTest
+	try := func(name string, test func(*testing.T)) { tests = append(tests, namedTest{name, test}) }
 	try("endless_double_claim", func(t *testing.T) {
 		a := l.apply(t, "cell.endless_double_claim").exits(t, fails).
 			says(t, `not recovered after \d+ s: the address is on "worker" and "worker2"`).says(t, `leftover_address: .*"worker2"`)
@@ -61,13 +62,13 @@ func testSabotage(t *testing.T) {
 			l.apply(t, "cell.plain", "-var=sabotage="+defect.name).exits(t, fails).says(t, defect.reason)
 		})
 	}
+	for _, test := range share(seeded(t), 2, tests...) {
+		t.Run(test.name, test.run)
+	}
 }
 
-func testCases(t *testing.T) {
-	standIn, err := exec.LookPath("vlab-stand-in")
-	check(t, err)
-	l := newLab(t, "verdicts", "-var=stand_in="+standIn)
-
+// testCases has the labs that are easy to judge wrongly. None is left to a share.
+func testCases(t *testing.T, l lab) {
 	t.Run("mistake", func(t *testing.T) {
 		if a := l.apply(t, "cell.mistake").exits(t, 1).says(t, "there is no Deployment nowhere/nothing"); strings.Contains(a.text, "void") {
 			t.Errorf("a mistake has cost a run:\n%s", a.text)
@@ -130,6 +131,10 @@ func testCases(t *testing.T) {
 			says(t, "^holds outage").says(t, `cannot fail over again: under the policy Local, no node with kube-vip but "worker"`)
 	})
 	t.Run("dead_standby", func(t *testing.T) {
+		t.Cleanup(func() {
+			_, err := output("docker", "exec", l.vlab(t, "output", "-raw", "worker"), "nft", "delete table ip dead")
+			check(t, err)
+		})
 		l.apply(t, "cell.dead_standby").exits(t, fails).says(t, `cannot fail over again: "worker" takes the VIP, and the requests of client1 fail`)
 	})
 	t.Run("shared_address", func(t *testing.T) {

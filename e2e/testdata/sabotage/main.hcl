@@ -1,4 +1,4 @@
-# One plain cell, and an announcer with one defect at a time.
+# One plain cell, and an announcer with one defect at a time. The cluster is that of ../verdicts.
 
 variable "stand_in" { type = string }
 variable "sabotage" { default = null }

@@ -137,7 +137,7 @@ cell "api_restart" {
   clients { count = 1 }
   fault "script" {
     node   = "control-plane"
-    hold   = "40s"
+    hold   = "30s"
     inject = <<-EOT
       nft "add table ip cut; add chain ip cut in { type filter hook input priority 0; }; add rule ip cut in ip saddr $VLAB_HOLDER_IP tcp dport 6443 drop"
       pkill -KILL -x kube-apiserver
@@ -218,7 +218,7 @@ cell "no_standby" {
   expect "outage" { at_most = "10s" }
 }
 
-# The standby competes, and could not serve. Nothing lifts the rule, so only a cell that never moves the VIP may follow.
+# The standby competes, and could not serve. The undo leaves the rule, and the test lifts it.
 cell "dead_standby" {
   on      = kube_vip.lb
   runs    = 1
@@ -258,3 +258,4 @@ cell "shared_address" {
 
 output "vip" { value = kube_vip.lb.address }
 output "control_plane" { value = cluster.lab.containers["control-plane"] }
+output "worker" { value = cluster.lab.containers["worker"] }
