@@ -119,7 +119,7 @@ func (c catalogue) runAll(t *testing.T, families map[string][]string) map[string
 	ran := map[string]bool{}
 	for _, family := range slices.Sorted(maps.Keys(families)) {
 		t.Run(family, func(t *testing.T) {
-			t.Cleanup(func() { destroyAll(c.dir) })
+			t.Cleanup(func() { finish(t, c.dir) })
 			c.vlab(t, "apply", "-auto-approve", "-target=module."+family+".cluster.lab")
 			for _, cell := range families[family] {
 				t.Run(strings.TrimPrefix(cell, "module."+family+".cell."), func(t *testing.T) { ran[c.run(t, family, cell)] = true })

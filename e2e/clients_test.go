@@ -205,8 +205,8 @@ func (s shop) testKey(t *testing.T, installLog string) {
 	texts["the log"] = installLog
 	texts["the plan"] = s.vlab(t, slices.Concat([]string{"plan", "-json", "-replace=manifest.shop"}, s.flags)...)
 	texts["the state"] = s.vlab(t, "show", "-json")
-	for _, format := range []string{"-json", "-html", "-run=1"} {
-		texts["report "+format] = s.vlab(t, "report", format, `cell.shop["handover"]`)
+	for _, format := range []string{"-json", "-html", "-run=1 -verbose"} {
+		texts["report "+format] = s.vlab(t, slices.Concat([]string{"report"}, strings.Fields(format), []string{`cell.shop["handover"]`})...)
 	}
 	requests := 0
 	for place, text := range texts {

@@ -120,7 +120,7 @@ func killAt(t *testing.T, m moment, delay time.Duration) {
 		return out
 	}
 	check(t, os.WriteFile(filepath.Join(dir, "main.hcl"), fmt.Appendf(nil, killLab, kubeVIPImage(t)), 0o644))
-	t.Cleanup(func() { destroyAll(dir) })
+	t.Cleanup(func() { finish(t, dir) })
 	apply := []string{"apply", "-auto-approve"}
 	if m.before != nil {
 		vlab(append(apply, m.before...)...)

@@ -30,7 +30,7 @@ func newLab(t *testing.T, name string, flags ...string) lab {
 
 // start adds a folder of testdata to the lab, and makes its cluster and its kube_vip.
 func (l lab) start(t *testing.T, name string) {
-	t.Cleanup(func() { destroyAll(l.dir) })
+	t.Cleanup(func() { finish(t, l.dir) })
 	l.install(t, name)
 }
 
@@ -84,6 +84,8 @@ type judgedRun struct {
 		Kind, Text string
 		Fatal      bool
 	}
+	Stages      []stage
+	GroupStages map[string][]stage `json:"group_stages"`
 }
 
 func (l lab) apply(t *testing.T, target string, flags ...string) applied {
@@ -111,7 +113,7 @@ func (l lab) apply(t *testing.T, target string, flags ...string) applied {
 	}
 	t.Cleanup(func() {
 		if t.Failed() && len(a.cell.Runs) > 0 {
-			timeline, _ := output("vlab", "-chdir="+l.dir, "report", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
+			timeline, _ := output("vlab", "-chdir="+l.dir, "report", "-verbose", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
 			t.Log(regexp.MustCompile(`(?m)^ *\S+s +(arp|ok|failed) .*\n`).ReplaceAllString(timeline, ""))
 		}
 	})

@@ -56,7 +56,7 @@ func runScript(t *testing.T, file string) {
 		Setup: func(env *testscript.Env) (err error) {
 			env.Setenv("REPO", repo)
 			inheritEnvironment(env)
-			env.Defer(func() { destroyAll(env.WorkDir) })
+			env.Defer(func() { finish(t, env.WorkDir) })
 			env.Values[processesKey{}] = map[string]*process{}
 			env.Values[dockerKey{}], err = dockerContents()
 			return err
@@ -92,11 +92,12 @@ func inheritEnvironment(env *testscript.Env) {
 	env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 }
 
-// destroyAll cleans up after a script that failed half way.
-func destroyAll(root string) {
+// finish destroys what a test has left of each lab below a folder, and checks the stages of its runs.
+func finish(t *testing.T, root string) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".vlab" {
 			_, _ = output("vlab", "-chdir="+filepath.Dir(path), "destroy", "-auto-approve", "-lock-timeout=1m")
+			checkStages(t, filepath.Dir(path))
 		}
 		return nil
 	})

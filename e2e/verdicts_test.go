@@ -32,7 +32,7 @@ func testVerdicts(t *testing.T) {
 
 func testSabotage(t *testing.T, l lab) {
 	t.Run("none", func(t *testing.T) {
-		if a := l.apply(t, "cell.plain").exits(t, holds); len(a.run(t).Findings) > 0 {
+		if a := l.apply(t, "cell.plain").exits(t, holds).losesHolder(t); len(a.run(t).Findings) > 0 {
 			t.Errorf("a sound announcer has the findings %+v", a.run(t).Findings)
 		}
 	})
@@ -51,9 +51,12 @@ func testSabotage(t *testing.T, l lab) {
 		// Now the holder is a successor too, so no run can start.
 		l.apply(t, "cell.plain", defect, "-replace=cell.plain").exits(t, fails).says(t, `^unannounced: "worker2"`)
 	})
+	try("announce_late", func(t *testing.T) {
+		l.apply(t, "cell.plain", "-var=sabotage=announce_late").exits(t, fails).losesHolder(t).spends(t, 10, "announcement", "total").
+			says(t, `fails outage: expected at most 12s, but (run \d has (1[6-9]|2\d)|in run \d: not recovered in the \d+ s that the fault lasted)`)
+	})
 	for _, defect := range []struct{ name, reason string }{
 		{"never_release", `not recovered after \d+ s: the address is on "worker" and "worker2"`},
-		{"announce_late", `fails outage: expected at most 12s, but (run \d has (1[6-9]|2\d)|in run \d: not recovered in the \d+ s that the fault lasted)`},
 		{"drop_address", `not recovered after \d+ s: "worker" has the Lease but not the address`},
 		// Its pod takes the whole grace period to stop, so it comes last.
 		{"hang_after_loss", `it cannot fail over again: kube-vip on "worker2" no longer competes`},
@@ -86,7 +89,7 @@ func testCases(t *testing.T, l lab) {
 	})
 	t.Run("two_faults", func(t *testing.T) {
 		a := l.apply(t, "cell.two_faults").exits(t, holds)
-		timeline := l.vlab(t, "report", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
+		timeline := l.vlab(t, "report", "-verbose", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
 		if !regexp.MustCompile(`(?s)api_partition of "worker" is undone.*held by worker,.*undoing zone_loss`).MatchString(timeline) {
 			t.Errorf("the takeover does not lie between the two undos:\n%s", timeline)
 		}
@@ -112,7 +115,7 @@ func testCases(t *testing.T, l lab) {
 	})
 	t.Run("api_restart", func(t *testing.T) {
 		a := l.apply(t, "cell.api_restart").exits(t, holds)
-		timeline := l.vlab(t, "report", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
+		timeline := l.vlab(t, "report", "-verbose", "-run="+strconv.Itoa(len(a.cell.Runs)), a.cell.Series)
 		added := regexp.MustCompile(`\+([\d.]+)s +claim +worker +has the VIP`).FindStringSubmatch(timeline)
 		if added == nil || !strings.Contains(timeline, "caught up after a gap") {
 			t.Fatalf("no takeover, or no gap in the watches:\n%s", timeline)
@@ -123,7 +126,7 @@ func testCases(t *testing.T, l lab) {
 		}
 	})
 	t.Run("replica_on_lost_node", func(t *testing.T) {
-		l.apply(t, "cell.replica_on_lost_node").exits(t, fails).
+		l.apply(t, "cell.replica_on_lost_node").exits(t, fails).losesHolder(t).spends(t, 15, "endpoint_removal", "partial").
 			says(t, `^fails outage: expected at most 15s, but run \d has [3-5]\d[.s]`).says(t, "^holds outage: every run is within the predicted")
 	})
 	t.Run("no_standby", func(t *testing.T) {
