@@ -43,6 +43,8 @@ func (s scene) deadConnections() (waits []wait) {
 			w.to, w.text = s.Ends[end].At, "until the client gave up on its connection"
 		case end >= 0:
 			w.to, w.text = s.Ends[end].At, "until the client learnt that its connection was dead"
+		case !slices.ContainsFunc(s.run.Injections, s.silences):
+			continue
 		case streak.Unanswered == 0:
 			w.setting, w.text = s.settings.client("connection"), "while the client kept its connection to a failing replica"
 		}
@@ -51,6 +53,11 @@ func (s scene) deadConnections() (waits []wait) {
 		}
 	}
 	return waits
+}
+
+// silences reports whether an injection leaves connections open that no longer work.
+func (s scene) silences(in record.Injection) bool {
+	return in.Removes || len(in.Unreachable) > 0 || harmOf(s.settings.kindOf(in)) == failsProbe
 }
 
 // keepAlive returns the timer that ends a silent connection. With requests under way, TCP's own keep-alive does not.

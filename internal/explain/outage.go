@@ -38,8 +38,17 @@ func OutageOf(c judge.Cell, index int, group string) Outage {
 	}
 	s := scene{e, run.Record, newSettings(c.Series, run.Record, e.Client)}
 	o.Client, o.Start, o.Length = e.Client, e.From.Sub(s.run.Marks.InPlace), e.To.Sub(e.From)
-	for _, w := range allot(e.From, e.To, s.waits()) {
-		o.Stages = append(o.Stages, s.stage(w))
+	parts := allot(e.From, e.To, s.waits())
+	for i, part := range parts {
+		parts[i] = s.check(part)
+	}
+	for i, w := range merge(parts) {
+		stage := s.stage(w)
+		// Without a request of the client's, the loss goes on as it was.
+		if i > 0 && s.Own.Count(w.from, w.to).Requests() == 0 {
+			stage.Loss = o.Stages[i-1].Loss
+		}
+		o.Stages = append(o.Stages, stage)
 	}
 	return o
 }
@@ -81,26 +90,38 @@ func allot(from, to agent.Time, waits []wait) (parts []wait) {
 			part = waits[first]
 		}
 		part.from, part.to = cuts[i], end
-		if last := len(parts) - 1; last >= 0 && parts[last].name == part.name && parts[last].setting == part.setting && parts[last].text == part.text {
-			parts[last].to = end
-			continue
-		}
 		parts = append(parts, part)
 	}
-	return parts
+	return merge(parts)
+}
+
+// merge joins neighbours that are the same wait.
+func merge(parts []wait) (merged []wait) {
+	for _, w := range parts {
+		if last := len(merged) - 1; last >= 0 && merged[last].name == w.name && merged[last].setting == w.setting && merged[last].text == w.text {
+			merged[last].to = w.to
+		} else {
+			merged = append(merged, w)
+		}
+	}
+	return merged
+}
+
+// check holds a part of the episode against what the client saw in it, and names one that no wait covers.
+func (s scene) check(w wait) wait {
+	switch own := s.Own.Count(w.from, w.to); {
+	case own.Failed == 0 && own.Served > 0 && (w.name == "" || w.to.Sub(w.from) > judge.Tolerance):
+		return wait{w.from, w.to, Pause, Setting{}, pauseText}
+	// What was still outstanding when the client's next request succeeded is not what it waited for.
+	case own.Requests() == 0 && (w.name == "" || w.to == s.To):
+		return wait{w.from, w.to, Client, s.settings.client("every"), "until the client sent its next request"}
+	case w.name == "":
+		return wait{w.from, w.to, Unexplained, Setting{}, "with no cause in the record"}
+	}
+	return w
 }
 
 func (s scene) stage(w wait) Stage {
-	switch own := s.Own.Count(w.from, w.to); {
-	// What was still outstanding when the client's next request succeeded is not what it waited for.
-	case w.name != "" && (own.Requests() > 0 || w.to < s.To):
-	case own.Failed > 0:
-		w.name, w.text = Unexplained, "with no cause in the record"
-	case own.Served > 0:
-		w.name, w.text = Pause, pauseText
-	default:
-		w.name, w.setting, w.text = Client, s.settings.client("every"), "until the client sent its next request"
-	}
 	all := s.count(w.from, w.to)
 	return Stage{
 		Name: w.name, Start: w.from.Sub(s.run.Marks.InPlace), Length: w.to.Sub(w.from), Setting: w.setting, Text: w.text,
@@ -117,16 +138,9 @@ func (s scene) count(from, to agent.Time) judge.Tally {
 	return sum
 }
 
-// loss overlooks the edges of a time, since clients do not notice a change at the same instant. Where no request
-// was sent, it goes by those just before.
+// loss overlooks the edges of a time, since clients do not notice a change at the same instant.
 func (s scene) loss(from, to agent.Time) Loss {
-	inner := s.count(from.Add(judge.Tolerance), to.Add(-judge.Tolerance))
-	all := s.count(from, to)
-	for reach := judge.Tolerance; all.Requests() == 0 && from > s.From; reach *= 2 {
-		from = max(from.Add(-reach), s.From)
-		all = s.count(from, to)
-	}
-	switch {
+	switch all, inner := s.count(from, to), s.count(from.Add(judge.Tolerance), to.Add(-judge.Tolerance)); {
 	case all.Served == 0, inner.Failed > 0 && inner.Served == 0:
 		return Total
 	case all.Failed == 0:

@@ -42,10 +42,10 @@ func (s scene) move(m judge.Move) (waits []wait) {
 	// A step that never came was awaited for as long as the old holder was away.
 	over := min(cmp.Or(in.Undone, s.To), judge.Until(s.run, m.Injection))
 	if !m.Shared {
-		// Nobody is served through a VIP that has no holder, so the first success ends these waits. A request that waits or is
-		// retried may succeed although it was sent before.
+		// Nobody is served through a VIP that has no holder, so the first success ends these waits. A request that is retried,
+		// or lasts until TCP repeats its SYN, may succeed although it was sent before.
 		served := s.To
-		if !judge.Patient(s.run.GroupOf(s.Client)) {
+		if group := s.run.GroupOf(s.Client); group.Retries == 0 && group.Timeout <= time.Second {
 			served = s.firstServed(max(began.Add(judge.Tolerance), s.From))
 		}
 		if served.Add(judge.Tolerance) >= min(cmp.Or(m.Claimed, over), over, s.To) {

@@ -98,7 +98,7 @@ func (g *blackoutGauge) anyClient(match func(*drought) bool) (found bool) {
 
 // stranded reports whether a patient client got nothing until vlab gave up, and then what it had been waiting for.
 func (g *blackoutGauge) stranded() bool {
-	return g.anyClient(func(d *drought) bool { return Patient(d.group) && d.cutShort && d.waited })
+	return g.anyClient(func(d *drought) bool { return patient(d.group) && d.cutShort && d.waited })
 }
 
 func (g *blackoutGauge) value() Value {

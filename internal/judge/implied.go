@@ -65,7 +65,7 @@ func covered(bounded string, expected []record.Expectation, groups []record.Grou
 		}
 	}
 	for _, g := range groups {
-		if (plain == outage().Name || plain == networkOutage().Name) && Patient(g) && !own(blackout(), g.Name) && (!g.Held || !own(connectionStall(), g.Name)) {
+		if (plain == outage().Name || plain == networkOutage().Name) && patient(g) && !own(blackout(), g.Name) && (!g.Held || !own(connectionStall(), g.Name)) {
 			names = append(names, record.Qualify(g.Name, blackout().Name))
 		}
 	}

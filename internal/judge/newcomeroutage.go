@@ -17,7 +17,7 @@ func newcomerOutage() Metric {
 		Only: &Scope{"pooled or held clients", func(run *record.Run) bool { return slices.ContainsFunc(run.Clients, record.IsNewcomer) }},
 		gauge: func(run *record.Run) gauge {
 			arrives := func(e record.Event, run *record.Run) bool { return atRisk(e, run) && record.IsNewcomer(e.From) }
-			waits := func(e record.Event, run *record.Run) bool { return arrives(e, run) && Patient(run.GroupOf(e.From)) }
+			waits := func(e record.Event, run *record.Run) bool { return arrives(e, run) && patient(run.GroupOf(e.From)) }
 			return newcomerGauge{newOutageGauge(run, arrives, ofFault|ofHeal), newBlackoutGauge(run, waits)}
 		},
 	}

@@ -70,7 +70,7 @@ func (c Cell) ByGroup() []Metric {
 	if len(groups) < 2 {
 		return nil
 	}
-	waits := slices.ContainsFunc(c.Groups(), func(g record.Group) bool { return Patient(g) && c.hidesWait(g.Name) })
+	waits := slices.ContainsFunc(c.Groups(), func(g record.Group) bool { return patient(g) && c.hidesWait(g.Name) })
 	return slices.DeleteFunc(Metrics(), func(m Metric) bool {
 		return !slices.ContainsFunc(c.ofEach(m, groups), func(own Metric) bool {
 			return c.expects(m) || c.expects(own) || m.shown != inSummary && c.says(own) || waits && m.Name == blackout().Name

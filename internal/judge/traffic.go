@@ -64,7 +64,7 @@ func (t Traffic) around(from, to agent.Time) (part Traffic) {
 func (t Traffic) Count(from, to agent.Time) (sum Tally) {
 	start, _ := slices.BinarySearchFunc(t, from, func(s Streak, at agent.Time) int { return int(s.Last - at) })
 	for _, s := range t[start:] {
-		if s.First >= to {
+		if s.First >= to || from >= to {
 			break
 		}
 		share := float64(s.sentBefore(to)-s.sentBefore(from)) / float64(s.Requests())

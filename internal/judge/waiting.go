@@ -8,12 +8,12 @@ import (
 	"vlab/internal/record"
 )
 
-// Patient reports whether a group's clients can sit out a time down, so that no request fails.
-func Patient(g record.Group) bool { return g.Retries > 0 || g.Held || g.Timeout > slowRequest }
+// patient reports whether a group's clients can sit out a time down, so that no request fails.
+func patient(g record.Group) bool { return g.Retries > 0 || g.Held || g.Timeout > slowRequest }
 
 // unlessStranded gives a gauge of failures no value if requests succeeded only because vlab gave up and ended the fault.
 func unlessStranded(run *record.Run, g gauge) gauge {
-	if !run.CutShort || !slices.ContainsFunc(run.Groups, Patient) {
+	if !run.CutShort || !slices.ContainsFunc(run.Groups, patient) {
 		return g
 	}
 	return strandedGauge{g, newBlackoutGauge(run, exposed)}

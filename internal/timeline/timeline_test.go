@@ -77,13 +77,13 @@ func TestEveryKindOfEvent(t *testing.T) {
 5s lease : held by east, 6.000s after the last write for west
 6s claim east: has the VIP on its interface
 6s double : east and west claim the VIP, for 7.000s
-7s arp : the VIP is at e
+7s arp : the VIP is at east
 8s ok a: 2 requests succeeded, for 7.000s
 9s event Node/west: NodeNotReady
 10s mark : undoing the fault
 11s mark : the fault is undone
 12s lease : held by nobody, 7.000s after the last write for east
-12s arp : the VIP is at w (west)
+12s arp : the VIP is at west
 13s claim west: no longer has the VIP
 14s restart pod: restart number 2
 15s mark : the run ends`
@@ -97,7 +97,7 @@ func TestEveryKindOfEvent(t *testing.T) {
 	}; !slices.Equal(timeline.Lease, want) {
 		t.Errorf("the Lease is %v, want %v", timeline.Lease, want)
 	}
-	if got, want := fmt.Sprint(timeline.Claims), "[{east [{6s 15s east false true false}] [] []} {west [{-2s 13s west false false false}] [] []}]"; got != want {
+	if got, want := fmt.Sprint(timeline.Claims), "[{east [{6s 15s east false true false 0}] [] []} {west [{-2s 13s west false false false}] [] []}]"; got != want {
 		t.Errorf("the claims are %s, want %s", got, want)
 	}
 }
