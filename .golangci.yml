@@ -89,7 +89,7 @@ linters:
             - { pkg: vlab/internal/kube, desc: *parts }
             - { pkg: vlab/plan, desc: *parts }
         records-and-judge:
-          files: ["${base-path}/internal/{explain,judge,record,stats,timeline,trend}/**"]
+          files: ["${base-path}/internal/{capture,explain,judge,record,stats,timeline,trend}/**"]
           list-mode: lax
           allow: [vlab/internal/agent$, vlab/internal/atomicfile, vlab/internal/explain, vlab/internal/judge, vlab/internal/mutate,
             vlab/internal/phrase, vlab/internal/record, vlab/internal/redact, vlab/internal/stats, vlab/schema]

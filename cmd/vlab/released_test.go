@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -145,5 +146,46 @@ func TestReleasedRecordsOpenInEveryFormat(t *testing.T) {
 	}
 	if out := printed(t, lab, exitOK, "compare", ".", "artifacts"); !strings.Contains(out, "cell.zone_loss") {
 		t.Errorf("compare printed %q", out)
+	}
+}
+
+func TestReleasedRunsAreExplained(t *testing.T) {
+	t.Parallel()
+	lab := releasedLab(t)
+	var report struct {
+		Cells []struct {
+			Address string
+			Runs    []struct {
+				Metrics struct{ Outage float64 }
+				Stages  []struct {
+					Name    string
+					Seconds float64
+				}
+			}
+		}
+	}
+	if err := json.Unmarshal([]byte(printed(t, lab, exitOK, "report", "-json")), &report); err != nil || len(report.Cells) != 4 {
+		t.Fatalf("%d cells, %v", len(report.Cells), err)
+	}
+	for _, c := range report.Cells {
+		for _, run := range c.Runs {
+			left := run.Metrics.Outage
+			for _, s := range run.Stages {
+				if s.Name != "unexplained" {
+					left -= s.Seconds
+				}
+			}
+			if len(run.Stages) == 0 || math.Abs(left) > 0.001 {
+				t.Errorf("%s: %v leave %v s of the outage", c.Address, run.Stages, left)
+			}
+		}
+	}
+	out := printed(t, lab, exitOK, "report", "-run=1", "cell.replica_on_the_holder")
+	const story = "7.93s of total loss until east announced the VIP, then 44.97s of partial loss (49% of requests) until the endpoint on west was removed."
+	if strings.Count(out, "\n") > 60 || !strings.Contains(strings.Join(strings.Fields(out), " "), story) || strings.Contains(out, "02:42:") {
+		t.Errorf("the run reads\n%s", out)
+	}
+	if all := printed(t, lab, exitOK, "report", "-run=1", "-verbose", "cell.replica_on_the_holder"); !strings.Contains(all, "Successfully acquired lease") {
+		t.Errorf("with -verbose, the run reads\n%s", all)
 	}
 }

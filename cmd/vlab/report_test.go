@@ -94,7 +94,7 @@ func TestTextStaysTextInATerminal(t *testing.T) {
 		text string
 	}{
 		{[]string{"report"}, exitFails, oddVoid},
-		{[]string{"report", "-run=1", oddAddress}, exitFails, oddLog},
+		{[]string{"report", "-run=1", "-verbose", oddAddress}, exitFails, oddLog},
 		{[]string{"report", "-history"}, exitOK, oddImage},
 		{[]string{"compare", oddAddress, "cell.zone_loss"}, exitOK, oddImage},
 	} {

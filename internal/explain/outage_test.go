@@ -215,12 +215,15 @@ func TestRealRuns(t *testing.T) {
 		setting string
 		loss    Loss
 	}{
-		"kube-vip-arp": {Detection, "lease_duration", Total}, "kube-vip-ipv6": {Detection, "lease_duration", Total},
+		"kube-vip-arp": {Detection, "lease_duration", Total},
 		"kube-vip-bgp": {Detection, "bgp.hold_time", Partial}, "kube-vip-bfd": {Detection, "bgp.bfd", Partial},
 		"metallb-l2": {Detection, "", Total}, "metallb-bgp": {Detection, "bgp.hold_time", Partial}, "metallb-split-brain": {Unclaimed, "", Total},
 		"keepalived": {Detection, "timers", Total}, "bird": {Detection, "bgp.hold_time", Partial},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if t.Parallel(); testing.Short() && name != "keepalived" {
+				t.Skip("the race detector makes reading records slow")
+			}
 			c := readReal(t, record.Dir("../judge/testdata/real/"+name))
 			for i, run := range c.Runs {
 				o := checkSum(t, c, i)
@@ -231,6 +234,14 @@ func TestRealRuns(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// In IPv6 the kernel of a frozen holder defends the address, and so wins the clients back.
+func TestARealHolderThatDefendsItsAddress(t *testing.T) {
+	longest, _ := checkSum(t, readReal(t, "../judge/testdata/real/kube-vip-ipv6"), 2).Longest()
+	if longest.Name != Unclaimed || longest.Text != `while "worker2" was cut off and answered for the VIP` {
+		t.Errorf("got %+v", longest)
 	}
 }
 

@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -45,30 +44,6 @@ func TestConnectionsAndRetries(t *testing.T) {
 	}
 	if lane := timeline.Clients[0]; lane.Name != held || len(lane.Stalls) != 1 || len(lane.Ends) != 2 || !lane.Ends[0].Failed || lane.Ends[1].Failed {
 		t.Errorf("the first lane is %+v", lane)
-	}
-}
-
-func TestJoiningHidesNeitherFailuresNorRetries(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	kinds := []agent.Request{served: {Outcome: agent.OK}, retried: {Outcome: agent.OK, Retried: make([]agent.Try, 1)}, failed: {Outcome: agent.Reset}}
-	var c client
-	fates := make([]fate, 5000)
-	for i := range fates {
-		fates[i] = fate(random.IntN(len(kinds)))
-		c.see(time.Duration(i), kinds[fates[i]])
-	}
-	if len(c.stretches) > mostStretches {
-		t.Errorf("%d stretches", len(c.stretches))
-	}
-	for _, s := range c.stretches {
-		n := s.succeeded + s.failed[agent.Reset]
-		if s.fate != slices.Max(fates[:n]) || s.retried != len(slices.DeleteFunc(slices.Clone(fates[:n]), func(f fate) bool { return f != retried })) {
-			t.Fatalf("%+v stands for %v", s, fates[:n])
-		}
-		fates = fates[n:]
-	}
-	if len(fates) > 0 {
-		t.Errorf("%d requests are lost", len(fates))
 	}
 }
 

@@ -97,7 +97,7 @@ func TestEveryKindOfEvent(t *testing.T) {
 	}; !slices.Equal(timeline.Lease, want) {
 		t.Errorf("the Lease is %v, want %v", timeline.Lease, want)
 	}
-	if got, want := fmt.Sprint(timeline.Claims), "[{east [{6s 15s east false true false 0}] [] []} {west [{-2s 13s west false false false}] [] []}]"; got != want {
+	if got, want := fmt.Sprint(timeline.Claims), "[{east [{6s 15s east false true false 0}] [] []} {west [{-2s 13s west false false false 0}] [] []}]"; got != want {
 		t.Errorf("the claims are %s, want %s", got, want)
 	}
 }
@@ -120,38 +120,6 @@ func TestAChattyLogCrowdsNothingOut(t *testing.T) {
 	}
 }
 
-func TestAFlappingClientStaysSmallAndHidesNoFailure(t *testing.T) {
-	const requests, calm = 30_000, 20_000
-	fails := func(i int) bool { return i < calm && i%3 == 1 }
-	var c client
-	failures := 0
-	for i := range requests {
-		outcome := agent.OK
-		if fails(i) {
-			outcome, failures = agent.Refused, failures+1
-		}
-		if c.see(time.Duration(i), agent.Request{Outcome: outcome}); len(c.stretches) > mostStretches {
-			t.Fatalf("%d stretches", len(c.stretches))
-		}
-	}
-	var counted, failed int
-	for _, s := range c.stretches {
-		counted, failed = counted+s.succeeded+s.failed[agent.Refused], failed+s.failed[agent.Refused]
-		for i := s.from; i < s.to; i++ {
-			if s.failed == nil && fails(int(i)) {
-				t.Fatalf("request %d failed inside %v", i, s)
-			}
-		}
-	}
-	if last := c.stretches[len(c.stretches)-1]; counted != requests || failed != failures || last.String() != "10000 requests succeeded" {
-		t.Errorf("%d of %d requests failed, want %d of %d; the last stretch is %v", failed, counted, failures, requests, last)
-	}
-	mixed := stretch{fate: fateOf(agent.Request{Outcome: agent.Reset}), succeeded: 4, failed: map[agent.Outcome]int{agent.Reset: 3}}
-	if got := mixed.String(); got != "3 of 7 requests failed (reset)" {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestInjectionsAndDoubleClaims(t *testing.T) {
 	run := faulted()
 	run.Injections = []record.Injection{
@@ -162,10 +130,10 @@ func TestInjectionsAndDoubleClaims(t *testing.T) {
 		record.Event{At: at(-2), From: "west", Claim: &agent.Claim{Present: true, MAC: "w"}},
 		record.Event{At: at(2), From: "east", Claim: &agent.Claim{Present: true, MAC: "e"}})
 	if got := fmt.Sprint(timeline.Faults, timeline.Doubles); got !=
-		"[{0s 3s  false false false} {7s 10s  false false false}] [{3s 6s east and west true false false} {10s 15s east and west true false false}]" {
+		"[{0s 3s  false false false 0} {7s 10s  false false false 0}] [{3s 6s east and west true false false 0} {10s 15s east and west true false false 0}]" {
 		t.Errorf("got %s", got)
 	}
-	if !slices.Contains(timeline.Entries, Entry{7 * time.Second, Mark, "", "the fault is in place (2 of 2)"}) {
+	if !slices.Contains(timeline.Entries, Entry{At: 7 * time.Second, Kind: Mark, Text: "the fault is in place (2 of 2)"}) {
 		t.Errorf("got %v", timeline.Entries)
 	}
 }
@@ -200,7 +168,7 @@ func TestAScenarioNamesEachFault(t *testing.T) {
 	if got.String() != want {
 		t.Errorf("got%s\nwant%s", &got, want)
 	}
-	if got := fmt.Sprint(timeline.Steps); got != "[{crash [{0s 2s crash false false false} {5s 6s crash false false false}] [] []} {latency [{1s 10s latency false false false}] [] []}]" {
+	if got := fmt.Sprint(timeline.Steps); got != "[{crash [{0s 2s crash false false false 0} {5s 6s crash false false false 0}] [] []} {latency [{1s 10s latency false false false 0}] [] []}]" {
 		t.Errorf("the lanes are %s", got)
 	}
 }
