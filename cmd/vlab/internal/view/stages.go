@@ -13,6 +13,7 @@ import (
 
 	"vlab/internal/explain"
 	"vlab/internal/judge"
+	"vlab/internal/phrase"
 )
 
 const (
@@ -25,7 +26,11 @@ const (
 // Its index is -1 if there is no valid run.
 func explained(c judge.Cell) (index int, title string) {
 	if i := culprit(c); i >= 0 {
-		return i, fmt.Sprintf("Run %d fails the cell", i+1)
+		missed := slices.DeleteFunc(c.Notable(), func(m judge.Metric) bool { return !misses(c, m, i) })
+		if c.Runs[i].Broken() != "" || len(missed) == 0 {
+			return i, fmt.Sprintf("Run %d fails the cell", i+1)
+		}
+		return i, fmt.Sprintf("Run %d misses what is expected of %s", i+1, phrase.And(each(missed, metricName)))
 	}
 	i := explain.Typical(c, "")
 	if c.Judged() == 1 {
