@@ -50,13 +50,9 @@ var hclBlock = regexp.MustCompile("(?ms)^ *```hcl\n(.*?)^ *```$")
 // Each hcl block in the docs is a lab. One that starts with "# fragment" is only parsed, and one
 // that starts with "# continued" is added to the lab before it.
 func TestDocsAreValid(t *testing.T) {
-	pages, _ := filepath.Glob("../../docs/*.md") // the pattern is valid
-	if _, err := os.Stat("../../README.md"); err == nil {
-		pages = append(pages, "../../README.md")
-	}
 	blocks := 0
-	for _, page := range pages {
-		data, err := os.ReadFile(page)
+	for _, page := range manualPages(t, os.DirFS(docsRoot)) {
+		data, err := os.ReadFile(filepath.Join(docsRoot, page))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,7 +8,7 @@ data:
     protocol device {}
     protocol static {
       ipv4;
-      route ${vip}/32 blackhole; # only to be advertised: the kernel never gets it
+      route ${vip}/32 blackhole; # BIRD advertises this route, and does not install it in the kernel
     }
     protocol bgp {
       local as 64513;

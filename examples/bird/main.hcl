@@ -1,4 +1,4 @@
-# BIRD advertises a VIP from every worker. How long does the router keep a lost one, with and without BFD?
+# BIRD advertises a VIP from every worker. How long does the router keep sending to a lost worker, with and without BFD?
 
 variable "image" {
   type        = string
@@ -38,7 +38,7 @@ vip "web" {
   cluster = cluster.lab[each.key]
   pods    = "kube-system/app=bird"
 
-  # These only describe what bird.yaml.tpl sets.
+  # These timers tell vlab what to predict. bird.yaml.tpl is what configures BIRD.
   bgp {
     router    = router.tor[each.key]
     hold_time = "3s"

@@ -1,7 +1,7 @@
 # How long is a Service down when the node that Cilium announces it from is lost?
 #
-# NEVER APPLIED: this lab has only been planned, against the chart of Cilium 1.20.0. The bounds are a team's
-# wishes, not measurements. docs/networks.md says what was tested instead.
+# NEVER APPLIED: this lab has only been planned, against the chart of Cilium 1.20.0. Its bounds are examples,
+# not measurements. docs/networks.md says what was tested instead.
 #
 # Cilium's agent loads BPF programs into the kernel of Docker's machine, and may change its settings. Use a VM.
 
@@ -21,7 +21,7 @@ variable "runs" {
 }
 
 locals {
-  # Cilium's defaults. The chart and the model both get them from here.
+  # Cilium's defaults. Both the chart and vlab's prediction use these values.
   timers = { leaseDuration = "15s", leaseRenewDeadline = "5s", leaseRetryPeriod = "2s" }
 }
 
@@ -49,7 +49,7 @@ chart "cilium" {
     k8sServiceHost       = cluster.lab.api_host
     k8sServicePort       = 6443
     l2announcements      = merge(local.timers, { enabled = true })
-    l7Proxy              = false               # saves the image of Envoy
+    l7Proxy              = false               # avoids pulling Envoy's image
     hubble               = { enabled = false } # its certificates differ in each rendering
   }
 }

@@ -1,4 +1,4 @@
-# How long is the API server out of reach when the control plane that has its VIP goes?
+# How long is the API server out of reach when the control plane with its VIP is lost?
 
 variable "runs" {
   type    = number
@@ -24,7 +24,7 @@ cell "failover" {
   runs    = var.runs
   warmups = 0
 
-  # Each request is a TLS handshake and a check of etcd.
+  # Send few requests, because each costs a TLS handshake and a check of etcd.
   clients {
     count = 1
     every = "50ms"

@@ -1,7 +1,7 @@
 # What do clients in Istio's ambient mode see of a rollout, a killed or updated ztunnel and a lost istiod?
 #
-# NEVER APPLIED: this lab has only been planned, against the charts of Istio 1.30.3. The bounds are a team's
-# wishes, not measurements. docs/mesh.md says what was tested instead.
+# NEVER APPLIED: this lab has only been planned, against the charts of Istio 1.30.3. Its bounds are examples,
+# not measurements. docs/mesh.md says what was tested instead.
 
 variable "istio" {
   description = "The folder of an unpacked Istio release, which has manifests/charts."
@@ -24,7 +24,7 @@ variable "runs" {
 }
 
 locals {
-  # Left alone, istiod turns its webhooks' policy from Ignore to Fail, which each plan would take for an edit.
+  # istiod changes its webhooks' policy from Ignore to Fail. Set Fail here, or every plan would report an outside edit.
   values = {
     profile = "ambient"
     global  = { hub = var.hub, tag = var.tag }
@@ -146,7 +146,7 @@ cell "proxy_rollout" {
   expect "outage" { at_most = "1s" }
 }
 
-# Without istiod, no ztunnel learns that a replica has gone, or of its successor.
+# Without istiod, no ztunnel learns that a replica has gone, or that a new one has started.
 cell "lost_istiod" {
   on   = cluster.lab
   runs = var.runs
@@ -163,7 +163,7 @@ cell "lost_istiod" {
 
   fault "pod_delete" {
     after = "5s"
-    hold  = "1m" # time for its successor to come
+    hold  = "1m" # time for the replacement pod to start
   }
 
   expect "outage" { at_most = "5s" }

@@ -11,7 +11,7 @@ metadata:
   name: clients
   labels: { istio.io/dataplane-mode: ambient }
 ---
-# A request that went round the mesh is refused.
+# Refuse any request that bypasses the mesh.
 apiVersion: security.istio.io/v1
 kind: PeerAuthentication
 metadata: { name: default, namespace: vlab }

@@ -47,7 +47,7 @@ cell "node_loss" {
 
   fault "zone_loss" {}
 
-  # A backup waits three advertisements and its skew, 3.61 s, from the last one that it heard.
+  # A backup takes over 3.61 s after the last advertisement that it heard: three intervals, plus VRRP's skew.
   expect "takeover" {
     at_least = "2.5s"
     at_most  = "4s"

@@ -1,5 +1,5 @@
 # What do a handover and the loss of the holder's node cost each kind of client, under both traffic policies?
-# Each run answers for all kinds at once.
+# Each run measures all the kinds at once.
 
 variable "runs" {
   type    = number

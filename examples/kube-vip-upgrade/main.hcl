@@ -38,7 +38,7 @@ cell "upgrade" {
     image     = var.to
   }
 
-  # The old holder's kube-proxy serves those who know its MAC. A client that arrives waits for the election.
+  # Clients that know the old holder's MAC address are still served by its kube-proxy. A new client waits for the election.
   expect "outage" { at_most = "1s" }
   expect "unclaimed" { at_most = "10s" }
   expect "holder_changes" { at_most = 2 }

@@ -1,4 +1,5 @@
-# Should we move to MetalLB, or to BGP? Three load balancers meet the same faults, and the report ranks them.
+# Should we move to MetalLB, or to BGP? This lab applies the same faults to three load balancers, and ranks them.
+# See docs/guides/load-balancers.md.
 #
 #   vlab apply -var metallb=metallb-native.yaml -then-destroy -max-clusters=2
 
@@ -62,7 +63,7 @@ cell "compare" {
   runs    = var.runs
   warmups = 0
 
-  # The failover of the VIP alone. A replica on the lost node costs the same behind each of them.
+  # Measure only the VIP's move. A replica on the lost node would cost the same behind each load balancer.
   workload { on_faulted_nodes = false }
 
   dynamic "fault" {

@@ -1,5 +1,5 @@
-# How long are clients down when the node that holds the VIP dies with a replica on it? Far longer than
-# the VIP takes to move: the new holder sends requests to that replica until Kubernetes gives up on the node.
+# How long are clients down when the node that holds the VIP dies with a replica on it? The VIP moves soon, but the
+# new holder sends requests to the lost replica until Kubernetes gives up on the node. See docs/guides/lost-node.md.
 
 variable "runs" {
   type    = number

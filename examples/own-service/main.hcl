@@ -1,4 +1,5 @@
 # Does nginx, deployed as we deploy it, keep answering through a drain and a rolling update?
+# See docs/guides/own-service.md.
 
 variable "image" {
   type    = string

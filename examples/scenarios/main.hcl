@@ -17,13 +17,13 @@ kube_vip "lb" {
   retry_period   = "1s"
 }
 
-# The holder is unplugged, and so is its successor, a second after it took over.
+# Unplug the holder. Then unplug the new holder, one second after it took over.
 cell "successor" {
   on      = kube_vip.lb
   runs    = var.runs
   warmups = 0
 
-  # The replicas stay off every node that a fault may take, which leaves worker4.
+  # The replicas stay off every node that a fault may hit, which leaves worker4.
   workload { on_faulted_nodes = false }
 
   fault "link_down" {}
@@ -37,7 +37,7 @@ cell "successor" {
   expect "outage" { at_most = "30s" }
 }
 
-# Nobody can take over while etcd is frozen, so the outage lasts that long at least.
+# No node can take over while etcd is frozen, so the outage lasts at least as long as the freeze.
 cell "no_etcd" {
   on      = kube_vip.lb
   runs    = var.runs
@@ -56,7 +56,7 @@ cell "no_etcd" {
   expect "takeover" { at_least = "9s" }
 }
 
-# One after the other: the holder hands over, and once clients are steady its successor loses the address.
+# Two faults in sequence. The holder hands over. Once clients have recovered, the new holder loses the address.
 cell "in_sequence" {
   on      = kube_vip.lb
   runs    = var.runs

@@ -11,7 +11,7 @@ kube_vip "lb" {
   retry_period   = "1s"
 }
 
-# A holder that thaws goes on announcing until its renewal has timed out.
+# When a frozen holder resumes, it keeps announcing the VIP until its attempt to renew the Lease times out.
 cell "thaw" {
   on      = kube_vip.lb
   runs    = 3
@@ -24,7 +24,7 @@ cell "thaw" {
   expect "double_claim" { at_most = "0s" }
 }
 
-# A holder whose requests vanish can take longer to give up than a candidate takes to win.
+# A holder that cannot reach the API server may keep the VIP until after another node has won it.
 cell "partition" {
   on      = kube_vip.lb
   warmups = 0
