@@ -47,8 +47,27 @@ func problemsText(files map[string]*hcl.File, diags hcl.Diagnostics) string {
 
 var hclBlock = regexp.MustCompile("(?ms)^ *```hcl\n(.*?)^ *```$")
 
-// Each hcl block in the docs is a lab. One that starts with "# fragment" is only parsed, and one
-// that starts with "# continued" is added to the lab before it.
+var extendsExample = regexp.MustCompile(`^# extends (\S+)`)
+
+// validateBeside returns the complaints about an example with one more file, unless the example alone has the same.
+func validateBeside(t *testing.T, example, text string) (complaints string) {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(example)); err != nil {
+		t.Fatal(err)
+	}
+	alone := validateIn(t, dir)
+	if err := os.WriteFile(filepath.Join(dir, "added.hcl"), []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if complaints = validateIn(t, dir); complaints == alone {
+		return ""
+	}
+	return complaints
+}
+
+// Each hcl block in the docs is a lab. One that starts with "# fragment" is only parsed. One that starts with
+// "# continued" is added to the lab before it, and one that starts with "# extends examples/NAME" to that example.
 func TestDocsAreValid(t *testing.T) {
 	blocks := 0
 	for _, page := range manualPages(t, os.DirFS(docsRoot)) {
@@ -67,6 +86,8 @@ func TestDocsAreValid(t *testing.T) {
 			case strings.HasPrefix(strings.TrimSpace(block), "# continued"):
 				lab += block
 				complaints = validateText(t, t.TempDir(), lab)
+			case extendsExample.MatchString(block):
+				complaints = validateBeside(t, filepath.Join(docsRoot, extendsExample.FindStringSubmatch(block)[1]), block)
 			default:
 				lab = block
 				complaints = validateText(t, t.TempDir(), lab)
