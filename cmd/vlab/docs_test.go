@@ -21,6 +21,9 @@ import (
 // docsRoot is the repository's root.
 const docsRoot = "../.."
 
+// pageParts has the pieces of the generated pages. Their links start from docs, so they are checked in those pages.
+const pageParts = "providers/internal/reference/text"
+
 // sourceFiles lists the files that people write, without hidden folders, build products and the inputs of tests.
 func sourceFiles(t *testing.T, repo fs.FS) (names []string) {
 	t.Helper()
@@ -28,7 +31,7 @@ func sourceFiles(t *testing.T, repo fs.FS) (names []string) {
 		switch {
 		case err != nil || name == ".":
 			return err
-		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "testdata" || name == "bin" || name == "dist"):
+		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "testdata" || slices.Contains([]string{"bin", "dist", pageParts}, name)):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && !strings.HasSuffix(name, "_test.go"):
 			names = append(names, name)
