@@ -208,6 +208,7 @@ func TestEvidenceIsWhatOtherRunsLack(t *testing.T) {
 		return append(events,
 			record.Event{At: at(2 * time.Second), From: "east", Source: record.KubeProxy, Log: `I0101 00:00:00.000000 1 a.go:1] "SyncProxyRules complete" elapsed="1.5s"`},
 			record.Event{At: at(3 * time.Second), From: "control-plane", Source: record.APIServer, Log: `E0101 00:00:00.000000 1 a.go:1] "Timeout"`},
+			record.Event{At: at(-8 * time.Second), From: "east", Log: `E0101 00:00:00.000000 1 a.go:1] "Long before the outage"`},
 			record.Event{At: at(13 * time.Second), From: "east", Log: `E0101 00:00:00.000000 1 a.go:1] "After the outage"`},
 			record.Event{At: at(4 * time.Second), From: "kube-system/kube-proxy-x7k2p", Restarts: 1},
 			record.Event{At: run.Marks.End, From: "west", Source: record.KubeProxy, LogGap: true, Log: "(no log: no file)"})

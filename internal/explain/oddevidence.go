@@ -47,10 +47,12 @@ func (p *peers) evidence(index int, deviations []deviation) [][]string {
 	var (
 		during *period
 		told   []string
-		until  time.Duration
+		// span covers the periods of all deviations.
+		span = *periodOf(p.cell, index, deviations[0].metric)
 	)
 	for i, d := range deviations {
-		until = max(until, periodOf(p.cell, index, d.metric).to)
+		own := periodOf(p.cell, index, d.metric)
+		span.from, span.to = min(span.from, own.from), max(span.to, own.to)
 		if line, when, ok := p.stage(index, d); ok && !slices.Contains(told, line) {
 			lines[i], told, during = []string{line}, append(told, line), cmp.Or(during, when)
 		}
@@ -59,7 +61,7 @@ func (p *peers) evidence(index int, deviations []deviation) [][]string {
 	if i := slices.IndexFunc(deviations, func(d deviation) bool { return d.by > 0 }); i >= 0 {
 		lines[0] = append(lines[0], p.host(run, cmp.Or(during, periodOf(p.cell, index, deviations[i].metric)))...)
 	}
-	lines[0] = append(lines[0], p.unusual(run, until)...)
+	lines[0] = append(lines[0], p.unusual(run, span)...)
 	for _, f := range run.Findings {
 		lines[0] = append(lines[0], "finding: "+f.Text)
 	}
@@ -191,14 +193,20 @@ func (p *peers) countIncidents() map[judge.IncidentKey]int {
 	return counts
 }
 
-// unusual words the most telling of a run's incidents up to a time, of those that at most a third of the peers have.
-func (p *peers) unusual(run judge.Run, until time.Duration) (lines []string) {
-	const most, lag = 4, 2 * time.Second // a program logs an error when it gives up
+// near reports whether an incident may have come in the period, or just before it.
+func (p period) near(in judge.Incident) bool {
+	const lead, lag = 5 * time.Second, 2 * time.Second // a program logs an error when it gives up
+	// A kubelet may report a restart long after it, and a log is found missing when the run is over.
+	timed := in.Key.Kind != judge.Restart && in.Key.Kind != judge.LogGap
+	return (!timed || in.At-in.Took <= p.to+lag) && (in.At >= p.from-lead || in.Count > 1 || in.Key.Kind == judge.LogGap)
+}
+
+// unusual words the most telling of a run's incidents in a period, of those that at most a third of the peers have.
+func (p *peers) unusual(run judge.Run, during period) (lines []string) {
+	const most = 4
 	counts := p.incidents()
 	rare := slices.DeleteFunc(slices.Clone(run.Conditions.Incidents), func(in judge.Incident) bool {
-		// A kubelet may report a restart long after it, and a log is missed when the run is over.
-		timed := in.Key.Kind != judge.Restart && in.Key.Kind != judge.LogGap
-		return 3*counts[in.Key] > len(p.runs) || timed && in.At-in.Took > until+lag
+		return 3*counts[in.Key] > len(p.runs) || !during.near(in)
 	})
 	slices.SortStableFunc(rare, func(a, b judge.Incident) int {
 		return cmp.Or(cmp.Compare(a.Key.Kind, b.Key.Kind), counts[a.Key]-counts[b.Key], cmp.Compare(a.At, b.At))

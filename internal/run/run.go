@@ -107,6 +107,7 @@ func (t *trial) stopRecording(ctx context.Context) error {
 	if !t.recording {
 		return nil
 	}
+	t.recording = false
 	t.Watches.Logs(ctx, t.run.Marks)
 	t.Monitor.Stop()
 	return t.saveCapture(ctx)
