@@ -7,22 +7,20 @@ import (
 	"fmt"
 	"html/template"
 	"maps"
-	"math"
 	"slices"
-	"strings"
-	"time"
 
 	"vlab/internal/judge"
-	"vlab/internal/record"
-	"vlab/internal/timeline"
 	"vlab/providers"
 )
 
 var (
 	//go:embed html.tmpl
 	pageTemplate string
+	// pageStyle has the rules that all pages share, and reportStyle the report's own.
 	//go:embed html.css
 	pageStyle string
+	//go:embed htmlreport.css
+	reportStyle string
 )
 
 // htmlPage is what the template sees. Timelines are read one by one as it comes to them.
@@ -32,59 +30,54 @@ type htmlPage struct {
 	// Tone is a verdict, which gives the page its colour.
 	Tone   judge.Verdict
 	Errors []string
+	// Trends is the section of a history, which stands before the cells.
+	Trends template.HTML
 	Cells  []htmlCell
+	// Time is shared by the cells' bars in the overview.
+	Time axis
 
-	Rankings    []rankingTable
+	Rankings    []htmlRanking
 	RankingNote string
 }
 
 type htmlCell struct {
-	ID, Address, Why string
-	Verdict          judge.Verdict
-	Judged           int
-	Facts            []fact
-	Settings         []htmlSettings
-	Plots            []dotPlot
-	// Others has the medians of the metrics without a plot.
-	Others []fact
-	// Groups sets several groups of clients side by side, in the GroupMetrics.
-	Groups       []groupRow
-	GroupMetrics []judge.Metric
-	// Named, Held and Retries are set if some group is such, so that the timelines have more to show.
-	Named, Held, Retries bool
-	// Columns names the values beside each run.
-	Columns []string
-	Runs    []htmlRun
-	// Time is shared by the runs' strips, so that they can be compared by eye.
+	ID, Address, Why, Advice string
+	Verdict                  judge.Verdict
+	// Doubtful is set if Why has more to say than that all is well.
+	Doubtful bool
+	// The cell's facts are in three places: Fault heads it, Caveats qualify its stages, and the other Facts end it.
+	Fault          string
+	Caveats, Facts []fact
+	Inputs         []htmlInputs
+	// Time is the axis of all of the cell's durations: its stages, its plots of times and its runs.
 	Time axis
+	// Typical is nil if no run was judged, and Failing unless another run fails the cell. Overview is the typical bar on the page's axis.
+	Typical, Failing *toldRun
+	Overview         stageBar
+	Groups           []toldRun
+	Plots            []dotPlot
+	// Others has the metrics without a plot, and ByGroup those that set groups of clients side by side.
+	Others, ByGroup []metricRow
+	Judged          int
+	Runs            []htmlRun
+	// Odd has the runs with oddities. Stages has one of each kind that any run has.
+	Odd    []htmlRun
+	Stages []htmlStage
 }
 
-type htmlSettings struct {
+type htmlInputs struct {
 	Address string
 	Values  []fact
 }
 
-type htmlRun struct {
-	ID, Remarks  string
-	Number       int
-	Judged, Open bool
-	Values       []htmlValue
-
-	cell judge.Cell
-	time axis
-	// entries is the run's share of the page's lines.
-	entries int
-}
-
-type htmlValue struct {
-	Metric, Text string
-	Missed       bool
-}
-
 // ReportHTML prints one page that needs no script and no other file.
-func (u *UI) ReportHTML(r providers.Report) {
-	page := htmlPage{Style: template.CSS(pageStyle), Headline: headline(r), Tone: r.Verdict(), Errors: r.Errors}
-	page.Rankings, page.RankingNote = rankingTables(r.Cells), rankingNote
+func (u *UI) ReportHTML(r providers.Report) { u.printPage(newPage(r)) }
+
+func newPage(r providers.Report) htmlPage {
+	page := htmlPage{
+		Style: template.CSS(pageStyle + reportStyle), Headline: headline(r), Tone: r.Verdict(), Errors: r.Errors,
+		Rankings: each(judge.Rank(r.Cells), rankingToHTML), RankingNote: rankingNote,
+	}
 	if len(r.Errors) > 0 {
 		page.Tone = judge.Fails
 	}
@@ -95,102 +88,71 @@ func (u *UI) ReportHTML(r providers.Report) {
 	for i, c := range r.Cells {
 		page.Cells = append(page.Cells, cellToHTML(fmt.Sprintf("cell-%d", i+1), c, pageEntries/max(runs, 1)))
 	}
+	page.drawOverview()
+	return page
+}
+
+func parsePage() *template.Template {
+	functions := template.FuncMap{"unbroken": unbroken, "prose": prose, "verdictMeaning": verdictMeaning}
+	return template.Must(template.New("").Funcs(functions).Parse(pageTemplate))
+}
+
+func (u *UI) printPage(page htmlPage) {
 	out := bufio.NewWriter(u.out)
-	parsed := template.Must(template.New("").Funcs(template.FuncMap{"unbroken": unbroken}).Parse(pageTemplate))
-	if err := cmp.Or(parsed.Execute(out, page), out.Flush()); err != nil {
+	if err := cmp.Or(parsePage().Execute(out, page), out.Flush()); err != nil {
 		u.out.fail(err)
 	}
 }
 
-// unbroken splits a metric's name where a narrow column may break it.
-func unbroken(name string) (parts []string) {
-	const fits = 12
-	for part := range strings.SplitAfterSeq(name, ".") {
-		if len(part) > fits {
-			parts = append(parts, strings.SplitAfter(part, "_")...)
-		} else {
-			parts = append(parts, part)
+func (p *htmlPage) drawOverview() {
+	var longest float64
+	for _, c := range p.Cells {
+		if c.Typical != nil {
+			longest = max(longest, c.Typical.outage.Length.Seconds())
 		}
 	}
-	return parts
+	p.Time = ofSeconds.axis(longest)
+	for i, c := range p.Cells {
+		if c.Typical != nil {
+			p.Cells[i].Overview = stacked(c.Typical.outage, p.Time)
+		}
+	}
 }
 
-// The lines of events and logs on a page, which its runs share, and in a run that opens with the page.
-const pageEntries, runEntries = 20_000, 1000
-
+// cellToHTML limits the events of each folded run to entries.
 func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 	out := htmlCell{
-		ID: id, Address: c.Series.Address.String(), Why: why(c), Verdict: c.Verdict, Judged: c.Judged(),
-		Facts: factsOf(c), Settings: inputsToHTML(c), Plots: dotPlots(id, c), GroupMetrics: c.ByGroup(),
+		ID: id, Address: c.Series.Address.String(), Why: printable(why(c)), Verdict: c.Verdict, Judged: c.Judged(),
+		Inputs: inputsToHTML(c), ByGroup: groupsToHTML(c),
+		Doubtful: c.Verdict.Worse(judge.Holds) != judge.Holds || len(c.Disagreements) > 0,
 	}
-	out.Groups = groupRows(c, out.GroupMetrics)
-	for _, g := range c.Groups() {
-		out.Named, out.Held, out.Retries = out.Named || g.Name != "", out.Held || g.Held, out.Retries || g.Retries > 0
+	if c.Verdict == judge.Inconclusive {
+		out.Advice = advice(c)
 	}
-	for _, m := range c.Notable() {
-		if !slices.ContainsFunc(out.Plots, func(p dotPlot) bool { return p.Name == m.Name }) {
-			out.Others = append(out.Others, fact{m.Name, estimateText(c, m)})
+	for _, f := range factsOf(c) {
+		switch f = (fact{printable(f.Name), printable(f.Value)}); f.Name {
+		case "fault":
+			out.Fault = f.Value
+		case "finding", "left out", "disagreement":
+			out.Caveats = append(out.Caveats, f)
+		default:
+			out.Facts = append(out.Facts, f)
 		}
 	}
-	var start, end time.Duration
-	for _, run := range c.Runs {
-		window := timeline.WindowOf(run.Record)
-		start, end = min(start, window.Start), max(end, window.End)
+	if len(c.Runs) == 0 {
+		return out
 	}
-	out.Time = timeAxis(start, end)
-	metrics, shown := besideRuns(c), telling(c)
-	out.Columns = each(metrics, metricName)
-	for i, run := range c.Runs {
-		r := htmlRun{
-			ID: runID(id, i), Number: i + 1, Remarks: printable(remarks(c, run)), Judged: run.Judged(), Open: i == shown,
-			cell: c, time: out.Time, entries: min(entries, runEntries),
-			Values: each(metrics, func(m judge.Metric) htmlValue { return htmlValue{m.Name, valueText(run, m), misses(c, m, i)} }),
-		}
-		if r.Open {
-			r.entries = runEntries
-		}
-		out.Runs = append(out.Runs, r)
-	}
+	x := explainCell(id, c)
+	out.Time, out.Plots, out.Others, out.Runs = x.time, x.dotPlots(), otherMetrics(c), x.runs(entries)
+	out.Typical, out.Failing, out.Groups, out.Stages = x.typicalRun(), x.failingRun(), x.typicalOfGroups(), x.kindsOfStages()
+	out.Odd = slices.DeleteFunc(slices.Clone(out.Runs), func(r htmlRun) bool { return len(r.Oddities) == 0 })
 	return out
 }
 
-// besideRuns returns the main metrics that a run's row has room for. A cell with plain clients has room for all.
-func besideRuns(c judge.Cell) []judge.Metric {
-	const room = 6
-	metrics := c.Main()
-	if !slices.ContainsFunc(c.Groups(), func(g record.Group) bool { return g.Name != "" || g.Held || g.Retries > 0 }) {
-		return metrics
-	}
-	for _, spare := range []string{"retries", "network_failures", "arp_move", "endpoint_removal", "double_claim", "unclaimed", "newcomer_outage", "takeover"} {
-		if len(metrics) > room {
-			metrics = slices.DeleteFunc(metrics, func(m judge.Metric) bool { return m.Name == spare && expectationOf(c, m).Verdict == "" })
-		}
-	}
-	return metrics
-}
-
-func runID(cellID string, i int) string { return fmt.Sprintf("%s-run-%d", cellID, i+1) }
-
-// telling returns the index of the run to look at first: one that fails the cell, or else a typical one.
-func telling(c judge.Cell) int {
-	best, nearest := culprit(c), math.Inf(1)
-	if best >= 0 || len(c.Runs) == 0 {
-		return best
-	}
-	m := c.Main()[0]
-	median, _ := c.Median(m.Name)
-	for i, run := range c.Runs {
-		if x, _ := numberOf(run, m); run.Judged() && math.Abs(x-median) < nearest {
-			best, nearest = i, math.Abs(x-median)
-		}
-	}
-	return max(best, 0)
-}
-
-func inputsToHTML(c judge.Cell) (all []htmlSettings) {
+func inputsToHTML(c judge.Cell) (all []htmlInputs) {
 	for _, addr := range slices.Sorted(maps.Keys(c.Series.Inputs)) {
 		values := c.Series.Inputs[addr]
-		all = append(all, htmlSettings{addr, each(slices.Sorted(maps.Keys(values)), func(path string) fact { return fact{path, values[path]} })})
+		all = append(all, htmlInputs{addr, each(slices.Sorted(maps.Keys(values)), func(path string) fact { return fact{path, values[path]} })})
 	}
 	return all
 }

@@ -24,6 +24,8 @@ type axis struct {
 type tick struct {
 	X     percent
 	Label string
+	// Minor is set for every other tick of an axis that has more than a phone has room for.
+	Minor bool
 }
 
 // extent is a stretch of an [axis].
@@ -31,9 +33,9 @@ type extent struct {
 	X, Width percent
 }
 
-// newAxis puts ticks at round values, few enough for a phone. If whole, they are whole numbers.
+// newAxis puts ticks at round values, which are multiples of one step. If whole, they are whole numbers.
 func newAxis(low, high float64, whole bool, label func(float64) string) axis {
-	const mostSteps = 7
+	const mostSteps, stepsOnAPhone = 8, 5
 	a := axis{low: low, high: high}
 	least := (high - low) / mostSteps
 	if whole {
@@ -48,13 +50,21 @@ func newAxis(low, high float64, whole bool, label func(float64) string) axis {
 	}
 	for i := int(math.Ceil(low / step)); float64(i)*step <= high; i++ {
 		x := math.Round(float64(i)*step*1e6) / 1e6
-		a.Ticks = append(a.Ticks, tick{a.at(x), label(x)})
+		a.Ticks = append(a.Ticks, tick{a.at(x), label(x), i%2 != 0 && (high-low)/step > stepsOnAPhone})
 	}
 	return a
 }
 
 func timeAxis(start, end time.Duration) axis {
 	return newAxis(start.Seconds(), max(end, time.Second).Seconds(), false, func(x float64) string { return fmt.Sprintf("%gs", x) })
+}
+
+// step is the distance between ticks.
+func (a axis) step() percent {
+	if len(a.Ticks) < 2 {
+		return 100
+	}
+	return a.Ticks[1].X - a.Ticks[0].X
 }
 
 func (a axis) during(from, to time.Duration) extent { return a.between(from.Seconds(), to.Seconds()) }

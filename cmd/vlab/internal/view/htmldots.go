@@ -4,14 +4,18 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"vlab/internal/explain"
 	"vlab/internal/judge"
+	"vlab/internal/record"
 )
 
 // dotPlot is one metric's runs, over what was predicted and expected.
 type dotPlot struct {
-	Name, Doc, Median, Interval, Range, Predicted string
-	Expectation                                   judge.Expectation
+	estimate
+	Name, Meaning, Range string
+	Expectation          judge.Expectation
 
 	Axis             axis
 	Band, IntervalAt *extent
@@ -26,8 +30,6 @@ type bound struct {
 	At     percent
 	Beyond extent
 	Label  string
-	// Leftwards is set if the label has more room to the left of the line.
-	Leftwards bool
 }
 
 type dot struct {
@@ -35,27 +37,31 @@ type dot struct {
 	// Y is in pixels.
 	Y                  float64
 	Class, Title, Link string
+	Odd                bool
 }
 
-func dotPlots(cellID string, c judge.Cell) []dotPlot {
-	metrics := c.Main()
-	reaches := each(metrics, func(m judge.Metric) float64 { return reach(c, m) })
-	plots := make([]dotPlot, len(metrics))
-	for i, m := range metrics {
-		// Metrics of one unit and about one size share a scale, so that they line up.
-		high := reaches[i]
-		for j, other := range metrics {
-			if other.Unit == m.Unit && reaches[j] < 4*reaches[i] {
-				high = max(high, reaches[j])
-			}
+// dotPlots gives all times one axis, and all latencies another. Counts are of different things, so each has its own.
+func (x explainedCell) dotPlots() []dotPlot {
+	return each(x.Main(), func(m judge.Metric) dotPlot {
+		switch s := scaleOf(m); s {
+		case ofSeconds:
+			return x.dotPlot(m, x.time)
+		case ofLatencies:
+			return x.dotPlot(m, s.axis(reachOf(x.Cell, s)))
+		default:
+			return x.dotPlot(m, s.axis(reach(x.Cell, m)))
 		}
-		if high == 0 {
-			high = 1
+	})
+}
+
+// reachOf is the largest value that the plots of a scale must show.
+func reachOf(c judge.Cell, s scale) (high float64) {
+	for _, m := range c.Main() {
+		if scaleOf(m) == s {
+			high = max(high, reach(c, m))
 		}
-		const margin = 1.08
-		plots[i] = newDotPlot(cellID, c, m, newAxis(0, high*margin, m.Unit == judge.Count, m.Unit.Exact))
 	}
-	return plots
+	return high
 }
 
 // reach is the largest value that a metric's plot must show.
@@ -82,52 +88,74 @@ func boundsOf(c judge.Cell, m judge.Metric) (least, most []float64) {
 	return least, most
 }
 
-func newDotPlot(cellID string, c judge.Cell, m judge.Metric, a axis) dotPlot {
-	p := dotPlot{
-		Name: m.Name, Doc: m.Doc, Median: medianText(c, m), Range: rangeText(c, m), Predicted: predictedText(c, m),
-		Expectation: expectationOf(c, m), Axis: a,
+func (x explainedCell) dotPlot(m judge.Metric, a axis) dotPlot {
+	c, s := x.Cell, scaleOf(m)
+	p := dotPlot{estimate: estimateOf(c, m), Name: m.Name, Meaning: meaningOf(m), Expectation: expectationOf(c, m), Axis: a}
+	if values, _ := c.Sample(m.Name); len(values) > 0 {
+		p.Range = "range: " + s.span(values[0], values[len(values)-1])
 	}
 	if band, ok := c.Series.Predictions[m.Name]; ok {
 		p.Band = new(a.between(band.Low, band.High))
 	}
 	if interval, ok := c.Interval(m.Name); ok {
-		p.Interval, p.IntervalAt = intervalText(c, m), new(a.between(interval.Low, interval.High))
+		p.IntervalAt = new(a.between(interval.Low, interval.High))
 	}
 	if median, ok := c.Median(m.Name); ok {
 		p.MedianAt = new(a.at(median))
 	}
 	least, most := boundsOf(c, m)
-	for _, x := range least {
-		p.Bounds = append(p.Bounds, bound{a.at(x), a.between(a.low, x), "≥ " + m.Unit.Exact(x), a.at(x) > 15})
+	for _, v := range least {
+		p.Bounds = append(p.Bounds, bound{a.at(v), a.between(a.low, v), "at least " + s.exact(v)})
 	}
-	for _, x := range most {
-		p.Bounds = append(p.Bounds, bound{a.at(x), a.between(x, a.high), "≤ " + m.Unit.Exact(x), a.at(x) > 85})
+	for _, v := range most {
+		p.Bounds = append(p.Bounds, bound{a.at(v), a.between(v, a.high), "at most " + s.exact(v)})
 	}
 	for i, run := range c.Runs {
-		if run.Void != "" {
-			continue
+		if run.Void == "" {
+			p.Dots = append(p.Dots, x.dot(m, i, a))
 		}
-		x, ok := numberOf(run, m)
-		d := dot{X: a.at(x), Class: "judged", Title: fmt.Sprintf("run %d: %s", i+1, m.Unit.Exact(x)), Link: runID(cellID, i)}
-		switch {
-		case run.Warmup:
-			d.Class, d.Title = "warmup", d.Title+", warm-up"
-		case misses(c, m, i):
-			d.Class = "missed"
-		}
-		if !ok {
-			d.X, d.Class, d.Title = 100, d.Class+" never", fmt.Sprintf("run %d: %s", i+1, run.Metrics[m.Name].Missing)
-		}
-		p.Dots = append(p.Dots, d)
 	}
 	p.Radius = swarm(p.Dots)
 	return p
 }
 
+func (x explainedCell) dot(m judge.Metric, i int, a axis) dot {
+	run := x.Runs[i]
+	v, ok := numberOf(run, m)
+	d := dot{
+		X: a.at(v), Class: "judged", Title: fmt.Sprintf("run %d: %s", i+1, scaleOf(m).exact(v)), Link: x.runID(i),
+		// An odd group makes the value over all groups odd, if that value is the group's.
+		Odd: slices.ContainsFunc(x.oddities[i], func(o explain.Oddity) bool {
+			_, plain := record.Unqualify(o.Metric)
+			return o.Metric == m.Name || plain == m.Name && run.Metrics[o.Metric] == run.Metrics[m.Name]
+		}),
+	}
+	switch {
+	case run.Warmup:
+		d.Class, d.Title = "warmup", d.Title+", warm-up"
+	case misses(x.Cell, m, i):
+		d.Class = "missed"
+	}
+	if !ok {
+		d.X, d.Class, d.Title = 100, d.Class+" never", fmt.Sprintf("run %d: %s", i+1, run.Metrics[m.Name].Missing)
+	}
+	return d
+}
+
+// Draws reports whether any of the cell's plots has a kind of mark, so that the key explains only what is there.
+func (c htmlCell) Draws(mark string) bool {
+	return slices.ContainsFunc(c.Plots, func(p dotPlot) bool {
+		has := map[string]bool{"band": p.Band != nil, "bound": len(p.Bounds) > 0, "interval": p.IntervalAt != nil}
+		return has[mark] || slices.ContainsFunc(p.Dots, func(d dot) bool {
+			return mark == "odd" && d.Odd || slices.Contains(strings.Fields(d.Class), mark)
+		})
+	})
+}
+
 // swarm moves dots up and down until they are clear of each other, as far as the plot's height
 // allows. It returns their radius, which shrinks as they get many.
 func swarm(dots []dot) (radius float64) {
-	const middle, room, pixelsPerPercent = 32, 16, 6
+	const middle, room, pixelsPerPercent = 22, 14, 4
 	radius = math.Round(min(max(24/math.Sqrt(float64(len(dots))), 1.5), 4.5)*2) / 2
 	rows := 2*int(room/(1.75*radius)) + 1
 	placed := make([][]percent, rows)

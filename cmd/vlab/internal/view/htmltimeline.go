@@ -13,13 +13,17 @@ type htmlTimeline struct {
 	// Problem says why there is no timeline.
 	Problem string
 	Facts   []fact
-	// Whole and Faults are stretches of the cell's axis, and Failures those in which any client failed.
-	Whole            extent
-	Faults, Failures []extent
-	// Time is the lanes' own axis, which one long run among the others does not squeeze.
+	// Faulted is set if times count from a fault.
+	Faulted bool
 	Time    axis
+	Stages  []htmlStage
 	Lanes   []htmlLane
-	Entries []htmlEntry
+	// CPU is nil if the record has no samples.
+	CPU *cpuLane
+	// Key has the meaning of each class of bar in the Lanes.
+	Key []fact
+	// Brief tells the run in few lines, and Entries in all.
+	Brief, Entries []htmlEntry
 	// Omitted counts the entries that only Command shows.
 	Omitted int
 	Command string
@@ -42,7 +46,7 @@ type htmlEntry struct {
 // Timeline reads the run's events. The template calls it, and drops the result when the run is drawn.
 func (r htmlRun) Timeline() htmlTimeline {
 	run := r.cell.Runs[r.Number-1]
-	out := htmlTimeline{Facts: runFacts(run), Command: RunCommand(r.cell.Series.ID, r.Number)}
+	out := htmlTimeline{Facts: append(runFacts(run), captureOf(r.cell, run)...), Command: RunCommand(r.cell.Series.ID, r.Number) + " -verbose"}
 	t, err := timeline.Read(r.cell.Dir, run.Record)
 	switch {
 	case err != nil: // the judge has read all other events, so this run is void and changes no verdict
@@ -52,45 +56,63 @@ func (r htmlRun) Timeline() htmlTimeline {
 		out.Problem = "Nothing was recorded."
 		return out
 	}
-	out.Whole, out.Time = r.time.during(t.Start, t.End), timeAxis(t.Start, t.End)
-	if t.Faulted {
-		out.Faults = each(t.Faults, func(s timeline.Span) extent { return r.time.during(s.From, s.To) })
-	}
+	out.Faulted, out.Time, out.Stages = t.Faulted, r.clock, inPlace(r.outage, r.clock)
+	out.Lanes, out.CPU = r.lanes(t), r.clock.cpuLane(t.CPU)
+	out.Key = keyOf(out.Lanes)
+	brief := limitEntries(t.Brief, r.entries)
+	entries := limitEntries(t.Entries, r.entries-len(brief))
+	out.Brief, out.Entries, out.Omitted = each(brief, entryToHTML), each(entries, entryToHTML), t.Omitted+len(t.Entries)-len(entries)
+	return out
+}
+
+func entryToHTML(e timeline.Entry) htmlEntry {
+	return htmlEntry{offset(e.At), string(e.Kind), printable(e.From), printable(e.Text)}
+}
+
+func (r htmlRun) lanes(t *timeline.Timeline) (lanes []htmlLane) {
+	a, run := r.clock, r.cell.Runs[r.Number-1].Record
 	for _, step := range t.Steps {
-		out.Lanes = append(out.Lanes, htmlLane{"fault", cmp.Or(printable(step.Name), "fault"), each(step.Spans, func(s timeline.Span) bar {
+		lanes = append(lanes, htmlLane{"fault", cmp.Or(printable(step.Name), "fault"), each(step.Spans, func(s timeline.Span) bar {
 			s.Label = cmp.Or(printable(s.Label), r.cell.Series.Fault)
-			return out.Time.bar(s, "fault")
+			return a.bar(s, "fault")
 		})})
 	}
-	var failures []timeline.Span
 	for _, client := range t.Clients {
-		out.Lanes = append(out.Lanes, htmlLane{"client", client.Name, slices.Concat(
-			each(client.Spans, out.Time.requestBar), each(client.Stalls, out.Time.stallBar), each(client.Ends, out.Time.endBar))})
-		failures = append(failures, slices.DeleteFunc(client.Spans, func(s timeline.Span) bool { return !s.Failed })...)
+		lanes = append(lanes, htmlLane{"client", client.Name, slices.Concat(
+			each(client.Spans, a.requestBar), each(client.Stalls, a.stallBar), each(client.Ends, a.endBar))})
 	}
-	out.Failures = each(union(failures), func(s timeline.Span) extent { return r.time.during(s.From, s.To) })
 	if len(t.Lease) > 0 {
-		out.Lanes = append(out.Lanes, htmlLane{"lease", "Lease", each(t.Lease, out.Time.nodeBar)})
+		lanes = append(lanes, htmlLane{"lease", "Lease held by", each(t.Lease, a.nodeBar)})
 	}
 	claim := "VIP on "
-	if run.Record.Routed {
+	if run.Routed {
 		claim = "route to "
 	}
 	for _, node := range t.Claims {
-		out.Lanes = append(out.Lanes, htmlLane{"claim", claim + node.Name, each(node.Spans, out.Time.nodeBar)})
+		lanes = append(lanes, htmlLane{"claim", claim + node.Name, each(node.Spans, a.nodeBar)})
 	}
 	if len(t.Doubles) > 0 {
-		out.Lanes = append(out.Lanes, htmlLane{"double", "double claim", each(t.Doubles, out.Time.requestBar)})
+		lanes = append(lanes, htmlLane{"double", "double claim", each(t.Doubles, func(s timeline.Span) bar { return a.bar(s, "nobody") })})
 	}
-	if run.Record.Holder != "" && !run.Record.Routed {
-		out.Lanes = append(out.Lanes, htmlLane{"arp", "ARP", each(t.ARP, out.Time.nodeBar)})
+	if run.Holder != "" && !run.Routed {
+		lanes = append(lanes, htmlLane{"arp", "announcements", each(t.ARP, a.nodeBar)})
 	}
-	entries := limitEntries(t.Entries, r.entries)
-	out.Omitted = t.Omitted + len(t.Entries) - len(entries)
-	out.Entries = each(entries, func(e timeline.Entry) htmlEntry {
-		return htmlEntry{offset(e.At), string(e.Kind), printable(e.From), printable(e.Text)}
-	})
-	return out
+	return lanes
+}
+
+func keyOf(lanes []htmlLane) []fact {
+	used := map[string]bool{}
+	for _, lane := range lanes {
+		for _, b := range lane.Bars {
+			used[b.Class] = true
+		}
+	}
+	return slices.DeleteFunc([]fact{
+		{"fault", "the fault is in place"}, {"ok", "requests succeeded"}, {"retried", "succeeded when retried"},
+		{"failed", "all requests failed"}, {"flicker", "some requests failed"},
+		{"stall", "the connection stalled"}, {"broken", "the connection broke"}, {"closed", "the server closed the connection"},
+		{"holder", "the node that had the VIP first"}, {"other", "another node"}, {"nobody", "no node, or two at once"},
+	}, func(f fact) bool { return !used[f.Name] })
 }
 
 func (a axis) bar(s timeline.Span, class string) bar {
@@ -98,8 +120,8 @@ func (a axis) bar(s timeline.Span, class string) bar {
 	if s.To > s.From {
 		b.Title = fmt.Sprintf("%s to %s: %s", offset(s.From), offset(s.To), s.Label)
 	}
-	// A label needs about this share of the chart for each letter. On a narrow window, the bar clips it.
-	const letter = 0.9
+	// A label needs about this share of the chart for each letter. On a narrow window, the style hides one that does not fit.
+	const letter = 0.7
 	if float64(b.Width) > letter*float64(len(s.Label)+2) {
 		b.Label = s.Label
 	}
@@ -107,10 +129,12 @@ func (a axis) bar(s timeline.Span, class string) bar {
 }
 
 func (a axis) requestBar(s timeline.Span) bar {
-	if s.Failed {
+	switch {
+	case s.Failed && s.Share < 1:
+		return a.bar(s, "flicker")
+	case s.Failed:
 		return a.bar(s, "failed")
-	}
-	if s.Retried {
+	case s.Retried:
 		return a.plainBar(s, "retried")
 	}
 	return a.plainBar(s, "ok")
@@ -141,19 +165,6 @@ func (a axis) nodeBar(s timeline.Span) bar {
 	default:
 		return a.bar(s, "holder")
 	}
-}
-
-// union joins the spans that overlap.
-func union(spans []timeline.Span) (joined []timeline.Span) {
-	slices.SortFunc(spans, func(a, b timeline.Span) int { return cmp.Compare(a.From, b.From) })
-	for _, s := range spans {
-		if n := len(joined); n > 0 && s.From <= joined[n-1].To {
-			joined[n-1].To = max(joined[n-1].To, s.To)
-		} else {
-			joined = append(joined, s)
-		}
-	}
-	return joined
 }
 
 // limitEntries keeps at most n entries. Those that the lanes show as well go first.
