@@ -31,7 +31,7 @@ dist:
 	hack/dist $(VERSION) $(PLATFORMS)
 
 # Everything that needs no cluster. The race detector needs a C compiler, and would pause each vlab of a script for a
-# second. It makes the seeded searches and the scripts take minutes, so those run in full without it. lint has vet's checks.
+# second. It makes the seeded searches and the scripts take minutes, so those run in full without it. lint has go vet.
 # Kustomize's Go plugins, which vlab refuses, would call for the slow external linker.
 test:
 	go test -vet=off ./cmd/vlab ./plan ./schema ./internal/judge
@@ -51,8 +51,9 @@ picture:
 	$(or $(VLAB_TEST_BROWSER),chromium) --headless $(if $(filter 0,$(shell id -u)),--no-sandbox) --host-resolver-rules='MAP * ~NOTFOUND' \
 		--disable-background-networking --hide-scrollbars --window-size=1160,1500 --screenshot=docs/report.png bin/report.html
 
-# golangci-lint has the checks of go vet, and .golangci.yml sets the tags.
+# .golangci.yml sets the tags itself.
 lint:
+	go vet -tags e2e,browser ./...
 	hack/golangci-lint run
 	hack/actionlint examples/github-actions/*.yml
 
