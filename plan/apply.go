@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"vlab/internal/wait"
 	"vlab/schema"
 )
 
@@ -36,9 +37,11 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
 	for _, r := range p.kept {
 		a.reach(r)
 	}
-	result := execute(ctx, p.Steps, opts.Parallelism, func(ctx context.Context, s *Step) error {
+	result := execute(ctx, p.Steps, opts.Parallelism, opts.Observer.Queued, func(ctx context.Context, s *Step) error {
 		opts.Observer.Started(s)
+		ctx, stop := wait.Report(ctx, func(text string) { opts.Observer.Waiting(s, text) })
 		err := a.run(ctx, s)
+		stop()
 		if spoiled, ok := errors.AsType[*Spoiled](err); ok {
 			err = errors.Join(err, a.taint(spoiled.Addr))
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -14,6 +15,10 @@ type Observer interface {
 	// Doing and Note pass on what the step gave [Task.Doing] and [Task.Note].
 	Doing(s *Step, text string)
 	Note(s *Step, text string)
+	// Waiting says what a running step has long been waiting for, and "" when that wait is over.
+	Waiting(s *Step, text string)
+	// Queued says what has long kept a step from starting, although all that it depends on is done.
+	Queued(s *Step, text string)
 	Ended(s *Step, err error)
 }
 
@@ -50,11 +55,11 @@ func (r Result) Err() error {
 
 // execute runs the steps in parallel. A failure stops only what waits for it. Once ctx is done, no
 // more steps start, and execute waits for the running ones to tidy up.
-func execute(ctx context.Context, steps []*Step, parallelism int, run func(context.Context, *Step) error) Result {
+func execute(ctx context.Context, steps []*Step, parallelism int, queued func(*Step, string), run func(context.Context, *Step) error) Result {
 	var result Result
 	s := newScheduler(steps, parallelism)
 	started := map[*Step]bool{}
-	ended := make(chan Failure)
+	ended, waiting := make(chan Failure), queue{}
 	for running := 0; ; running-- {
 		for ctx.Err() == nil {
 			step := s.start()
@@ -68,7 +73,17 @@ func execute(ctx context.Context, steps []*Step, parallelism int, run func(conte
 		if running == 0 {
 			break
 		}
-		end := <-ended
+		var end Failure
+		for end.Step == nil {
+			var due <-chan time.Time
+			if ctx.Err() == nil {
+				due = waiting.report(s, queued)
+			}
+			select {
+			case end = <-ended:
+			case <-due:
+			}
+		}
 		s.end(end.Step, end.Err == nil)
 		if end.Err == nil {
 			result.Done = append(result.Done, end.Step)

@@ -49,7 +49,7 @@ func TestExecutorKeepsItsRules(t *testing.T) {
 
 			var mu sync.Mutex
 			running, over, began := map[*Step]bool{}, map[*Step]bool{}, time.Now()
-			result := execute(t.Context(), steps, parallelism, func(_ context.Context, s *Step) error {
+			result := execute(t.Context(), steps, parallelism, unobserved{}.Queued, func(_ context.Context, s *Step) error {
 				mu.Lock()
 				for other := range running {
 					if !s.Lock.IsZero() && s.Lock == other.Lock || s.Noise != other.Noise && s.Noise != Indifferent && other.Noise != Indifferent {
@@ -96,7 +96,7 @@ func TestEstimate(t *testing.T) {
 func TestInterruptStartsNoMoreSteps(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	result := execute(ctx, []*Step{{ID: "first"}, {ID: "second"}}, 1, func(context.Context, *Step) error {
+	result := execute(ctx, []*Step{{ID: "first"}, {ID: "second"}}, 1, unobserved{}.Queued, func(context.Context, *Step) error {
 		cancel()
 		return nil
 	})

@@ -43,7 +43,7 @@ func (s *scheduler) start() *Step {
 	if s.slots == 0 {
 		return nil
 	}
-	noisy := s.running[Noisy] > 0 || slices.ContainsFunc(s.ready, func(step *Step) bool { return step.Noise == Noisy })
+	noisy := s.noisy()
 	for i, step := range s.ready {
 		if s.locked[step.Lock] || step.Noise == Noisy && s.running[NeedsQuiet] > 0 || step.Noise == NeedsQuiet && noisy {
 			continue
@@ -55,6 +55,11 @@ func (s *scheduler) start() *Step {
 		return step
 	}
 	return nil
+}
+
+// noisy reports whether a step that loads the host runs, or is ready to.
+func (s *scheduler) noisy() bool {
+	return s.running[Noisy] > 0 || slices.ContainsFunc(s.ready, func(step *Step) bool { return step.Noise == Noisy })
 }
 
 // end frees what a step held.

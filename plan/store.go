@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"vlab/internal/atomicfile"
+	"vlab/internal/wait"
 )
 
 // Store keeps a state in a folder.
@@ -123,6 +124,8 @@ func (s *Store) Lock(ctx context.Context, purpose string, timeout time.Duration)
 	if err == nil && !held && timeout > 0 {
 		waiting, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
+		holder, _ := os.ReadFile(lock.Path()) // only for the message
+		defer wait.Begin(ctx, fmt.Sprintf("the state's lock, which another vlab has (%s)", bytes.TrimSpace(holder))).End()
 		if held, err = lock.TryLockContext(waiting, 100*time.Millisecond); waiting.Err() != nil {
 			err = ctx.Err()
 		}

@@ -203,10 +203,12 @@ func applied(t *testing.T, text string) *world {
 
 type unobserved struct{}
 
-func (unobserved) Started(*Step)       {}
-func (unobserved) Doing(*Step, string) {}
-func (unobserved) Note(*Step, string)  {}
-func (unobserved) Ended(*Step, error)  {}
+func (unobserved) Started(*Step)         {}
+func (unobserved) Doing(*Step, string)   {}
+func (unobserved) Note(*Step, string)    {}
+func (unobserved) Waiting(*Step, string) {}
+func (unobserved) Queued(*Step, string)  {}
+func (unobserved) Ended(*Step, error)    {}
 
 type run = func(context.Context, *Task) error
 

@@ -101,6 +101,18 @@ func (a Addr) outermost() (step, inner Addr) {
 	return step, a
 }
 
+// Block returns the address of the block that a is an instance of: a without its key and without those of its modules.
+func (a Addr) Block() string {
+	step, inner := a.outermost()
+	if name := step.Type + "." + step.Name; !inner.IsZero() {
+		return name + "." + inner.Block()
+	}
+	return a.Type + "." + a.Name
+}
+
+// Key returns the instance's index with its brackets, or "" if its block has neither count nor for_each.
+func (a Addr) Key() string { return a.key }
+
 // IsZero reports whether a names nothing.
 func (a Addr) IsZero() bool { return a == Addr{} }
 

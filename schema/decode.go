@@ -48,6 +48,9 @@ func (d *decoder) attr(v *Values, field Field) {
 	a := field.declaration()
 	if source, ok := v.sources[a.name]; ok {
 		raw, diags := source.Expr.Value(d.scope)
+		if diags.HasErrors() || !raw.IsNull() {
+			v.setOrigin(a.name, Written)
+		}
 		if d.diags = append(d.diags, diags...); diags.HasErrors() {
 			return
 		}

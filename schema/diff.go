@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,9 @@ type Setting struct {
 	Digest string
 	// Unknown is set if the value, or the ID, is known only after apply.
 	Unknown bool
+	Origin  Origin
+	// Block is the path of the written block around the setting, if all in that block is a default.
+	Block string
 
 	field    string // the top-level argument or block that Path starts with
 	replaces bool
@@ -34,7 +38,19 @@ func (v *Values) Settings() []Setting {
 	if v == nil {
 		return nil
 	}
-	return v.appendSettings(nil, "", "")
+	all := v.appendSettings(nil, "", "")
+	if v.scope == nil { // a state does not keep what was written
+		for i := range all {
+			all[i] = all[i].value()
+		}
+	}
+	return all
+}
+
+// value leaves out where the setting comes from, which is no part of a change.
+func (s Setting) value() Setting {
+	s.Origin, s.Block = Written, ""
+	return s
 }
 
 func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
@@ -47,7 +63,7 @@ func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
 	for _, f := range v.schema.Attrs {
 		a := f.declaration()
 		if value := v.attr(a); !value.IsNull() {
-			all = a.appendSettings(all, Setting{Path: prefix + a.name, field: top(a.name), replaces: a.replaces}, value)
+			all = a.appendSettings(all, Setting{Path: prefix + a.name, Origin: v.origin(a.name), field: top(a.name), replaces: a.replaces}, value)
 		}
 	}
 	for _, n := range v.schema.Blocks {
@@ -67,8 +83,14 @@ func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
 			seen[child.label]++
 			before := len(all)
 			all = child.appendSettings(all, path+".", top(n.Name))
-			if len(all) == before && !n.Occurs.defaulted() {
+			switch inner := all[before:]; {
+			case n.Occurs.defaulted():
+			case len(inner) == 0:
 				all = append(all, Setting{Path: path, Text: "{}", field: top(n.Name)})
+			case !slices.ContainsFunc(inner, func(s Setting) bool { return s.Origin != Default || s.Block != "" }):
+				for i := range inner {
+					inner[i].Block = path
+				}
 			}
 		}
 	}
@@ -145,7 +167,22 @@ func Format(v cty.Value) string {
 // Difference is a setting that was added, removed or changed. The missing side has no Text.
 type Difference struct {
 	Old, New Setting
+	// Status is set for a line that describes the resource as planned, such as an override of the user's manifest. Its two
+	// sides are then no before and after, and Status says how it compares with the resource's past.
+	Status Status
 }
+
+// Status is that of a [Difference].
+type Status string
+
+// The statuses. A line is Unrecorded if the state does not say whether the resource had it.
+const (
+	Added      Status = "new"
+	Changed    Status = "changed"
+	Unchanged  Status = "unchanged"
+	Dropped    Status = "dropped"
+	Unrecorded Status = "unrecorded"
+)
 
 // Setting returns the side that exists, the new one if both do.
 func (d Difference) Setting() Setting {
@@ -167,7 +204,7 @@ func Diff(before, after *Values) []Difference {
 	}
 	var diffs []Difference
 	for _, s := range after.Settings() {
-		if old := byPath[s.Path]; old != s || s.Unknown {
+		if old := byPath[s.Path]; old.value() != s.value() || s.Unknown {
 			diffs = append(diffs, Difference{Old: old, New: s})
 		}
 		delete(byPath, s.Path)

@@ -18,6 +18,8 @@ type Values struct {
 	header  hcl.Range
 	sources hcl.Attributes
 	scope   *hcl.EvalContext
+	// origins has [Written] for each argument that the HCL gives a value, and what [Values.SetOrigin] was told.
+	origins map[string]Origin
 }
 
 // Defaults returns the values of an empty block.
@@ -56,7 +58,7 @@ func (v *Values) attr(a attr) cty.Value {
 // Clone returns a deep copy.
 func (v *Values) Clone() *Values {
 	clone := *v
-	clone.attrs = maps.Clone(v.attrs)
+	clone.attrs, clone.origins = maps.Clone(v.attrs), maps.Clone(v.origins)
 	clone.blocks = mapValues(v.blocks, func(all []*Values) []*Values { return mapSlice(all, (*Values).Clone) })
 	return &clone
 }
@@ -153,17 +155,6 @@ func (v *Values) Warnf(f Field, summary, format string, args ...any) *hcl.Diagno
 	d := v.Errorf(f, summary, format, args...)
 	d.Severity = hcl.DiagWarning
 	return d
-}
-
-// Given reports whether the HCL gives the argument a value. One that is written as null has its
-// default, and is not given.
-func (v *Values) Given(f Field) bool {
-	source := v.sources[f.declaration().name]
-	if source == nil {
-		return false
-	}
-	value, diags := source.Expr.Value(v.scope)
-	return diags.HasErrors() || !value.IsNull()
 }
 
 func idValue(id string) cty.Value {

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/phrase"
+	"vlab/internal/wait"
 )
 
 // Destroy works from the state alone. It takes the variables' flags so that one command line serves
@@ -25,7 +26,9 @@ func (s *session) destroy(ctx context.Context, e *execution) (err error) {
 	}
 	var j job
 	defer j.close()
-	if j.state, j.unlock, err = s.lockedState(ctx, "destroy", *e.lockTimeout, false); err != nil {
+	reporting, stop := wait.Report(ctx, s.ui.Waiting)
+	j.state, j.unlock, err = s.lockedState(reporting, "destroy", *e.lockTimeout, false)
+	if stop(); err != nil {
 		return err
 	}
 	j.Targets = *e.targets

@@ -15,9 +15,9 @@ import (
 type execution struct {
 	command string
 	*engineFlags
-	approval   *approval
-	asJSON     *bool
-	skipChecks bool
+	approval        *approval
+	asJSON, verbose *bool
+	skipChecks      bool
 	// atOnce is the most clusters that exist together, or zero.
 	atOnce int
 	view.Narrator
@@ -25,7 +25,7 @@ type execution struct {
 
 func newExecution(command string, flags *flag.FlagSet, f *engineFlags) *execution {
 	return &execution{
-		command: command, engineFlags: f, approval: approvalFlag(flags),
+		command: command, engineFlags: f, approval: approvalFlag(flags), verbose: wholePlanFlag(flags),
 		asJSON: flags.Bool("json", false, "Print one JSON event a line. Nothing is asked, so it needs -auto-approve"),
 	}
 }
@@ -56,7 +56,9 @@ func (e *execution) narrate(ui *view.UI, run func() (exitCode, error)) (exitCode
 
 // propose shows a plan, checks the host and asks.
 func (s *session) propose(ctx context.Context, e *execution, j *job) error {
-	e.Plan(s.describe(j, e.engineFlags))
+	shown := s.describe(j, e.engineFlags)
+	shown.Verbose = *e.verbose
+	e.Plan(shown)
 	if !e.skipChecks {
 		if err := s.checkHost(ctx, j.plan, e.atOnce); err != nil {
 			return err

@@ -28,6 +28,7 @@ func showCommand(flags *flag.FlagSet) action {
 		if len(operands) > 0 {
 			saved, err := plan.Open[notes](operands[0])
 			if err == nil {
+				s.ui.PlanWarnings(saved.Notes.Shown)
 				format.print(s.ui, saved.Notes.Shown)
 			}
 			return exitOK, err

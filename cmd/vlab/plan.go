@@ -11,6 +11,7 @@ import (
 
 	"vlab/cmd/vlab/internal/view"
 	"vlab/internal/judge"
+	"vlab/internal/wait"
 	"vlab/plan"
 	"vlab/schema"
 )
@@ -100,7 +101,8 @@ func (s *session) preview(ctx context.Context, command string, f *planFlags) (*j
 	}
 	if j.fresh != nil && !s.Store.Exists() {
 		j.plan = j.fresh
-		return &j, s.describe(&j, f.engineFlags), s.diagnose(req.Config, j.warnings)
+		err := s.diagnose(req.Config, j.warnings) // first, for the view takes the warnings that were shown
+		return &j, s.describe(&j, f.engineFlags), err
 	}
 	if comparison == nil {
 		if err := s.plan(ctx, command, &j, req, f.engineFlags, s.Engine.Plan); err != nil {
@@ -127,6 +129,8 @@ type planner func(context.Context, plan.Request) (*plan.Plan, hcl.Diagnostics)
 
 // plan locks and reads the state, and plans from it. The caller closes the job, also after an error.
 func (s *session) plan(ctx context.Context, command string, j *job, req plan.Request, f *engineFlags, planner planner) (err error) {
+	ctx, stop := wait.Report(ctx, s.ui.Waiting)
+	defer stop()
 	if j.state, j.unlock, err = s.lockedState(ctx, command, *f.lockTimeout, command == "apply"); err != nil {
 		return err
 	}
@@ -142,11 +146,15 @@ func (s *session) describe(j *job, f *engineFlags) view.Plan {
 
 // planFormat is how a plan is printed.
 type planFormat struct {
-	json, markdown *bool
+	json, markdown, verbose *bool
 }
 
 func planFormatFlags(flags *flag.FlagSet) planFormat {
-	return planFormat{jsonFlag(flags), flags.Bool("markdown", false, "Print the plan as a comment for a pull request")}
+	return planFormat{jsonFlag(flags), flags.Bool("markdown", false, "Print the plan as a comment for a pull request"), wholePlanFlag(flags)}
+}
+
+func wholePlanFlag(flags *flag.FlagSet) *bool {
+	return flags.Bool("verbose", false, "Show the whole plan: also defaults, unchanged overrides, and each instance and step by itself")
 }
 
 func (f planFormat) check() error {
@@ -157,7 +165,7 @@ func (f planFormat) check() error {
 }
 
 func (f planFormat) print(ui *view.UI, p view.Plan) {
-	switch {
+	switch p.Verbose = *f.verbose; {
 	case *f.json:
 		ui.PlanJSON(p)
 	case *f.markdown:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"vlab/internal/phrase"
+	"vlab/internal/wait"
 	"vlab/plan"
 	"vlab/schema"
 )
@@ -62,6 +63,8 @@ func stored(state *plan.State, addrs []schema.Addr) ([]*plan.Resource, error) {
 }
 
 func (s *session) forget(ctx context.Context, addrs []schema.Addr, lockTimeout time.Duration) error {
+	ctx, stop := wait.Report(ctx, s.ui.Waiting)
+	defer stop()
 	state, unlock, err := s.lockedState(ctx, "state rm", lockTimeout, false)
 	if err != nil {
 		return err

@@ -56,7 +56,12 @@ func (h *Host) TakeOver(ctx context.Context) (release func(), err error) {
 	lock := func(how int) error { return syscall.Flock(int(busy.Fd()), how|syscall.LOCK_NB) }
 	// What runs for longer than this only waits on a container, and ends with it.
 	const patience = 30 * time.Second
-	_ = wait.Until(ctx, patience, "", func() error { return lock(syscall.LOCK_EX) })
+	_ = wait.Until(ctx, patience, "", func() error {
+		if err := lock(syscall.LOCK_EX); err != nil {
+			return wait.Awaiting("the docker commands that a killed vlab left running", err)
+		}
+		return nil
+	})
 	if err := errors.Join(context.Cause(ctx), lock(syscall.LOCK_SH), h.Images.Sweep()); err != nil {
 		return nil, errors.Join(err, busy.Close())
 	}

@@ -16,7 +16,12 @@ type Series struct {
 	// Retired is set when the cell has left the lab.
 	Retired bool `json:"retired,omitempty"`
 
-	Inputs       Inputs        `json:"inputs"`
+	Inputs Inputs `json:"inputs"`
+	// Chosen has, for each address, the paths of the inputs that the user set, in the schema's order. Derived has settings
+	// of the load balancer that follow from its inputs. Both only describe the series, and format 1 has neither.
+	Chosen  map[string][]string `json:"chosen,omitempty"`
+	Derived Inputs              `json:"derived,omitempty"`
+
 	Environments []schema.Addr `json:"environments"`
 	Fault        string        `json:"fault"`
 	// Program is what the inputs call the load balancer's process.

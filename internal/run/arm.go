@@ -86,10 +86,10 @@ func (tr *track) armAgain(ctx context.Context, last *injection) (next *injection
 	if tr.Rounds != nil {
 		due = last.Undone.Add(tr.Rounds.Pause + time.Duration(tr.random.Float64()*float64(tr.Rounds.Jitter)))
 	}
-	if err := wait.Sleep(ctx, tr.until(due)); err != nil {
+	if err := wait.Hold(ctx, tr.until(due), "the next round of "+tr.Title); err != nil {
 		return nil, err
 	}
-	unmet, err := wait.Watch(ctx, tr.e.HealLimit(), func() (err error) {
+	unmet, err := wait.Watch(wait.For(ctx, "the target of "+tr.Title+" to be back"), tr.e.HealLimit(), func() (err error) {
 		next, err = tr.arm(ctx, last.fault)
 		return err
 	})

@@ -8,6 +8,7 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/experiment"
+	"vlab/internal/wait"
 )
 
 // heal watches until the clients are steady, the cluster is healthy, and the VIP has settled, wherever that is.
@@ -18,7 +19,7 @@ func (t *trial) heal(ctx context.Context) error {
 		broken       error
 		well         agent.Time // when all was seen to be well
 	)
-	unmet, err := t.Cluster.WatchThroughBackOff(ctx, t.e.HealLimit(), marks.Undone.Sub(marks.Inject), func() (failing error) {
+	unmet, err := t.Cluster.WatchThroughBackOff(wait.For(ctx, "the lab to heal"), t.e.HealLimit(), marks.Undone.Sub(marks.Inject), func() (failing error) {
 		// A node that has just come back for the VIP has yet to show that it serves.
 		marks.End, failing = t.Monitor.Steady(max(marks.Undone, t.Monitor.Rerouted(), t.Monitor.AnnouncerChanged()), t.run.Settle)
 		broken = t.settled(began)

@@ -37,6 +37,13 @@ type state struct {
 	owners []string
 	// worked is when it was proven and had done its work.
 	worked agent.Time
+	// hit has the pods whose addresses are in Replicas.
+	hit []replica
+}
+
+type replica struct {
+	node      string
+	addresses []string
 }
 
 func (s state) inPlace() bool { return s.Undone == 0 }
@@ -113,9 +120,11 @@ func (t *trial) prove(ctx context.Context, in *injection) error {
 	}
 	t.ledger.update(func() {
 		for _, pod := range in.armed.Replicas {
+			r := replica{node: t.e.Cluster.Node(pod.Spec.NodeName)}
 			for _, address := range pod.Status.PodIPs {
-				in.Replicas = append(in.Replicas, address.IP)
+				r.addresses = append(r.addresses, address.IP)
 			}
+			in.hit, in.Replicas = append(in.hit, r), append(in.Replicas, r.addresses...)
 		}
 		in.Unreachable, in.SilentIn, in.Removes = unreachable, in.armed.SilentIn, in.fault.Expected.Removes && len(in.Replicas) > 0
 	})
@@ -158,7 +167,9 @@ func (t *trial) undo(ctx context.Context, in *injection) (agent.Reply, error) {
 	}
 	for _, node := range in.armed.PowerCycle {
 		if err == nil {
+			pending := wait.Begin(ctx, node+" to boot")
 			done.Ended, err = t.Cluster.PowerCycle(ctx, node)
+			pending.End()
 		}
 	}
 	if err != nil {

@@ -117,7 +117,7 @@ func (tr *track) follow(ctx, waiting context.Context, earlier []*track) error {
 		if err := tr.prove(waiting, in); err != nil || tr.Hold == 0 {
 			return err
 		}
-		if err := wait.Sleep(waiting, tr.until(in.InPlace.Add(tr.Hold))); err != nil {
+		if err := wait.Hold(waiting, tr.until(in.InPlace.Add(tr.Hold)), "the end of the "+phrase.Duration(tr.Hold)+" hold of "+in.Fault); err != nil {
 			return err
 		}
 		if err := tr.end(ctx, in); err != nil || n >= tr.Repeat {
@@ -149,19 +149,19 @@ func (tr *track) awaitStart(ctx context.Context, earlier []*track) error {
 			condition = func() error { return tr.takenOverFrom(from.first.owners) }
 		}
 		limit := tr.e.CueLimit(tr.index)
-		if unmet, err := wait.Watch(ctx, limit, condition); err != nil {
+		if unmet, err := wait.Watch(wait.For(ctx, "the clients to recover before "+tr.Title), limit, condition); err != nil {
 			return err
 		} else if unmet != nil {
 			return voidf("it never started, for after %s %w", phrase.About(limit), unmet)
 		}
 		cued = tr.Monitor.Now()
 	}
-	return wait.Sleep(ctx, tr.until(cued.Add(tr.After)))
+	return wait.Hold(ctx, tr.until(cued.Add(tr.After)), "the end of the "+phrase.Duration(tr.After)+" before "+tr.Title)
 }
 
 func (t *trial) takenOverFrom(owners []string) error {
 	if len(cluster.Without(t.owners(), owners...)) == 0 {
-		return errors.New("no other node had taken the VIP over")
+		return wait.Awaiting("another node to take the VIP over", errors.New("no other node had taken the VIP over"))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package wait waits for conditions, always with a deadline.
+// Package wait waits for conditions, always with a deadline, and says what a long wait is for.
 package wait
 
 import (
@@ -34,6 +34,8 @@ func Hopeless(err error) error { return hopeless{err} }
 func Until(ctx context.Context, limit time.Duration, what string, condition func() error) error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
+	pending := Begin(ctx, what)
+	defer pending.End()
 	for deadline := time.Now().Add(limit); ; {
 		unmet := condition()
 		if h, ok := errors.AsType[hopeless](unmet); ok {
@@ -42,7 +44,7 @@ func Until(ctx context.Context, limit time.Duration, what string, condition func
 		if unmet == nil {
 			return nil
 		}
-		if time.Now().After(deadline) {
+		if pending.Lacks(unmet); time.Now().After(deadline) {
 			return &Timeout{what, limit, unmet}
 		}
 		select {
@@ -53,7 +55,7 @@ func Until(ctx context.Context, limit time.Duration, what string, condition func
 	}
 }
 
-// Watch is a wait whose time may run out, and then unmet says what was missing.
+// Watch is a wait whose time may run out, and then unmet says what was missing. [For] gives it a name.
 func Watch(ctx context.Context, limit time.Duration, over func() error) (unmet, err error) {
 	err = Until(ctx, limit, "", over)
 	if timeout, ok := errors.AsType[*Timeout](err); ok {
@@ -84,4 +86,10 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 		return nil
 	}
+}
+
+// Hold is [Sleep] for a time of which the user should know what it is for.
+func Hold(ctx context.Context, d time.Duration, what string) error {
+	defer Begin(ctx, what).End()
+	return Sleep(ctx, d)
 }

@@ -110,7 +110,7 @@ func (in Install) armHandover(ctx context.Context, env fault.Env) (*fault.Inject
 				return err
 			}
 			// If neither happens, the proof says so.
-			_ = wait.Until(ctx, predict.LongestStop, "", func() error {
+			_ = wait.Until(ctx, predict.LongestStop, "kube-vip to stop", func() error {
 				if !leads() {
 					return nil
 				}

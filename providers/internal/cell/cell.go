@@ -37,6 +37,8 @@ type Balancer interface {
 	Faults() []fault.Kind
 	// VIPs has at most one for Services and one for the API server. A cell that does not say asks the first.
 	VIPs(*plan.Resource) []*balancer.VIP
+	// Derived returns the mode and the timers in force that no argument has, by name and as a plan would write them.
+	Derived(*plan.Resource) map[string]string
 }
 
 // New returns the provider of cells that can be on a cluster, or on any of some load balancers.
@@ -197,6 +199,7 @@ func (p Provider) saveSeries(ctx context.Context, task *plan.Task) error {
 			Address: r.Addr, ID: r.ID, Started: time.Now(),
 			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Scenario.Title(), Predictions: e.Scenario.Prediction().Bands,
 		}
+		series.Chosen, series.Derived = chosenOf(r, task.Lab, series.Inputs), p.derivedOf(r, task.Lab)
 		if e.VIP != nil {
 			series.Program = e.VIP.Program
 		}

@@ -36,7 +36,7 @@ func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 		here.blocks = []*plan.Resource{env}
 	}
 	for _, s := range cell.Args.Settings() {
-		if !s.In(expect.Name) && !s.In(runs.Name()) && !s.In(warmups.Name()) {
+		if !s.In(expect.Name) && !s.In(runs.Name()) && !s.In(warmups.Name()) && !s.In(capture.Name()) {
 			if s.In(faultBlock.Name) { // it is the same fault on a cluster with other addresses
 				s.Text = here.anonymize(s.Text)
 			}
@@ -58,6 +58,36 @@ func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 		inputs[r.Addr.String()] = settings
 	}
 	return inputs
+}
+
+// chosenOf returns the paths of the inputs that the user set, in the block or outside it.
+func chosenOf(cell *plan.Resource, in *plan.Lab, inputs record.Inputs) map[string][]string {
+	chosen := map[string][]string{}
+	for _, r := range append(surroundings(cell.Args, in), cell) {
+		var paths []string
+		for _, s := range r.Args.Settings() {
+			if _, isInput := inputs[r.Addr.String()][s.Path]; isInput && s.Origin != schema.Default {
+				paths = append(paths, s.Path)
+			}
+		}
+		if paths != nil {
+			chosen[r.Addr.String()] = paths
+		}
+	}
+	return chosen
+}
+
+// derivedOf returns the settings of the cell's load balancers that are none of their arguments.
+func (p Provider) derivedOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
+	derived := record.Inputs{}
+	for _, env := range on.Get(cell.Args) {
+		if b := p.balancers[env.Type]; b != nil {
+			if settings := b.Derived(in.Get(env)); len(settings) > 0 {
+				derived[env.String()] = settings
+			}
+		}
+	}
+	return derived
 }
 
 // cause says why inputs differ, or returns "" if they do not.

@@ -1,9 +1,7 @@
 package cell
 
 import (
-	"cmp"
 	"errors"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -135,7 +133,7 @@ func completeWorkload(args *schema.Values, vip *balancer.VIP) {
 		fill(probeTimeout, n.One(block), time.Second)
 	}
 	if serverOf(args, vip) == redisServer {
-		fill(redisImage, block, cmp.Or(os.Getenv("VLAB_REDIS_IMAGE"), defaultRedis))
+		fill(redisImage, block, attr.FromEnvironment(block, redisImage, "VLAB_REDIS_IMAGE", defaultRedis))
 	}
 }
 

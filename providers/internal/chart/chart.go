@@ -32,6 +32,7 @@ func (p Provider) Check(r *plan.Resource, _ *plan.Lab) hcl.Diagnostics {
 		return hcl.Diagnostics{diag}
 	}
 	digest.Set(r.Args, chart.Digest)
+	r.Args.SetOrigin(digest, attr.FromChart)
 	if !release.IsSet(r.Args) {
 		release.Set(r.Args, strings.ToLower(strings.ReplaceAll(r.Addr.Name, "_", "-")))
 		if err := helm.CheckName(release.Get(r.Args)); err != nil {

@@ -4,7 +4,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -37,7 +36,7 @@ func resourceOf(r *plan.Resource) resource { return resource{attr.ClusterOf(r), 
 // Check implements [plan.Provider].
 func (p Provider) Check(r *plan.Resource, _ *plan.Lab) (diags hcl.Diagnostics) {
 	if !nodeImage.IsSet(r.Args) {
-		nodeImage.Set(r.Args, cmp.Or(os.Getenv("VLAB_NODE_IMAGE"), defaults.Image))
+		nodeImage.Set(r.Args, attr.FromEnvironment(r.Args, nodeImage, "VLAB_NODE_IMAGE", defaults.Image))
 	}
 	blocks := worker.All(r.Args)
 	if workers.IsSet(r.Args) && len(blocks) > 0 {

@@ -14,6 +14,7 @@ import (
 	"vlab/internal/docker"
 	"vlab/internal/host"
 	"vlab/internal/images"
+	"vlab/internal/wait"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
 )
@@ -83,7 +84,11 @@ func (p Provider) boot(ctx context.Context, c resource, task *plan.Task) error {
 	defer cancel()
 	var ahead sync.WaitGroup
 	defer ahead.Wait()
+	var pending *wait.Pending
+	defer func() { pending.End() }()
 	err := p.createInChild(ctx, request{p.kindConfig(c), p.Host.Kubeconfig(c.Cluster)}, c.Network(), func(phase string) {
+		pending.End()
+		pending = wait.Begin(ctx, awaitedIn(phase))
 		if task.Doing(phase); phase == nodesAreUp {
 			ahead.Go(func() { task.Meanwhile(ctx) })
 		}
@@ -96,6 +101,22 @@ func (p Provider) boot(ctx context.Context, c resource, task *plan.Task) error {
 
 // nodesAreUp is the first of kind's phases in which the nodes' runtimes are configured.
 const nodesAreUp = "starting control-plane"
+
+// awaitedIn says what takes the time in one of kind's phases.
+func awaitedIn(phase string) string {
+	switch phase {
+	case "preparing nodes":
+		return "the nodes' containers to boot"
+	case nodesAreUp:
+		return "kubeadm to start etcd and the API server"
+	case "joining more control-plane nodes":
+		return "the other control planes to join, one after the other"
+	case "joining worker nodes":
+		return "the workers to join"
+	default:
+		return "kind, which is " + phase
+	}
+}
 
 // containers maps short names to those that kind gives, which count each role in order.
 func containers(c resource) map[string]string {

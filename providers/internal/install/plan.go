@@ -52,7 +52,7 @@ func (b Block) Plan(ctx context.Context, c *plan.Change) (loads []*plan.Step, er
 // compare shows each object that differs, in place of the text. Under -base it shows their fields.
 func (b Block) compare(c *plan.Change) {
 	var before map[string]string
-	if !c.New() {
+	if c.Prior != nil {
 		before = objects.Get(c.Prior.Computed)
 	}
 	after, known := objects.Lookup(c.Planned.Computed)
@@ -95,11 +95,14 @@ func compareFields(c *plan.Change, before, after map[string]string, fields []sch
 	}
 }
 
+// compareDigests lists all objects of an install that is made anew, and otherwise those that differ.
 func compareDigests(c *plan.Change, before, after map[string]string) {
 	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
 		if before[key] != after[key] {
 			c.Update("its objects changed", schema.Difference{Old: schema.Setting{Path: key, Text: before[key]}, New: schema.Setting{Path: key, Text: after[key]}})
+		} else if c.New() {
+			c.Diffs = append(c.Diffs, schema.Difference{New: schema.Setting{Path: key, Text: after[key]}, Status: schema.Unchanged})
 		}
 	}
 }

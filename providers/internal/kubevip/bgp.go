@@ -126,10 +126,17 @@ func (s *source) completeSession(r *plan.Resource, guessed bool) error {
 	}
 	peering.Hold.Set(block, hold)
 	peering.Keepalive.Set(block, keepalive)
+	if holdWritten {
+		readFromSource(r.Args, block, peering.Hold)
+	}
+	if keepaliveWritten {
+		readFromSource(r.Args, block, peering.Keepalive)
+	}
 
 	bfd, err := s.bfd(block)
 	if bfd != (bfdTimers{}) {
 		peering.BFD.Set(block, bfd.transmit)
+		readFromSource(r.Args, block, peering.BFD)
 		bfdMultiplier.Set(r.Computed, bfd.multiplier)
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -126,6 +125,16 @@ func (s *source) complete(r *plan.Resource, in *plan.Lab) error {
 	return s.completeSession(r, guessed)
 }
 
+// readFromSource credits an argument of a block in args to the user's objects, if there are any and the block leaves it out.
+func readFromSource(args, block *schema.Values, f schema.Field) {
+	switch choice, isSet := from.Lookup(args); {
+	case !choice.Ref.IsZero():
+		block.SetOrigin(f, attr.FromChart)
+	case isSet:
+		block.SetOrigin(f, attr.FromManifest)
+	}
+}
+
 // distinctFields returns those in which the pods of a DaemonSet differ.
 func distinctFields() []string {
 	return []string{"spec.nodeName", "metadata.name", "metadata.uid", "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs"}
@@ -136,8 +145,9 @@ func (s *source) completeImage(args *schema.Values) error {
 		return nil
 	}
 	what, ref := "its image", s.container.Image
-	if !from.IsSet(args) {
-		what, ref = "VLAB_KUBE_VIP_IMAGE", cmp.Or(os.Getenv("VLAB_KUBE_VIP_IMAGE"), defaultImage)
+	if readFromSource(args, args, image); !from.IsSet(args) {
+		what = "VLAB_KUBE_VIP_IMAGE"
+		ref = attr.FromEnvironment(args, image, what, defaultImage)
 	}
 	image.Set(args, schema.Choice{Text: ref})
 	if err := images.CheckRef(ref); err != nil {
@@ -148,6 +158,7 @@ func (s *source) completeImage(args *schema.Values) error {
 
 func (s *source) completeMode(args *schema.Values) error {
 	if from.IsSet(args) && !args.Given(vipMode) {
+		readFromSource(args, args, vipMode)
 		switch api, services := s.settings.on(apiEnable), s.settings.on(servicesEnable); {
 		case api && services:
 			vipMode.Set(args, bothModes)
@@ -161,6 +172,7 @@ func (s *source) completeMode(args *schema.Values) error {
 	ignored := peering.In(args) && !release.ElectsPerService
 	if s.settings.on(servicesElection) && !args.Given(election) && servesServices(args) && !ignored {
 		election.Set(args, perServiceElection)
+		readFromSource(args, args, election)
 	}
 	switch {
 	case election.Get(args) != perServiceElection:

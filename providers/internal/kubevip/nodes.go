@@ -45,6 +45,7 @@ func (s *source) checkNodes(args *schema.Values, block *plan.Resource) (diags hc
 	nodes, chosen := vipNodes.Lookup(args)
 	if !chosen {
 		var guessed bool
+		readFromSource(args, args, vipNodes)
 		if nodes, guessed = s.defaultNodes(args, block, home); guessed {
 			diags = append(diags, args.Warnf(nil, "The nodes are a guess", "The DaemonSet selects by a label or a name that %s lacks, and tolerates "+
 				"control planes. The loss of one can take longer than that of a worker. Set nodes to say where it runs.", home.Addr))

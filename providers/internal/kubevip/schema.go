@@ -67,7 +67,7 @@ func (Provider) Type() *schema.Type {
 		},
 		Computed: schema.Block{Attrs: append(vipaddress.Computed(),
 			attr.APIAddress, attr.APIIPv6Address, attr.ImageSource, attr.Content, attr.Rendered, releaseName,
-			runsAs, namespace, appName, leases, attr.Class, apiAccess, checksAPI, unmodelled, ignoresEndpoints, bfdMultiplier, objects, staticPod,
+			runsAs, namespace, appName, leases, attr.Class, apiAccess, checksAPI, unmodelled, ignoresEndpoints, bfdMultiplier, objects, staticPod, attr.Overrides,
 		)},
 	}
 }

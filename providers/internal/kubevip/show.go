@@ -37,6 +37,7 @@ func (p Provider) compareObjects(c *plan.Change) {
 // showOverrides lists what the lab installs otherwise than from says.
 func (p Provider) showOverrides(c *plan.Change, img images.Image) error {
 	if !from.IsSet(c.Planned.Args) {
+		attr.Overrides.Set(c.Planned.Computed, map[string]string{})
 		return nil
 	}
 	given, err := p.read(c.Planned, c.Lab)
@@ -47,29 +48,23 @@ func (p Provider) showOverrides(c *plan.Change, img images.Image) error {
 	if err != nil {
 		return err
 	}
-	c.Diffs = append(c.Diffs, in.summary(c.Planned.Args, img)...)
+	lines := in.summary(c.Planned.Args, img)
 	for _, o := range in.overrides {
-		d := schema.Difference{Old: schema.Setting{Text: o.old}, New: schema.Setting{Path: "overrides " + o.what, Text: o.now}}
-		if c.Prior == nil { // of a new resource, a plan shows one side only
-			d.Old.Text, d.New.Text = "", o.old+" -> "+o.now
-		}
-		c.Diffs = append(c.Diffs, d)
+		lines = append(lines, attr.Override(o.what, o.old, o.now))
 	}
+	attr.Describe(c, p.Host.Redactor, lines, c.Prior != nil && !from.IsSet(c.Prior.Args))
 	return nil
 }
 
 // summary says what the install is made of.
-func (in *install) summary(args *schema.Values, img images.Image) []schema.Difference {
-	line := func(path, text string) schema.Difference {
-		return schema.Difference{New: schema.Setting{Path: path, Text: text}}
-	}
+func (in *install) summary(args *schema.Values, img images.Image) []attr.Line {
 	kind := strings.Replace(in.doc.GetKind(), "Pod", "static Pod", 1) + " of kube-vip " + in.settings.release.Version
 	if named, _ := namedVersion(args, img); named == "" { // Check has seen the error
 		kind += ", by a guess: set version if it is another"
 	}
-	lines := []schema.Difference{line("runs as", kind)}
+	lines := []attr.Line{{Path: "runs as", Installed: kind}}
 	for _, d := range slices.Concat(in.crds, in.preInstall, in.others, in.postInstall) {
-		lines = append(lines, line("installs "+d.GetKind(), strconv.Quote(d.GetName())))
+		lines = append(lines, attr.Line{Path: "installs " + d.GetKind(), Installed: strconv.Quote(d.GetName())})
 	}
 	return lines
 }

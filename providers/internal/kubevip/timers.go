@@ -120,6 +120,7 @@ func (s *source) completeTimers(args *schema.Values, guessed bool) error {
 			if d, err = t.read(value, release); err != nil {
 				return err
 			}
+			readFromSource(args, args, t.argument)
 		default:
 			if d = t.in(release.Defaults); t.unit == time.Second {
 				defaulted = append(defaulted, t.argument.Name())

@@ -57,6 +57,9 @@ func (Provider) Program() string { return kubevip.Name }
 // Faults returns those that only a cell on a kube_vip can have.
 func (Provider) Faults() []fault.Kind { return kubevip.Faults() }
 
+// Derived returns nothing, for Check has filled in the arguments with all that kube-vip runs with.
+func (Provider) Derived(*plan.Resource) map[string]string { return nil }
+
 // VIPs describes a kube_vip to the cells on it. Static pods are there for the API server first, and a DaemonSet for Services.
 func (Provider) VIPs(r *plan.Resource) (all []*balancer.VIP) {
 	vip := resourceOf(r)

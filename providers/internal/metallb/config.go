@@ -15,9 +15,9 @@ import (
 	"vlab/internal/kube"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 	"vlab/providers/internal/peering"
 	"vlab/providers/internal/vipaddress"
-	"vlab/schema"
 )
 
 const (
@@ -84,19 +84,8 @@ func selects(selectors []metav1.LabelSelector, set labels.Set) bool {
 	})
 }
 
-// override is what the lab installs otherwise than the user wrote it.
-type override struct{ what, old, now string }
-
-// difference shows it in a plan, which has one side only for a new resource.
-func (o override) difference(isNew bool) schema.Difference {
-	if isNew {
-		o.old, o.now = "", o.old+" -> "+o.now
-	}
-	return schema.Difference{Old: schema.Setting{Text: o.old}, New: schema.Setting{Path: "overrides " + o.what, Text: o.now}}
-}
-
 // fit returns the configuration for the lab: vlab's own objects for the VIP, and the user's as far as they leave that alone.
-func (w written) fit(r *plan.Resource, in *plan.Lab) (docs kube.Documents, overrides []override) {
+func (w written) fit(r *plan.Resource, in *plan.Lab) (docs kube.Documents, overrides []attr.Line) {
 	vips := vipaddress.Of(r)
 	for _, o := range w.config {
 		switch o.GetKind() {
@@ -105,7 +94,7 @@ func (w written) fit(r *plan.Resource, in *plan.Lab) (docs kube.Documents, overr
 			continue
 		case poolKind: // pools may not overlap
 			if rest := without(o.Addresses, vips); !slices.Equal(rest, o.Addresses) {
-				overrides = append(overrides, override{o.String() + ": addresses", strings.Join(o.Addresses, ", "), cmp.Or(strings.Join(rest, ", "), "left out")})
+				overrides = append(overrides, attr.Override(o.String()+": addresses", strings.Join(o.Addresses, ", "), cmp.Or(strings.Join(rest, ", "), "left out")))
 				if len(rest) == 0 {
 					continue
 				}
@@ -113,7 +102,7 @@ func (w written) fit(r *plan.Resource, in *plan.Lab) (docs kube.Documents, overr
 			}
 		case l2Kind, bgpKind:
 			if o.spareOwnPool() {
-				overrides = append(overrides, override{o.String() + ": pools", "also vlab's", "only yours"})
+				overrides = append(overrides, attr.Override(o.String()+": pools", "also vlab's", "only yours"))
 			}
 		}
 		docs = append(docs, o.Document)
@@ -122,14 +111,14 @@ func (w written) fit(r *plan.Resource, in *plan.Lab) (docs kube.Documents, overr
 }
 
 // replacePeer says what becomes of one of the user's.
-func (w written) replacePeer(o object, r *plan.Resource) []override {
+func (w written) replacePeer(o object, r *plan.Resource) []attr.Line {
 	address := cmp.Or(o.PeerAddress, "a peer")
 	if !peering.In(r.Args) || o.Unstructured != w.slowestPeer().Unstructured {
-		return []override{{o.String(), address, "left out"}}
+		return []attr.Line{attr.Override(o.String(), address, "left out")}
 	}
-	all := []override{{o.String(), address, peering.Router.Get(peering.Block.One(r.Args)).String()}}
+	all := []attr.Line{attr.Override(o.String(), address, peering.Router.Get(peering.Block.One(r.Args)).String())}
 	if hold := holdTime.Get(r.Computed); hold != o.hold() {
-		all = append(all, override{o.String() + ": holdTime", phrase.Duration(o.hold()), phrase.Duration(hold)})
+		all = append(all, attr.Override(o.String()+": holdTime", phrase.Duration(o.hold()), phrase.Duration(hold)))
 	}
 	return all
 }

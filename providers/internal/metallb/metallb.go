@@ -18,7 +18,6 @@ import (
 	"vlab/providers/internal/install"
 	"vlab/providers/internal/peering"
 	"vlab/providers/internal/vipaddress"
-	"vlab/schema"
 )
 
 // Provider implements [plan.Provider].
@@ -56,11 +55,9 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	}
 	w.setImage(r, c.Lab)
 	if peering.In(r.Args) && !peering.Hold.IsSet(peering.Block.One(r.Args)) {
-		c.Diffs = append(c.Diffs, schema.Difference{New: schema.Setting{Path: holdTime.Name(), Text: phrase.Duration(holdTime.Get(r.Computed))}})
+		overrides = slices.Insert(overrides, 0, attr.Line{Path: holdTime.Name(), Installed: phrase.Duration(holdTime.Get(r.Computed))})
 	}
-	for _, o := range overrides {
-		c.Diffs = append(c.Diffs, o.difference(c.Prior == nil))
-	}
+	attr.Describe(c, p.Host.Redactor, overrides, false)
 	// Its pods are ready no sooner than their first probe.
 	step := &plan.Step{Kind: plan.UpdateStep, Title: "update " + c.Addr.String(), After: loads, Lock: r.Args.Home(), Estimate: 25 * time.Second, Run: p.apply}
 	if c.New() {

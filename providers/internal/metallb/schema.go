@@ -51,7 +51,7 @@ func (p Provider) Type() *schema.Type {
 			Blocks: []*schema.Nested{peering.Block},
 		},
 		Computed: schema.Block{Attrs: slices.Concat(vipaddress.Computed(), p.block().Computed(), []schema.Field{
-			attr.ImageSource, attr.Content, holderInForce, speakers, namespace, daemonSet, attr.Class, memberlist, liveness, holdTime,
+			attr.ImageSource, attr.Content, holderInForce, speakers, namespace, daemonSet, attr.Class, memberlist, liveness, holdTime, attr.Overrides,
 		})},
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"vlab/internal/balancer/custom"
 	"vlab/internal/bgp"
 	"vlab/internal/fault"
+	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/peering"
 	"vlab/providers/internal/vipaddress"
@@ -44,6 +45,14 @@ func (Provider) Program() string { return custom.Program }
 
 // Faults returns those that only a cell on a vip can have.
 func (Provider) Faults() []fault.Kind { return nil }
+
+// Derived returns the timers that the block leaves to their defaults.
+func (Provider) Derived(r *plan.Resource) map[string]string {
+	if lease.IsSet(r.Args) || longestTakeover.IsSet(r.Args) || peering.In(r.Args) {
+		return nil
+	}
+	return map[string]string{longestTakeover.Name(): phrase.Duration(defaultTakeover)}
+}
 
 // VIPs describes the block to the cells on it.
 func (Provider) VIPs(r *plan.Resource) []*balancer.VIP {

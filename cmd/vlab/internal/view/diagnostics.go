@@ -14,6 +14,11 @@ const mostProblems = 50
 
 // Problems prints diagnostics, each with its source line.
 func (u *UI) Problems(files map[string]*hcl.File, diags hcl.Diagnostics) {
+	for _, d := range diags {
+		if d.Severity == hcl.DiagWarning {
+			u.warnings = append(u.warnings, d)
+		}
+	}
 	shown := diags[:min(len(diags), mostProblems)]
 	width, _ := u.err.size()
 	safe := map[string]*hcl.File{}

@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,14 +17,12 @@ import (
 // Plan prints a plan as text.
 func (u *UI) Plan(p Plan) {
 	if p.Empty() {
-		u.out.print(u.out.paint(green, "No changes.") + " " + oneLine(p.whyEmpty()) + "\n")
+		u.out.print(u.warningLines(p) + u.out.paint(green, "No changes.") + " " + oneLine(p.whyEmpty()) + "\n")
 		return
 	}
 	out := bufio.NewWriterSize(u.out, 1<<15)
-	for _, c := range p.Changes {
-		if !c.Teardown {
-			fmt.Fprintln(out, u.change(c))
-		}
+	for _, g := range p.groups() {
+		fmt.Fprintln(out, u.group(g, p.Verbose))
 	}
 	for _, o := range p.Outputs {
 		fmt.Fprintln(out, u.symbol(o.action()), u.out.paint(bold, "output."+o.Name), " ", o)
@@ -34,7 +30,14 @@ func (u *UI) Plan(p Plan) {
 	if len(p.Outputs) > 0 {
 		fmt.Fprintln(out)
 	}
-	fmt.Fprint(out, u.steps(p))
+	fmt.Fprint(out, u.steps(p), u.warningLines(p))
+	var folded []string
+	if p.foldedSteps() != nil {
+		folded = []string{"the order of the steps"}
+	}
+	if rest := p.leftOut(folded...); rest != "" {
+		fmt.Fprintln(out, u.out.paint(faint, rest))
+	}
 	if limits := p.limits(); limits != "" {
 		fmt.Fprintln(out, oneLine(limits))
 	}
@@ -107,28 +110,36 @@ func (u *UI) symbol(action plan.Action) string {
 	}
 }
 
-func (u *UI) change(c planChange) string {
+func (u *UI) change(c planChange, verbose bool) string {
 	head := u.symbol(c.Action) + " " + u.out.paint(bold, c.Address.String())
 	if reason := c.why(); reason != "" {
 		head += "   " + printable(reason)
 	}
-	rows := each(c.settings(), func(d planDifference) []string { return []string{d.Path, printable(c.word(d))} })
-	for _, f := range c.compactForecasts() {
-		var parts []string
-		for _, part := range [][2]string{
-			{"predicted ", f.movement()}, {"median ", f.medianMovement()}, {"last measured ", f.Measured}, {"expected ", phrase.And(f.Expected)},
-		} {
-			if part[1] != "" {
-				parts = append(parts, part[0]+part[1])
-			}
-		}
-		rows = append(rows, []string{u.out.paint(bold, f.Metric), strings.Join(parts, "   ")})
-	}
-	gaps := each(c.Unpredicted, func(g planGap) string {
-		return "    " + u.out.paint(faint, printable("no prediction for "+phrase.And(g.Metrics)+": "+g.Reason)) + "\n"
+	rows := each(c.settings(verbose), func(d planDifference) []string {
+		return []string{printable(d.Path), strings.TrimSpace(printable(c.word(d)) + " " + u.out.paint(faint, c.remark(d)))}
 	})
-	return head + "\n" + table("    ", rows) + strings.Join(gaps, "")
+	rows = append(rows, each(c.compactForecasts(), u.forecastRow)...)
+	asides := each(c.Unpredicted, planGap.String)
+	if same := c.asBefore(verbose); same != "" {
+		asides = append(asides, "as before: "+same)
+	}
+	return head + "\n" + table("    ", rows) + strings.Join(each(asides, u.aside), "")
 }
+
+func (u *UI) forecastRow(f planForecast) []string {
+	var parts []string
+	for _, part := range [][2]string{
+		{"predicted ", f.movement()}, {"median ", f.medianMovement()}, {"last measured ", f.Measured}, {"expected ", f.expectation()},
+	} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+part[1])
+		}
+	}
+	return []string{u.out.paint(bold, f.Metric), strings.Join(parts, "   ")}
+}
+
+// aside is a line below a resource's rows.
+func (u *UI) aside(text string) string { return "    " + u.out.paint(faint, printable(text)) + "\n" }
 
 func (c planChange) why() string {
 	if len(c.Forecasts) > 0 && c.Action == plan.Replace {
@@ -139,34 +150,6 @@ func (c planChange) why() string {
 
 // fresh reports whether there is nothing to compare the resource with.
 func (c planChange) fresh() bool { return c.Action == plan.Create && c.Reason == "" }
-
-// settings leaves out a new cell's expectations, which read better beside its predictions.
-func (c planChange) settings() []planDifference {
-	return slices.DeleteFunc(slices.Clone(c.Differences), func(d planDifference) bool {
-		return c.fresh() && len(c.Forecasts) > 0 && strings.HasPrefix(d.Path, "expect[")
-	})
-}
-
-func (c planChange) word(d planDifference) string {
-	before, after := orNone(d.Old), orNone(d.New)
-	switch {
-	case d.Old == nil && d.New == nil: // its path says what is left out
-		return ""
-	case c.fresh():
-		return after
-	case before == after && after != schema.UnknownText && after != schema.SensitiveText:
-		return after + " (made anew)"
-	default:
-		return before + " -> " + after
-	}
-}
-
-func orNone(text *string) string {
-	if text == nil {
-		return "(none)"
-	}
-	return *text
-}
 
 func (o planOutput) action() plan.Action {
 	switch {
@@ -184,44 +167,4 @@ func (o planOutput) String() string {
 		return *o.Old + " -> " + *o.New
 	}
 	return orNone(cmp.Or(o.Old, o.New))
-}
-
-// numberedStep is a step as people see it: by its number, and after only those steps that the
-// others do not obviously wait for.
-type numberedStep struct {
-	planStep
-	number int
-	after  []int
-}
-
-func (p Plan) numberedSteps() []numberedStep {
-	numbers := make(map[string]int, len(p.Steps))
-	return each(p.Steps, func(s planStep) numberedStep {
-		numbers[s.ID] = len(numbers) + 1
-		implied := map[string]bool{}
-		for _, id := range s.After {
-			for _, earlier := range p.Steps[max(numbers[id]-1, 0)].After {
-				implied[earlier] = true
-			}
-		}
-		direct := slices.DeleteFunc(slices.Clone(s.After), func(id string) bool { return implied[id] || numbers[id] == 0 })
-		return numberedStep{s, numbers[s.ID], slices.Sorted(slices.Values(each(direct, func(id string) int { return numbers[id] })))}
-	})
-}
-
-func (s numberedStep) waits() string { return strings.Join(each(s.after, strconv.Itoa), ", ") }
-
-// steps prints the graph as a list in which each step names those that it waits for.
-func (u *UI) steps(p Plan) string {
-	if len(p.Steps) == 0 {
-		return ""
-	}
-	rows := each(p.numberedSteps(), func(s numberedStep) []string {
-		waits := s.waits()
-		if waits != "" {
-			waits = "after " + waits
-		}
-		return []string{strconv.Itoa(s.number), printable(s.Title), aboutSeconds(s.Estimate), u.out.paint(faint, waits)}
-	})
-	return u.out.paint(bold, "Steps:") + "\n" + table("  ", rows) + "\n"
 }

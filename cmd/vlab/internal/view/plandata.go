@@ -23,6 +23,10 @@ type Plan struct {
 	Steps       []planStep       `json:"steps"`
 	Predictions []planPrediction `json:"predictions"`
 	Estimate    float64          `json:"estimate"`
+	Warnings    []planWarning    `json:"warnings"`
+
+	// Verbose has the text and the Markdown leave nothing out.
+	Verbose bool `json:"-"`
 }
 
 // Scope says which part of the lab a plan is about.
@@ -52,6 +56,10 @@ type planDifference struct {
 	Path string  `json:"path"`
 	Old  *string `json:"old"`
 	New  *string `json:"new"`
+	// Origin and Block are those of the new side.
+	Origin schema.Origin `json:"origin,omitempty"`
+	Block  string        `json:"block,omitempty"`
+	Status schema.Status `json:"status,omitempty"`
 }
 
 type planOutput struct {
@@ -89,14 +97,15 @@ type planBand struct {
 }
 
 // NewPlan returns the view of a plan's changes and of the steps that it takes. The changes may be
-// those of another plan than the steps, as when two versions of a lab are compared.
+// those of another plan than the steps, as when two versions of a lab are compared. Its warnings are all that
+// [UI.Problems] has been given.
 func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]judge.Forecast, steps []*plan.Step, estimate time.Duration) Plan {
 	p := Plan{FormatVersion: formatVersion, Scope: scope, Predictions: []planPrediction{}, Estimate: estimate.Seconds()}
-	p.Cells = append([]schema.Addr{}, p.Cells...)
+	p.Cells, p.Warnings = append([]schema.Addr{}, p.Cells...), each(schema.Tidy(u.warnings), u.planWarning)
 	p.Changes = each(changes.Changes, func(c *plan.Change) planChange {
 		shown := planChange{Address: c.Addr, Action: c.Action, Reason: u.redactor.Value(c.Reason)}
 		shown.Differences = each(c.Diffs, func(d schema.Difference) planDifference {
-			return planDifference{u.redactPath(d.Setting().Path), u.settingSide(d.Old), u.settingSide(d.New)}
+			return planDifference{u.redactPath(d.Setting().Path), u.settingSide(d.Old), u.settingSide(d.New), d.New.Origin, u.redactPath(d.New.Block), d.Status}
 		})
 		if c.Planned != nil {
 			shown.Forecasts, shown.Unpredicted = wordForecasts(forecasts[c.Addr]), u.gaps(forecasts[c.Addr])

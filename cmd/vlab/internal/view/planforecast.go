@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"vlab/internal/judge"
+	"vlab/internal/phrase"
 	"vlab/internal/record"
 )
 
@@ -112,4 +113,10 @@ func (f planForecast) medianMovement() string {
 		return f.Median
 	}
 	return f.MedianBefore + " -> " + f.Median
+}
+
+func (f planForecast) expectation() string { return phrase.And(f.Expected) }
+
+func (g planGap) String() string {
+	return "no prediction for " + phrase.And(g.Metrics) + ": " + g.Reason
 }

@@ -8,7 +8,6 @@ import (
 
 	"vlab/internal/phrase"
 	"vlab/internal/record"
-	"vlab/plan"
 	"vlab/schema"
 )
 
@@ -27,12 +26,13 @@ type planTable struct {
 // PlanMarkdown prints a plan as a comment on a pull request.
 func (u *UI) PlanMarkdown(p Plan) {
 	head := "### vlab plan\n\n"
+	tables := []planTable{p.warningTable()}
 	if p.Empty() {
-		u.out.print(head + "**No changes.** " + planText(p.whyEmpty()) + "\n")
-		return
+		head += "**No changes.** " + planText(p.whyEmpty()) + "\n"
+	} else {
+		head += strings.Join(strings.Fields("**"+p.summary()+"** "+planText(p.limits())+" "+p.leftOut()), " ") + "\n"
+		tables = append(tables, p.cellTable(), p.changeTable(), p.gapTable(), p.settingsTable(), p.stepTable())
 	}
-	head += strings.TrimSpace("**"+p.summary()+"** "+planText(p.limits())) + "\n"
-	tables := []planTable{p.cellTable(), p.changeTable(), p.gapTable(), p.settingsTable(), p.stepTable()}
 
 	// The tables are in order of importance, and each may take two thirds of the room that is left.
 	const frame = 400 // of a table: its title, its header and the note on what was cut
@@ -53,10 +53,14 @@ func (u *UI) PlanMarkdown(p Plan) {
 // planText shortens a value that would crowd out the rest.
 func planText(text string) string {
 	const longest = 300
+	return markdownText(shortened(text, longest))
+}
+
+func shortened(text string, longest int) string {
 	if runes := []rune(text); len(runes) > longest {
-		text = fmt.Sprintf("%s… (%d more characters)", string(runes[:longest]), len(runes)-longest)
+		return fmt.Sprintf("%s… (%d more characters)", string(runes[:longest]), len(runes)-longest)
 	}
-	return markdownText(text)
+	return text
 }
 
 // fit returns how many rows fit in that many bytes, and how many they take.
@@ -77,7 +81,7 @@ func (t planTable) markdown(rows int) string {
 	}
 	body := markdownTable(t.header, t.rows[:rows])
 	if cut := len(t.rows) - rows; cut > 0 {
-		body += fmt.Sprintf("\n*Cut to fit a comment: %s more. Without -markdown, vlab plan shows all.*\n", phrase.Count(cut, "row"))
+		body += fmt.Sprintf("\n*Cut to fit a comment: %s more. Without -markdown, vlab plan -verbose shows all.*\n", phrase.Count(cut, "row"))
 	}
 	if t.folded {
 		return "\n<details><summary>" + t.title + "</summary>\n\n" + body + "\n</details>\n"
@@ -109,7 +113,7 @@ func (p Plan) cellTable() planTable {
 			forecasts = []planForecast{{}}
 		}
 		for _, f := range forecasts {
-			row := []string{name, why, planMetric(f.Metric), arrows(f.movement()), arrows(f.medianMovement()), planText(phrase.And(f.Expected)), f.Measured}
+			row := []string{name, why, planMetric(f.Metric), arrows(f.movement()), arrows(f.medianMovement()), planText(f.expectation()), f.Measured}
 			t.rows, name, why = append(t.rows, row[:len(t.header)]), "", ""
 		}
 	}
@@ -161,20 +165,12 @@ func (p Plan) changeTable() planTable {
 	t := planTable{title: "Changes", header: []string{"Address", "Action", "What", "Before", "After"}}
 	side := func(text *string) string { return planText(orNone(text)) }
 	for _, c := range p.Changes {
+		if c.Teardown {
+			continue
+		}
 		name, action := planText(c.Address.String()), string(c.Action)
-		switch {
-		case c.Teardown:
-		case c.fresh() || c.Action == plan.Delete || len(c.Differences) == 0:
-			t.rows = append(t.rows, []string{name, action, planText(c.Reason), "", ""})
-		default:
-			for _, d := range c.Differences {
-				before, after := side(d.Old), side(d.New)
-				if d.Old == nil && d.New == nil {
-					before, after = "", ""
-				}
-				t.rows = append(t.rows, []string{name, action, planText(d.Path), before, after})
-				name, action = "", ""
-			}
+		for _, row := range c.changeRows(p.Verbose) {
+			t.rows, name, action = append(t.rows, append([]string{name, action}, row...)), "", ""
 		}
 	}
 	for _, o := range p.Outputs {
@@ -183,15 +179,47 @@ func (p Plan) changeTable() planTable {
 	return t
 }
 
+// changeRows has what changes, before and after. The two sides of an override are no before and after, so they share a cell.
+func (c planChange) changeRows(verbose bool) (rows [][]string) {
+	if c.fresh() || !slices.ContainsFunc(c.Differences, func(d planDifference) bool { return d.Status == "" }) {
+		rows = append(rows, []string{planText(c.Reason), "", ""})
+	}
+	if c.fresh() {
+		return rows
+	}
+	for _, d := range c.settings(verbose) {
+		if d.Status != "" || d.Old == nil && d.New == nil {
+			rows = append(rows, []string{planText(d.Path), "", planText(c.worded(d))})
+		} else {
+			rows = append(rows, []string{planText(d.Path), planText(orNone(d.Old)), strings.TrimSpace(planText(orNone(d.New)) + " " + markdownText(c.remark(d)))})
+		}
+	}
+	if same := c.asBefore(verbose); same != "" {
+		rows = append(rows, []string{same, "", "as before"})
+	}
+	return rows
+}
+
 func (p Plan) settingsTable() planTable {
 	t := planTable{title: "Settings of what is new", folded: true, header: []string{"Address", "Setting", "Value"}}
-	for _, c := range p.Changes {
-		if !c.fresh() {
+	add := func(name string, settings []fact) {
+		for _, f := range settings {
+			t.rows, name = append(t.rows, []string{planText(name), planText(f.Name), planText(f.Value)}), ""
+		}
+	}
+	for _, g := range p.groups() {
+		if !g[0].fresh() {
 			continue
 		}
-		name := planText(c.Address.String())
-		for _, d := range c.settings() {
-			t.rows, name = append(t.rows, []string{name, planText(d.Path), planText(orNone(d.New))}), ""
+		shared, differing := g.settings(p.Verbose)
+		if len(g) == 1 {
+			add(g[0].Address.String(), shared)
+			continue
+		}
+		add(fmt.Sprintf("%s (all %d)", g[0].Address.Block(), len(g)), shared)
+		for i, c := range g {
+			own := each(differing, func(col column) fact { return fact{col.name, col.values[i]} })
+			add(c.Address.String(), slices.DeleteFunc(own, func(f fact) bool { return f.Value == "" }))
 		}
 	}
 	return t

@@ -24,13 +24,15 @@ type progressLines struct {
 
 	mu      sync.Mutex
 	running []*activity
-	ended   int
+	// queued has the steps that have long been ready, and have not started.
+	queued []*activity
+	ended  int
 }
 
 type activity struct {
-	step  *plan.Step
-	began time.Time
-	doing string
+	step           *plan.Step
+	began          time.Time
+	doing, waiting string
 }
 
 // Progress implements [Narrator].
@@ -72,14 +74,28 @@ func (p *progressLines) draw() {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	frame := string(spinner[int(time.Since(p.began)/(100*time.Millisecond))%len(spinner)])
 	width, height := p.s.size()
-	// A footer that wraps or scrolls cannot be erased.
-	footer := each(p.running[:min(len(p.running), max(height-3, 1))], func(a *activity) string {
+	p.s.setFooter(p.footer(frame, width, height))
+}
+
+// footer fits the screen, for one that wraps or scrolls cannot be erased.
+func (p *progressLines) footer(spinner string, width, height int) (lines []string) {
+	for _, a := range p.running {
 		times := fmt.Sprintf("%s of about %s", since(a.began), phrase.About(a.step.Estimate))
 		title := ansi.Truncate(oneLine(a.step.Title), max(width-len(times)-5, 10), "…")
-		return ansi.Truncate(frame+" "+title+"  "+times+"  "+p.s.paint(faint, a.doing), width-1, "…")
-	})
-	sum := fmt.Sprintf("  %d of %s done, %s", p.ended, phrase.Count(p.total, "step"), since(p.began))
-	p.s.setFooter(append(footer, ansi.Truncate(p.s.paint(faint, sum), width-1, "")))
+		if lines = append(lines, spinner+" "+title+"  "+times+"  "+p.s.paint(faint, a.doing)); a.waiting != "" {
+			lines = append(lines, "    "+a.waiting)
+		}
+	}
+	const mostQueued = 3
+	for _, a := range p.queued[:min(len(p.queued), mostQueued)] {
+		lines = append(lines, p.s.paint(faint, "  "+oneLine(a.step.ID)+": "+a.waiting))
+	}
+	sum := fmt.Sprintf("  %d of %s done, ", p.ended, phrase.Count(p.total, "step"))
+	if len(p.queued) > 0 {
+		sum += fmt.Sprintf("%d queued, ", len(p.queued))
+	}
+	lines = append(lines[:min(len(lines), max(height-3, 1))], p.s.paint(faint, sum+since(p.began)))
+	return each(lines, func(line string) string { return ansi.Truncate(line, width-1, "…") })
 }
 
 func since(t time.Time) string { return phrase.Duration(time.Since(t).Round(time.Second)) }
@@ -98,6 +114,7 @@ func (p *progressLines) find(s *plan.Step) int {
 func (p *progressLines) Started(s *plan.Step) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.unqueue(s)
 	if p.running = append(p.running, &activity{step: s, began: time.Now()}); !p.live {
 		p.plain(s, "started, about "+phrase.About(s.Estimate))
 	}
@@ -109,6 +126,40 @@ func (p *progressLines) Doing(s *plan.Step, text string) {
 	defer p.mu.Unlock()
 	if p.running[p.find(s)].doing = p.s.redactor.Text(oneLine(text)); !p.live {
 		p.plain(s, text)
+	}
+}
+
+// Waiting implements [plan.Observer].
+func (p *progressLines) Waiting(s *plan.Step, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.running[p.find(s)].waiting = oneLine(p.s.redactor.Text(text)); !p.live && text != "" {
+		p.plain(s, p.s.redactor.Text(text))
+	}
+}
+
+// Queued implements [plan.Observer].
+func (p *progressLines) Queued(s *plan.Step, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unqueue(s)
+	if p.queued = append(p.queued, &activity{step: s, waiting: oneLine(text)}); !p.live {
+		p.plain(s, text)
+	}
+}
+
+func (p *progressLines) unqueue(s *plan.Step) {
+	p.queued = slices.DeleteFunc(p.queued, func(a *activity) bool { return a.step == s })
+}
+
+// Waiting says what a command has long been waiting for outside its steps. It ignores "".
+func (u *UI) Waiting(text string) {
+	switch {
+	case text == "":
+	case u.events != nil:
+		u.events.emit(progressEvent{Type: waitingEvent, Text: text})
+	default:
+		u.err.print("vlab is " + oneLine(u.redactor.Text(text)) + "\n")
 	}
 }
 

@@ -23,7 +23,10 @@ type Events struct {
 }
 
 // Events returns a narrator that prints JSON.
-func (u *UI) Events() *Events { return &Events{ui: u, began: map[*plan.Step]time.Time{}} }
+func (u *UI) Events() *Events {
+	u.events = &Events{ui: u, began: map[*plan.Step]time.Time{}}
+	return u.events
+}
 
 func (e *Events) secrets() *redact.Redactor { return e.ui.redactor }
 
@@ -83,6 +86,18 @@ func (e *Events) Doing(s *plan.Step, text string) { e.emit(stepEvent("doing", s,
 
 // Note implements [plan.Observer].
 func (e *Events) Note(s *plan.Step, text string) { e.emit(stepEvent("note", s, text)) }
+
+const waitingEvent = "waiting"
+
+// Waiting implements [plan.Observer].
+func (e *Events) Waiting(s *plan.Step, text string) {
+	if text != "" {
+		e.emit(stepEvent(waitingEvent, s, text))
+	}
+}
+
+// Queued implements [plan.Observer].
+func (e *Events) Queued(s *plan.Step, text string) { e.emit(stepEvent("queued", s, text)) }
 
 // Ended implements [plan.Observer].
 func (e *Events) Ended(s *plan.Step, err error) {

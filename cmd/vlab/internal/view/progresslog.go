@@ -47,6 +47,7 @@ func NewTranscript(n Narrator) *Transcript {
 // Plan implements [Narrator].
 func (t *Transcript) Plan(p Plan) {
 	t.Narrator.Plan(p)
+	p.Verbose = true // nobody can ask for the rest later
 	New(&t.text, &t.text, true).Plan(p)
 	New(&t.json, &t.json, true).PlanJSON(p)
 }
@@ -81,6 +82,14 @@ func (b bothProgresses) Doing(s *plan.Step, text string) {
 }
 
 func (b bothProgresses) Note(s *plan.Step, text string) { b.tell(func(p Progress) { p.Note(s, text) }) }
+
+func (b bothProgresses) Waiting(s *plan.Step, text string) {
+	b.tell(func(p Progress) { p.Waiting(s, text) })
+}
+
+func (b bothProgresses) Queued(s *plan.Step, text string) {
+	b.tell(func(p Progress) { p.Queued(s, text) })
+}
 
 func (b bothProgresses) Ended(s *plan.Step, err error) { b.tell(func(p Progress) { p.Ended(s, err) }) }
 

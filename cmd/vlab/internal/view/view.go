@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/term"
 
 	"vlab/internal/phrase"
@@ -27,6 +28,10 @@ const formatVersion = 1
 type UI struct {
 	out, err *stream
 	redactor *redact.Redactor
+	// warnings has those that were printed, which a plan then keeps.
+	warnings hcl.Diagnostics
+	// events is set if a program reads the progress.
+	events *Events
 }
 
 // New returns a UI on the two streams. It uses colour on terminals, unless told not to.
