@@ -33,8 +33,9 @@ type htmlPage struct {
 	// Trends is the section of a history, which stands before the cells.
 	Trends template.HTML
 	Cells  []htmlCell
-	// Time is shared by the cells' bars in the overview.
-	Time axis
+	// Time is shared by the cells' bars in the overview, and Stages is their key.
+	Time   axis
+	Stages []htmlStage
 
 	Rankings    []htmlRanking
 	RankingNote string
@@ -60,9 +61,10 @@ type htmlCell struct {
 	Others, ByGroup []metricRow
 	Judged          int
 	Runs            []htmlRun
-	// Odd has the runs with oddities. Stages has one of each kind that any run has.
-	Odd    []htmlRun
-	Stages []htmlStage
+	// Odd has the runs with oddities.
+	Odd []htmlRun
+	// Stages is the key to the bars of the Runs, and GroupStages to those of the Groups.
+	Stages, GroupStages []htmlStage
 }
 
 type htmlInputs struct {
@@ -117,6 +119,7 @@ func (p *htmlPage) drawOverview() {
 			p.Cells[i].Overview = stacked(c.Typical.outage, p.Time)
 		}
 	}
+	p.Stages = keyOfStages(each(p.Cells, func(c htmlCell) stageBar { return c.Overview }))
 }
 
 // cellToHTML limits the events of each folded run to entries.
@@ -144,7 +147,9 @@ func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 	}
 	x := explainCell(id, c)
 	out.Time, out.Plots, out.Others, out.Runs = x.time, x.dotPlots(), otherMetrics(c), x.runs(entries)
-	out.Typical, out.Failing, out.Groups, out.Stages = x.typicalRun(), x.failingRun(), x.typicalOfGroups(), x.kindsOfStages()
+	out.Typical, out.Failing, out.Groups = x.typicalRun(), x.failingRun(), x.typicalOfGroups()
+	out.Stages = keyOfStages(each(out.Runs, func(r htmlRun) stageBar { return r.Bar }))
+	out.GroupStages = keyOfStages(each(out.Groups, func(r toldRun) stageBar { return r.Bar }))
 	out.Odd = slices.DeleteFunc(slices.Clone(out.Runs), func(r htmlRun) bool { return len(r.Oddities) == 0 })
 	return out
 }

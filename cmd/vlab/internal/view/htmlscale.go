@@ -43,6 +43,8 @@ func (s scale) format(x float64) string {
 		x = math.Round(x*100) / 100
 	case s == ofSeconds:
 		x = math.Round(x*1000) / 1000
+	default:
+		x, _ = strconv.ParseFloat(judge.Share.Format(x), 64) // three digits, without a unit
 	}
 	return s.exact(x)
 }
@@ -78,7 +80,7 @@ func (s scale) span(low, high float64) string {
 	return s.format(low) + " to " + s.format(high)
 }
 
-func secondsText(d time.Duration) string { return ofSeconds.format(d.Seconds()) }
+func secondsText(d time.Duration) string { return ofSeconds.format(inSeconds(d)) }
 
 // estimate is a metric's median and what goes with it, in the unit of its scale. What does not exist is empty.
 type estimate struct {

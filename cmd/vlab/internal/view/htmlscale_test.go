@@ -15,7 +15,8 @@ func TestAScaleKeepsItsUnit(t *testing.T) {
 		want   string
 	}{
 		{"outage", 0, "0s"}, {"outage", 0.0204, "0.02s"}, {"outage", 0.78, "0.78s"}, {"web.outage", 152.346, "152.35s"}, {"outage", math.Inf(1), "never"},
-		{"latency_p50", 0.000412, "0.412ms"}, {"web.latency_p99", 1.01, "1010ms"}, {"failures", 61.5, "61.5"},
+		{"latency_p50", 0.000412, "0.412ms"}, {"web.latency_p99", 1.01, "1010ms"}, {"latency_p50", 0.50149, "501ms"},
+		{"failures", 61.5, "61.5"},
 	} {
 		m, _ := judge.Lookup(test.metric)
 		if got := scaleOf(m).format(test.value); got != test.want {

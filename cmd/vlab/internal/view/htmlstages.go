@@ -110,16 +110,16 @@ func (x explainedCell) summary(group string, run int, o explain.Outage) toldRun 
 		t.Longest = new(stageToHTML(longest, 0, extent{}))
 	}
 	if t.Length = secondsText(o.Length); o.Unrecovered {
-		t.Length = "Not recovered after " + t.Length
+		t.Length = "Over " + t.Length + ", not recovered"
 	}
 	return t
 }
 
-// kindsOfStages returns the key to the runs' bars.
-func (x explainedCell) kindsOfStages() (kinds []htmlStage) {
-	rows := slices.Concat(each(x.outages, stageRows)...)
+// keyOfStages returns one stage of each kind that has a row in some of the bars.
+func keyOfStages(bars []stageBar) (kinds []htmlStage) {
+	rows := slices.Concat(each(bars, func(b stageBar) []htmlStage { return b.Rows })...)
 	for _, name := range explain.Names() {
-		if slices.ContainsFunc(rows, func(s explain.Stage) bool { return s.Name == name }) {
+		if slices.ContainsFunc(rows, func(s htmlStage) bool { return s.Name == name }) {
 			kinds = append(kinds, htmlStage{Name: name, Loss: explain.Total})
 		}
 	}
