@@ -76,3 +76,15 @@ func (h History) IDs() map[schema.Addr]string {
 	}
 	return ids
 }
+
+// RunID is the same in every copy of a run. Copies of a series that grew apart have different runs of one name.
+type RunID struct {
+	address      schema.Addr
+	series, name string
+	started      int64
+}
+
+// IDOf returns that of one of the series' runs.
+func (s *Series) IDOf(run *Run) RunID {
+	return RunID{s.Address, s.ID, run.Name, run.Started.UnixNano()}
+}
