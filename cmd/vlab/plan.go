@@ -29,6 +29,7 @@ func planCommand(flags *flag.FlagSet) action {
 		}
 		j, shown, err := s.preview(ctx, "plan", f)
 		if err == nil && *out != "" {
+			s.takeCommit(ctx, j, f.engineFlags)
 			if err = j.takeDigests(); err == nil {
 				err = plan.Save(*out, j.plan, notes{shown, j.selection})
 			}

@@ -32,6 +32,7 @@ func (e Event) redacted(r *redact.Redactor) Event {
 
 func (run Run) redacted(r *redact.Redactor) Run {
 	run.Void, run.Unsettled = r.Text(run.Void), r.Text(run.Unsettled)
+	run.Build.Label = r.Text(run.Build.Label)
 	run.Findings = slices.Clone(run.Findings)
 	for i := range run.Findings {
 		run.Findings[i].Text = r.Text(run.Findings[i].Text)
