@@ -35,8 +35,6 @@ type Query struct {
 	From []string
 	// Name is a cell's address, or a series' ID or the start of one. Empty means every cell.
 	Name string
-	// History adds the series that the current ones replaced, and those of cells that are gone.
-	History bool
 }
 
 // Report judges the series that a query chooses. It finds at least one cell or one error, unless
@@ -46,34 +44,40 @@ func (w *Workspace) Report(q Query) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	chosen := results.Current
-	if q.History {
-		chosen = results.History
-	}
 	stale, named := w.staleness(q, results)
 	problems := slices.Concat(results.Errors, stale)
-	// Artifacts without an error and without a series are those of an apply that had no cell to run.
-	if len(q.From) > 0 && len(results.History) == 0 && q.Name == "" && len(results.Gaps) == 0 {
-		return Report{Errors: problems}, nil
-	}
-	if len(problems) == 0 && (len(results.History) == 0 || len(chosen) == 0 && q.Name == "") {
-		// In a pipeline, a report of nothing must not look like a pass.
-		return Report{}, errors.New("there are no results here yet: run vlab apply")
-	}
-	if q.Name != "" {
-		if chosen, err = choose(q.Name, chosen, results.History); err != nil && !named {
-			return Report{}, errors.Join(err, Report{Errors: problems}.Err())
-		}
+	chosen, err := q.among(results.Current, results, problems, named)
+	if err != nil {
+		return Report{}, err
 	}
 	cells, err := cell.Report(chosen, results.History)
 	return Report{cells, problems}, err
 }
 
+// among returns the series that the query chooses among some of the results. If named, one of the problems is about its cell.
+func (q Query) among(some record.History, results *artifact.Results, problems []string, named bool) (record.History, error) {
+	switch {
+	// Artifacts without an error and without a series are those of an apply that had no cell to run.
+	case len(q.From) > 0 && len(results.History) == 0 && q.Name == "" && len(results.Gaps) == 0:
+		return nil, nil
+	case len(problems) == 0 && (len(results.History) == 0 || len(some) == 0 && q.Name == ""):
+		// In a pipeline, a report of nothing must not look like a pass.
+		return nil, errors.New("there are no results here yet: run vlab apply")
+	case q.Name == "":
+		return some, nil
+	}
+	chosen, err := choose(q.Name, some, results.History)
+	if err != nil && !named {
+		return nil, errors.Join(err, Report{Errors: problems}.Err())
+	}
+	return chosen, nil
+}
+
 // staleness says what keeps the chosen cells' results from being those of the lab as it is declared, and
-// whether the query names a cell that lacks one. The history, or a series named by its ID, claims no such thing.
+// whether the query names a cell that lacks one. A series named by its ID claims no such thing.
 func (w *Workspace) staleness(q Query, results *artifact.Results) (problems []string, named bool) {
 	addr, notAddress := schema.ParseAddr(q.Name)
-	if q.History || q.Name != "" && notAddress != nil {
+	if q.Name != "" && notAddress != nil {
 		return nil, false
 	}
 	for _, l := range results.Labs {

@@ -24,22 +24,23 @@ func resultCommands() []command {
 type reportFormat struct {
 	name, usage string
 	print       func(*view.UI, providers.Report)
+	history     func(*view.UI, providers.History)
 	chosen      bool
 }
 
 func reportCommand(flags *flag.FlagSet) action {
 	formats := []*reportFormat{
-		{name: "json", usage: "Print JSON", print: (*view.UI).ReportJSON},
-		{name: "markdown", usage: "Print Markdown, for a comment or a job's summary", print: (*view.UI).ReportMarkdown},
-		{name: "junit", usage: "Print JUnit XML, with a test for each expectation", print: (*view.UI).ReportJUnit},
-		{name: "csv", usage: "Print CSV, with a row for each run", print: (*view.UI).ReportCSV},
-		{name: "html", usage: "Print one page with charts and timelines", print: (*view.UI).ReportHTML},
+		{name: "json", usage: "Print JSON", print: (*view.UI).ReportJSON, history: (*view.UI).HistoryJSON},
+		{name: "markdown", usage: "Print Markdown, for a comment or a job's summary", print: (*view.UI).ReportMarkdown, history: (*view.UI).HistoryMarkdown},
+		{name: "junit", usage: "Print JUnit XML, with a test for each expectation", print: (*view.UI).ReportJUnit, history: (*view.UI).HistoryJUnit},
+		{name: "csv", usage: "Print CSV, with a row for each run", print: (*view.UI).ReportCSV, history: (*view.UI).HistoryCSV},
+		{name: "html", usage: "Print one page with charts and timelines", print: (*view.UI).ReportHTML, history: (*view.UI).HistoryHTML},
 	}
 	for _, f := range formats {
 		flags.BoolVar(&f.chosen, f.name, false, f.usage)
 	}
 	from := fromFlag(flags)
-	history := flags.Bool("history", false, "List every series, also those that later ones replaced")
+	history := flags.Bool("history", false, "List every series, and show how each metric moved over the builds")
 	verbose := flags.Bool("verbose", false, "With -run, print every line of the timeline")
 	var number positive
 	flags.Func("run", "Print the timeline of the run with this `number`", number.Set)
@@ -56,9 +57,16 @@ func reportCommand(flags *flag.FlagSet) action {
 		case *verbose && number == 0:
 			return exitError, errors.New("-verbose prints the whole timeline of one run: add -run=NUMBER")
 		}
-		query := providers.Query{From: *from, History: *history}
+		query := providers.Query{From: *from}
 		if len(operands) > 0 {
 			query.Name = operands[0]
+		}
+		if *history {
+			show := (*view.UI).History
+			if len(chosen) > 0 {
+				show = chosen[0].history
+			}
+			return s.showHistory(query, show)
 		}
 		report, err := s.Report(query)
 		if err != nil {
@@ -69,19 +77,26 @@ func reportCommand(flags *flag.FlagSet) action {
 			err = s.showRun(report.Cells, int(number), *verbose)
 		case len(chosen) > 0:
 			chosen[0].print(s.ui, report)
-		case *history:
-			s.ui.History(report.Cells)
 		case len(report.Cells)+len(report.Errors) == 0:
 			s.ui.Raw("No cell had to run.\n")
 		default:
 			s.ui.Report(report.Cells)
 		}
-		if *history {
-			// What an earlier series did is no verdict on the lab.
-			return exitOK, report.Err()
-		}
 		return verdictCode(report.Cells), errors.Join(err, report.Err())
 	}
+}
+
+// showHistory gives no verdict: what an earlier series did says nothing of the lab as it is.
+func (s *session) showHistory(query providers.Query, show func(*view.UI, providers.History)) (exitCode, error) {
+	history, err := s.History(query)
+	if err != nil {
+		return exitError, err
+	}
+	for _, warning := range history.Warnings {
+		s.ui.Warn(warning)
+	}
+	show(s.ui, history)
+	return exitOK, history.Err()
 }
 
 func fromFlag(flags *flag.FlagSet) *[]string {

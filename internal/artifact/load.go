@@ -25,6 +25,12 @@ type Results struct {
 	// Gaps and Labs come from the folders of labs.
 	Gaps []Gap
 	Labs []Lab
+
+	// The rest comes from [LoadBuilds]. Warnings says what earlier builds lack.
+	Builds   int
+	Warnings []string
+	// Forks has copies of series in History to which another build added other runs.
+	Forks record.History
 }
 
 // source is one folder of results. Only artifacts have a manifest.
@@ -33,6 +39,8 @@ type source struct {
 	manifest *Manifest
 	Results
 }
+
+func (s source) isShard() bool { return s.manifest != nil && s.manifest.Shards > 1 }
 
 // Load merges folders. Each holds artifacts, or folders that do, or a lab, or series. What cannot
 // be merged is an error, and what is only incomplete is in [Results.Errors].
@@ -44,7 +52,7 @@ func Load(dirs ...string) (*Results, error) {
 			return nil, err
 		}
 		if len(found) == 0 {
-			return nil, fmt.Errorf("there are no results in %s: name a folder that apply -artifacts wrote, a folder of those, or a lab's folder", dir)
+			return nil, noResults(dir)
 		}
 		sources = append(sources, found...)
 	}
@@ -74,10 +82,39 @@ func Load(dirs ...string) (*Results, error) {
 	}
 	merged.Current.Sort()
 	merged.History.Sort()
-	if lacking := unassigned(sources); len(lacking) > 0 {
-		merged.Errors = append(merged.Errors, "there are no results for "+phrase.And(lacking))
-	}
+	merged.Errors = append(merged.Errors, unassigned(sources)...)
 	return merged, nil
+}
+
+func noResults(dir string) error {
+	return fmt.Errorf("there are no results in %s: name a folder that apply -artifacts wrote, a folder of those, or a lab's folder", dir)
+}
+
+// readFolder returns one source if dir itself holds artifacts, a series or a lab, and otherwise none.
+func readFolder(dir string) ([]source, error) {
+	if found, err := readArtifacts(dir); found != nil || err != nil {
+		return found, err
+	}
+	if found, err := readSeries(dir); found != nil || err != nil {
+		return found, err
+	}
+	// A bare runs folder is not among these: it may be a shard that has lost its manifest.
+	lab, err := ReadLab(dir)
+	if err != nil || len(lab.History)+len(lab.Errors)+len(lab.Gaps) == 0 {
+		return nil, err
+	}
+	return []source{{dir: dir, Results: *lab}}, nil
+}
+
+func readSeries(dir string) ([]source, error) {
+	series, err := record.Dir(dir).Series()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	one := record.History{{Series: series, Dir: record.Dir(dir)}}
+	return []source{{dir: dir, Results: Results{Current: one, History: one}}}, nil
 }
 
 func find(dir string) ([]source, error) {
@@ -85,20 +122,8 @@ func find(dir string) ([]source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read results: %w", err)
 	}
-	if found, err := readArtifacts(dir); found != nil || err != nil {
+	if found, err := readFolder(dir); found != nil || err != nil {
 		return found, err
-	}
-	if series, err := record.Dir(dir).Series(); err == nil {
-		one := record.History{{Series: series, Dir: record.Dir(dir)}}
-		return []source{{dir: dir, Results: Results{Current: one, History: one}}}, nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	// A bare runs folder is not among these: it may be a shard that has lost its manifest.
-	if lab, err := ReadLab(dir); err != nil {
-		return nil, err
-	} else if len(lab.History)+len(lab.Errors)+len(lab.Gaps) > 0 {
-		return []source{{dir: dir, Results: *lab}}, nil
 	}
 	var all []source
 	for _, entry := range entries {
@@ -123,6 +148,16 @@ func hasRecords(dir string) bool {
 	return bare == nil || inLab == nil
 }
 
+// stoppedError is for a folder whose manifest is there, and perhaps not all of its files.
+type stoppedError struct {
+	dir      string
+	manifest *Manifest
+}
+
+func (e *stoppedError) Error() string {
+	return fmt.Sprintf("the artifacts in %s are incomplete: vlab was stopped while it saved them", e.dir)
+}
+
 // readArtifacts returns one source, or none if the folder has no manifest.
 func readArtifacts(dir string) ([]source, error) {
 	m, err := readManifest(dir)
@@ -132,7 +167,7 @@ func readArtifacts(dir string) ([]source, error) {
 	case err != nil:
 		return nil, err
 	case !m.Complete:
-		return nil, fmt.Errorf("the artifacts in %s are incomplete: vlab was stopped while it saved them", dir)
+		return nil, &stoppedError{dir, m}
 	}
 	// The loss of one run could turn a verdict.
 	for _, name := range m.Files {
@@ -168,7 +203,7 @@ func (m *Manifest) apply() string {
 
 // checkShards refuses shards that do not belong together, and says which are absent.
 func checkShards(sources []source) (absent []string, err error) {
-	shards := slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return s.manifest == nil || s.manifest.Shards == 1 })
+	shards := slices.DeleteFunc(slices.Clone(sources), func(s source) bool { return !s.isShard() })
 	if len(shards) == 0 {
 		return nil, nil
 	}
@@ -215,8 +250,9 @@ func checkImages(shards []source) error {
 	return nil
 }
 
-// unassigned returns the cells that some manifest counts on and none has taken.
-func unassigned(sources []source) (names []string) {
+// unassigned says, in at most one sentence, which cells some manifest counts on and none has taken.
+func unassigned(sources []source) []string {
+	var names []string
 	var all []schema.Addr
 	taken := map[schema.Addr]bool{}
 	for _, s := range sources {
@@ -231,7 +267,10 @@ func unassigned(sources []source) (names []string) {
 			names = append(names, addr.String())
 		}
 	}
-	return names
+	if names == nil {
+		return nil
+	}
+	return []string{"there are no results for " + phrase.And(names)}
 }
 
 func sorted(addrs []schema.Addr) []schema.Addr {

@@ -92,6 +92,21 @@ func Report(series, all record.History) ([]judge.Cell, error) {
 	return newReader(all).judgeAll(dirs)
 }
 
+// ReportEach is [Report] for many series, of which some may be damaged. Each has a cell or an error.
+func ReportEach(series, all record.History) ([]judge.Cell, []error) {
+	cells, errs := make([]judge.Cell, len(series)), make([]error, len(series))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, s := range series {
+		group.Go(func() error {
+			cells[i], errs[i] = newReader(all).judge(s.Dir)
+			return nil
+		})
+	}
+	_ = group.Wait() // errs has them
+	return cells, errs
+}
+
 // ReportOf judges the series of the cells in a state.
 func (p Provider) ReportOf(state *plan.Lab) ([]judge.Cell, error) {
 	var dirs []record.Dir

@@ -30,12 +30,17 @@ func csvMetrics(cells []judge.Cell) (fixed, extra []judge.Metric) {
 
 // ReportCSV prints a row for each run.
 func (u *UI) ReportCSV(r providers.Report) {
-	fixed, extra := csvMetrics(r.Cells)
+	_ = csv.NewWriter(u.out).WriteAll(csvRows(r.Cells)) // the stream keeps the error
+}
+
+// csvRows returns the header, and then the runs in order.
+func csvRows(cells []judge.Cell) [][]string {
+	fixed, extra := csvMetrics(cells)
 	metrics := slices.Concat(fixed, extra)
 	rows := [][]string{slices.Concat(
 		[]string{"cell", "series", "verdict", "run", "environment", "started", "warmup", "void"},
 		each(fixed, metricName), []string{"missing", "fault", "images", "disagreement", "findings", "left_out"}, each(extra, metricName))}
-	for _, c := range r.Cells {
+	for _, c := range cells {
 		var images []string
 		for _, image := range c.Series.Images {
 			images = append(images, image.Role+"="+image.Source)
@@ -61,7 +66,7 @@ func (u *UI) ReportCSV(r providers.Report) {
 				numbers[len(fixed):]))
 		}
 	}
-	_ = csv.NewWriter(u.out).WriteAll(rows) // the stream keeps the error
+	return rows
 }
 
 // csvText keeps a spreadsheet from running text as a formula.

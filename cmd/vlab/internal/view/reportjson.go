@@ -83,8 +83,10 @@ type runFindingJSON struct {
 }
 
 // ReportJSON prints judged cells as JSON.
-func (u *UI) ReportJSON(r providers.Report) {
-	printJSON(u, reportJSON{formatVersion, each(r.Cells, cellToJSON), each(judge.Rank(r.Cells), rankingToJSON), append([]string{}, r.Errors...)})
+func (u *UI) ReportJSON(r providers.Report) { printJSON(u, reportToJSON(r)) }
+
+func reportToJSON(r providers.Report) reportJSON {
+	return reportJSON{formatVersion, each(r.Cells, cellToJSON), each(judge.Rank(r.Cells), rankingToJSON), append([]string{}, r.Errors...)}
 }
 
 func cellToJSON(c judge.Cell) cellJSON {
