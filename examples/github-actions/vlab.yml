@@ -1,5 +1,6 @@
 # Comments on a pull request with vlab's plan, runs the cells that it touches on several runners,
-# and reports them together. A push to main runs every cell. See docs/ci.md.
+# and reports them together. A push to main runs every cell, and publishes the history of the
+# last builds. See docs/ci.md.
 name: vlab
 
 on:
@@ -9,7 +10,8 @@ on:
 
 concurrency:
   group: vlab-${{ github.ref }}
-  cancel-in-progress: true
+  # A build of main that was cancelled would be a gap in the history.
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 permissions:
   contents: read
@@ -83,7 +85,7 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         # Verdicts are left to the report, which sees all cells. Only an error fails a shard.
         run: |
-          vlab -chdir="$LAB" apply -auto-approve ${BASE:+"-base=$BASE"} -shard="$SHARD" \
+          vlab -chdir="$LAB" apply -auto-approve ${BASE:+"-base=$BASE"} -shard="$SHARD" -label="CI $GITHUB_RUN_NUMBER" \
             -then-destroy -max-clusters=2 -artifacts="$RUNNER_TEMP/artifacts" || [[ $? == [34] ]]
       - if: always()
         uses: actions/upload-artifact@v4
@@ -114,4 +116,40 @@ jobs:
         with:
           name: vlab-report
           path: report.html
+          overwrite: true
+
+  # A shift does not fail this job. Only builds of main count: a pull request measures what may never be merged.
+  history:
+    needs: apply
+    if: ${{ !cancelled() && github.event_name == 'push' }}
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read
+    steps:
+      - *install
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: vlab-shard-*
+          path: builds/${{ github.run_id }}
+      - name: Download earlier builds
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          ids=$(gh run list --workflow "$GITHUB_WORKFLOW" --branch "$GITHUB_REF_NAME" --event push --status completed \
+            --limit 50 --json databaseId --jq '.[].databaseId')
+          for id in $ids; do
+            gh run download "$id" --pattern 'vlab-shard-*' --dir "builds/$id" ||
+              { echo "::notice::The history lacks the run $id, whose artifacts may have expired."; rm -rf "builds/$id"; }
+          done
+      - name: Report the history
+        run: vlab report -history -from=builds -markdown >> "$GITHUB_STEP_SUMMARY"
+      - name: Draw the history
+        if: always()
+        run: vlab report -history -from=builds -html > history.html
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: vlab-history
+          path: history.html
           overwrite: true
