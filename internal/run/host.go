@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 
@@ -21,7 +22,8 @@ func (t *trial) awaitQuietHost(ctx context.Context) error {
 		sample, limit = 250 * time.Millisecond, 10 * time.Second
 		mostBusy      = 0.8
 	)
-	run, began := t.run, time.Now()
+	run, began, pending := t.run, time.Now(), wait.Begin(ctx, "a quiet host")
+	defer pending.End()
 	last, err := t.survey(ctx)
 	if err != nil {
 		return err
@@ -36,6 +38,7 @@ func (t *trial) awaitQuietHost(ctx context.Context) error {
 		}
 		busy, idle := float64(last.Survey.Busy)-float64(before.Busy), float64(last.Survey.Idle)-float64(before.Idle)
 		run.HostBusy = busy / max(busy+idle, 1)
+		pending.Lacks(fmt.Errorf("its processors are %.0f%% busy", 100*run.HostBusy))
 	}
 	run.HostLoad, run.HostCPUs = last.Survey.Load, last.Survey.CPUs
 	return nil

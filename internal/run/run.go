@@ -101,7 +101,9 @@ func (t *trial) startRecording(ctx context.Context) error {
 }
 
 // delay keeps the fault from locking onto the timers' phase, where it would sample one corner of a band.
-func (t *trial) delay(ctx context.Context) error { return wait.Sleep(ctx, t.run.Delay) }
+func (t *trial) delay(ctx context.Context) error {
+	return wait.Hold(ctx, t.run.Delay, "the end of the random delay before the fault")
+}
 
 func (t *trial) stopRecording(ctx context.Context) error {
 	if !t.recording {

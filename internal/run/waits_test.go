@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"vlab/internal/agent"
 	"vlab/internal/experiment"
 	"vlab/internal/fault"
 	"vlab/internal/run"
@@ -44,6 +46,18 @@ func (l slow) Enough() error {
 	return nil
 }
 
+// Call has the processors busy until the lab has been at rest for a while.
+func (l slow) Call(ctx context.Context, node string, call agent.Call) (agent.Reply, error) {
+	reply, err := l.world.Call(ctx, node, call)
+	if reply.Survey != nil {
+		const busyFor = 15 * s
+		survey, elapsed := *reply.Survey, time.Since(l.began)
+		survey.Busy, survey.Idle = uint64(min(elapsed, busyFor).Milliseconds()), uint64(max(elapsed-busyFor, 0).Milliseconds())
+		reply.Survey = &survey
+	}
+	return reply, err
+}
+
 // waitsOf returns what a run in a slow lab says that it waits for.
 func waitsOf(t *testing.T, e experiment.Experiment) (said []string) {
 	w := newWorld(t, e, 0)
@@ -54,7 +68,7 @@ func waitsOf(t *testing.T, e experiment.Experiment) (said []string) {
 	ctx, stop := wait.Report(t.Context(), func(text string) { said = append(said, text) })
 	defer stop()
 	l := slow{sound{w}, time.Now()}
-	runner := run.NewRunner(e, run.Parts{Cluster: l, Workload: l, Watches: l, Balancer: driver{w}, Agents: w, Faults: w, Journal: w, Monitor: w.monitor})
+	runner := run.NewRunner(e, run.Parts{Cluster: l, Workload: l, Watches: l, Balancer: driver{w}, Agents: l, Faults: w, Journal: w, Monitor: w.monitor})
 	if err := runner.Run(ctx, new(runner.Outline()), w, func(string) {}); err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +90,8 @@ func TestARunSaysWhatItWaitsFor(t *testing.T) {
 		// The replica is named also while it is too early to call the clients recovered.
 		expected.Shortest = 12 * s
 		saysInOrder(t, waitsOf(t, e),
-			`waiting for rest: "b" is not ready`, "waiting for the replica on c to leave the endpoints", "waiting for the lab to heal: 1 of 2 replicas is ready")
+			`waiting for rest: "b" is not ready`, "waiting for a quiet host: its processors are 100% busy",
+			"waiting for the replica on c to leave the endpoints", "waiting for the lab to heal: 1 of 2 replicas is ready")
 	})
 }
 
