@@ -184,9 +184,9 @@ func checkEachUndoneOnce(t *testing.T, dir string) {
 
 // kubeVIPImage returns the default image, by asking for a plan.
 func kubeVIPImage(t *testing.T) string {
-	out, err := output("vlab", "-chdir=../examples/quickstart", "plan")
+	out, err := output("vlab", "-chdir=../examples/quickstart", "plan", "-verbose")
 	check(t, err)
-	return regexp.MustCompile(`(?m)^ +image +"(.*)"$`).FindStringSubmatch(out)[1]
+	return regexp.MustCompile(`(?m)^ +image +"(.*)"`).FindStringSubmatch(out)[1]
 }
 
 func savedRuns(t *testing.T, dir string) map[string]string {
