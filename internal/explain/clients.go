@@ -12,15 +12,20 @@ import (
 
 const pauseText = "between two failures"
 
-// pauses returns the streaks of successes within the episode that are too long to be luck in a partial loss.
+// pauses returns the streaks of successes within the episode that are too long to be luck in a partial loss, and in which
+// no other client failed either.
 func (s scene) pauses() (waits []wait) {
 	const luck = 10
 	for i, streak := range s.Own[:max(len(s.Own)-1, 0)] {
-		if streak.Failed == 0 && streak.Served > luck {
+		if streak.Failed == 0 && streak.Served > luck && s.calm(streak.First, streak.Last) {
 			waits = append(waits, wait{streak.First, s.Own[i+1].First, Pause, Setting{}, pauseText})
 		}
 	}
 	return waits
+}
+
+func (s scene) calm(from, to agent.Time) bool {
+	return s.count(from.Add(judge.Tolerance), to.Add(-judge.Tolerance)).Failed == 0
 }
 
 // deadConnections returns the waits of a client whose held connection had stopped working. No change to the endpoints or

@@ -110,7 +110,7 @@ func merge(parts []wait) (merged []wait) {
 // check holds a part of the episode against what the client saw in it, and names one that no wait covers.
 func (s scene) check(w wait) wait {
 	switch own := s.Own.Count(w.from, w.to); {
-	case own.Failed == 0 && own.Served > 0 && (w.name == "" || w.to.Sub(w.from) > judge.Tolerance):
+	case own.Failed == 0 && own.Served > 0 && (w.name == "" || w.to.Sub(w.from) > judge.Tolerance && s.calm(w.from, w.to)):
 		return wait{w.from, w.to, Pause, Setting{}, pauseText}
 	// What was still outstanding when the client's next request succeeded is not what it waited for.
 	case own.Requests() == 0 && (w.name == "" || w.to == s.To):
@@ -138,10 +138,14 @@ func (s scene) count(from, to agent.Time) judge.Tally {
 	return sum
 }
 
-// loss overlooks the edges of a time, since clients do not notice a change at the same instant.
+// loss overlooks the edges of a long time, since clients do not notice a change at the same instant.
 func (s scene) loss(from, to agent.Time) Loss {
-	switch all, inner := s.count(from, to), s.count(from.Add(judge.Tolerance), to.Add(-judge.Tolerance)); {
-	case all.Served == 0, inner.Failed > 0 && inner.Served == 0:
+	all, inner := s.count(from, to), s.count(from.Add(judge.Tolerance), to.Add(-judge.Tolerance))
+	if 2*inner.Requests() > all.Requests() {
+		all = inner
+	}
+	switch {
+	case all.Served == 0:
 		return Total
 	case all.Failed == 0:
 		return None
