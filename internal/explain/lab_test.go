@@ -122,7 +122,7 @@ func (s *story) judged(t *testing.T) judge.Cell {
 	}
 	address := schema.Addr{Type: "cell", Name: "x"}
 	inputs := record.Inputs{address.String(): s.cell, s.Environment.String(): s.balancer}
-	return judge.Judge(&record.Series{Address: address, Inputs: inputs, Runs: 1}, []judge.Run{run})
+	return judge.Judge(&record.Series{Address: address, Environments: []schema.Addr{s.Environment}, Inputs: inputs, Runs: 1}, []judge.Run{run})
 }
 
 // outline has the name, length, loss and setting of each stage.

@@ -13,16 +13,16 @@ import (
 // settings looks up what a series was measured with, for one run and one of its clients.
 type settings struct {
 	series *record.Series
-	// cell and environment are the arguments of those blocks, and clients the path of the client's block among the cell's.
-	cell, environment map[string]string
-	clients           string
+	// cell has the cell's arguments, and clients is the path of the client's block among them.
+	cell    map[string]string
+	clients string
 	// own is set if the announcer is one that the user installs.
 	withVIP, own bool
 }
 
 func newSettings(series *record.Series, run *record.Run, client string) settings {
 	s := settings{
-		series: series, cell: series.Inputs[series.Address.String()], environment: series.Inputs[run.Environment.String()],
+		series: series, cell: series.Inputs[series.Address.String()],
 		clients: "clients", withVIP: run.Holder != "", own: run.Environment.Type == "vip",
 	}
 	for i, group := range run.Groups {
@@ -36,7 +36,7 @@ func newSettings(series *record.Series, run *record.Run, client string) settings
 // balancer returns the first of some arguments that the load balancer has.
 func (s settings) balancer(names ...string) Setting {
 	for _, name := range names {
-		if value := s.environment[name]; value != "" {
+		if value, ok := s.series.BalancerSetting(name); ok {
 			return Setting{Name: name, Value: value}
 		}
 	}

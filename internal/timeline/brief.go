@@ -76,13 +76,10 @@ func foldBursts(entries []Entry) (folded []Entry) {
 	latest := map[subject]int{}
 	for _, e := range entries {
 		about := subject{e.Kind, e.From}
-		switch e.Kind {
-		case Stall, Broken, Closed:
+		if slices.Contains([]Kind{Stall, Broken, Closed}, e.Kind) {
 			about.from = kin(e.From)
-		case ARP:
-			about.from = e.Text // it names the node
 		}
-		repeats := slices.Contains([]Kind{ARP, Stall, Broken, Closed, Restart, Watch, Busy}, e.Kind)
+		repeats := slices.Contains([]Kind{Stall, Broken, Closed, Restart, Watch, Busy}, e.Kind)
 		if i, ok := latest[about]; ok && repeats && e.At-bursts[i][len(bursts[i])-1].At < pause {
 			bursts[i] = append(bursts[i], e)
 			continue

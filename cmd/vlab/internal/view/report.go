@@ -66,8 +66,26 @@ func (u *UI) cell(c judge.Cell) string {
 	return b.String()
 }
 
+// factTable names a kind of fact once, and breaks a long list of settings between two of them.
 func factTable(facts []fact) string {
-	return table("  ", each(facts, func(f fact) []string { return []string{printable(f.Name), printable(f.Value)} }))
+	room := reportWidth - 4
+	for _, f := range facts {
+		room = min(room, reportWidth-4-ansi.StringWidth(f.Name))
+	}
+	var rows [][]string
+	for i, f := range facts {
+		name, lines := printable(f.Name), []string{printable(f.Value)}
+		if f.Name == settingsFact {
+			lines = wrap(strings.SplitAfter(lines[0], ", "), "  ", room)
+			if i > 0 && facts[i-1].Name == f.Name {
+				name = ""
+			}
+		}
+		for _, line := range lines {
+			name, rows = "", append(rows, []string{name, line})
+		}
+	}
+	return table("  ", rows)
 }
 
 // reportWidth is the columns of a terminal that the tables of a report keep within.

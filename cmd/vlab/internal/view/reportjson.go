@@ -27,6 +27,7 @@ type cellJSON struct {
 	Fault         string                   `json:"fault"`
 	LeftOut       *string                  `json:"left_out"`
 	Images        map[string]string        `json:"images"`
+	Settings      []settingJSON            `json:"settings"`
 	Predictions   []predictionJSON         `json:"predictions"`
 	Expectations  []expectationJSON        `json:"expectations"`
 	Medians       map[string]*float64      `json:"medians"`
@@ -92,7 +93,8 @@ func reportToJSON(r providers.Report) reportJSON {
 func cellToJSON(c judge.Cell) cellJSON {
 	out := cellJSON{
 		Address: c.Series.Address, Series: c.Series.ID, Started: c.Series.Started, Verdict: c.Verdict, Reason: orNull(c.Reason),
-		Fault: c.Series.Fault, LeftOut: orNull(c.LeftOut()), Images: imagesToJSON(c), Medians: map[string]*float64{}, Intervals: map[string]*intervalJSON{},
+		Fault: c.Series.Fault, LeftOut: orNull(c.LeftOut()), Images: imagesToJSON(c), Settings: settingsToJSON(c),
+		Medians: map[string]*float64{}, Intervals: map[string]*intervalJSON{},
 		Disagreements: each(c.Disagreements, func(d judge.Disagreement) disagreementJSON { return disagreementJSON(d) }),
 		Predictions:   []predictionJSON{}, Expectations: []expectationJSON{}, Runs: []runJSON{},
 	}

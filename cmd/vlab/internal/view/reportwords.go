@@ -32,7 +32,7 @@ func factsOf(c judge.Cell) []fact {
 	s := c.Series
 	return slices.Concat(
 		[]fact{{"fault", s.Fault + " on " + phrase.And(each(s.Environments, schema.Addr.String))}},
-		imagesOf(c),
+		settingsOf(c), imagesOf(c),
 		[]fact{{"series", s.ID + ", started " + moment(s.Started)}},
 		buildsOf(c), leftOutOf(c), disagreementsOf(c), findingsOf(c))
 }

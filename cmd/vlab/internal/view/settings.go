@@ -9,6 +9,8 @@ import (
 	"vlab/internal/record"
 )
 
+const settingsFact = "settings"
+
 // settingsOf has a line each for the load balancer, the cell and the cluster, as far as they have settings to name.
 func settingsOf(c judge.Cell) (facts []fact) {
 	var (
@@ -22,7 +24,7 @@ func settingsOf(c judge.Cell) (facts []fact) {
 		of[s.Of] = append(of[s.Of], s.Name+" = "+cmp.Or(s.Value, "(not shown)"))
 	}
 	for _, block := range blocks {
-		facts = append(facts, fact{"settings", block + ": " + settingsLine(of[block])})
+		facts = append(facts, fact{settingsFact, block + ": " + settingsLine(of[block])})
 	}
 	return facts
 }

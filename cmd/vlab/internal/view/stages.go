@@ -172,22 +172,6 @@ func lossText(s explain.Stage) string {
 	return string(s.Loss)
 }
 
-// paragraph wraps text to [reportWidth].
-func paragraph(indent, text string) string {
-	lines := []string{indent}
-	for word := range strings.FieldsSeq(printable(text)) {
-		switch last := &lines[len(lines)-1]; {
-		case *last == indent:
-			*last += word
-		case ansi.StringWidth(*last+" "+word) <= reportWidth:
-			*last += " " + word
-		default:
-			lines = append(lines, indent+word)
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
-}
-
 type stageJSON struct {
 	Name     explain.Name `json:"name"`
 	Start    float64      `json:"start"`

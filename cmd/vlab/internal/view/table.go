@@ -31,3 +31,22 @@ func table(indent string, rows [][]string) string {
 	}
 	return b.String()
 }
+
+// wrap joins pieces of text, each with the space behind it, into lines of at most some width. All but the first are indented.
+func wrap(pieces []string, indent string, width int) []string {
+	lines := []string{pieces[0]}
+	for _, piece := range pieces[1:] {
+		if last := &lines[len(lines)-1]; ansi.StringWidth(strings.TrimRight(*last+piece, " ")) <= width {
+			*last += piece
+		} else {
+			*last = strings.TrimRight(*last, " ")
+			lines = append(lines, indent+piece)
+		}
+	}
+	return lines
+}
+
+// paragraph wraps text to [reportWidth].
+func paragraph(indent, text string) string {
+	return strings.Join(wrap(strings.SplitAfter(indent+flat(text), " "), indent, reportWidth), "\n") + "\n"
+}
