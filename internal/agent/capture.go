@@ -23,4 +23,7 @@ type Packet struct {
 }
 
 // The ports of BGP and BFD, whose own headers a capture keeps too.
-const BGPPort, BFDPort = 179, 3784
+const (
+	BGPPort = 179
+	BFDPort = 3784
+)

@@ -86,7 +86,7 @@ func TestAMetricIsOddOnceForAllGroups(t *testing.T) {
 	}
 }
 
-// The rule has no band to go by here, which is its worst case. Run with -v for the table in docs/odd-runs.md.
+// The rule has no band to go by here, which is its worst case. Run with -v for the table in docs/measurements.md.
 func TestFalseAlarms(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	either := func(chance, rare, usual float64) float64 {
@@ -109,7 +109,7 @@ func TestFalseAlarms(t *testing.T) {
 		{"6.3 or 12.7 s, 4 to 1", func() float64 { return either(0.2, 12.7, 6.3) }, 0.005},
 		{"6.5 or 48 s, evenly", func() float64 { return either(0.5, 48, 6.5) }, 0.07},
 	} {
-		row := spread.name + ":"
+		var row []string
 		for _, n := range []int{3, 5, 6, 10, 20, 100} {
 			const draws = 60_000
 			marked := 0
@@ -127,11 +127,11 @@ func TestFalseAlarms(t *testing.T) {
 				}
 			}
 			rate := float64(marked) / draws
-			if row += fmt.Sprintf("  %d runs %.2f%%", n, 100*rate); rate > spread.most {
+			if row = append(row, fmt.Sprintf("%d runs %.2f%%", n, 100*rate)); rate > spread.most {
 				t.Errorf("%s: %.2f%% of %d runs are marked", spread.name, 100*rate, n)
 			}
 		}
-		t.Log(row)
+		t.Logf("%s: %s", spread.name, strings.Join(row, ", "))
 	}
 }
 
