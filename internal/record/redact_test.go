@@ -46,11 +46,11 @@ func eachString(v reflect.Value, path string, visit func(path string, v reflect.
 // A new field must be redacted, or be listed here as a name that the judge needs as it is.
 func TestFreeTextIsRedactedAndNamesAreNot(t *testing.T) {
 	names := []string{
-		".Run.Name", ".Run.Holder", ".Run.HolderMAC", ".Run.Clients", ".Run.Groups.Name",
+		".Run.Name", ".Run.Holder", ".Run.HolderMAC", ".Run.Clients", ".Run.Groups.Name", ".Run.Build.Commit", ".Run.Capture.Interrupted",
 		".Run.Findings.Kind", ".Run.Injections.Nodes", ".Run.Injections.Unreachable", ".Run.Injections.Rebooted", ".Run.Injections.Replicas",
 		".Event.Request.Outcome", ".Event.Request.Retried.Outcome", ".Event.Request.Node", ".Event.Connection.Ended",
 		".Event.ARP.MAC", ".Event.Answer.MAC", ".Event.Claim.MAC",
-		".Event.Lease", ".Event.NextHops", ".Event.Endpoints", ".Event.Addresses", ".Event.Rules",
+		".Event.Lease", ".Event.NextHops", ".Event.Endpoints", ".Event.Addresses", ".Event.Rules", ".Event.Source",
 	}
 	var stored struct {
 		Run   Run
@@ -75,6 +75,8 @@ func TestFreeTextIsRedactedAndNamesAreNot(t *testing.T) {
 		want := redact.Mark
 		if slices.Contains(names, path) {
 			want = secret
+		} else if path == ".Run.Capture.File" {
+			want = stored.Run.Name + captureSuffix
 		}
 		if v.String() != want {
 			t.Errorf("%s is stored as %q, want %q", path, v, want)
