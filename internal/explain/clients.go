@@ -35,14 +35,11 @@ func (s scene) deadConnections() (waits []wait) {
 	if group := s.run.GroupOf(s.Client); !group.Held || group.Datagrams || len(s.harmfulFaults())+len(s.endedFaults()) > 0 {
 		return nil
 	}
-	for i, streak := range s.Own {
-		w := wait{streak.First, s.To, Client, s.keepAlive(), "while the client kept its silent connection"}
-		if i+1 < len(s.Own) {
-			w.to = s.Own[i+1].First
-		}
+	for streak, failing := range s.failures() {
+		w := wait{failing.From, failing.To, Client, s.keepAlive(), "while the client kept its silent connection"}
 		end := slices.IndexFunc(s.Ends, func(end judge.End) bool { return w.from.Add(-judge.Tolerance) <= end.At && end.At < w.to })
 		switch {
-		case streak.Served > 0 || !s.disturbed():
+		case !s.disturbed():
 			continue
 		case end >= 0 && s.Ends[end].Outcome == agent.Timeout:
 			w.to, w.text = s.Ends[end].At, "until the client gave up on its connection"

@@ -80,7 +80,7 @@ func (p *peers) evidence(index int, deviations []deviation) [][]string {
 func stagesOf(m judge.Metric) []Name {
 	switch m.Plain().Name {
 	case "outage", "network_outage", "blackout", "connection_stall":
-		return Names()
+		return slices.DeleteFunc(Names(), func(name Name) bool { return name == Pause })
 	case "takeover":
 		return []Name{Detection, Election, Address, Unclaimed}
 	case "arp_move", "unclaimed":

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -21,18 +22,26 @@ type Outage struct {
 	// Unrecovered is set if the run has no outage because clients stayed down. The stages then end where vlab gave up.
 	Unrecovered bool
 
-	// missing says why there is no outage. heal and blackout are the metrics that can show more than it does.
-	missing        string
-	heal, blackout float64
+	// missing says why there is no outage. unhealed is set if that is what came after the undo, which no stage explains.
+	missing  string
+	unhealed bool
+	// others has the metrics that can show a longer time down.
+	others map[string]float64
 }
 
 // OutageOf explains a run of a cell, from 0, for a group of its clients. The empty name stands for all clients.
 func OutageOf(c judge.Cell, index int, group string) Outage {
 	run := c.Runs[index]
 	metric := func(name string) judge.Value { return run.Metrics[record.Qualify(group, name)] }
-	o := Outage{missing: metric("outage").Missing, heal: metric("heal_outage").Number, blackout: metric("blackout").Number}
-	o.Unrecovered = o.missing != "" && run.Void == ""
 	e := run.Episodes[group]
+	o := Outage{missing: metric("outage").Missing, others: map[string]float64{"unclaimed": run.Metrics["unclaimed"].Number}}
+	for _, name := range []string{"heal_outage", "newcomer_outage", "blackout"} {
+		o.others[name] = metric(name).Number
+	}
+	if o.missing != "" && run.Void == "" {
+		o.unhealed = run.Unrecovered != "" && (e == nil || !e.Endless)
+		o.Unrecovered = !o.unhealed
+	}
 	if e == nil {
 		return o
 	}
@@ -72,7 +81,7 @@ type wait struct {
 // way, or the one that its failures prove.
 func (s scene) waits() []wait {
 	return slices.Concat(
-		s.silentMoves(), s.deadConnections(), s.deadReplicas(), s.harmfulFaults(), s.pauses(),
+		s.silentMoves(), s.gapsAfterALoss(), s.deadConnections(), s.deadReplicas(), s.harmfulFaults(), s.pauses(),
 		s.otherMoves(), s.staleRules(), s.leavingReplicas(), s.gaps(), s.endedFaults(), s.keptConnections())
 }
 
@@ -129,6 +138,24 @@ func (s scene) stage(w wait) Stage {
 	}
 }
 
+// failures yields each streak in which all of the client's requests failed, and its time up to the next request that did not.
+func (s scene) failures() iter.Seq2[judge.Streak, judge.Span] {
+	return func(yield func(judge.Streak, judge.Span) bool) {
+		for i, streak := range s.Own {
+			span := judge.Span{From: streak.First, To: s.To}
+			if i+1 < len(s.Own) {
+				span.To = s.Own[i+1].First
+			}
+			if streak.Served == 0 && !yield(streak, span) {
+				return
+			}
+		}
+	}
+}
+
+// beyondLuck reports whether so many failures in a row are too many for a loss of some share of the requests.
+func beyondLuck(failures int, share float64) bool { return math.Pow(share, float64(failures)) < 1e-7 }
+
 // count tallies the requests of the client's whole group.
 func (s scene) count(from, to agent.Time) judge.Tally {
 	sum := s.Own.Count(from, to)
@@ -153,12 +180,14 @@ func (s scene) loss(from, to agent.Time) Loss {
 	return Partial
 }
 
-// Longest returns the stage that took the most time, with all others of its name and setting added to it.
+// Longest returns the wait that took the most time, with all others of its name and setting added to it. A pause is no wait.
+// There is none to name if the run's real trouble came after the undo.
 func (o Outage) Longest() (Stage, bool) {
-	if len(o.Stages) == 0 {
+	waits := slices.DeleteFunc(o.Totals(), func(s Stage) bool { return s.Name == Pause })
+	if len(waits) == 0 || o.unhealed {
 		return Stage{}, false
 	}
-	return slices.MaxFunc(o.Totals(), func(a, b Stage) int { return cmp.Compare(a.Length, b.Length) }), true
+	return slices.MaxFunc(waits, func(a, b Stage) int { return cmp.Compare(a.Length, b.Length) }), true
 }
 
 // Totals returns the stages with those of one name and setting joined, in the order in which each first came.

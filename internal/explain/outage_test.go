@@ -24,6 +24,15 @@ func lostReplica(s *story) *story {
 	return s.hit(onWest).add(49.9, record.Event{From: "west", Ready: new(false)}).endpoints(50, onEast).rules(50.5, onEast)
 }
 
+func rollout() *story {
+	return newStory("rolling_update").hit(onEast, onWest).endpoints(5, onEast, "3").rules(5.5, onEast, "3").endpoints(7, "3", "4").rules(7.5, "3", "4").
+		client("a", down{5, 5.5, 2}, down{7, 7.5, 2})
+}
+
+func twoReplicas(s *story) {
+	s.cell["workload.replicas"], s.cell["workload.traffic_policy"], s.cell["clients.connection"] = "2", `"Cluster"`, `"new"`
+}
+
 func held(s *story) { s.Groups[0].Held = true }
 
 func routed(s *story) {
@@ -91,10 +100,16 @@ func TestStages(t *testing.T) {
 			newStory("crash").hit(onEast, onWest).endpoints(1).rules(1).endpoints(4, onWest).rules(4.5, onWest).client("a", down{0, 4.5, 1}),
 			"restart 4s total workload.replicas, rules 500ms total minSyncPeriod",
 		},
-		"a rollout": {
-			newStory("rolling_update").hit(onEast, onWest).endpoints(5, onEast, "3").rules(5.5, onEast, "3").endpoints(7, "3", "4").rules(7.5, "3", "4").
-				client("a", down{5, 5.5, 2}, down{7, 7.5, 2}),
-			"rules 500ms partial workload.pre_stop, pause 1.5s none, rules 500ms partial workload.pre_stop",
+		"a rollout": {rollout(), "rules 500ms partial workload.pre_stop, pause 1.5s none, rules 500ms partial workload.pre_stop"},
+		"a successor that drops the address, beside a lost replica": {
+			lostReplica(lostHolder()).claim(20, "east", false).claim(30, "east", true).client("a", down{0, 8, 1}, down{8, 50, 2}, down{20, 30, 1}),
+			usualMove + ", endpoint_removal 12s partial node-monitor-grace-period, unclaimed 10s total, endpoint_removal 19.9s partial node-monitor-grace-period",
+		},
+		"more failures than a lost replica explains": {
+			lostReplica(lostHolder()).with(twoReplicas).client("a", down{0, 50, 1}), usualMove + ", unexplained 42s total",
+		},
+		"as many failures as a lost replica explains": {
+			lostReplica(lostHolder()).with(twoReplicas).client("a", down{0, 8.5, 1}, down{8, 50, 2}), usualMove + ", endpoint_removal 41.9s partial node-monitor-grace-period",
 		},
 		"a held connection": {
 			lostReplica(lostHolder()).with(held).add(13, ended(agent.Reset)).client("a", down{0, 13, 1}).client("newcomer", down{0, 8, 1}, down{8, 50, 2}),
@@ -126,15 +141,23 @@ func TestStages(t *testing.T) {
 func TestSentences(t *testing.T) {
 	gaveUp := func(s *story) { s.AutoHold, s.CutShort = true, true }
 	for want, s := range map[string]*story{
-		"No request failed during the fault.":                                                       newStory("none").client("a"),
-		"No request failed during the fault. After the undo, requests failed for 2s (heal_outage).": newStory("none").client("a", down{62, 64, 1}),
+		"The clients lost no request during the fault.":                                                       newStory("none").client("a"),
+		"The clients lost no request during the fault. After the undo, requests failed for 2s (heal_outage).": newStory("none").client("a", down{62, 64, 1}),
 		"Requests failed for 8s, a total loss until east announced the VIP. " +
 			"The longest wait, 4.5s, was for noticing the loss: see lease_duration = 5s.": lostHolder().client("a", down{0, 8, 1}),
 		"Requests failed for 18s: 8s of total loss until east announced the VIP, then 10s of total loss with no cause in the record. " +
 			"The longest wait, 10s, was unexplained.": lostHolder().client("a", down{0, 18, 1}),
-		"Clients were not recovered in the 60 s that the fault lasted. Until then, requests failed for 60s, a total loss while east did not announce the VIP, " +
+		"Clients had not recovered in the 60 s that the fault lasted. Until then, requests failed for 60s, a total loss mostly while east did not announce the VIP, " +
 			"longer than arp_interval explains. The longest wait, 50s, was for the announcement. vlab knows no setting for that.": newStory("link_down").
 			cutOff().takeover(6).with(gaveUp).client("a", down{0, 61, 1}),
+		"After the undo, the lab had not recovered after 10 s. During the fault, requests failed for 8s, a total loss until east announced the VIP.": lostHolder().
+			client("a", down{0, 8, 1}, down{61, 71, 1}),
+		"The clients lost no request during the fault. New connections failed for 1s (newcomer_outage).": newStory("none").client("a").client("newcomer", down{3, 4, 1}),
+		"The clients lost no request during the fault. No node answered for the VIP for 3s (unclaimed).": newStory("none").
+			claim(1, "west", false).claim(4, "west", true).client("a"),
+		"Requests failed for 2.5s: 500ms of partial loss (60% of requests) until kube-proxy had updated the nodes' rules, then 1.5s without a failure, " +
+			"then 500ms of partial loss (60% of requests) until kube-proxy had updated the nodes' rules. " +
+			"The longest wait, 1s, was for updating the nodes' rules: see workload.pre_stop (not set).": rollout(),
 	} {
 		if got := OutageOf(s.judged(t), 0, "").Sentence(); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

@@ -39,7 +39,30 @@ func (s scene) deadReplicas() (waits []wait) {
 			continue
 		}
 		if s.troubledUntil(w) {
-			waits = append(waits, w)
+			waits = append(append(waits, s.excess(w, len(in.Replicas))...), w)
+		}
+	}
+	return waits
+}
+
+// excess returns the parts of a wait in which far more requests failed than went to some dead replicas. That can be told only
+// where each request picks among all replicas.
+func (s scene) excess(w wait, dead int) (waits []wait) {
+	replicas, ok := s.settings.evenlyUsed()
+	if !ok {
+		return nil
+	}
+	share, moves := float64(dead)/float64(replicas), s.silentMoves()
+	for streak, failing := range s.failures() {
+		from, to := max(failing.From, w.from), min(failing.To, w.to)
+		// The streak may have begun with a move of the VIP.
+		for _, earlier := range moves {
+			if earlier.from <= from.Add(judge.Tolerance) {
+				from = max(from, earlier.to)
+			}
+		}
+		if beyondLuck(streak.Failed, share) && beyondLuck(s.Own.Count(from, to).Failed, share) {
+			waits = append(waits, wait{from, to, Unexplained, Setting{}, "while more requests failed than a dead replica explains"})
 		}
 	}
 	return waits

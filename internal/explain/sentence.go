@@ -16,32 +16,49 @@ const mostPhases = 3
 // Sentence says how long requests failed, how many did, and which setting governs the longest wait.
 func (o Outage) Sentence() string {
 	var sentences []string
-	switch {
-	case o.missing != "" && !o.Unrecovered:
-		return "There is no outage to explain: " + o.missing + "."
-	case o.Unrecovered && len(o.Stages) == 0:
-		sentences = append(sentences, "No request failed during the fault, but the lab was "+o.missing+".")
+	switch failed := len(o.Stages) > 0; {
+	case o.unhealed && failed:
+		sentences = []string{"After the undo, the lab had " + o.missing + ".", "During the fault, requests failed for " + o.course() + "."}
+	case o.unhealed:
+		sentences = []string{"After the undo, the lab had " + o.missing + "."}
+	case o.Unrecovered && failed:
+		sentences = []string{"Clients had " + o.missing + ".", "Until then, requests failed for " + o.course() + ".", o.blame()}
 	case o.Unrecovered:
-		sentences = append(sentences, "Clients were "+o.missing+".", "Until then, requests failed for "+o.course()+".", o.blame())
-	case len(o.Stages) == 0:
-		sentences = append(sentences, "No request failed during the fault.")
+		sentences = []string{"Clients had " + o.missing + "."}
+	case o.missing != "":
+		return "There is no outage to explain: " + o.missing + "."
+	case failed:
+		sentences = []string{"Requests failed for " + o.course() + ".", o.blame()}
 	default:
-		sentences = append(sentences, "Requests failed for "+o.course()+".", o.blame())
+		sentences = []string{"The clients lost no request during the fault."}
 	}
-	if o.heal > 0 {
-		sentences = append(sentences, "After the undo, requests failed for "+judge.Seconds.Format(o.heal)+" (heal_outage).")
+	return strings.Join(append(sentences, o.besides()...), " ")
+}
+
+// besides tells of the times down that an outage does not show.
+func (o Outage) besides() (sentences []string) {
+	shown := max(o.Length.Seconds(), o.others["heal_outage"]) + judge.Tolerance.Seconds()
+	for _, other := range []struct {
+		metric, format string
+		above          float64
+	}{
+		{"heal_outage", "After the undo, requests failed for %s (%s).", 0},
+		{"newcomer_outage", "New connections failed for %s (%s).", shown},
+		{"blackout", "A client waited %s without an answer (%s).", shown},
+		{"unclaimed", "No node answered for the VIP for %s (%s).", shown},
+	} {
+		if x := o.others[other.metric]; x > other.above {
+			sentences = append(sentences, fmt.Sprintf(other.format, judge.Seconds.Format(x), other.metric))
+		}
 	}
-	if o.blackout > max(o.Length.Seconds(), o.heal)+judge.Tolerance.Seconds() {
-		sentences = append(sentences, "A client waited "+judge.Seconds.Format(o.blackout)+" without an answer (blackout).")
-	}
-	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+	return sentences
 }
 
 // course tells the outage's length and its phases.
 func (o Outage) course() string {
 	phases := o.phases()
 	if len(phases) == 1 {
-		return fmt.Sprintf("%s, a %s %s", length(o.Length), phases[0].lossInWords(), phases[0].Text)
+		return length(o.Length) + ", a " + phases[0].lossInWords()
 	}
 	if len(phases) > mostPhases {
 		var whole Stage
@@ -52,7 +69,7 @@ func (o Outage) course() string {
 	}
 	told := make([]string, len(phases))
 	for i, p := range phases {
-		if told[i] = fmt.Sprintf("%s of %s %s", length(p.Length), p.lossInWords(), p.Text); p.Loss == None {
+		if told[i] = length(p.Length) + " of " + p.lossInWords(); p.Loss == None {
 			told[i] = length(p.Length) + " without a failure"
 		}
 	}
@@ -60,20 +77,41 @@ func (o Outage) course() string {
 }
 
 // phases joins neighbouring stages that have the same loss. What is unexplained stays apart.
-func (o Outage) phases() []Stage {
-	phases := []Stage{o.Stages[0]}
-	for _, s := range o.Stages[1:] {
-		last := &phases[len(phases)-1]
-		if s.Brief() || last.Brief() || s.Loss == last.Loss && (s.Name == Unexplained) == (last.Name == Unexplained) {
-			if !s.Brief() {
-				last.Name = s.Name
+func (o Outage) phases() (phases []Stage) {
+	for rest := o.Stages; len(rest) > 0; {
+		phase, n := rest[0], 1
+		for _, s := range rest[1:] {
+			if !s.Brief() && !phase.Brief() && (s.Loss != phase.Loss || (s.Name == Unexplained) != (phase.Name == Unexplained)) {
+				break
 			}
-			*last = last.plus(s)
-			continue
+			if phase, n = phase.plus(s), n+1; !s.Brief() {
+				phase.Name = s.Name
+			}
 		}
-		phases = append(phases, s)
+		phase.Text = textOf(rest[:n], phase.Length)
+		phases, rest = append(phases, phase), rest[n:]
 	}
 	return phases
+}
+
+// textOf words stages that follow each other. The end of the last is the end of all, but what went on during one is not true of
+// the others. It passes over a short last stage that tells of no step in the failover.
+func textOf(stages []Stage, whole time.Duration) string {
+	ends := func(s Stage) bool { return strings.HasPrefix(s.Text, "until ") }
+	for _, s := range slices.Backward(stages) {
+		switch {
+		case s.Length*10 >= whole*9:
+			return s.Text
+		case s.Length*10 < whole && (s.Brief() || s.Name == Client || !ends(s)):
+		case ends(s):
+			return s.Text
+		case s.Length*2 > whole:
+			return "mostly " + s.Text
+		default:
+			return ""
+		}
+	}
+	return ""
 }
 
 // blame names the longest stage and its setting.
@@ -86,8 +124,6 @@ func (o Outage) blame() string {
 	switch {
 	case longest.Name == Unexplained:
 		return subject + " unexplained."
-	case longest.Name == Pause:
-		return ""
 	case longest.Setting.Name == "":
 		return fmt.Sprintf("%s for %s. vlab knows no setting for that.", subject, longest.Name.Title())
 	}
@@ -95,10 +131,11 @@ func (o Outage) blame() string {
 }
 
 func (s Stage) lossInWords() string {
-	if s.Loss == Total {
-		return "total loss"
+	loss := "total loss"
+	if s.Loss != Total {
+		loss = "partial loss (" + s.Share() + " of requests)"
 	}
-	return "partial loss (" + s.Share() + " of requests)"
+	return strings.TrimSpace(loss + " " + s.Text)
 }
 
 // Share is that of the requests that failed, in percent.

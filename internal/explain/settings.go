@@ -91,6 +91,13 @@ func (s settings) replicas() Setting {
 	return s.workload("replicas", s.cell["workload.replicas"], "replicas")
 }
 
+// evenlyUsed returns the number of replicas, if each of the client's requests goes to any of them by chance.
+func (s settings) evenlyUsed() (replicas int, ok bool) {
+	replicas, err := strconv.Atoi(s.cell["workload.replicas"])
+	byZone := s.cell["workload.topology"]+s.cell["workload.traffic_distribution"] != ""
+	return replicas, err == nil && !byZone && s.cell["workload.traffic_policy"] == `"Cluster"` && s.client("connection").Value == `"new"`
+}
+
 func (s settings) preStop() Setting {
 	return s.workload("pre_stop", s.cell["workload.pre_stop"], "preStop")
 }

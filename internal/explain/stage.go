@@ -37,7 +37,7 @@ var meanings = map[Name]struct{ title, doc string }{
 	Election:        {"the election", "The Lease is free, and no other node has taken it yet."},
 	Address:         {"adding the address", "The new holder puts the VIP on its interface."},
 	Announcement:    {"the announcement", "The new holder has the VIP, and has not told the clients or the router yet."},
-	Unclaimed:       {"finding a holder", "No node that clients can reach answers for the VIP, or a node that they cannot reach does."},
+	Unclaimed:       {"a holder that clients can reach", "No node that clients can reach answers for the VIP, or a node that they cannot reach does."},
 	EndpointRemoval: {"removing a dead replica", "A replica cannot serve, and Kubernetes still lists it as an endpoint."},
 	Restart:         {"starting a replica", "No replica can take over, so clients wait for one to start."},
 	Rules:           {"updating the nodes' rules", "The endpoints have changed, and kube-proxy has not updated every node's rules yet."},

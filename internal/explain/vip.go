@@ -105,16 +105,30 @@ func (s scene) election(m judge.Move, began, over agent.Time) []wait {
 	return append([]wait{free}, wait{free.to, won, Election, retry, text}.within(durationOf(retry)*44/10+judge.Tolerance)...)
 }
 
-// gaps returns the other times in which the VIP had no proper holder.
+// gaps returns the other times in which the VIP had no proper holder. A node's kube-proxy serves a VIP that its interface
+// has lost, so a gap is blamed only where the client got nothing at all.
 func (s scene) gaps() (waits []wait) {
+	if !s.settings.fromOutside() {
+		return nil
+	}
 	for _, gap := range s.Gaps {
-		inner := s.Own.Count(max(gap.From, s.From).Add(judge.Tolerance), min(gap.To, s.To).Add(-judge.Tolerance))
-		// A node's kube-proxy serves a VIP that its interface has lost, so a gap may well be harmless.
-		if s.settings.fromOutside() && (gap.Stray != "" || inner.Failed > 0 && inner.Served == 0) {
-			waits = append(waits, wait{gap.From, gap.To, Unclaimed, Setting{}, "while " + gap.String()})
+		from, to := max(gap.From, s.From), min(gap.To, s.To)
+		for streak, failing := range s.failures() {
+			throughout := failing.From <= from.Add(judge.Tolerance) && failing.To >= to.Add(-judge.Tolerance) && to.Sub(from) > 2*judge.Tolerance
+			if throughout || beyondLuck(streak.Failed, 0.5) {
+				waits = append(waits, wait{max(from, failing.From), min(to, failing.To), Unclaimed, Setting{}, "while " + gap.String()})
+			}
 		}
 	}
 	return waits
+}
+
+// gapsAfterALoss is [scene.gaps] if a holder fell silent. Only then can they be told from the steps of a graceful move.
+func (s scene) gapsAfterALoss() []wait {
+	if slices.ContainsFunc(s.Moves, func(m judge.Move) bool { return m.Silent }) {
+		return s.gaps()
+	}
+	return nil
 }
 
 // within splits off the part of a wait that lasted longer than its setting allows, and that a change to it would not cure.

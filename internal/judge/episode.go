@@ -14,6 +14,8 @@ import (
 type Episode struct {
 	Client   string
 	From, To agent.Time
+	// Endless is set if the failures had not ended when vlab gave up, which it did at To.
+	Endless bool
 	// Own has the requests of Client, Peers those of the others in its group, and Newcomer those of the group's newcomer.
 	Own, Newcomer Traffic
 	Peers         []Traffic
@@ -118,7 +120,8 @@ func (g *episodes) describe(e clientEpisode) *Episode {
 		claims = g.claims[len(g.claims)-1]
 	}
 	described := &Episode{
-		Client: e.client, From: e.from, To: e.to, Restarts: g.replicas.restarts, Endpoints: g.replicas.changes(claims.run, claims.family),
+		Client: e.client, From: e.from, To: e.to, Endless: e.endless,
+		Restarts: g.replicas.restarts, Endpoints: g.replicas.changes(claims.run, claims.family),
 		Ends: slices.DeleteFunc(slices.Clone(g.ends[e.client]), func(end End) bool { return end.At > e.to.Add(group.Timeout) }),
 	}
 	if g.run.Holder != "" {

@@ -65,9 +65,9 @@ func kin(client string) string {
 	return group + strings.Join(strings.FieldsFunc(name, func(r rune) bool { return '0' <= r && r <= '9' }), "")
 }
 
-// foldBursts puts one entry in the place of three or more that say much the same in quick succession.
+// foldBursts shortens each series of entries that say much the same in quick succession.
 func foldBursts(entries []Entry) (folded []Entry) {
-	const least, pause = 3, 5 * time.Second
+	const pause = 5 * time.Second
 	type subject struct {
 		kind Kind
 		from string
@@ -79,7 +79,7 @@ func foldBursts(entries []Entry) (folded []Entry) {
 		if slices.Contains([]Kind{Stall, Broken, Closed}, e.Kind) {
 			about.from = kin(e.From)
 		}
-		repeats := slices.Contains([]Kind{Stall, Broken, Closed, Restart, Watch, Busy}, e.Kind)
+		repeats := slices.Contains([]Kind{ARP, Stall, Broken, Closed, Restart, Watch, Busy}, e.Kind)
 		if i, ok := latest[about]; ok && repeats && e.At-bursts[i][len(bursts[i])-1].At < pause {
 			bursts[i] = append(bursts[i], e)
 			continue
@@ -87,14 +87,24 @@ func foldBursts(entries []Entry) (folded []Entry) {
 		latest[about], bursts = len(bursts), append(bursts, []Entry{e})
 	}
 	for _, burst := range bursts {
-		if len(burst) < least {
-			folded = append(folded, burst...)
-			continue
-		}
-		longest := slices.MaxFunc(burst, func(a, b Entry) int { return cmp.Compare(a.For, b.For) })
-		longest.Text += fmt.Sprintf(", and %d more like it up to %+.3fs", len(burst)-1, burst[len(burst)-1].At.Seconds())
-		folded = append(folded, longest)
+		folded = append(folded, fold(burst)...)
 	}
 	slices.SortStableFunc(folded, byTime)
 	return folded
+}
+
+// fold keeps the longest entry of a burst. Of a tug of war over the VIP it keeps the start, and who had the last word.
+func fold(burst []Entry) []Entry {
+	const few = 2
+	last := burst[len(burst)-1]
+	switch tug := last.Kind == ARP; {
+	case len(burst) <= few, tug && len(burst) <= few+1:
+		return burst
+	case tug:
+		last.Text += ", after " + phrase.Count(len(burst)-few-1, "more change")
+		return append(burst[:few], last)
+	}
+	longest := slices.MaxFunc(burst, func(a, b Entry) int { return cmp.Compare(a.For, b.For) })
+	longest.Text += fmt.Sprintf(", and %d more like it up to %+.3fs", len(burst)-1, last.At.Seconds())
+	return []Entry{longest}
 }

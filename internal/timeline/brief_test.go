@@ -26,7 +26,7 @@ func TestBriefFoldsFlickerClientsAndBursts(t *testing.T) {
 	}
 	for second := range 12 {
 		mac := "w"
-		if second >= 4 {
+		if second >= 4 && second != 6 && second != 8 {
 			mac = "no node's"
 		}
 		events = append(events,
@@ -48,6 +48,8 @@ func TestBriefFoldsFlickerClientsAndBursts(t *testing.T) {
 4s arp : the VIP is at no node's
 4s failed 2 clients: 50% of 100 requests failed (timeout), for 5.000s
 4s failed newcomer: 50% of 50 requests failed (timeout), for 5.000s
+6s arp : the VIP is at west
+9s arp : the VIP is at no node's, after 2 more changes
 9s ok 2 clients: 120 requests succeeded, for 5.900s
 9s ok newcomer: 60 requests succeeded, for 5.900s
 10s cpu : the host's CPUs were 100% busy, for 2.000s

@@ -33,9 +33,9 @@ func (b *builder) claim(at time.Duration, e record.Event) {
 }
 
 // announcements notes each ARP or NDP frame. It comes last, because a node may use a MAC before it has reported that.
-// A frame is a detail if its node sent the one before, or has kept announcing beside another node.
+// A frame is a detail if its node sent the one before.
 func (b *builder) announcements() {
-	announcers, latest := map[bool]string{}, map[string]time.Duration{}
+	announcers := map[bool]string{}
 	for _, e := range b.frames {
 		claims := b.rivals[0]
 		if e.IPv6 {
@@ -45,9 +45,8 @@ func (b *builder) announcements() {
 		if node == b.run.HolderMAC {
 			node = b.run.Holder
 		}
-		last, seen := latest[node+b.family(e)]
-		repeats := node == cmp.Or(announcers[e.IPv6], b.run.Holder) || seen && at-last < b.run.ARPInterval+2*time.Second
-		announcers[e.IPv6], latest[node+b.family(e)] = node, at
+		repeats := node == cmp.Or(announcers[e.IPv6], b.run.Holder)
+		announcers[e.IPv6] = node
 		if b.add(Entry{At: at, Kind: ARP, Text: "the VIP" + b.family(e) + " is at " + node, Detail: repeats}) {
 			b.ARP = append(b.ARP, Span{From: at, To: at, Label: node, Moved: node != b.run.Holder})
 		}
