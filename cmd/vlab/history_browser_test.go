@@ -46,7 +46,7 @@ func TestHistoryInABrowser(t *testing.T) {
 			t.Fatal(err)
 		}
 		for question, want := range map[string]string{
-			`document.title`: "vlab: 1 shift and 1 unconfirmed change in 2 cells",
+			`document.title`: "vlab: As last run, 2 cells fail. 1 shift and 1 unconfirmed change in 2 cells",
 			`getComputedStyle(all(".trend")[0]).backgroundColor.match(/\d+/)[0] < 128`:                                 fmt.Sprint(scheme == "dark"),
 			`all("circle", plot).map(height).join("")`:                                                                 "222222222266666666666",
 			`all("line.trend-level, line.trend-bound", plot).map(height)`:                                              "5,2,6",

@@ -179,7 +179,7 @@ func TestHistoryNamesAShiftInEachFormat(t *testing.T) {
 				}
 			}
 		}
-		has(report(), "▃▃▃▃▃▃▃▃▃▃███████████", "1 shift and 1 unconfirmed change in 2 cells.")
+		has(report(), "▃▃▃▃▃▃▃▃▃▃███████████", "As last run, 2 cells fail. 1 shift and 1 unconfirmed change in 2 cells.")
 
 		var page strings.Builder
 		github := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(markup.WithUnsafe()))

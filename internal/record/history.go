@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"vlab/schema"
 )
@@ -88,3 +89,7 @@ type RunID struct {
 func (s *Series) IDOf(run *Run) RunID {
 	return RunID{s.Address, s.ID, run.Name, run.Started.UnixNano()}
 }
+
+// MayBeCredential reports whether a setting may hold one that nobody marked as sensitive. Reports
+// travel further than plans, and do not show its value.
+func MayBeCredential(path string) bool { return strings.Contains(path, ".headers[") }

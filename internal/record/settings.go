@@ -115,8 +115,7 @@ var opaque = regexp.MustCompile(`sha256:|[0-9a-f]{32}|\\n`)
 
 func setting(addr, name, text string) Setting {
 	const longest = 60
-	// A header may hold a credential that nobody marked as sensitive, and results travel further than plans.
-	if len(text) > longest || opaque.MatchString(text) || text == schema.UnknownText || strings.Contains(name, ".headers[") {
+	if len(text) > longest || opaque.MatchString(text) || text == schema.UnknownText || MayBeCredential(name) {
 		return Setting{addr, name, ""}
 	}
 	if bare, err := strconv.Unquote(text); err == nil && bare != "" {

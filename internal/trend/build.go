@@ -1,7 +1,6 @@
 package trend
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -28,7 +27,8 @@ func (b Build) Judged() int { return b.cell().Judged() }
 
 func (b Build) cell() judge.Cell { return judge.Cell{Series: b.Series, Runs: b.Runs} }
 
-// buildsOf splits the series of one cell. Of several copies of a series, the first gives the verdict.
+// buildsOf splits the series of one cell, in the order of time: an old commit that runs again may be a
+// roll-back, or show that the hosts have changed. Of several copies of a series, the first gives the verdict.
 func buildsOf(series []judge.Cell) (builds []Build) {
 	type key struct {
 		series string
@@ -55,37 +55,7 @@ func buildsOf(series []judge.Cell) (builds []Build) {
 		slices.SortStableFunc(b.Runs, func(x, y judge.Run) int { return x.Record.Started.Compare(y.Record.Started) })
 	}
 	slices.SortStableFunc(builds, func(a, b Build) int { return a.Started().Compare(b.Started()) })
-	return withRepeatsInPlace(builds)
-}
-
-// withRepeatsInPlace moves a build that repeats an earlier one behind that. At the end of the history,
-// the repeat of an old commit would seem to undo all that came after the commit.
-func withRepeatsInPlace(builds []Build) (ordered []Build) {
-	for _, b := range builds {
-		place := len(ordered)
-		for i, earlier := range slices.Backward(ordered) {
-			if b.repeats(earlier) {
-				place = i + 1
-				break
-			}
-		}
-		ordered = slices.Insert(ordered, place, b)
-	}
-	return ordered
-}
-
-// repeats reports whether two builds have one commit, and the same settings and images.
-func (b Build) repeats(other Build) bool {
-	sameSettings := func(x, y map[string]string) bool {
-		for path, value := range x {
-			if path != "id" && y[path] != value { // every creation has its own
-				return false
-			}
-		}
-		return len(x) == len(y)
-	}
-	return b.Commit != "" && b.Commit == other.Commit && !b.Modified && !other.Modified &&
-		slices.Equal(b.Series.Images, other.Series.Images) && maps.EqualFunc(b.Series.Inputs, other.Series.Inputs, sameSettings)
+	return builds
 }
 
 // sample is empty if the build has no judged run, or if the metric does not apply to it.

@@ -39,10 +39,17 @@ func changes(before, after Build) (all []Change) {
 	}
 	for _, c := range judge.Compare(judge.Cell{Series: before.Series}, judge.Cell{Series: after.Series}).Inputs {
 		if !slices.Contains(repeats, [2]string{c.A, c.B}) {
-			all = append(all, Change{Name: c.Setting, Before: c.A, After: c.B})
+			all = append(all, Change{Name: c.Setting, Before: shown(c.Setting, c.A), After: shown(c.Setting, c.B)})
 		}
 	}
 	return all
+}
+
+func shown(path, value string) string {
+	if value != "" && record.MayBeCredential(path) {
+		return "(not shown)"
+	}
+	return value
 }
 
 func imageOf(b Build, role string) record.Image {

@@ -24,6 +24,15 @@ type Cell struct {
 	Needed int
 }
 
+// Verdict is that of the build that ran last. Without a valid run, it is inconclusive at best.
+func (c Cell) Verdict() judge.Verdict {
+	last := c.Builds[len(c.Builds)-1]
+	if last.Judged() == 0 {
+		return judge.Inconclusive.Worse(last.Verdict)
+	}
+	return judge.Measured.Worse(last.Verdict)
+}
+
 // Metric is one of a cell's main or expected metrics.
 type Metric struct {
 	judge.Metric

@@ -144,6 +144,9 @@ func TestVoidBuildsAreGaps(t *testing.T) {
 	if len(c.Shifts) != 1 || c.Shifts[0].Build != 11 || c.Shifts[0].Previous != 9 || len(c.Metrics[0].Samples[10]) != 0 {
 		t.Errorf("got %+v", c.Shifts)
 	}
+	if last := Of(cells[:11])[0].Verdict(); last != judge.Inconclusive || c.Verdict() != judge.Measured {
+		t.Errorf("the history is %s with the void build last, and %s with it in the middle", last, c.Verdict())
+	}
 }
 
 func TestAShiftNamesWhatChanged(t *testing.T) {
@@ -155,8 +158,12 @@ func TestAShiftNamesWhatChanged(t *testing.T) {
 		}
 		c.Series.Images = []record.Image{{Role: "vip", Source: tag, Content: content}, {Role: "web", Source: "web:latest", Content: content + "0"}, {Role: "node", Source: "node:1"}}
 		c.Series.Inputs = record.Inputs{"kube_vip.lb": {"id": fmt.Sprint(i), "lease_duration": lease, "image": `"` + tag + `"`, "content": content}}
+		c.Series.Inputs["cell.x"] = map[string]string{`clients.headers["Authorization"]`: `"Bearer ` + content + `"`}
 	}
-	want := []Change{{"vip", true, "vip:1", "vip:2"}, {"web", true, "web:latest (aa0)", "web:latest (bb0)"}, {"kube_vip.lb.lease_duration", false, "5s", "15s"}}
+	want := []Change{
+		{"vip", true, "vip:1", "vip:2"}, {"web", true, "web:latest (aa0)", "web:latest (bb0)"},
+		{`cell.x.clients.headers["Authorization"]`, false, "(not shown)", "(not shown)"}, {"kube_vip.lb.lease_duration", false, "5s", "15s"},
+	}
 	if got := Of(cells)[0].Shifts[0].Changes; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -170,18 +177,11 @@ func TestBuilds(t *testing.T) {
 	for _, run := range cells[4].Runs {
 		run.Record.Build.Commit = "c2"
 	}
-	order := func() (builds []string) {
-		for _, b := range Of(cells)[0].Builds {
-			builds = append(builds, fmt.Sprint(b.Series.ID, " ", b.Commit, " ", len(b.Runs)))
-		}
-		return builds
+	var got []string
+	for _, b := range Of(cells)[0].Builds {
+		got = append(got, fmt.Sprint(b.Series.ID, " ", b.Commit, " ", len(b.Runs)))
 	}
-	if got, want := order(), []string{"s0 c0 2", "s0 c1 2", "s2 c2 2", "s4 c2 2", "s3 c3 2"}; !slices.Equal(got, want) {
+	if want := []string{"s0 c0 2", "s0 c1 2", "s2 c2 2", "s3 c3 2", "s4 c2 2"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
-	}
-	// With another setting it is no repeat.
-	cells[4].Series.Inputs = record.Inputs{"cell.x": {"clients.count": "2"}}
-	if got := order(); got[4] != "s4 c2 2" {
-		t.Errorf("got %q", got)
 	}
 }

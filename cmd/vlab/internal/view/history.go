@@ -44,7 +44,7 @@ func (u *UI) seriesTable(cells []judge.Cell) string {
 
 func (u *UI) trend(c trend.Cell) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s  %s\n", u.out.paint(bold, c.Address.String()), buildSpan(c))
+	fmt.Fprintf(&b, "%s  %s as last run\n  %s\n", u.out.paint(bold, c.Address.String()), u.verdict(c.Verdict()), buildSpan(c))
 	if len(c.Metrics) > 0 {
 		rows := sparkRows(c)
 		rows[0] = u.header(rows[0]...)

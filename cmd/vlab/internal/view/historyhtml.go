@@ -29,6 +29,7 @@ type trendSection struct {
 
 type htmlTrend struct {
 	ID, Address, Span string
+	Verdict           judge.Verdict
 	Caveats           []string
 	Shifts            []htmlShift
 	Plots             []trendPlot
@@ -70,10 +71,13 @@ func (u *UI) HistoryHTML(h providers.History) {
 	u.printPage(page)
 }
 
-// historyTone is that of the worst among the cells' last shifts.
+// historyTone is that of the worst among the cells' last shifts and bad verdicts.
 func historyTone(h providers.History) judge.Verdict {
 	tone := judge.Measured
 	for _, c := range h.Trends {
+		if c.Verdict() != judge.Holds {
+			tone = tone.Worse(c.Verdict())
+		}
 		if len(c.Shifts) > 0 {
 			tone = tone.Worse(shiftTone(c.Shifts[len(c.Shifts)-1]))
 		}
@@ -85,7 +89,7 @@ func historyTone(h providers.History) judge.Verdict {
 }
 
 func trendToHTML(id string, c trend.Cell) htmlTrend {
-	out := htmlTrend{ID: id, Address: c.Address.String(), Span: buildSpan(c), Caveats: trendCaveats(c), Plots: trendPlots(c)}
+	out := htmlTrend{ID: id, Address: c.Address.String(), Span: buildSpan(c), Verdict: c.Verdict(), Caveats: trendCaveats(c), Plots: trendPlots(c)}
 	for i, s := range c.Shifts {
 		shift := htmlShift{
 			Letter: shiftLetter(i), Title: shiftTitle(c, s), Notes: strings.Join(shiftNotes(c, s), " "), Tone: shiftTone(s), Changes: changeFacts(s),

@@ -58,7 +58,8 @@ func theLast(n int) string {
 
 func markdownTrend(c trend.Cell) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "\n### %s\n\n%s. %s\n\n", markdownText(c.Address.String()), markdownText(buildSpan(c)), strings.Join(trendCaveats(c), " "))
+	fmt.Fprintf(&b, "\n### %s\n\n%s as last run. %s. %s\n\n",
+		markdownText(c.Address.String()), markdownVerdict(c.Verdict()), markdownText(buildSpan(c)), strings.Join(trendCaveats(c), " "))
 	if len(c.Metrics) > 0 {
 		b.WriteString("```text\n" + table("", sparkRows(c)) + "```\n\n" + newSparklines(c).key() + "\n\n")
 	}

@@ -21,8 +21,22 @@ func shownTrends(h providers.History) []trend.Cell {
 	return slices.DeleteFunc(slices.Clone(h.Trends), func(c trend.Cell) bool { return len(c.Builds) < 2 && !h.OfBuilds })
 }
 
-// trendHeadline counts the shifts: "2 shifts and 1 unconfirmed change in 2 of 5 cells".
+// trendHeadline starts with the bad verdicts of the cells' newest builds, for "No shift found" must not read as a pass.
 func trendHeadline(cells []trend.Cell) string {
+	var bad providers.Report
+	for _, c := range cells {
+		if v := c.Verdict(); v == judge.Fails || v == judge.Inconclusive {
+			bad.Cells = append(bad.Cells, judge.Cell{Verdict: v})
+		}
+	}
+	if len(bad.Cells) == 0 {
+		return shiftCount(cells)
+	}
+	return "As last run, " + headline(bad) + ". " + shiftCount(cells)
+}
+
+// shiftCount is such as "2 shifts and 1 unconfirmed change in 2 of 5 cells".
+func shiftCount(cells []trend.Cell) string {
 	var confirmed, unconfirmed, marked, short int
 	for _, c := range cells {
 		for _, s := range c.Shifts {
