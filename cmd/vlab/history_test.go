@@ -60,7 +60,7 @@ func (p *pipeline) measure(name, lease string, outages ...float64) artifact.Seri
 	p.check(os.MkdirAll(string(dir), 0o755))
 	p.check(dir.SaveSeries(&record.Series{
 		Address: s.Address, ID: s.ID, Started: p.now(), Environments: []schema.Addr{{Type: "cluster", Name: "lab"}}, Fault: "reset", Runs: len(outages),
-		Inputs:       record.Inputs{"kube_vip.lb": {"id": s.ID, "lease_duration": lease}},
+		Inputs:       record.Inputs{"kube_vip.lb": {"id": s.ID, "lease_duration": lease}, "cell.x": {`clients.headers["Authorization"]`: `"Bearer TOKEN"`}},
 		Expectations: []record.Expectation{{Metric: "outage", AtMost: new(5.0)}},
 	}, nil))
 	p.add(s, 1, outages...)
@@ -189,6 +189,9 @@ func TestHistoryNamesAShiftInEachFormat(t *testing.T) {
 		for _, page := range []string{strings.ReplaceAll(page.String(), "\u200b", ""), report("-html")} {
 			if has(html.UnescapeString(page)); strings.Contains(page, "<b>*x") || strings.Contains(page, "ZgotmplZ") {
 				t.Errorf("with %q, a page has markup from the label", from)
+			}
+			if strings.Contains(page, "TOKEN") {
+				t.Errorf("with %q, a page has a header's value", from)
 			}
 		}
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/providers"
 )
 
@@ -157,7 +158,12 @@ func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 func inputsToHTML(c judge.Cell) (all []htmlInputs) {
 	for _, addr := range slices.Sorted(maps.Keys(c.Series.Inputs)) {
 		values := c.Series.Inputs[addr]
-		all = append(all, htmlInputs{addr, each(slices.Sorted(maps.Keys(values)), func(path string) fact { return fact{path, values[path]} })})
+		all = append(all, htmlInputs{addr, each(slices.Sorted(maps.Keys(values)), func(path string) fact {
+			if record.MayBeCredential(path) {
+				return fact{path, "(not shown)"}
+			}
+			return fact{path, values[path]}
+		})})
 	}
 	return all
 }
