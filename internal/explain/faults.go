@@ -21,14 +21,17 @@ const (
 	failsProbe
 	// degrades costs some requests for as long as it lasts.
 	degrades
+	// reconfigures may change the endpoints, and leaves the replicas sound.
+	reconfigures
 )
 
 var harms = map[harm][]string{
-	harmless:   {"none", "idle"},
-	stops:      {"pod_delete", "scale_in", "rolling_update", "node_drain", "upgrade"},
-	exits:      {"crash", "process_kill", "liveness_restart", "silent_peer"},
-	failsProbe: {"cannot_serve", "app_stall", "reset", "blackhole"},
-	degrades:   {"latency", "packet_loss", "cpu_throttle", "dns_blackhole"},
+	harmless:     {"none", "idle"},
+	stops:        {"pod_delete", "scale_in", "rolling_update", "node_drain", "upgrade"},
+	exits:        {"crash", "process_kill", "liveness_restart", "silent_peer"},
+	failsProbe:   {"cannot_serve", "app_stall", "reset", "blackhole"},
+	degrades:     {"latency", "packet_loss", "cpu_throttle", "dns_blackhole"},
+	reconfigures: {"service_update"},
 }
 
 func harmOf(kind string) harm {
@@ -40,21 +43,27 @@ func harmOf(kind string) harm {
 	return unknown
 }
 
-// harmfulFaults returns the times in which a fault was in place that costs requests by itself.
+// harmfulFaults returns the times in which a fault was in place that costs requests by itself. One that failures began and ended
+// with has the better claim.
 func (s scene) harmfulFaults() (waits []wait) {
 	for i, in := range s.run.Injections {
 		if harmOf(s.settings.kindOf(in)) == degrades {
 			waits = append(waits, s.fault(i, in))
 		}
 	}
-	return waits
+	if waits == nil {
+		return nil
+	}
+	return append(s.endedFaults(), waits...)
 }
 
 // endedFaults returns the times of the other faults for which nothing fails over, if the failures ended with their undo.
 func (s scene) endedFaults() (waits []wait) {
 	for i, in := range s.run.Injections {
-		failsOver := in.Moves || in.Removes || len(in.Unreachable) > 0
-		if !failsOver && harmOf(s.settings.kindOf(in)) == unknown && s.To.Sub(in.Undo).Abs() < s.run.Settle/2 {
+		harm, failsOver := harmOf(s.settings.kindOf(in)), in.Moves || in.Removes || len(in.Unreachable) > 0
+		// An automatic hold ends a whole settling time after the last failure.
+		withUndo := in.Undo.Add(-s.run.Settle/2) < s.To && s.To < in.Undone.Add(s.run.Settle)
+		if withUndo && (harm == reconfigures || harm == unknown && !failsOver) {
 			waits = append(waits, s.fault(i, in))
 		}
 	}

@@ -47,11 +47,7 @@ func OutageOf(c judge.Cell, index int, group string) Outage {
 	}
 	s := scene{e, run.Record, newSettings(c.Series, run.Record, e.Client)}
 	o.Client, o.Start, o.Length = e.Client, e.From.Sub(s.run.Marks.InPlace), e.To.Sub(e.From)
-	parts := allot(e.From, e.To, s.waits())
-	for i, part := range parts {
-		parts[i] = s.check(part)
-	}
-	for i, w := range merge(parts) {
+	for i, w := range s.parts() {
 		stage := s.stage(w)
 		// Without a request of the client's, the loss goes on as it was.
 		if i > 0 && s.Own.Count(w.from, w.to).Requests() == 0 {
@@ -67,67 +63,6 @@ type scene struct {
 	*judge.Episode
 	run      *record.Run
 	settings settings
-}
-
-// wait is a time in which something was outstanding that makes requests fail. Waits may overlap.
-type wait struct {
-	from, to agent.Time
-	name     Name
-	setting  Setting
-	text     string
-}
-
-// waits returns them by rank. A client that waits for two things is said to wait for the one that it meets first on its
-// way, or the one that its failures prove.
-func (s scene) waits() []wait {
-	return slices.Concat(
-		s.silentMoves(), s.gapsAfterALoss(), s.deadConnections(), s.deadReplicas(), s.harmfulFaults(), s.pauses(),
-		s.otherMoves(), s.staleRules(), s.leavingReplicas(), s.gaps(), s.endedFaults(), s.keptConnections())
-}
-
-// allot gives each moment from one time to another to the first wait that covers it. The rest goes to waits without a name.
-func allot(from, to agent.Time, waits []wait) (parts []wait) {
-	cuts := []agent.Time{from, to}
-	for _, w := range waits {
-		cuts = append(cuts, min(max(w.from, from), to), min(max(w.to, from), to))
-	}
-	slices.Sort(cuts)
-	cuts = slices.Compact(cuts)
-	for i, end := range cuts[1:] {
-		var part wait
-		if first := slices.IndexFunc(waits, func(w wait) bool { return w.from <= cuts[i] && end <= w.to }); first >= 0 {
-			part = waits[first]
-		}
-		part.from, part.to = cuts[i], end
-		parts = append(parts, part)
-	}
-	return merge(parts)
-}
-
-// merge joins neighbours that are the same wait.
-func merge(parts []wait) (merged []wait) {
-	for _, w := range parts {
-		if last := len(merged) - 1; last >= 0 && merged[last].name == w.name && merged[last].setting == w.setting && merged[last].text == w.text {
-			merged[last].to = w.to
-		} else {
-			merged = append(merged, w)
-		}
-	}
-	return merged
-}
-
-// check holds a part of the episode against what the client saw in it, and names one that no wait covers.
-func (s scene) check(w wait) wait {
-	switch own := s.Own.Count(w.from, w.to); {
-	case own.Failed == 0 && own.Served > 0 && (w.name == "" || w.to.Sub(w.from) > judge.Tolerance && s.calm(w.from, w.to)):
-		return wait{w.from, w.to, Pause, Setting{}, pauseText}
-	// What was still outstanding when the client's next request succeeded is not what it waited for.
-	case own.Requests() == 0 && (w.name == "" || w.to == s.To):
-		return wait{w.from, w.to, Client, s.settings.client("every"), "until the client sent its next request"}
-	case w.name == "":
-		return wait{w.from, w.to, Unexplained, Setting{}, "with no cause in the record"}
-	}
-	return w
 }
 
 func (s scene) stage(w wait) Stage {

@@ -31,6 +31,7 @@ func rollout() *story {
 
 func twoReplicas(s *story) {
 	s.cell["workload.replicas"], s.cell["workload.traffic_policy"], s.cell["clients.connection"] = "2", `"Cluster"`, `"new"`
+	s.cell["workload.readiness.period"], s.cell["workload.readiness.failure_threshold"] = "1s", "3"
 }
 
 func held(s *story) { s.Groups[0].Held = true }
@@ -92,6 +93,20 @@ func TestStages(t *testing.T) {
 			newStory("blackhole").hit(onWest).endpoints(3, onEast).rules(3.5, onEast).client("a", down{0, 3.5, 2}),
 			"endpoint_removal 3s partial workload.readiness, rules 500ms partial minSyncPeriod",
 		},
+		"a frozen kubelet": {
+			newStory("cannot_serve").hit(onWest).with(twoReplicas).endpoints(13, onEast).rules(13.1, onEast).client("a", down{0, 13.1, 2}),
+			"endpoint_removal 5s partial workload.readiness, endpoint_removal 8s partial, rules 100ms total minSyncPeriod",
+		},
+		"a patched selector": {
+			newStory("service_update").hit(onEast, onWest).endpoints(0).rules(0.1).endpoints(60, onEast, onWest).rules(61, onEast, onWest).client("a", down{0.1, 61, 1}),
+			"fault 59.9s total fault.hold, rules 1s total minSyncPeriod",
+		},
+		"a patched selector beside a slow node": {
+			newStory("latency").hit(onWest).with(func(s *story) {
+				s.Injections = append(s.Injections, record.Injection{Step: 1, Fault: "service_update", Inject: after(1), InPlace: after(1), Undo: after(5), Undone: after(5)})
+			}).endpoints(1).rules(1).endpoints(5, onEast, onWest).rules(5, onEast, onWest).client("a", down{1, 5, 1}),
+			"fault 4s total fault.hold",
+		},
 		"a frozen kube-proxy": {
 			newStory("pod_delete").hit(onWest).endpoints(0, onEast).rules(5.1, onEast).client("a", down{0, 5.1, 2}),
 			"rules 1.6s partial workload.pre_stop, rules 3.5s partial",
@@ -140,6 +155,9 @@ func TestStages(t *testing.T) {
 
 func TestSentences(t *testing.T) {
 	gaveUp := func(s *story) { s.AutoHold, s.CutShort = true, true }
+	brief := func(s *story) {
+		s.Marks.Undo, s.Marks.Undone, s.Injections[0].Undo, s.Injections[0].Undone = after(2), after(2), after(2), after(2)
+	}
 	for want, s := range map[string]*story{
 		"The clients lost no request during the fault.":                                                       newStory("none").client("a"),
 		"The clients lost no request during the fault. After the undo, requests failed for 2s (heal_outage).": newStory("none").client("a", down{62, 64, 1}),
@@ -148,8 +166,10 @@ func TestSentences(t *testing.T) {
 		"Requests failed for 18s: 8s of total loss until east announced the VIP, then 10s of total loss with no cause in the record. " +
 			"The longest wait, 10s, was unexplained.": lostHolder().client("a", down{0, 18, 1}),
 		"Clients had not recovered in the 60 s that the fault lasted. Until then, requests failed for 60s, a total loss mostly while east did not announce the VIP, " +
-			"longer than arp_interval explains. The longest wait, 50s, was for the announcement. vlab knows no setting for that.": newStory("link_down").
+			"longer than arp_interval explains. The longest wait, 50s, was for the announcement, after its timers had run out. Look for another cause.": newStory("link_down").
 			cutOff().takeover(6).with(gaveUp).client("a", down{0, 61, 1}),
+		"Requests failed for 2s, a total loss until the fault was undone. The whole wait was for noticing the loss: see lease_duration = 5s.": newStory("link_down").
+			cutOff().with(brief).lease(3.4, "").takeover(4).client("a", down{0, 2, 1}),
 		"After the undo, the lab had not recovered after 10 s. During the fault, requests failed for 8s, a total loss until east announced the VIP.": lostHolder().
 			client("a", down{0, 8, 1}, down{61, 71, 1}),
 		"The clients lost no request during the fault. New connections failed for 1s (newcomer_outage).": newStory("none").client("a").client("newcomer", down{3, 4, 1}),

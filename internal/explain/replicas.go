@@ -8,6 +8,7 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/judge"
+	"vlab/internal/record"
 )
 
 // deadReplicas returns the waits for Kubernetes to notice that replicas cannot serve, or to bring one back if none is left.
@@ -18,7 +19,7 @@ func (s scene) deadReplicas() (waits []wait) {
 		kind := s.settings.kindOf(in)
 		w := wait{began, cmp.Or(removal.At, over), EndpointRemoval, s.settings.removal(kind), "until the endpoint was removed"}
 		switch {
-		case len(in.Replicas) == 0:
+		case len(in.Replicas) == 0, harmOf(kind) == reconfigures:
 			continue
 		case removed && removal.Ready == 0:
 			waits = append(waits, s.noReplica(began, removal.At))
@@ -39,7 +40,7 @@ func (s scene) deadReplicas() (waits []wait) {
 			continue
 		}
 		if s.troubledUntil(w) {
-			waits = append(append(waits, s.excess(w, len(in.Replicas))...), w)
+			waits = slices.Concat(waits, s.excess(w, len(in.Replicas)), w.within(s.settings.longestRemoval(w.setting)))
 		}
 	}
 	return waits
@@ -81,11 +82,20 @@ func (s scene) removal(i int) (last judge.EndpointChange, ok bool) {
 	var gone []string
 	for _, change := range s.Endpoints {
 		hit := slices.Contains(in.Replicas, change.Address) && !slices.Contains(gone, change.Address)
-		if hit && !change.Joined && in.Inject <= change.At && change.At < until {
+		if hit && !change.Joined && in.Inject <= change.At && change.At < until && !s.laterCause(i, change) {
 			gone, last = append(gone, change.Address), change
 		}
 	}
 	return last, gone != nil
+}
+
+// laterCause reports whether a change is rather the doing of an injection that came after the i-th. A node that is cut off
+// loses its replicas whatever else happens.
+func (s scene) laterCause(i int, change judge.EndpointChange) bool {
+	return change.LostNode == "" && slices.ContainsFunc(s.run.Injections[i+1:], func(later record.Injection) bool {
+		harm := harmOf(s.settings.kindOf(later))
+		return later.Inject <= change.At && (harm == reconfigures || harm != degrades && slices.Contains(later.Replicas, change.Address))
+	})
 }
 
 // noReplica is the wait for a first endpoint after the last has gone. Removing that sooner would have helped nobody.
@@ -105,10 +115,10 @@ func (s scene) restart(from, until agent.Time) []wait {
 	return nil
 }
 
-// staleRules returns the waits for kube-proxy to drop a replica, or to add the only one.
+// staleRules returns the waits for kube-proxy to drop a replica in favour of others, or to add the first.
 func (s scene) staleRules() (waits []wait) {
 	for _, change := range s.Endpoints {
-		if change.Followed == 0 || change.Joined && change.Ready > 1 {
+		if change.Followed == 0 || change.Joined && change.Before > 0 || change.Ready == 0 {
 			continue
 		}
 		w := wait{change.At, change.Followed, Rules, syncPeriod(), "until kube-proxy had updated the nodes' rules"}

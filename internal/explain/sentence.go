@@ -97,13 +97,12 @@ func (o Outage) phases() (phases []Stage) {
 // textOf words stages that follow each other. The end of the last is the end of all, but what went on during one is not true of
 // the others. It passes over a short last stage that tells of no step in the failover.
 func textOf(stages []Stage, whole time.Duration) string {
-	ends := func(s Stage) bool { return strings.HasPrefix(s.Text, "until ") }
 	for _, s := range slices.Backward(stages) {
 		switch {
 		case s.Length*10 >= whole*9:
 			return s.Text
-		case s.Length*10 < whole && (s.Brief() || s.Name == Client || !ends(s)):
-		case ends(s):
+		case s.Length*10 < whole && (s.Brief() || s.Name == Client || !tellsEnd(s.Text)):
+		case tellsEnd(s.Text):
 			return s.Text
 		case s.Length*2 > whole:
 			return "mostly " + s.Text
@@ -124,6 +123,8 @@ func (o Outage) blame() string {
 	switch {
 	case longest.Name == Unexplained:
 		return subject + " unexplained."
+	case strings.Contains(longest.Text, overdue):
+		return fmt.Sprintf("%s for %s, after its timers had run out. Look for another cause.", subject, longest.Name.Title())
 	case longest.Setting.Name == "":
 		return fmt.Sprintf("%s for %s. vlab knows no setting for that.", subject, longest.Name.Title())
 	}

@@ -115,6 +115,19 @@ func (s settings) probe(name string) Setting {
 	return s.workload(name, "{ "+of("period")+", "+of("failure_threshold")+" }", name+"Probe")
 }
 
+// longestRemoval is the time that a setting allows for the removal of a dead replica. It is a day if the record does not tell.
+func (s settings) longestRemoval(by Setting) time.Duration {
+	if band, ok := s.series.Predictions["endpoint_removal"]; ok && by == nodeGrace() {
+		return time.Duration(band.High*float64(time.Second)) + slack
+	}
+	of := func(argument string) Setting { return Setting{Value: s.cell[by.Name+"."+argument]} }
+	if failures, err := strconv.Atoi(of("failure_threshold").Value); err == nil {
+		// A probe that hangs takes its timeout, and the first may have just begun.
+		return time.Duration(failures+1)*max(durationOf(of("period")), durationOf(of("timeout"))) + 2*slack
+	}
+	return 24 * time.Hour
+}
+
 // longestSync is the time in which a kube-proxy that runs follows a change.
 func (s settings) longestSync() time.Duration {
 	const byDefault = time.Second + slack

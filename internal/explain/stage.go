@@ -32,19 +32,20 @@ func Names() []Name {
 	return []Name{Detection, Election, Address, Announcement, Unclaimed, EndpointRemoval, Restart, Rules, Fault, Client, Pause, Unexplained}
 }
 
-var meanings = map[Name]struct{ title, doc string }{
-	Detection:       {"noticing the loss", "The other nodes, or the router, wait to be sure that the VIP's holder is gone."},
-	Election:        {"the election", "The Lease is free, and no other node has taken it yet."},
-	Address:         {"adding the address", "The new holder puts the VIP on its interface."},
-	Announcement:    {"the announcement", "The new holder has the VIP, and has not told the clients or the router yet."},
-	Unclaimed:       {"a holder that clients can reach", "No node that clients can reach answers for the VIP, or a node that they cannot reach does."},
-	EndpointRemoval: {"removing a dead replica", "A replica cannot serve, and Kubernetes still lists it as an endpoint."},
-	Restart:         {"starting a replica", "No replica can take over, so clients wait for one to start."},
-	Rules:           {"updating the nodes' rules", "The endpoints have changed, and kube-proxy has not updated every node's rules yet."},
-	Fault:           {"the fault itself", "The fault makes requests fail, and nothing fails over."},
-	Client:          {"the client's own timers", "The client waits on a dead connection, or has not sent its next request yet."},
-	Pause:           {"a pause between failures", "Requests succeed, but too briefly to count as recovery."},
-	Unexplained:     {"unexplained", "Requests fail, and nothing in the record says why."},
+// meanings has in pending the text of a wait that has not come to its end.
+var meanings = map[Name]struct{ title, pending, doc string }{
+	Detection:       {"noticing the loss", "while the loss went unnoticed", "The other nodes, or the router, wait to be sure that the VIP's holder is gone."},
+	Election:        {"the election", "while no node had won the Lease", "The Lease is free, and no other node has taken it yet."},
+	Address:         {"adding the address", "while the new holder had not added the address", "The new holder puts the VIP on its interface."},
+	Announcement:    {"the announcement", "while the VIP had not been announced", "The new holder has the VIP, and has not told the clients or the router yet."},
+	Unclaimed:       {"a holder that clients can reach", "", "No node that clients can reach answers for the VIP, or a node that they cannot reach does."},
+	EndpointRemoval: {"removing a dead replica", "while the dead replica was still an endpoint", "A replica cannot serve, and Kubernetes still lists it as an endpoint."},
+	Restart:         {"starting a replica", "while no replica was ready", "No replica can take over, so clients wait for one to start."},
+	Rules:           {"updating the nodes' rules", "while the nodes' rules were out of date", "The endpoints have changed, and kube-proxy has not updated every node's rules yet."},
+	Fault:           {"the fault itself", "", "The fault makes requests fail, and nothing fails over."},
+	Client:          {"the client's own timers", "while the client waited on its connection", "The client waits on a dead connection, or has not sent its next request yet."},
+	Pause:           {"a pause between failures", "", "Requests succeed, but too briefly to count as recovery."},
+	Unexplained:     {"unexplained", "", "Requests fail, and nothing in the record says why."},
 }
 
 // Title is a few words for it.

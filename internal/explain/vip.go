@@ -50,8 +50,7 @@ func (s scene) move(m judge.Move) (waits []wait) {
 		}
 		if served.Add(judge.Tolerance) >= min(cmp.Or(m.Claimed, over), over, s.To) {
 			for _, w := range s.handover(m, began, over) {
-				w.to = min(w.to, served)
-				waits = append(waits, w)
+				waits = append(waits, w.cut(served))
 			}
 		}
 	}
@@ -94,7 +93,7 @@ func (s scene) election(m judge.Move, began, over agent.Time) []wait {
 	text := told(m.Elected, "until "+cmp.Or(m.To, "another node")+" won the Lease", "while no other node won the Lease")
 	free := wait{began, cmp.Or(m.Renewed, began).Add(durationOf(lease)), Detection, lease, "until the Lease expired"}
 	switch {
-	case m.Released != 0 && (m.Renewed == m.Released || m.Released < free.to):
+	case m.Released != 0 && m.Released <= s.To && (m.Renewed == m.Released || m.Released < free.to):
 		free.to, free.setting, free.text = m.Released, Setting{}, "until the Lease was released"
 	case durationOf(lease) == 0:
 		free.to, free.text = won, text
@@ -129,16 +128,6 @@ func (s scene) gapsAfterALoss() []wait {
 		return s.gaps()
 	}
 	return nil
-}
-
-// within splits off the part of a wait that lasted longer than its setting allows, and that a change to it would not cure.
-func (w wait) within(limit time.Duration) []wait {
-	if w.setting.Name == "" || w.to.Sub(w.from) <= limit {
-		return []wait{w}
-	}
-	late := wait{w.from.Add(limit), w.to, w.name, Setting{}, w.text + ", longer than " + w.setting.Name + " explains"}
-	w.to, w.text = late.from, "while "+w.name.Title()+" was due"
-	return []wait{w, late}
 }
 
 // began returns when the i-th injection began to hurt. It also catches the requests that were under way.

@@ -15,8 +15,8 @@ type EndpointChange struct {
 	At      agent.Time
 	Address string
 	Joined  bool
-	// Ready counts the endpoints after the change.
-	Ready int
+	// Before and Ready count the endpoints before and after the change.
+	Before, Ready int
 	// Followed is when the rules of the last node that clients could reach had the change. It is the end of the run if
 	// they never did, and zero if no rules were read.
 	Followed agent.Time
@@ -52,7 +52,7 @@ func (h *replicaHistory) changes(run *record.Run, f family) (all []EndpointChang
 		now := slices.DeleteFunc(slices.Clone(l.ips), func(ip string) bool { return f != "" && strings.Contains(ip, ":") != (f == ipv6) })
 		for _, ip := range slices.Concat(before, now) {
 			if joined := slices.Contains(now, ip); i > 0 && joined != slices.Contains(before, ip) {
-				change := EndpointChange{At: l.at, Address: ip, Joined: joined, Ready: len(now), LostNode: h.lostBefore(l.at)}
+				change := EndpointChange{At: l.at, Address: ip, Joined: joined, Before: len(before), Ready: len(now), LostNode: h.lostBefore(l.at)}
 				change.Followed = h.followed(run, change)
 				all = append(all, change)
 			}

@@ -1,0 +1,116 @@
+package explain
+
+// This file shares an episode out among the things that its client waited for.
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"vlab/internal/agent"
+	"vlab/internal/judge"
+)
+
+// wait is a time in which something was outstanding that makes requests fail. Waits may overlap.
+type wait struct {
+	from, to agent.Time
+	name     Name
+	setting  Setting
+	// text starts with "until" if it tells what happened at the end.
+	text string
+}
+
+func tellsEnd(text string) bool { return strings.HasPrefix(text, "until ") }
+
+// cut ends a wait early, and so takes back what its text says of the end.
+func (w wait) cut(at agent.Time) wait {
+	if w.to.Sub(at) > judge.Tolerance && tellsEnd(w.text) {
+		w.text = meanings[w.name].pending
+	}
+	w.to = min(w.to, at)
+	return w
+}
+
+// overdue is in the text of what [wait.within] splits off.
+const overdue = ", longer than "
+
+// within splits off the part of a wait that lasted longer than its setting allows, and that a change to it would not cure.
+func (w wait) within(limit time.Duration) []wait {
+	end := w.from.Add(limit)
+	if w.setting.Name == "" || w.to <= end {
+		return []wait{w}
+	}
+	return []wait{w.cut(end), {end, w.to, w.name, Setting{}, w.text + overdue + w.setting.Name + " explains"}}
+}
+
+// waits returns them by rank. A client that waits for two things is said to wait for the one that it meets first on its
+// way, or the one that its failures prove.
+func (s scene) waits() []wait {
+	return slices.Concat(
+		s.silentMoves(), s.gapsAfterALoss(), s.deadConnections(), s.deadReplicas(), s.harmfulFaults(), s.pauses(),
+		s.otherMoves(), s.staleRules(), s.leavingReplicas(), s.gaps(), s.endedFaults(), s.keptConnections())
+}
+
+// parts covers the episode with waits that follow each other.
+func (s scene) parts() (parts []wait) {
+	for _, w := range allot(s.From, s.To, s.waits()) {
+		w = s.check(w)
+		if last := len(parts) - 1; last >= 0 && parts[last].name == w.name && parts[last].setting == w.setting && parts[last].text == w.text {
+			parts[last].to = w.to
+		} else {
+			parts = append(parts, w)
+		}
+	}
+	return parts
+}
+
+// allot gives each moment from one time to another to the first wait that covers it. The rest goes to waits without a name.
+func allot(from, to agent.Time, waits []wait) (parts []wait) {
+	cuts := []agent.Time{to}
+	for _, w := range waits {
+		cuts = append(cuts, min(max(w.from, from), to), min(max(w.to, from), to))
+	}
+	slices.Sort(cuts)
+	ownerAt := func(at agent.Time) int {
+		return slices.IndexFunc(waits, func(w wait) bool { return w.from <= at && at < w.to })
+	}
+	for _, end := range slices.Compact(cuts) {
+		owner := ownerAt(from)
+		if end == from || end < to && ownerAt(end) == owner {
+			continue
+		}
+		part := wait{to: end}
+		if owner >= 0 {
+			part = waits[owner].cut(end)
+		}
+		part.from, from = from, end
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// check holds a part of the episode against what the client saw in it, and names one that no wait covers.
+func (s scene) check(w wait) wait {
+	switch own := s.Own.Count(w.from, w.to); {
+	case own.Failed == 0 && own.Served > 0 && (w.name == "" || w.to.Sub(w.from) > judge.Tolerance && s.calm(w.from, w.to)):
+		return wait{w.from, w.to, Pause, Setting{}, pauseText}
+	// What was still outstanding when the client's next request succeeded is not what it waited for.
+	case own.Requests() == 0 && (w.name == "" || w.to == s.To):
+		return wait{w.from, w.to, Client, s.settings.client("every"), "until the client sent its next request"}
+	case w.name == "":
+		return wait{w.from, w.to, Unexplained, Setting{}, "with no cause in the record"}
+	case w.name != Fault && w.name != Unexplained && !tellsEnd(w.text) && s.endedByUndo(w.to):
+		w.text = "until the fault was undone"
+	}
+	return w
+}
+
+// endedByUndo reports whether the failures ended at a time, and an undo with them.
+func (s scene) endedByUndo(at agent.Time) bool {
+	for _, in := range s.run.Injections {
+		if !s.Endless && s.To.Sub(at) <= judge.Tolerance && in.Undo.Add(-judge.Tolerance) <= at && at <= in.Undone.Add(judge.Tolerance) {
+			return true
+		}
+	}
+	return false
+}
