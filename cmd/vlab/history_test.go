@@ -101,10 +101,10 @@ func regression(t *testing.T, label string) string {
 	for i := range 21 {
 		p.next()
 		lease, outage, last := "5s", 2.0, 1.0
-		switch {
-		case i == 10:
+		switch i {
+		case 10:
 			p.build.Label = label
-		case i == 20:
+		case 20:
 			last = 20
 		}
 		if i >= 10 {
@@ -260,7 +260,7 @@ cell.zone_loss: =2
 `
 	warnings := []string{`build "CI 3" in builds/3/one: shard 2/2 is missing`, `build "CI 4" in builds/4: the apply failed: Docker does not answer`}
 	var flags []string
-	for _, name := range strings.Fields("8 7 6-two 6-one 5-one 5-two 4 3 2 1 1 released") {
+	for name := range strings.FieldsSeq("8 7 6-two 6-one 5-one 5-two 4 3 2 1 1 released") {
 		flags = append(flags, "-from=builds/"+name)
 	}
 	for _, from := range [][]string{{"-from=builds"}, flags} {

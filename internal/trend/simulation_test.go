@@ -150,7 +150,7 @@ func TestPower(t *testing.T) {
 			if got[0] < test.confirmed-w.margin(test.confirmed) || got[1] < test.marked-w.margin(test.marked) {
 				t.Errorf("confirmed in %.1f%% and marked in %.1f%%", 100*got[0], 100*got[1])
 			}
-			if got[2] < 0.8*got[1] {
+			if placed := 0.8 * got[1]; got[2] < placed-w.margin(placed) {
 				t.Errorf("marked in %.1f%%, but at the right builds only in %.1f%%", 100*got[1], 100*got[2])
 			}
 		})

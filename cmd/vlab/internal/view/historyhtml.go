@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -100,8 +101,7 @@ func trendToHTML(id string, c trend.Cell) htmlTrend {
 		}
 		out.Shifts = append(out.Shifts, shift)
 	}
-	for i := len(c.Builds) - 1; i >= 0; i-- {
-		b := c.Builds[i]
+	for i, b := range slices.Backward(c.Builds) {
 		out.Builds = append(out.Builds, htmlBuild{
 			pointName(b), moment(b.Started()), printable(b.Series.ID), strconv.Itoa(b.Judged()), b.Verdict,
 			each(c.Metrics, func(m trend.Metric) string { return levelText(m.Samples[i], scaleOf(m.Metric).format) }),

@@ -138,7 +138,7 @@ func shiftTone(s trend.Shift) judge.Verdict {
 func shiftNotes(c trend.Cell, s trend.Shift) []string {
 	notes := []string{fmt.Sprintf("That build ran on %s, and follows %s.", moment(c.Builds[s.Build].Started()), pointName(c.Builds[s.Previous]))}
 	if s.Earliest != s.Latest {
-		notes = []string{fmt.Sprintf("The shift came with one of the %d builds from %s to %s, which follow %s.",
+		notes = []string{fmt.Sprintf("The shift probably came with one of the %d builds from %s to %s, which follow %s.",
 			s.Latest-s.Earliest+1, pointName(c.Builds[s.Earliest]), pointName(c.Builds[s.Latest]), pointName(c.Builds[s.Previous]))}
 	}
 	switch {
