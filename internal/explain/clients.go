@@ -37,7 +37,7 @@ func (s scene) deadConnections() (waits []wait) {
 	}
 	for streak, failing := range s.failures() {
 		w := wait{failing.From, failing.To, Client, s.keepAlive(), "while the client kept its silent connection"}
-		end := slices.IndexFunc(s.Ends, func(end judge.End) bool { return w.from.Add(-judge.Tolerance) <= end.At && end.At < w.to })
+		end := slices.IndexFunc(s.Ends, func(end judge.End) bool { return w.from.Add(-judge.Tolerance) <= end.At && end.At <= w.to })
 		switch {
 		case !s.disturbed():
 			continue

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"slices"
 
+	"vlab/internal/agent"
+	"vlab/internal/judge"
 	"vlab/internal/record"
 )
 
@@ -19,8 +21,9 @@ const (
 	stops
 	exits
 	failsProbe
-	// degrades costs some requests for as long as it lasts.
-	degrades
+	// slows may cost requests for as long as it lasts, and drops does.
+	slows
+	drops
 	// reconfigures may change the endpoints, and leaves the replicas sound.
 	reconfigures
 )
@@ -30,7 +33,8 @@ var harms = map[harm][]string{
 	stops:        {"pod_delete", "scale_in", "rolling_update", "node_drain", "upgrade"},
 	exits:        {"crash", "process_kill", "liveness_restart", "silent_peer"},
 	failsProbe:   {"cannot_serve", "app_stall", "reset", "blackhole"},
-	degrades:     {"latency", "packet_loss", "cpu_throttle", "dns_blackhole"},
+	slows:        {"latency", "cpu_throttle"},
+	drops:        {"packet_loss", "dns_blackhole"},
 	reconfigures: {"service_update"},
 }
 
@@ -43,18 +47,38 @@ func harmOf(kind string) harm {
 	return unknown
 }
 
-// harmfulFaults returns the times in which a fault was in place that costs requests by itself. One that failures began and ended
-// with has the better claim.
+// harmfulFaults returns the times of the faults that cost requests by themselves, if the failures began before another fault did.
 func (s scene) harmfulFaults() (waits []wait) {
 	for i, in := range s.run.Injections {
-		if harmOf(s.settings.kindOf(in)) == degrades {
+		other := func(later record.Injection) bool {
+			return later.Step != in.Step && later.Inject <= s.From.Add(judge.Tolerance)
+		}
+		harm, first := harmOf(s.settings.kindOf(in)), !judge.IsScenario(s.run) || s.began(i) <= s.From
+		if (harm == slows || harm == drops) && first && !slices.ContainsFunc(s.run.Injections[i+1:], other) {
 			waits = append(waits, s.fault(i, in))
 		}
 	}
-	if waits == nil {
-		return nil
+	return waits
+}
+
+// lossyFaults returns the times in which packets were dropped, whatever else went on.
+func (s scene) lossyFaults() (waits []wait) {
+	for i, in := range s.run.Injections {
+		if harmOf(s.settings.kindOf(in)) == drops {
+			waits = append(waits, s.fault(i, in))
+		}
 	}
-	return append(s.endedFaults(), waits...)
+	return waits
+}
+
+// faultsDuring returns the titles of a scenario's faults that were in place at some time.
+func (s scene) faultsDuring(from, to agent.Time) (titles []string) {
+	for _, in := range s.run.Injections {
+		if judge.IsScenario(s.run) && in.Inject < to && from < in.Undone && !slices.Contains(titles, in.Fault) {
+			titles = append(titles, in.Fault)
+		}
+	}
+	return titles
 }
 
 // endedFaults returns the times of the other faults for which nothing fails over, if the failures ended with their undo.

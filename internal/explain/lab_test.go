@@ -59,6 +59,14 @@ func (s *story) hit(replicas ...string) *story {
 	return s
 }
 
+// then adds a second fault.
+func (s *story) then(fault string, from, to float64, replicas ...string) *story {
+	s.Injections = append(s.Injections, record.Injection{
+		Step: 1, Fault: fault, Inject: after(from), InPlace: after(from), Undo: after(to), Undone: after(to), Replicas: replicas,
+	})
+	return s
+}
+
 func (s *story) lease(at float64, holder string) *story {
 	return s.add(at, record.Event{Lease: &holder})
 }

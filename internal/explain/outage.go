@@ -27,6 +27,8 @@ type Outage struct {
 	unhealed bool
 	// others has the metrics that can show a longer time down.
 	others map[string]float64
+	// suspects has the faults of a scenario that were in place while a wait was overdue.
+	suspects []string
 }
 
 // OutageOf explains a run of a cell, from 0, for a group of its clients. The empty name stands for all clients.
@@ -53,7 +55,9 @@ func OutageOf(c judge.Cell, index int, group string) Outage {
 		if i > 0 && s.Own.Count(w.from, w.to).Requests() == 0 {
 			stage.Loss = o.Stages[i-1].Loss
 		}
-		o.Stages = append(o.Stages, stage)
+		if o.Stages = append(o.Stages, stage); stage.overdue() {
+			o.suspects = s.faultsDuring(w.from, w.to)
+		}
 	}
 	return o
 }
@@ -118,7 +122,14 @@ func (s scene) loss(from, to agent.Time) Loss {
 // Longest returns the wait that took the most time, with all others of its name and setting added to it. A pause is no wait.
 // There is none to name if the run's real trouble came after the undo.
 func (o Outage) Longest() (Stage, bool) {
-	waits := slices.DeleteFunc(o.Totals(), func(s Stage) bool { return s.Name == Pause })
+	waits := slices.DeleteFunc(slices.Clone(o.Stages), func(s Stage) bool { return s.Name == Pause })
+	for i := 1; i < len(waits); i++ {
+		// What held up the end of a wait may have held up all of it.
+		if waits[i].overdue() && waits[i].Length > slack && waits[i-1].Name == waits[i].Name {
+			waits[i-1].Setting = Setting{}
+		}
+	}
+	waits = Outage{Stages: waits}.Totals()
 	if len(waits) == 0 || o.unhealed {
 		return Stage{}, false
 	}

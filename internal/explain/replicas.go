@@ -94,7 +94,7 @@ func (s scene) removal(i int) (last judge.EndpointChange, ok bool) {
 func (s scene) laterCause(i int, change judge.EndpointChange) bool {
 	return change.LostNode == "" && slices.ContainsFunc(s.run.Injections[i+1:], func(later record.Injection) bool {
 		harm := harmOf(s.settings.kindOf(later))
-		return later.Inject <= change.At && (harm == reconfigures || harm != degrades && slices.Contains(later.Replicas, change.Address))
+		return later.Inject <= change.At && (harm == reconfigures || harm != slows && harm != drops && slices.Contains(later.Replicas, change.Address))
 	})
 }
 
@@ -122,6 +122,10 @@ func (s scene) staleRules() (waits []wait) {
 			continue
 		}
 		w := wait{change.At, change.Followed, Rules, syncPeriod(), "until kube-proxy had updated the nodes' rules"}
+		// With no ready endpoint, kube-proxy keeps those that are stopping.
+		if i := slices.IndexFunc(s.Endpoints, func(c judge.EndpointChange) bool { return c.Ready == 0 && c.At >= change.At }); i >= 0 {
+			w = w.cut(s.Endpoints[i].At)
+		}
 		parts := w.within(s.settings.longestSync())
 		if s.toldToStop(change) {
 			parts[0].setting = s.settings.preStop()

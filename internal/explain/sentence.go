@@ -123,8 +123,10 @@ func (o Outage) blame() string {
 	switch {
 	case longest.Name == Unexplained:
 		return subject + " unexplained."
-	case strings.Contains(longest.Text, overdue):
-		return fmt.Sprintf("%s for %s, after its timers had run out. Look for another cause.", subject, longest.Name.Title())
+	case longest.overdue() && o.suspects != nil:
+		return fmt.Sprintf("%s for %s, which took longer than its timers allow. In place meanwhile: %s.", subject, longest.Name.Title(), phrase.And(o.suspects))
+	case longest.overdue():
+		return fmt.Sprintf("%s for %s, which took longer than its timers allow.", subject, longest.Name.Title())
 	case longest.Setting.Name == "":
 		return fmt.Sprintf("%s for %s. vlab knows no setting for that.", subject, longest.Name.Title())
 	}

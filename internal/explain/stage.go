@@ -3,6 +3,7 @@
 package explain
 
 import (
+	"strings"
 	"time"
 
 	"vlab/internal/judge"
@@ -80,6 +81,8 @@ type Stage struct {
 
 // Brief reports whether the stage is no longer than the error of measuring it.
 func (s Stage) Brief() bool { return s.Length <= judge.Tolerance }
+
+func (s Stage) overdue() bool { return strings.Contains(s.Text, overdue) }
 
 // Setting is something that a user can change.
 type Setting struct {

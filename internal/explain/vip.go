@@ -132,10 +132,16 @@ func (s scene) gapsAfterALoss() []wait {
 
 // began returns when the i-th injection began to hurt. It also catches the requests that were under way.
 func (s scene) began(i int) agent.Time {
+	inject := s.run.Injections[i].Inject
 	if i == 0 {
-		return min(s.From, s.run.Injections[0].Inject)
+		return min(s.From, inject)
 	}
-	return s.run.Injections[i].Inject.Add(-judge.Tolerance)
+	for _, failing := range s.failures() {
+		if inject.Add(-judge.Tolerance) <= failing.From && failing.From < inject {
+			return failing.From
+		}
+	}
+	return inject
 }
 
 // firstServed returns when the client first sent a request that succeeded, from some time on.

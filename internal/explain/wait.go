@@ -48,7 +48,7 @@ func (w wait) within(limit time.Duration) []wait {
 func (s scene) waits() []wait {
 	return slices.Concat(
 		s.silentMoves(), s.gapsAfterALoss(), s.deadConnections(), s.deadReplicas(), s.harmfulFaults(), s.pauses(),
-		s.otherMoves(), s.staleRules(), s.leavingReplicas(), s.gaps(), s.endedFaults(), s.keptConnections())
+		s.otherMoves(), s.staleRules(), s.leavingReplicas(), s.endedFaults(), s.gaps(), s.lossyFaults(), s.keptConnections())
 }
 
 // parts covers the episode with waits that follow each other.
@@ -61,7 +61,27 @@ func (s scene) parts() (parts []wait) {
 			parts = append(parts, w)
 		}
 	}
-	return parts
+	var split []wait
+	for _, w := range parts {
+		split = append(split, s.byLoss(w)...)
+	}
+	return split
+}
+
+// byLoss splits a total loss off a wait that is a partial one otherwise.
+func (s scene) byLoss(w wait) []wait {
+	whole := s.Own.Count(w.from, w.to)
+	for _, failing := range s.failures() {
+		from, to := max(failing.From, w.from), min(failing.To, w.to)
+		n := s.Own.Count(from, to).Failed
+		share := float64(whole.Failed-n+1) / float64(whole.Requests()-n+2)
+		if n > 0 && beyondLuck(n, max(share, 0.5)) && s.loss(from, to) == Total && s.loss(w.from, w.to) != Total {
+			before, during, after := w.cut(from), w.cut(to), w
+			during.from, after.from = from, to
+			return slices.DeleteFunc([]wait{before, during, after}, func(part wait) bool { return part.from == part.to })
+		}
+	}
+	return []wait{w}
 }
 
 // allot gives each moment from one time to another to the first wait that covers it. The rest goes to waits without a name.
