@@ -55,6 +55,11 @@ func (w *Workspace) Compare(from []string, a, b string) (Comparison, error) {
 	for _, cell := range rest {
 		c.OnlyB = append(c.OnlyB, cell.Series.Address)
 	}
+	for i, side := range []Report{first, second} {
+		if len(side.Cells) == 0 {
+			return c, errors.Join(fmt.Errorf("%s has no results", []string{a, b}[i]), side.Err())
+		}
+	}
 	if len(c.Pairs) == 0 {
 		err := fmt.Errorf("%s and %s have no cell in common. To compare two different cells, name each by its address, its series or the series' folder", a, b)
 		return c, errors.Join(err, Report{Errors: c.Errors}.Err())

@@ -78,6 +78,9 @@ func cgroups(info docker.Info, kubelets []kubelet) Finding {
 		return Finding{"cgroups", Failed, "version 1, on which kind cannot use rootless Docker", boot}
 	}
 	f := Finding{"cgroups", Warning, "version 1, which Kubernetes refuses from 1.35 on", "For such a node image: " + boot}
+	if len(kubelets) > 0 {
+		f.Text += ". This lab's nodes can start on it"
+	}
 	for _, k := range kubelets {
 		if k.unknown != nil {
 			f.Text = fmt.Sprintf("version 1, which Kubernetes refuses from 1.35 on, and vlab cannot tell the version in %s: %s", k.image, k.unknown)

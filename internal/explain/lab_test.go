@@ -59,10 +59,10 @@ func (s *story) hit(replicas ...string) *story {
 	return s
 }
 
-// then adds a second fault.
-func (s *story) then(fault string, from, to float64, replicas ...string) *story {
+// then adds a second fault, from 1 s after the first.
+func (s *story) then(fault string, to float64, replicas ...string) *story {
 	s.Injections = append(s.Injections, record.Injection{
-		Step: 1, Fault: fault, Inject: after(from), InPlace: after(from), Undo: after(to), Undone: after(to), Replicas: replicas,
+		Step: 1, Fault: fault, Inject: after(1), InPlace: after(1), Undo: after(to), Undone: after(to), Replicas: replicas,
 	})
 	return s
 }

@@ -102,15 +102,15 @@ func TestStages(t *testing.T) {
 			"fault 59.9s total fault.hold, rules 1s total minSyncPeriod",
 		},
 		"a patched selector beside a slow node": {
-			newStory("latency").hit(onWest).then("service_update", 1, 5).endpoints(1).rules(1).endpoints(5, onEast, onWest).rules(5, onEast, onWest).client("a", down{1, 5, 1}),
+			newStory("latency").hit(onWest).then("service_update", 5).endpoints(1).rules(1).endpoints(5, onEast, onWest).rules(5, onEast, onWest).client("a", down{1, 5, 1}),
 			"fault 4s total fault.hold",
 		},
 		"a dead connection beside a slow node": {
-			newStory("latency").then("silent_peer", 1, 60, onWest).with(held).add(7, ended(agent.Timeout)).client("a", down{1, 7, 1}).client("newcomer"),
+			newStory("latency").then("silent_peer", 60, onWest).with(held).add(7, ended(agent.Timeout)).client("a", down{1, 7, 1}).client("newcomer"),
 			"client 6s total clients.tcp_user_timeout",
 		},
 		"a lost holder on a lossy network": {
-			lostHolder().then("packet_loss", 1, 20).client("a", down{0, 8, 1}, down{8, 20, 3}), usualMove + ", fault 11.9s partial fault.hold",
+			lostHolder().then("packet_loss", 20).client("a", down{0, 8, 1}, down{8, 20, 3}), usualMove + ", fault 11.9s partial fault.hold",
 		},
 		"all replicas stop": {
 			newStory("pod_delete").hit(onEast, onWest).endpoints(0, onEast).endpoints(0.1).endpoints(6, "3").rules(6.5, "3").client("a", down{0, 1, 2}, down{1, 6.5, 1}),
@@ -181,7 +181,7 @@ func TestSentences(t *testing.T) {
 			cutOff().with(brief).lease(3.4, "").takeover(4).client("a", down{0, 2, 1}),
 		"Requests failed for 13s, a total loss until east announced the VIP. The longest wait, 7.5s, was for the election, which took longer than its timers allow. " +
 			"In place meanwhile: link_down and process_freeze of etcd.": newStory("link_down").
-			cutOff().then("process_freeze of etcd", 1, 11).takeover(12).announce(13).client("a", down{0, 13, 1}),
+			cutOff().then("process_freeze of etcd", 11).takeover(12).announce(13).client("a", down{0, 13, 1}),
 		"After the undo, the lab had not recovered after 10 s. During the fault, requests failed for 8s, a total loss until east announced the VIP.": lostHolder().
 			client("a", down{0, 8, 1}, down{61, 71, 1}),
 		"The clients lost no request during the fault. New connections failed for 1s (newcomer_outage).": newStory("none").client("a").client("newcomer", down{3, 4, 1}),

@@ -125,7 +125,7 @@ func (g *episodes) describe(e clientEpisode) *Episode {
 		Ends: slices.DeleteFunc(slices.Clone(g.ends[e.client]), func(end End) bool { return end.At > e.to.Add(group.Timeout) }),
 	}
 	if g.run.Holder != "" {
-		described.Moves, described.Gaps = movesOf(g.election, claims), append(claims.Gaps(), claims.takeBacks()...)
+		described.Moves, described.Gaps = movesOf(g.election, claims), append(claims.takeBacks(), claims.Gaps()...)
 	}
 	for _, client := range slices.Sorted(maps.Keys(g.traffic)) {
 		described.Troubles = append(described.Troubles, g.troubles[client]...)

@@ -70,7 +70,7 @@ func (m *Monitor) SteadyBut(except []string, after agent.Time, length time.Durat
 		}
 	}
 	if err == nil && known.Sub(since) < length {
-		err = fmt.Errorf("the clients have not succeeded for %s on end%s", length, lastFailure)
+		err = fmt.Errorf("the clients have not gone %s without a failure%s", length, lastFailure)
 	}
 	return known, err
 }

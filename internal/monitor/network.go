@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"vlab/internal/agent"
 	"vlab/internal/phrase"
@@ -74,6 +75,21 @@ func (n *network) nextHops() []string {
 }
 
 func (n *network) answersFor(node string) bool { return n.answers[n.mac(node)].Answer != nil }
+
+// answerers names the nodes that answer for the VIP, and gives the MAC of what is no node.
+func (n *network) answerers() (names []string) {
+	for mac := range n.answers {
+		name := mac
+		for node := range n.claims {
+			if n.mac(node) == mac {
+				name = strconv.Quote(node)
+			}
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
 
 // inOrder returns the network of each VIP, IPv4 first. Before any is known, that is one of which nothing has been seen.
 func (m *Monitor) inOrder() []*network {
@@ -164,7 +180,7 @@ func (m *Monitor) AnswersAlone(node string) error {
 		case !n.answersFor(node):
 			return fmt.Errorf("%q has the address and does not answer ARP for it", node)
 		case len(n.answers) > 1:
-			return fmt.Errorf("%s answer ARP for the address", phrase.And(slices.Sorted(maps.Keys(n.answers))))
+			return fmt.Errorf("%s answer ARP for the address", phrase.And(n.answerers()))
 		}
 		return nil
 	})...)

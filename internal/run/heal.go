@@ -32,7 +32,7 @@ func (t *trial) heal(ctx context.Context) error {
 		}
 		// Clients report in batches. A run that ended with their last one would cut a double claim short.
 		if marks.End < well {
-			return errors.New("the clients have not reported")
+			return wait.Awaiting("the clients' last results", errors.New("the clients have not reported"))
 		}
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/judge"
+	"vlab/internal/phrase"
 	"vlab/internal/record"
 )
 
@@ -217,7 +218,7 @@ func ready(nodes []string) string {
 	if len(nodes) == 0 {
 		return "no replica is ready"
 	}
-	return "ready on " + strings.Join(nodes, ", ")
+	return phrase.Count(len(nodes), "replica") + " ready, on " + phrase.And(slices.Compact(slices.Sorted(slices.Values(nodes))))
 }
 
 // lease keeps the changes of holder. Of the renewals only the last matters: the expiry counts from it.
@@ -231,7 +232,11 @@ func (b *builder) lease(at time.Duration, holder string) {
 			return
 		}
 		last.To = min(last.To, at)
-		text += fmt.Sprintf(", %.3fs after the last write for %s", (at - renewed).Seconds(), last.Label)
+		before := last.Label + " last renewed it"
+		if last.Failed {
+			before = "it was last written"
+		}
+		text += fmt.Sprintf(", %.3fs after %s", (at - renewed).Seconds(), before)
 	}
 	if b.note(at, Lease, "", text) {
 		b.Lease = append(b.Lease, Span{From: at, To: open, Label: name, Moved: holder != b.run.Holder, Failed: holder == "" || holder == record.Nobody})

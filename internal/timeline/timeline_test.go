@@ -66,7 +66,7 @@ func TestEveryKindOfEvent(t *testing.T) {
 	const want = `
 -2s claim west: has the VIP on its interface
 -2s lease : held by west
--2s endpoints : ready on east
+-2s endpoints : 1 replica ready, on east
 -2s mark : the lab is at rest
 -2s ok a: 2 requests succeeded, for 3.000s
 -1s mark : injecting the fault
@@ -74,7 +74,7 @@ func TestEveryKindOfEvent(t *testing.T) {
 1s failed a: 3 requests failed (reset 1, timeout 2), for 7.000s
 3s endpoints : no replica is ready
 4s log east: elected
-5s lease : held by east, 6.000s after the last write for west
+5s lease : held by east, 6.000s after west last renewed it
 6s claim east: has the VIP on its interface
 6s double : east and west claim the VIP, for 7.000s
 7s arp : the VIP is at east
@@ -82,7 +82,7 @@ func TestEveryKindOfEvent(t *testing.T) {
 9s event Node/west: NodeNotReady
 10s mark : undoing the fault
 11s mark : the fault is undone
-12s lease : held by nobody, 7.000s after the last write for east
+12s lease : held by nobody, 7.000s after east last renewed it
 12s arp : the VIP is at west
 13s claim west: no longer has the VIP
 14s restart pod: restart number 2

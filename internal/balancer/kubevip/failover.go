@@ -68,9 +68,10 @@ func (d *driver) passTo(ctx context.Context, run *record.Run, standbys []string)
 	unmet, err := d.Conn.WatchThroughBackOff(ctx, d.Lease+2*d.poll()+margin, run.Marks.Undone.Sub(run.Marks.Inject), func() error {
 		switch holder := d.holder(); {
 		case !slices.Contains(standbys, holder):
-			return fmt.Errorf("kube-vip on %s no longer competes: it left the free Lease alone", phrase.And(phrase.Quoted(standbys)))
+			idle := fmt.Errorf("kube-vip on %s no longer competes: it left the free Lease alone", phrase.And(phrase.Quoted(standbys)))
+			return wait.Awaiting("kube-vip on "+phrase.Or(phrase.Quoted(standbys))+" to take the free Lease", idle)
 		case d.BGP == nil && !slices.Contains(d.claimants(), holder):
-			return fmt.Errorf("kube-vip on %q wins the Lease and does not add the address", holder)
+			return wait.Awaiting(fmt.Sprintf("kube-vip on %q to add the address", holder), fmt.Errorf("kube-vip on %q wins the Lease and does not add the address", holder))
 		}
 		return nil
 	})

@@ -27,7 +27,7 @@ func (s sparklines) key() string {
 	if s.perColumn > 1 {
 		bar = fmt.Sprintf("A bar is the highest median of %d builds", s.perColumn)
 	}
-	return bar + ", from old to new. × is a run without a value, and · a gap."
+	return bar + ", from old to new, and the tallest is full. × is a run without a value, and · a gap."
 }
 
 // line scales from zero, so that noise looks as small as it is.

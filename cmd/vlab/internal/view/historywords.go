@@ -91,7 +91,7 @@ func buildSpan(c trend.Cell) string {
 // trendCaveats says what a history cannot tell.
 func trendCaveats(c trend.Cell) (caveats []string) {
 	if c.Needed > 0 {
-		caveats = append(caveats, fmt.Sprintf("Too few builds to confirm a shift: it takes %d with valid runs. vlab compare sets two series side by side.", c.Needed))
+		caveats = append(caveats, fmt.Sprintf("Too few builds to confirm a shift: it takes %d with valid runs. To compare two builds now, run: vlab compare A B", c.Needed))
 	}
 	if c.Builds[len(c.Builds)-1].Judged() == 0 {
 		caveats = append(caveats, "The newest build has no valid run.")

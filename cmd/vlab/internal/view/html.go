@@ -45,6 +45,8 @@ type htmlPage struct {
 type htmlCell struct {
 	ID, Address, Why, Advice string
 	Verdict                  judge.Verdict
+	// Meaning says what the verdict means.
+	Meaning string
 	// Doubtful is set if Why has more to say than that all is well.
 	Doubtful bool
 	// The cell's facts are in three places: Fault heads it, Caveats qualify its stages, and the other Facts end it.
@@ -96,7 +98,7 @@ func newPage(r providers.Report) htmlPage {
 }
 
 func parsePage() *template.Template {
-	functions := template.FuncMap{"unbroken": unbroken, "prose": prose, "verdictMeaning": verdictMeaning}
+	functions := template.FuncMap{"unbroken": unbroken, "prose": prose}
 	return template.Must(template.New("").Funcs(functions).Parse(pageTemplate))
 }
 
@@ -128,7 +130,7 @@ func cellToHTML(id string, c judge.Cell, entries int) htmlCell {
 	out := htmlCell{
 		ID: id, Address: c.Series.Address.String(), Why: printable(why(c)), Verdict: c.Verdict, Judged: c.Judged(),
 		Inputs: inputsToHTML(c), ByGroup: groupsToHTML(c),
-		Doubtful: c.Verdict.Worse(judge.Holds) != judge.Holds || len(c.Disagreements) > 0,
+		Meaning: verdictMeaning(c), Doubtful: c.Verdict.Worse(judge.Holds) != judge.Holds || len(c.Disagreements) > 0,
 	}
 	if c.Verdict == judge.Inconclusive {
 		out.Advice = advice(c)

@@ -9,13 +9,16 @@ import (
 	"vlab/internal/judge"
 )
 
-func verdictMeaning(v judge.Verdict) string {
+func verdictMeaning(c judge.Cell) string {
+	if c.RunsVerdict == judge.Fails {
+		return "The system did not come through the fault whole"
+	}
 	return map[judge.Verdict]string{
 		judge.Holds:        "The runs meet every expectation",
-		judge.Fails:        "The runs miss an expectation, or the system did not recover",
+		judge.Fails:        "The runs miss an expectation",
 		judge.Inconclusive: "The runs cannot decide whether the cell holds",
 		judge.Measured:     "The cell has no expectation to meet",
-	}[v]
+	}[c.Verdict]
 }
 
 // meaningOf returns the first sentence of a metric's documentation. Code in it stands in backticks.
