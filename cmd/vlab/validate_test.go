@@ -45,7 +45,7 @@ func problemsText(files map[string]*hcl.File, diags hcl.Diagnostics) string {
 	return b.String()
 }
 
-var hclBlock = regexp.MustCompile("(?ms)^ *```hcl\n(.*?)^ *```$")
+var hclBlock = regexp.MustCompile("(?ms)^ *```hcl( fragment)?\n(.*?)^ *```$")
 
 var extendsExample = regexp.MustCompile(`^# extends (\S+)`)
 
@@ -66,7 +66,7 @@ func validateBeside(t *testing.T, example, text string) (complaints string) {
 	return complaints
 }
 
-// Each hcl block in the docs is a lab. One that starts with "# fragment" is only parsed. One that starts with
+// Each hcl block in the docs is a lab. One whose fence says "hcl fragment" is only parsed. One that starts with
 // "# continued" is added to the lab before it, and one that starts with "# extends examples/NAME" to that example.
 func TestDocsAreValid(t *testing.T) {
 	blocks := 0
@@ -79,8 +79,8 @@ func TestDocsAreValid(t *testing.T) {
 		for _, at := range hclBlock.FindAllStringSubmatchIndex(text, -1) {
 			blocks++
 			var complaints string
-			switch block := text[at[2]:at[3]]; {
-			case strings.HasPrefix(strings.TrimSpace(block), "# fragment"):
+			switch block := text[at[4]:at[5]]; {
+			case at[2] >= 0:
 				layout, diags := schema.LayOutStream("fragment", strings.NewReader(block))
 				complaints = problemsText(map[string]*hcl.File{"fragment": layout.Source}, diags)
 			case strings.HasPrefix(strings.TrimSpace(block), "# continued"):
