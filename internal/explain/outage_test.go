@@ -152,7 +152,10 @@ func TestStages(t *testing.T) {
 		"a fault that costs requests": {newStory("dns_blackhole").client("a", down{0, 60, 1}), "fault 1m0s total fault.hold"},
 		"a script until its undo":     {newStory("script").client("a", down{0, 60, 1}), "fault 1m0s total fault.hold"},
 		"a script and a blip":         {newStory("script").client("a", down{5, 6, 1}), "unexplained 1s total"},
-		"one client of two":           {newStory("none").client("a", down{5, 6, 1}).client("b"), "unexplained 1s partial"},
+		"a recovery just in time": {
+			newStory("none").client("a", down{1, 21, 1}).client("b", down{59, 68.1, 1}), "unexplained 20s partial",
+		},
+		"one client of two": {newStory("none").client("a", down{5, 6, 1}).client("b"), "unexplained 1s partial"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := outline(OutageOf(test.story.judged(t), 0, "")); got != test.want {
@@ -245,25 +248,6 @@ func TestStagesAddUpWhateverHappens(t *testing.T) {
 	}
 }
 
-func readReal(t *testing.T, dir record.Dir) judge.Cell {
-	t.Helper()
-	series, err := dir.Series()
-	if err != nil {
-		t.Fatal(err)
-	}
-	stored, err := dir.Runs()
-	if err != nil {
-		t.Fatal(err)
-	}
-	runs := make([]judge.Run, len(stored))
-	for i, run := range stored {
-		if runs[i], err = judge.Measure(run, dir); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return judge.Judge(series, runs)
-}
-
 func TestRealRuns(t *testing.T) {
 	for name, want := range map[string]struct {
 		longest Name
@@ -279,7 +263,7 @@ func TestRealRuns(t *testing.T) {
 			if t.Parallel(); testing.Short() && name != "keepalived" {
 				t.Skip("the race detector makes reading records slow")
 			}
-			c := readReal(t, record.Dir("../judge/testdata/real/"+name))
+			c := remeasured(t, record.Dir("../judge/testdata/real/"+name), nil)
 			for i, run := range c.Runs {
 				o := checkSum(t, c, i)
 				longest, _ := o.Longest()
@@ -294,7 +278,7 @@ func TestRealRuns(t *testing.T) {
 
 // In IPv6 the kernel of a frozen holder defends the address, and so wins the clients back.
 func TestARealHolderThatDefendsItsAddress(t *testing.T) {
-	longest, _ := checkSum(t, readReal(t, "../judge/testdata/real/kube-vip-ipv6"), 2).Longest()
+	longest, _ := checkSum(t, remeasured(t, "../judge/testdata/real/kube-vip-ipv6", nil), 2).Longest()
 	if longest.Name != Unclaimed || longest.Text != `while "worker2" was cut off and answered for the VIP` {
 		t.Errorf("got %+v", longest)
 	}

@@ -52,8 +52,8 @@ type outageGauge struct {
 
 // episode lasts from a failed request to the first success after the last one. Until then, to is zero.
 type episode struct {
-	from, to agent.Time
-	cause    cause
+	from, lastFailure, to agent.Time
+	cause                 cause
 }
 
 func newOutageGauge(run *record.Run, counts func(record.Event, *record.Run) bool, causes cause) *outageGauge {
@@ -86,6 +86,7 @@ func (g *outageGauge) see(e record.Event) {
 		}
 		next = episode{from: last.from, cause: last.cause | next.cause&ofFault}
 	}
+	next.lastFailure = e.At
 	g.latest[e.From] = next
 }
 
@@ -129,7 +130,7 @@ func (g *outageGauge) episodes() (all []clientEpisode) {
 	}
 	for client, e := range g.latest {
 		_, cutShort := g.cutShort[client]
-		switch going := e.to == 0 || end.Sub(e.to) < g.run.GroupOf(client).Settle; {
+		switch going := e.to == 0 || end.Sub(e.lastFailure) < g.run.GroupOf(client).Settle; {
 		case cutShort:
 			e = g.cutShort[client]
 		case !going || e.cause&g.causes == 0:
