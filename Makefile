@@ -34,7 +34,7 @@ dist:
 # second. It makes the seeded searches and the scripts take minutes, so those run in full without it. lint has go vet.
 # Kustomize's Go plugins, which vlab refuses, would call for the slow external linker.
 test:
-	go test -vet=off ./cmd/vlab ./plan ./schema ./internal/judge
+	go test -vet=off ./cmd/vlab ./plan ./schema ./internal/judge ./internal/explain
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -short -vet=off $(RACE)
 
 # Compiles what test needs for the race detector, and runs nothing.

@@ -163,6 +163,7 @@ func (h historyOutput) builds() string {
 const oddLabel = "=1+<b>*x*</b>|`y` @z"
 
 func TestHistoryNamesAShiftInEachFormat(t *testing.T) {
+	skipIfShort(t)
 	lab := regression(t, oddLabel)
 	commit := fmt.Sprintf("%x", sha256.Sum256([]byte{11}))[:40]
 	title := "Worse since " + oddLabel + " (" + commit[:8] + ")"

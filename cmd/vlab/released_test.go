@@ -122,6 +122,7 @@ func TestReleasedStateOpens(t *testing.T) {
 }
 
 func TestReleasedRecordsOpenInEveryFormat(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	lab := releasedLab(t)
 	runs := map[string]int{"flapping": 1, "pod_delete": 1, "replica_on_the_holder": 1, "zone_loss": 2}

@@ -15,6 +15,13 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"vlab": main})
 }
 
+// skipIfShort spares the race detector a long test. make test runs it without.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow under the race detector")
+	}
+}
+
 // The scripts here run where no Docker answers. Those that need a cluster are in e2e.
 func TestScripts(t *testing.T) {
 	repo, err := filepath.Abs("../..")

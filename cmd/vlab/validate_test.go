@@ -202,6 +202,7 @@ cell "a" {
 `
 
 func TestMutatedLabsNeverPanic(t *testing.T) {
+	skipIfShort(t)
 	const mutants = 1000
 	dir := t.TempDir()
 	for _, seed := range []string{starterLab, everyArgument} {
