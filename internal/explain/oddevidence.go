@@ -158,12 +158,12 @@ func (p *peers) stage(index int, d deviation) (line string, during *period, ok b
 	if best == "" {
 		return "", nil, false
 	}
-	line = fmt.Sprintf("the stage %q took %s", best.Title(), inSeconds(own[best]))
+	line = fmt.Sprintf("the stage %q took %s", best.Title(), judge.FormatDuration(own[best]))
 	if group != "" {
 		line = "for " + group + ", " + line
 	}
 	if len(p.runs) > 0 {
-		line += ", against " + inSeconds(usual) + " in the other runs"
+		line += ", against " + judge.FormatDuration(usual) + " in the other runs"
 	}
 	for _, s := range outage.Stages {
 		if s.Name == best {
@@ -177,10 +177,6 @@ func (p *peers) stage(index int, d deviation) (line string, during *period, ok b
 // accounts reports whether a stage fits in a deviation's metric, and differs by enough to matter to it.
 func accounts(d deviation, length, differs time.Duration) bool {
 	return math.IsInf(d.value, 1) || (length-judge.Tolerance).Seconds() <= d.value && differs.Seconds() >= math.Abs(d.by)/2
-}
-
-func inSeconds(d time.Duration) string {
-	return judge.Seconds.Format(d.Round(time.Millisecond).Seconds())
 }
 
 func (p *peers) countIncidents() map[judge.IncidentKey]int {
@@ -227,7 +223,7 @@ func (p *peers) describe(in judge.Incident) string {
 	case judge.Restart:
 		what = "a restart in the pod " + in.From + " was reported"
 	case judge.SlowOperation:
-		what = who + " logged an operation of " + inSeconds(in.Took)
+		what = who + " logged an operation of " + judge.FormatDuration(in.Took)
 	case judge.WatchGap:
 		what = "a gap in vlab's watch of the API server ended"
 	case judge.LoggedError:

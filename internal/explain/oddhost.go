@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"vlab/internal/judge"
+	"vlab/internal/record"
 	"vlab/internal/stats"
 )
 
@@ -24,7 +25,7 @@ func (p *peers) host(run judge.Run, during *period) (lines []string) {
 	}
 	sampled := slices.DeleteFunc(slices.Clone(theirs), func(h judge.Host) bool { return !h.Sampled })
 	percent := func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-	duration := func(ns float64) string { return inSeconds(time.Duration(ns)) }
+	duration := func(ns float64) string { return judge.FormatDuration(time.Duration(ns)) }
 	for _, sign := range []hostSign{
 		{"the host's CPUs were %s busy", func(h judge.Host) float64 { return h.Busy }, percent, 0.8, 0.15, sampled},
 		{"a hypervisor stole %s of the host's CPU time", func(h judge.Host) float64 { return h.Steal }, percent, 0.1, 0.05, sampled},
@@ -71,14 +72,13 @@ func (s hostSign) check(own judge.Host, during string) (line string, ok bool) {
 
 // hostBefore is all that a record without samples says of the CPU: that the wait for a quiet host ran out.
 func (p *peers) hostBefore(run judge.Run) []string {
-	const quiet = 0.8
 	busy := 0
 	for _, i := range p.runs {
-		if p.cell.Runs[i].Record.HostBusy > quiet {
+		if p.cell.Runs[i].Record.HostBusy > record.QuietBusy {
 			busy++
 		}
 	}
-	if run.Record.HostBusy <= quiet || 2*busy > len(p.runs) {
+	if run.Record.HostBusy <= record.QuietBusy || 2*busy > len(p.runs) {
 		return nil
 	}
 	return []string{fmt.Sprintf("the host's CPUs were %.0f%% busy just before the run", 100*run.Record.HostBusy)}

@@ -203,7 +203,7 @@ func TestSentences(t *testing.T) {
 func TestEachGroupHasItsOwnStagesAndSettings(t *testing.T) {
 	s := lostHolder().client("web.a", down{0, 8, 1}).client("pool.a", down{0, 10, 1}).client("pool.newcomer", down{0, 8, 1})
 	s.Groups = []record.Group{{Name: "web", Settle: s.Settle}, {Name: "pool", Settle: s.Settle}}
-	s.cell["clients[1].timeout"] = "700ms"
+	s.cell["clients.name"], s.cell["clients[1].name"], s.cell["clients[1].timeout"] = `"web"`, `"pool"`, "700ms"
 	c := s.judged(t)
 	if got := outline(OutageOf(c, 0, "web")); got != usualMove {
 		t.Errorf("web has %s", got)

@@ -58,22 +58,22 @@ func (o Outage) besides() (sentences []string) {
 func (o Outage) course() string {
 	phases := o.phases()
 	if len(phases) == 1 {
-		return length(o.Length) + ", a " + phases[0].lossInWords()
+		return judge.FormatDuration(o.Length) + ", a " + phases[0].lossInWords()
 	}
 	if len(phases) > mostPhases {
 		var whole Stage
 		for _, p := range phases {
 			whole = whole.plus(p)
 		}
-		return fmt.Sprintf("%s, on and off (%s of requests)", length(o.Length), whole.Share())
+		return fmt.Sprintf("%s, on and off (%s of requests)", judge.FormatDuration(o.Length), whole.Share())
 	}
 	told := make([]string, len(phases))
 	for i, p := range phases {
-		if told[i] = length(p.Length) + " of " + p.lossInWords(); p.Loss == None {
-			told[i] = length(p.Length) + " without a failure"
+		if told[i] = judge.FormatDuration(p.Length) + " of " + p.lossInWords(); p.Loss == None {
+			told[i] = judge.FormatDuration(p.Length) + " without a failure"
 		}
 	}
-	return length(o.Length) + ": " + strings.Join(told, ", then ")
+	return judge.FormatDuration(o.Length) + ": " + strings.Join(told, ", then ")
 }
 
 // phases joins neighbouring stages that have the same loss. What is unexplained stays apart.
@@ -116,7 +116,7 @@ func textOf(stages []Stage, whole time.Duration) string {
 // blame names the longest stage and its setting.
 func (o Outage) blame() string {
 	longest, _ := o.Longest()
-	subject := "The longest wait, " + length(longest.Length) + ", was"
+	subject := "The longest wait, " + judge.FormatDuration(longest.Length) + ", was"
 	if len(o.Totals()) == 1 {
 		subject = "The whole wait was"
 	}
@@ -143,5 +143,3 @@ func (s Stage) lossInWords() string {
 
 // Share is that of the requests that failed, in percent.
 func (s Stage) Share() string { return phrase.Percent(s.Failed, s.Requests) }
-
-func length(d time.Duration) string { return judge.Seconds.Format(d.Round(time.Millisecond).Seconds()) }

@@ -13,24 +13,18 @@ import (
 // settings looks up what a series was measured with, for one run and one of its clients.
 type settings struct {
 	series *record.Series
-	// cell has the cell's arguments, and clients is the path of the client's block among them.
-	cell    map[string]string
-	clients string
+	// cell has the cell's arguments, and group names the client's block among them.
+	cell  map[string]string
+	group string
 	// own is set if the announcer is one that the user installs.
 	withVIP, own bool
 }
 
 func newSettings(series *record.Series, run *record.Run, client string) settings {
-	s := settings{
+	return settings{
 		series: series, cell: series.Inputs[series.Address.String()],
-		clients: "clients", withVIP: run.Holder != "", own: run.Environment.Type == "vip",
+		group: run.GroupOf(client).Name, withVIP: run.Holder != "", own: run.Environment.Type == "vip",
 	}
-	for i, group := range run.Groups {
-		if i > 0 && group == run.GroupOf(client) {
-			s.clients = fmt.Sprintf("clients[%d]", i)
-		}
-	}
-	return s
 }
 
 // balancer returns the first of some arguments that the load balancer has.
@@ -52,7 +46,7 @@ func (s settings) route() Setting {
 }
 
 func (s settings) client(name string) Setting {
-	return Setting{Name: "clients." + name, Value: s.cell[s.clients+"."+name]}
+	return Setting{Name: "clients." + name, Value: s.series.ClientsSetting(s.group, name)}
 }
 
 // fromOutside reports whether the client reaches the VIP through its holder. On a node, kube-proxy takes the request at once.

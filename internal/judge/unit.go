@@ -3,6 +3,7 @@ package judge
 import (
 	"math"
 	"strconv"
+	"time"
 )
 
 // Unit is what a metric counts.
@@ -28,6 +29,9 @@ func (u Unit) Format(x float64) string {
 	}
 	return u.Exact(x)
 }
+
+// FormatDuration writes a time as a metric of that length would be.
+func FormatDuration(d time.Duration) string { return Seconds.Format(seconds(d).Number) }
 
 // Exact is like [Unit.Format], for where the last digit can decide.
 func (u Unit) Exact(x float64) string {

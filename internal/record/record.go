@@ -74,6 +74,9 @@ type Run struct {
 	Capture *Capture `json:"capture,omitempty"`
 }
 
+// QuietBusy is the most [Run.HostBusy] of a quiet host. Above it, a run's times deserve some doubt.
+const QuietBusy = 0.8
+
 // Finding is something amiss that no metric shows.
 type Finding struct {
 	Kind FindingKind `json:"kind"`

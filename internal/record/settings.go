@@ -44,6 +44,17 @@ func (s *Series) BalancerSetting(name string) (text string, ok bool) {
 	return text, ok
 }
 
+// ClientsSetting returns one of a group of clients as a plan writes it, such as "20ms" for "every". It is empty if it is not set.
+func (s *Series) ClientsSetting(group, name string) string {
+	settings := s.Inputs[s.Address.String()]
+	for path, value := range settings {
+		if block, ok := strings.CutSuffix(path, ".name"); ok && strings.HasPrefix(block, "clients") && value == `"`+group+`"` {
+			return settings[block+"."+name]
+		}
+	}
+	return settings["clients."+name]
+}
+
 func (s *Series) balancerSettings(addr string) (all []Setting) {
 	governing := []string{
 		"mode", "election", "lease_duration", "renew_deadline", "retry_period", "arp_interval", "longest_takeover",

@@ -8,6 +8,7 @@ import (
 
 	"vlab/internal/agent"
 	"vlab/internal/monitor"
+	"vlab/internal/record"
 	"vlab/internal/wait"
 )
 
@@ -18,17 +19,14 @@ func (t *trial) survey(ctx context.Context) (agent.Reply, error) {
 // awaitQuietHost waits until the containers' processors have time to spare. A host that stays busy is only
 // recorded: the clients' own schedule tells whether that did harm.
 func (t *trial) awaitQuietHost(ctx context.Context) error {
-	const (
-		sample, limit = 250 * time.Millisecond, 10 * time.Second
-		mostBusy      = 0.8
-	)
+	const sample, limit = 250 * time.Millisecond, 10 * time.Second
 	run, began, pending := t.run, time.Now(), wait.Begin(ctx, "a quiet host")
 	defer pending.End()
 	last, err := t.survey(ctx)
 	if err != nil {
 		return err
 	}
-	for run.HostBusy = 1; run.HostBusy > mostBusy && run.QuietWait < limit; run.QuietWait = time.Since(began) {
+	for run.HostBusy = 1; run.HostBusy > record.QuietBusy && run.QuietWait < limit; run.QuietWait = time.Since(began) {
 		before := last.Survey
 		if err := wait.Sleep(ctx, sample); err != nil {
 			return err

@@ -33,27 +33,16 @@ func toleranceOf(m judge.Metric, b Build) tolerance {
 
 // requestsIn returns how many requests the clients of a group, or all clients, send in some time.
 func (b Build) requestsIn(d time.Duration, group string) (requests float64) {
-	settings := b.Series.Inputs[b.Series.Address.String()]
 	for _, client := range b.Runs[0].Record.Clients {
 		own, _ := record.Unqualify(client)
 		if record.IsNewcomer(client) || group != "" && own != group {
 			continue
 		}
-		if every, err := time.ParseDuration(settings[everyOf(settings, own)]); err == nil && every > 0 {
+		if every, err := time.ParseDuration(b.Series.ClientsSetting(own, "every")); err == nil && every > 0 {
 			requests += float64(d) / float64(every)
 		}
 	}
 	return requests
-}
-
-// everyOf returns the path of the setting that paces a group of clients.
-func everyOf(settings map[string]string, group string) string {
-	for path, value := range settings {
-		if block, ok := strings.CutSuffix(path, ".name"); ok && strings.HasPrefix(block, "clients") && value == `"`+group+`"` {
-			return block + ".every"
-		}
-	}
-	return "clients.every"
 }
 
 func (t tolerance) exceeded(a, b float64) bool {

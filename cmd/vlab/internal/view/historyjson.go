@@ -73,10 +73,7 @@ type shiftChangeJSON struct {
 
 // HistoryJSON prints the report of every series, with the trends.
 func (u *UI) HistoryJSON(h providers.History) {
-	report := reportToJSON(detailed(h))
-	if h.OfBuilds {
-		report.Cells = each(h.Cells, cellToJSON)
-	}
+	report := reportToJSON(h.Report, detailed(h).Cells)
 	printJSON(u, historyJSON{report, append([]string{}, h.Warnings...), each(h.Trends, trendToJSON)})
 }
 

@@ -84,10 +84,10 @@ type runFindingJSON struct {
 }
 
 // ReportJSON prints judged cells as JSON.
-func (u *UI) ReportJSON(r providers.Report) { printJSON(u, reportToJSON(r)) }
+func (u *UI) ReportJSON(r providers.Report) { printJSON(u, reportToJSON(r, r.Cells)) }
 
-func reportToJSON(r providers.Report) reportJSON {
-	return reportJSON{formatVersion, each(r.Cells, cellToJSON), each(judge.Rank(r.Cells), rankingToJSON), append([]string{}, r.Errors...)}
+func reportToJSON(r providers.Report, ranked []judge.Cell) reportJSON {
+	return reportJSON{formatVersion, each(r.Cells, cellToJSON), each(judge.Rank(ranked), rankingToJSON), append([]string{}, r.Errors...)}
 }
 
 func cellToJSON(c judge.Cell) cellJSON {

@@ -14,6 +14,7 @@ import (
 
 	"vlab/internal/judge"
 	"vlab/internal/phrase"
+	"vlab/internal/record"
 	"vlab/providers"
 	"vlab/schema"
 )
@@ -164,9 +165,6 @@ func misses(c judge.Cell, m judge.Metric, i int) bool {
 	})
 }
 
-// busyHost is the share of CPU time in use above which a run's times deserve some doubt.
-const busyHost = 0.8
-
 // remarks has what a run's numbers do not say.
 func remarks(c judge.Cell, run judge.Run) string {
 	var notes []string
@@ -176,7 +174,7 @@ func remarks(c judge.Cell, run judge.Run) string {
 	if run.Warmup {
 		notes = append(notes, "warm-up")
 	}
-	if run.Record.HostBusy > busyHost {
+	if run.Record.HostBusy > record.QuietBusy {
 		notes = append(notes, fmt.Sprintf("the host stayed %.0f%% busy", 100*run.Record.HostBusy))
 	}
 	if run.Void != "" {

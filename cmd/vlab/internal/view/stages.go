@@ -56,9 +56,9 @@ func (u *UI) stages(c judge.Cell, index int, lead string) string {
 	if rows := stageRows(o); len(o.Stages) > 0 {
 		legend := [][]string{u.header("", "stage", "took", "loss", "clients waited", "setting")}
 		for i, s := range rows {
-			legend = append(legend, []string{u.fill(i, s, 1), string(s.Name), lengthText(s.Length), lossText(s), printable(s.Text), printable(s.Setting.String())})
+			legend = append(legend, []string{u.fill(i, s, 1), string(s.Name), judge.FormatDuration(s.Length), lossText(s), printable(s.Text), printable(s.Setting.String())})
 		}
-		text += "\n  " + u.bar(rows) + " " + lengthText(o.Length) + "\n" + legendTable(legend)
+		text += "\n  " + u.bar(rows) + " " + judge.FormatDuration(o.Length) + "\n" + legendTable(legend)
 	}
 	if groups := groupStages(c, index); groups != nil {
 		text += "\n" + table("  ", append([][]string{u.header(groupStagesHeader()...)}, each(groups, func(row []string) []string { return each(row, printable) })...))
@@ -123,14 +123,17 @@ func groupStagesHeader() []string { return []string{"clients", "outage", "longes
 // groupStages has a row for each group of clients whose requests failed in a run, if the cell has several.
 func groupStages(c judge.Cell, index int) (rows [][]string) {
 	groups := judge.GroupsOf(c)
+	if len(groups) < 2 {
+		return nil
+	}
 	for _, group := range groups {
 		o := explain.OutageOf(c, index, group)
-		if longest, ok := o.Longest(); ok && len(groups) > 1 {
-			outage := lengthText(o.Length)
+		if longest, ok := o.Longest(); ok {
+			outage := judge.FormatDuration(o.Length)
 			if o.Unrecovered {
 				outage = "over " + outage
 			}
-			rows = append(rows, []string{group, outage, string(longest.Name) + " " + lengthText(longest.Length), longest.Setting.String()})
+			rows = append(rows, []string{group, outage, string(longest.Name) + " " + judge.FormatDuration(longest.Length), longest.Setting.String()})
 		}
 	}
 	return rows
@@ -148,7 +151,7 @@ func markdownStages(c judge.Cell) string {
 		plain := &UI{out: &stream{}}
 		var legend [][]string
 		for i, s := range rows {
-			legend = append(legend, []string{"`" + plain.fill(i, s, 1) + "` " + markdownText(string(s.Name)), lengthText(s.Length), lossText(s), markdownText(s.Text), markdownText(s.Setting.String())})
+			legend = append(legend, []string{"`" + plain.fill(i, s, 1) + "` " + markdownText(string(s.Name)), judge.FormatDuration(s.Length), lossText(s), markdownText(s.Text), markdownText(s.Setting.String())})
 		}
 		text += "`" + plain.bar(rows) + "`\n\n" + markdownTable([]string{"Stage", "Took", "Loss", "Clients waited", "Setting"}, legend) + "\n"
 	}
@@ -157,8 +160,6 @@ func markdownStages(c judge.Cell) string {
 	}
 	return text
 }
-
-func lengthText(d time.Duration) string { return judge.Seconds.Format(inSeconds(d)) }
 
 // inSeconds has the precision of a metric.
 func inSeconds(d time.Duration) float64 {
