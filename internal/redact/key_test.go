@@ -1,6 +1,22 @@
 package redact
 
-import "testing"
+import (
+	"encoding/base64"
+	"testing"
+)
+
+func TestHasPrivateKey(t *testing.T) {
+	for label, want := range map[string]bool{"EC PRIVATE KEY": true, "CERTIFICATE": false} {
+		for _, indent := range []string{"", " ", "  "} {
+			plain := indent + "-----BEGIN " + label + "-----\nabc"
+			for _, text := range []string{plain, base64.StdEncoding.EncodeToString([]byte(plain))} {
+				if got := HasPrivateKey(text); got != want {
+					t.Errorf("HasPrivateKey(%q) = %v", text, got)
+				}
+			}
+		}
+	}
+}
 
 func TestAPrivateKeyIsAlwaysASecret(t *testing.T) {
 	const certificate = "-----BEGIN CERTIFICATE-----\npublic\n-----END CERTIFICATE-----"
