@@ -38,8 +38,8 @@ type kind struct {
 	// bare values are shown without quotes.
 	bare bool
 	refs bool
-	// peer is set for the refs of a [Peer].
-	peer bool
+	// peer is set for the refs of a [Peer], and definition too for those of a [Definition].
+	peer, definition bool
 }
 
 func declare[T any](name, doc string, k kind, get func(cty.Value) T, put func(T) cty.Value) Attr[T] {

@@ -57,14 +57,35 @@ func bareRef(addr Addr) cty.Value { return refValue(addr, cty.StringVal("")) }
 
 // Refs declares an argument that names one resource, or a list or map of them.
 func Refs(name, doc string, types ...string) Attr[[]Addr] {
-	k := kind{name: phrase.Or(types) + ", or a list or map of them", ty: cty.List(refType()), refs: true}
+	return refList(name, doc, Ref(name, doc, types...), 1)
+}
+
+// Definition is a [Peer] of which only the arguments are read, so that it need not be applied.
+func Definition(name, doc string, types ...string) Attr[Addr] {
+	a := Peer(name, doc, types...)
+	a.decl.kind.definition = true
+	return a
+}
+
+// Definitions declares an argument that names any number of resources, each as a [Definition].
+func Definitions(name, doc string, types ...string) Attr[[]Addr] {
+	return refList(name, doc, Definition(name, doc, types...), 0)
+}
+
+func refList(name, doc string, one Attr[Addr], least int) Attr[[]Addr] {
+	element := one.decl.kind
+	k := element
+	k.name, k.ty = element.name+", or a list or map of them", cty.List(refType())
 	k.parse = func(v cty.Value) (cty.Value, error) {
 		items := []cty.Value{v}
 		if !isRef(v) && v.CanIterateElements() {
 			items = v.AsValueSlice()
 		}
-		if len(items) == 0 {
-			return v, fmt.Errorf("it must name at least one %s", phrase.Or(types))
+		switch {
+		case len(items) < least:
+			return v, fmt.Errorf("it must name at least one %s", element.name)
+		case len(items) == 0:
+			return cty.NullVal(k.ty), nil
 		}
 		refs := make([]cty.Value, len(items))
 		seen := map[Addr]bool{}
@@ -73,7 +94,7 @@ func Refs(name, doc string, types ...string) Attr[[]Addr] {
 				return cty.UnknownVal(k.ty), nil
 			}
 			var err error
-			if refs[i], err = parseRef(item, types); err != nil {
+			if refs[i], err = element.parse(item); err != nil {
 				return v, err
 			}
 			if !refs[i].IsKnown() {
@@ -88,7 +109,7 @@ func Refs(name, doc string, types ...string) Attr[[]Addr] {
 		return cty.ListVal(refs), nil
 	}
 	get := func(v cty.Value) []Addr { return mapSlice(v.AsValueSlice(), refAddr) }
-	put := func(addrs []Addr) cty.Value { return cty.ListVal(mapSlice(addrs, unknownRef)) }
+	put := func(addrs []Addr) cty.Value { return cty.ListVal(mapSlice(addrs, one.put)) }
 	return declare(name, doc, k, get, put)
 }
 

@@ -76,15 +76,24 @@ func (v *Values) each(visit func(owner *Values, a attr)) {
 }
 
 // refs returns the resources that the values name, other than their peers.
-func (v *Values) refs() []Addr { return v.named(inRef) }
+func (v *Values) refs() []Addr {
+	return v.named(func(k kind) bool { return k.use() == inRef })
+}
 
 // Peers returns the resources that arguments declared with [Peer] name.
-func (v *Values) Peers() []Addr { return v.named(inPeer) }
+func (v *Values) Peers() []Addr {
+	return v.named(func(k kind) bool { return k.peer && !k.definition })
+}
 
-func (v *Values) named(u use) []Addr {
+// Definitions returns the resources that arguments declared with [Definition] name.
+func (v *Values) Definitions() []Addr {
+	return v.named(func(k kind) bool { return k.definition })
+}
+
+func (v *Values) named(by func(kind) bool) []Addr {
 	var addrs []Addr
 	v.each(func(owner *Values, a attr) {
-		if a.kind.use() == u {
+		if by(a.kind) {
 			mapRefs(owner.attr(a), func(ref cty.Value) cty.Value {
 				addrs = append(addrs, refAddr(ref))
 				return ref

@@ -292,7 +292,7 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 
 // checkRefs refuses objects that only look like a resource.
 func (w *walker) checkRefs(args *Values) (diags hcl.Diagnostics) {
-	for _, addr := range append(args.refs(), args.Peers()...) {
+	for _, addr := range args.named(func(k kind) bool { return k.refs }) {
 		if !w.visited[addr] {
 			diags = append(diags, args.Errorf(nil, "Invalid reference", "Refer to %s itself, not to a copy of its attributes.", addr))
 		}

@@ -77,8 +77,11 @@ func (m *Manifest) gather(root string, extra map[string][]byte, r *redact.Redact
 			m.Cells[i].ID = ""
 		}
 		for _, file := range records {
-			name := path.Join(runsFolder, filepath.Base(filepath.Dir(file)), filepath.Base(file))
-			files[name] = func() ([]byte, error) { return record.Export(file, r) }
+			name, err := filepath.Rel(root, file)
+			if err != nil {
+				return nil, err
+			}
+			files[path.Join(runsFolder, filepath.ToSlash(name))] = func() ([]byte, error) { return record.Export(file, r) }
 		}
 	}
 	return files, nil

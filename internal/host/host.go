@@ -30,6 +30,8 @@ type Host struct {
 	Redactor *redact.Redactor
 	// Build is what the runs of this process belong to.
 	Build record.Build
+	// Shard is the share of the lab that this process has, from 1 to Shards. Both are zero if it has the whole.
+	Shard, Shards int
 }
 
 // New returns the host for a lab whose folder is absolute. It touches nothing.

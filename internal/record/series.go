@@ -32,7 +32,17 @@ type Series struct {
 	// Runs and Expectations are the last that were applied.
 	Runs         int           `json:"runs"`
 	Expectations []Expectation `json:"expectations"`
+
+	// A search has one of these two, which is its question. It has trials in place of runs.
+	Tune *Tune `json:"tune,omitempty"`
+	Hunt *Hunt `json:"hunt,omitempty"`
+	// A trial has one of these two, which is what its search chose to try.
+	Candidate *Candidate `json:"candidate,omitempty"`
+	Scenario  *Scenario  `json:"scenario,omitempty"`
 }
+
+// IsSearch reports whether the series is that of a tune or a hunt.
+func (s *Series) IsSearch() bool { return s.Tune != nil || s.Hunt != nil }
 
 // Inputs has, for each address, the settings that a series depends on.
 type Inputs map[string]map[string]string

@@ -85,9 +85,12 @@ func (d Dir) SaveRun(run *Run, r *redact.Redactor) error {
 	return atomicfile.WriteJSON(d.path(run.Name+runSuffix), run.redacted(r))
 }
 
-// Files returns the paths of the series' records, with the events of a run that never finished.
+// Files returns the paths of the series' records, with the events of a run that never finished, and those of its trials.
 func (d Dir) Files() ([]string, error) {
 	entries, err := readDir(string(d))
+	if err != nil {
+		return nil, err
+	}
 	var paths []string
 	for _, entry := range entries {
 		name := entry.Name()
@@ -95,6 +98,14 @@ func (d Dir) Files() ([]string, error) {
 		if isRecord && entry.Type().IsRegular() && !strings.HasPrefix(name, ".") {
 			paths = append(paths, d.path(name))
 		}
+	}
+	trials, err := d.trialNumbers()
+	for _, n := range trials {
+		own, err := d.Trial(n).Files()
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, own...)
 	}
 	return paths, err
 }

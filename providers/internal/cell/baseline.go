@@ -25,12 +25,12 @@ func (p Provider) awaitBaselines(c *plan.Change) (steps []*plan.Step, err error)
 }
 
 func (p Provider) checkPin(c *plan.Change, addr schema.Addr) error {
-	series, err := p.dir(c.Prior).Series()
+	series, err := p.Dir(c.Prior).Series()
 	if err != nil {
 		return err
 	}
 	base := c.Lab.Get(addr)
-	done, err := p.dir(base).Runs()
+	done, err := p.Dir(base).Runs()
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (p Provider) checkPin(c *plan.Change, addr schema.Addr) error {
 
 // pinBaselines stores which series a cell's baselines are, so that a report needs no state.
 func (p Provider) pinBaselines(task *plan.Task) error {
-	dir := p.dir(task.Resource)
+	dir := p.Dir(task.Resource)
 	series, err := dir.Series()
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (p Provider) pinBaselines(task *plan.Task) error {
 	for _, e := range series.Expectations {
 		if e.Baseline != nil {
 			base := task.Reached.Get(e.Baseline.Address)
-			done, err := p.dir(base).Runs()
+			done, err := p.Dir(base).Runs()
 			if err != nil {
 				return err
 			}

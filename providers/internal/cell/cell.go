@@ -60,7 +60,8 @@ func New(h *host.Host, manifests Manifests, balancers ...Balancer) Provider {
 // Records returns the folder that has a folder for each series.
 func (p Provider) Records() string { return p.host.Data("runs") }
 
-func (p Provider) dir(r *plan.Resource) record.Dir { return record.DirOf(p.Records(), r.Addr, r.ID) }
+// Dir returns the folder of the series of a cell or a search.
+func (p Provider) Dir(r *plan.Resource) record.Dir { return record.DirOf(p.Records(), r.Addr, r.ID) }
 
 // Refresh implements [plan.Provider]. Plan reads the records anyway, and notices what is missing.
 func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {
@@ -69,7 +70,7 @@ func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift,
 
 // Plan implements [plan.Provider].
 func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
-	for _, r := range surroundings(c.Planned.Args, c.Lab) {
+	for _, r := range Surroundings(c.Planned.Args, c.Lab) {
 		c.DependOn(r.Addr)
 	}
 	if c.Hypothetical {
@@ -102,7 +103,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		}
 		c.Update("runs are missing")
 		e := p.experimentOn(i, c.Planned.Args, c.Lab)
-		loads, err := p.planLoads(ctx, c, e)
+		loads, err := p.Loads(ctx, c, c.Planned, e)
 		if err != nil {
 			return err
 		}
@@ -134,7 +135,7 @@ func (p Provider) compare(c *plan.Change) {
 	if c.New() {
 		return
 	}
-	if why := cause(c.Addr, inputsOf(c.Prior, c.PriorLab), inputsOf(c.Planned, c.Lab)); why != "" {
+	if why := Cause(c.Addr, InputsOf(c.Prior, c.PriorLab), InputsOf(c.Planned, c.Lab)); why != "" {
 		c.Replace(why)
 	}
 	// All clusters are supposed to have the same addresses, so a fault that names another's reads alike.
@@ -142,7 +143,7 @@ func (p Provider) compare(c *plan.Change) {
 		c.Replace("its arguments changed")
 	}
 	// Two unknown values read alike, and may differ all the same.
-	for _, r := range surroundings(c.Planned.Args, c.Lab) {
+	for _, r := range Surroundings(c.Planned.Args, c.Lab) {
 		if !r.Args.Known() {
 			c.Replace(r.Addr.String() + " may have changed")
 		}
@@ -159,7 +160,7 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) ([]judge.Run, e
 	if c.New() {
 		return nil, nil
 	}
-	series, err := p.dir(c.Prior).Series()
+	series, err := p.Dir(c.Prior).Series()
 	if errors.Is(err, fs.ErrNotExist) {
 		c.Replace("its records are missing")
 		return nil, nil
@@ -167,7 +168,7 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) ([]judge.Run, e
 	if err != nil {
 		return nil, err
 	}
-	if why := cause(c.Addr, series.Inputs, inputsOf(c.Planned, c.Lab)); why != "" {
+	if why := Cause(c.Addr, series.Inputs, InputsOf(c.Planned, c.Lab)); why != "" {
 		c.Replace(why)
 		return nil, nil
 	}
@@ -177,7 +178,7 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) ([]judge.Run, e
 		c.Replace(why)
 		return nil, nil
 	}
-	judged, err := newReader(nil).judge(p.dir(c.Prior))
+	judged, err := newReader(nil).judge(p.Dir(c.Prior))
 	// Outputs must not go on saying what an earlier version of the judge did.
 	if was, ok := verdict.Lookup(c.Prior.Computed); err == nil && ok && c.Action == plan.Keep && was != string(judged.Verdict) {
 		c.Update("its records no longer give the verdict " + was)
@@ -192,31 +193,37 @@ func (p Provider) saveSeries(ctx context.Context, task *plan.Task) error {
 	if err := p.checkAlike(on.Get(r.Args), task.Reached); err != nil {
 		return err
 	}
-	series, err := p.dir(r).Series()
+	series, err := p.Dir(r).Series()
 	if errors.Is(err, fs.ErrNotExist) {
-		e := p.experimentOn(0, r.Args, task.Lab)
-		series = &record.Series{
-			Address: r.Addr, ID: r.ID, Started: time.Now(),
-			Inputs: inputsOf(r, task.Lab), Environments: on.Get(r.Args), Fault: e.Scenario.Title(), Predictions: e.Scenario.Prediction().Bands,
-		}
-		series.Chosen, series.Derived = chosenOf(r, task.Lab, series.Inputs), p.derivedOf(r, task.Lab)
-		if e.VIP != nil {
-			series.Program = e.VIP.Program
-		}
-		series.Images, err = p.imagesOf(ctx, r.Args, e, task.Lab)
+		series, err = p.newSeries(ctx, r, task.Reached) // the state may have a variation of another environment
 	}
 	if err != nil {
 		return err
 	}
-	series.Runs, series.Expectations, series.Retired = runs.Get(r.Args), expectations(r.Args), false
-	return p.dir(r).SaveSeries(series, p.host.Redactor)
+	series.Runs, series.Expectations, series.Retired = runs.Get(r.Args), Expectations(r.Args), false
+	return p.Dir(r).SaveSeries(series, p.host.Redactor)
+}
+
+// newSeries describes a cell whose loads are done.
+func (p Provider) newSeries(ctx context.Context, r *plan.Resource, in *plan.Lab) (series *record.Series, err error) {
+	e := p.Experiment(r, in)
+	series = &record.Series{
+		Address: r.Addr, ID: r.ID, Started: time.Now(), Runs: runs.Get(r.Args), Expectations: Expectations(r.Args),
+		Inputs: InputsOf(r, in), Environments: on.Get(r.Args), Fault: e.Scenario.Title(), Predictions: e.Scenario.Prediction().Bands,
+	}
+	series.Chosen, series.Derived = chosenOf(r, in, series.Inputs), p.derivedOf(r, in)
+	if e.VIP != nil {
+		series.Program = e.VIP.Program
+	}
+	series.Images, err = p.imagesOf(ctx, r.Args, e, in)
+	return series, err
 }
 
 func (p Provider) judge(_ context.Context, task *plan.Task) error {
 	if err := p.pinBaselines(task); err != nil {
 		return err
 	}
-	judged, err := newReader(nil).judge(p.dir(task.Resource))
+	judged, err := newReader(nil).judge(p.Dir(task.Resource))
 	if err != nil {
 		return err
 	}

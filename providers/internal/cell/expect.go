@@ -75,7 +75,8 @@ func boundOf[T int | float64 | time.Duration](attr schema.Attr[T], number func(T
 	}}
 }
 
-func expectations(args *schema.Values) []record.Expectation {
+// Expectations returns a cell's expect blocks.
+func Expectations(args *schema.Values) []record.Expectation {
 	all := []record.Expectation{}
 	for _, block := range expect.All(args) {
 		all = append(all, expectationOf(block))

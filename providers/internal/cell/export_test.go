@@ -1,4 +1,4 @@
 package cell
 
 // These let a test plan a lab with all block types, which package cell may not import.
-var InputsOf, ChosenOf = inputsOf, chosenOf
+var InputsOf, ChosenOf = InputsOf, chosenOf

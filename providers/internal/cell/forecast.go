@@ -23,12 +23,12 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 		measured = metrics.Get(prior.Computed)
 		if in.Hypothetical() {
 			before = p.experimentOn(0, prior.Args, in.Prior).Scenario.Prediction().Bands
-		} else if series, err := p.dir(prior).Series(); err == nil { // if it mattered, there would be no plan
+		} else if series, err := p.Dir(prior).Series(); err == nil { // if it mattered, there would be no plan
 			before = series.Predictions
 		}
 	}
 	var forecasts []judge.Forecast
-	expected := expectations(cell.Args)
+	expected := Expectations(cell.Args)
 	implied := judge.Implied(expected, nil, outline.Groups)
 	for _, m := range byMetric(outline.GroupNames()) {
 		f := judge.Forecast{Metric: m, Before: lookup(before, m.Name), Band: lookup(bands, m.Name), Measured: lookup(measured, m.Name)}

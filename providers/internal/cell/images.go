@@ -34,8 +34,8 @@ func injectedBlocks(cluster schema.Addr, in *plan.Lab) (blocks []*plan.Resource)
 	return blocks
 }
 
-// planLoads returns the steps that give the nodes an experiment's images. Some may be nil.
-func (p Provider) planLoads(ctx context.Context, c *plan.Change, e experiment.Experiment) (loads []*plan.Step, err error) {
+// Loads returns the steps of a change that give the nodes the images of a cell's experiment. Some may be nil.
+func (p Provider) Loads(ctx context.Context, c *plan.Change, cell *plan.Resource, e experiment.Experiment) (loads []*plan.Step, err error) {
 	load := func(image images.Image, block schema.Addr) {
 		if err == nil {
 			var step *plan.Step
@@ -49,7 +49,7 @@ func (p Provider) planLoads(ctx context.Context, c *plan.Change, e experiment.Ex
 	if e.Clients.Any(experiment.Group.InPods) && !e.Workload.OwnServer() {
 		load(images.Agent(), schema.Addr{})
 	}
-	for i, block := range imageBlocks(c.Planned.Args) {
+	for i, block := range imageBlocks(cell.Args) {
 		if image := e.Scenario[i].Image; image.Kind != "" {
 			load(image, block)
 		}
@@ -117,7 +117,7 @@ func (p Provider) refMoved(ctx context.Context, series *record.Series) (string, 
 
 // Refs returns the images that a cell names by a ref, as it was measured with them.
 func (p Provider) Refs(r *plan.Resource) ([]record.Image, error) {
-	series, err := p.dir(r).Series()
+	series, err := p.Dir(r).Series()
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ import (
 	"vlab/schema"
 )
 
-// surroundings returns the cell's clusters, all that lives in them, and the images that its faults name.
-func surroundings(args *schema.Values, in *plan.Lab) []*plan.Resource {
+// Surroundings returns the cell's clusters, all that lives in them, and the images that its faults name.
+func Surroundings(args *schema.Values, in *plan.Lab) []*plan.Resource {
 	var all []*plan.Resource
 	for _, env := range on.Get(args) {
 		all = append(append(all, home(env, in)), in.Residents(home(env, in).Addr)...)
@@ -27,9 +27,9 @@ func surroundings(args *schema.Values, in *plan.Lab) []*plan.Resource {
 	return all
 }
 
-// inputsOf returns all that a cell's results depend on. In a plan, what is not known yet has a
+// InputsOf returns all that a cell's results depend on. In a plan, what is not known yet has a
 // value that no stored series has.
-func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
+func InputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 	own, env := map[string]string{}, in.Get(on.Get(cell.Args)[0])
 	here := site{cluster: home(env.Addr, in)}
 	if env != here.cluster {
@@ -44,7 +44,7 @@ func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 		}
 	}
 	inputs := record.Inputs{cell.Addr.String(): own}
-	for _, r := range surroundings(cell.Args, in) {
+	for _, r := range Surroundings(cell.Args, in) {
 		settings := map[string]string{"id": r.ID}
 		for _, s := range r.Args.Settings() {
 			settings[s.Path] = cmp.Or(s.Digest, s.Text)
@@ -63,7 +63,7 @@ func inputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 // chosenOf returns the paths of the inputs that the user set, in the block or outside it.
 func chosenOf(cell *plan.Resource, in *plan.Lab, inputs record.Inputs) map[string][]string {
 	chosen := map[string][]string{}
-	for _, r := range append(surroundings(cell.Args, in), cell) {
+	for _, r := range append(Surroundings(cell.Args, in), cell) {
 		var paths []string
 		for _, s := range r.Args.Settings() {
 			if _, isInput := inputs[r.Addr.String()][s.Path]; isInput && s.Origin != schema.Default {
@@ -90,8 +90,8 @@ func (p Provider) derivedOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 	return derived
 }
 
-// cause says why inputs differ, or returns "" if they do not.
-func cause(self schema.Addr, before, after record.Inputs) string {
+// Cause says why inputs differ, or returns "" if they do not.
+func Cause(self schema.Addr, before, after record.Inputs) string {
 	addrs := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 	slices.Sort(addrs)
 	var causes []string

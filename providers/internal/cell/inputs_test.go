@@ -17,7 +17,7 @@ func TestCauseOfAScriptThatAwaitsAnAddress(t *testing.T) {
 		"its arguments may have changed": inputs(schema.UnknownText, "1"),
 		"its arguments changed":          inputs("arping (VIP)", "1"),
 	} {
-		if got := cause(schema.Addr{Type: TypeName, Name: "c"}, inputs("ping (VIP)", "1"), now); got != want {
+		if got := Cause(schema.Addr{Type: TypeName, Name: "c"}, inputs("ping (VIP)", "1"), now); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -112,7 +112,7 @@ func (p Provider) ReportOf(state *plan.Lab) ([]judge.Cell, error) {
 	var dirs []record.Dir
 	for _, r := range state.All() {
 		if r.Addr.Type == TypeName {
-			dirs = append(dirs, p.dir(r))
+			dirs = append(dirs, p.Dir(r))
 		}
 	}
 	return newReader(nil).judgeAll(dirs)

@@ -21,7 +21,7 @@ import (
 // run performs what the i-th environment owes to the series. It saves each run as it ends, so an
 // interrupted step loses at most the run that was under way.
 func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
-	r, dir := task.Resource, p.dir(task.Resource)
+	r, dir := task.Resource, p.Dir(task.Resource)
 	owed := quotaOf(r.Args, i)
 	series, err := newReader(nil).measure(dir)
 	if err != nil {
@@ -37,19 +37,14 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 			}
 		}
 		for left := owed.left(done); left.total() > 0; left = owed.left(done) {
-			summary, n := new(runner.Outline()), len(done)*len(on.Get(r.Args))+i
-			summary.Name, summary.Warmup, summary.Build = freeName(i, done), left.warmups > 0, p.host.Build
-			summary.Delay, summary.Seed = delay(seedOf(r), n, e.Period()), seedOf(r)+uint64(n)
+			summary := p.outline(runner, freeName(i, done), seedOf(r), len(done)*len(on.Get(r.Args))+i, e.Period())
+			summary.Warmup = left.warmups > 0
 			title := fmt.Sprintf("run %d of %d", len(done)+1, len(done)+left.total())
-			if summary.Warmup {
-				title += " (warm-up)"
-			}
-			measured, err := p.perform(ctx, runner, dir, summary, func(phase string) { task.Doing(title + ": " + phase) })
+			measured, err := p.perform(ctx, task, runner, dir, summary, title, Expectations(r.Args))
 			if err != nil {
 				return err
 			}
 			done = append(done, measured)
-			task.Note(title + ": " + summarize(measured, expectations(r.Args)))
 			if e.Scenario.Destructive() && len(summary.Injections) > 0 {
 				task.Note(e.Cluster.Addr.String() + " is now tainted, and the next apply replaces it")
 				break
@@ -59,19 +54,36 @@ func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 	})
 }
 
-// perform does one run, saves it and measures it.
-func (p Provider) perform(ctx context.Context, runner *run.Runner, dir record.Dir, summary *record.Run, doing func(string)) (judge.Run, error) {
+// outline begins the summary of a series' n-th run.
+func (p Provider) outline(runner *run.Runner, name string, seed uint64, n int, period time.Duration) *record.Run {
+	summary := runner.Outline()
+	summary.Name, summary.Build, summary.Delay, summary.Seed = name, p.host.Build, delay(seed, n, period), seed+uint64(n)
+	return &summary
+}
+
+// perform does one run, saves it, measures it and tells the user.
+func (p Provider) perform(
+	ctx context.Context, task *plan.Task, runner *run.Runner, dir record.Dir, summary *record.Run, title string, expected []record.Expectation,
+) (judge.Run, error) {
+	if summary.Warmup {
+		title += " (warm-up)"
+	}
 	events, err := dir.NewWriter(summary, p.host.Redactor)
 	if err != nil {
 		return judge.Run{}, err
 	}
+	doing := func(phase string) { task.Doing(title + ": " + phase) }
 	if err := errors.Join(runner.Run(ctx, summary, events, doing), events.Close()); err != nil {
 		return judge.Run{}, err
 	}
 	if err := dir.SaveRun(summary, p.host.Redactor); err != nil {
 		return judge.Run{}, err
 	}
-	return judge.Measure(summary, dir)
+	measured, err := judge.Measure(summary, dir)
+	if err == nil {
+		task.Note(title + ": " + summarize(measured, expected))
+	}
+	return measured, err
 }
 
 // freeName names the next run of the i-th environment.
