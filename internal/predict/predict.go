@@ -18,6 +18,10 @@ type Model struct {
 	Bands      map[string]record.Band
 	Unmodelled string
 	reasons    map[string]string
+	// Harms has metrics without a band that are above zero at some phase of the timers, however few runs meet it.
+	Harms []string
+	// RidesOut is set by the model of a stalled API server, and is the length up to which that leaves the VIP in place.
+	RidesOut time.Duration
 	// Moves is set if the VIP should go to another node, and Removes if the replicas that the fault
 	// hits should stop being endpoints.
 	Moves, Removes bool
@@ -175,7 +179,7 @@ func (m *Model) LastAtLeast(d time.Duration) {
 }
 
 // Withdraw takes all bands away, for one reason.
-func (m *Model) Withdraw(why string) { m.Bands, m.reasons, m.Unmodelled = nil, nil, why }
+func (m *Model) Withdraw(why string) { m.Bands, m.reasons, m.Harms, m.Unmodelled = nil, nil, nil, why }
 
 // Unbanded turns a model into that of a case which it does not cover, such as one injection among several, and says why.
 func (m Model) Unbanded(why string) Model {
