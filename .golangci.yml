@@ -102,41 +102,59 @@ linters:
           deny:
             - { pkg: vlab/cmd, desc: "imports point one way: cmd, providers, plan, schema" }
 
-        # One rule for each block package: the other block packages may not import it.
+        search:
+          files: ["${base-path}/internal/search/**", "!$test"]
+          list-mode: lax
+          deny:
+            - { pkg: vlab/internal/docker, desc: &chooser a search only chooses the next trial }
+            - { pkg: vlab/internal/host, desc: *chooser }
+            - { pkg: vlab/internal/kube, desc: *chooser }
+            - { pkg: vlab/internal/session, desc: *chooser }
+            - { pkg: vlab/plan, desc: *chooser }
+
+        # One rule for each block package: the other block packages may not import it. Only searches are made of cells.
         block-cell:
           files: ["${base-path}/providers/internal/{chart,cluster,image,kubevip,manifest,metallb,router,vip}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/cell$, desc: &blocks block packages never import each other }]
         block-chart:
-          files: ["${base-path}/providers/internal/{cell,cluster,image,kubevip,manifest,metallb,router,vip}/**"]
+          files: ["${base-path}/providers/internal/{cell,cluster,hunt,image,kubevip,manifest,metallb,router,tune,vip}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/chart$, desc: *blocks }]
         block-cluster:
-          files: ["${base-path}/providers/internal/{cell,chart,image,kubevip,manifest,metallb,router,vip}/**"]
+          files: ["${base-path}/providers/internal/{cell,chart,hunt,image,kubevip,manifest,metallb,router,tune,vip}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/cluster$, desc: *blocks }]
+        block-hunt:
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,manifest,metallb,router,tune,vip}/**"]
+          list-mode: lax
+          deny: [{ pkg: vlab/providers/internal/hunt$, desc: *blocks }]
         block-image:
-          files: ["${base-path}/providers/internal/{cell,chart,cluster,kubevip,manifest,metallb,router,vip}/**"]
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,hunt,kubevip,manifest,metallb,router,tune,vip}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/image$, desc: *blocks }]
         block-kubevip:
-          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,manifest,metallb,router,vip}/**"]
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,hunt,image,manifest,metallb,router,tune,vip}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/kubevip$, desc: *blocks }]
         block-manifest:
-          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,metallb,router,vip}/**"]
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,hunt,image,kubevip,metallb,router,tune,vip}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/manifest$, desc: *blocks }]
         block-metallb:
-          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,manifest,router,vip}/**"]
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,hunt,image,kubevip,manifest,router,tune,vip}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/metallb$, desc: *blocks }]
         block-router:
-          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,manifest,metallb,vip}/**"]
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,hunt,image,kubevip,manifest,metallb,tune,vip}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/router$, desc: *blocks }]
+        block-tune:
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,hunt,image,kubevip,manifest,metallb,router,vip}/**"]
+          list-mode: lax
+          deny: [{ pkg: vlab/providers/internal/tune$, desc: *blocks }]
         block-vip:
-          files: ["${base-path}/providers/internal/{cell,chart,cluster,image,kubevip,manifest,metallb,router}/**"]
+          files: ["${base-path}/providers/internal/{cell,chart,cluster,hunt,image,kubevip,manifest,metallb,router,tune}/**"]
           list-mode: lax
           deny: [{ pkg: vlab/providers/internal/vip$, desc: *blocks }]
 

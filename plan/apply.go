@@ -104,7 +104,9 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 	if err != nil || task.Resource == nil {
 		return err
 	}
-	if err := s.Run(ctx, task); err != nil {
+	varier := &varier{applier: a, step: s}
+	task.Vary = varier.vary
+	if err := errors.Join(s.Run(ctx, task), varier.restore(ctx)); err != nil {
 		return err
 	}
 	return write(func() error {

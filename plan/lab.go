@@ -20,6 +20,9 @@ type Resource struct {
 	// Unstored is what [Provider.Check] has read, and no state may hold. Only the provider knows its type.
 	// A resource from a state has none, unless that is from [Engine.Suppose].
 	Unstored any
+
+	// checked is nil for a resource from a state.
+	checked *checked
 }
 
 // Status says how far the last change to a resource got.
@@ -47,6 +50,8 @@ type Lab struct {
 	mu        sync.RWMutex
 	resources map[schema.Addr]*Resource
 	residents map[schema.Addr][]schema.Addr
+	// source is set for the lab that providers check and plan against.
+	source *source
 }
 
 func newLab() *Lab {
@@ -91,6 +96,21 @@ func (l *Lab) Residents(home schema.Addr) []*Resource {
 }
 
 func byAddr(a, b *Resource) int { return a.Addr.Compare(b.Addr) }
+
+func (l *Lab) size() int {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return len(l.resources)
+}
+
+// replacing returns a copy, to which nothing may be added, with another resource at one address and in the same home.
+func (l *Lab) replacing(r *Resource) *Lab {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	clone := &Lab{resources: maps.Clone(l.resources), residents: maps.Clone(l.residents)}
+	clone.resources[r.Addr] = r
+	return clone
+}
 
 func (l *Lab) id(addr schema.Addr) string {
 	if r := l.Get(addr); r != nil {

@@ -73,7 +73,7 @@ type Options struct {
 
 // Validate checks a lab as far as that needs neither a state nor a value for every variable.
 func (e *Engine) Validate(config *schema.Config, vars schema.Variables) hcl.Diagnostics {
-	lab := newLab()
+	lab := e.newLab(config, vars)
 	_, diags := config.Walk(vars, func(inst *schema.Instance) hcl.Diagnostics {
 		r, diags := e.check(inst, lab)
 		if !diags.HasErrors() {
@@ -86,6 +86,7 @@ func (e *Engine) Validate(config *schema.Config, vars schema.Variables) hcl.Diag
 
 func (e *Engine) check(inst *schema.Instance, lab *Lab) (*Resource, hcl.Diagnostics) {
 	r := &Resource{Addr: inst.Addr, Status: Ready, Args: inst.Args, Computed: inst.Computed, DependsOn: inst.DependsOn}
+	r.checked = &checked{position: lab.size(), written: inst.Written}
 	return r, e.providers[r.Addr.Type].Check(r, lab)
 }
 
@@ -99,7 +100,7 @@ func (e *Engine) Plan(ctx context.Context, req Request) (*Plan, hcl.Diagnostics)
 	if err != nil {
 		return nil, append(e.Validate(req.Config, req.Variables), diagnostic("Cannot refresh the state", err))
 	}
-	p, g := newPlan(req), newGraph()
+	p, g := e.newPlan(req), newGraph()
 	var all []*Change
 	outputs, diags := req.Config.Walk(req.Variables, func(inst *schema.Instance) hcl.Diagnostics {
 		c, diags := e.change(ctx, p, g, inst, drifts[inst.Addr])
@@ -133,7 +134,7 @@ func (e *Engine) Plan(ctx context.Context, req Request) (*Plan, hcl.Diagnostics)
 // Destroy returns the plan that deletes the targets and all that depends on them, or without
 // targets everything in the state. It needs no configuration.
 func (e *Engine) Destroy(state *State, targets ...schema.Addr) (*Plan, error) {
-	p := newPlan(Request{State: state})
+	p := e.newPlan(Request{State: state})
 	all := p.deletions()
 	if len(targets) > 0 {
 		var err error
@@ -146,9 +147,9 @@ func (e *Engine) Destroy(state *State, targets ...schema.Addr) (*Plan, error) {
 	return p, nil
 }
 
-func newPlan(req Request) *Plan {
+func (e *Engine) newPlan(req Request) *Plan {
 	return &Plan{
-		Prior: req.State.Lab.clone(), Planned: newLab(), whole: newLab(), decided: map[schema.Addr]*Change{},
+		Prior: req.State.Lab.clone(), Planned: newLab(), whole: e.newLab(req.Config, req.Variables), decided: map[schema.Addr]*Change{},
 		state: req.State, config: req.Config, vars: req.Variables, options: req.Options,
 	}
 }

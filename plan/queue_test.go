@@ -55,7 +55,7 @@ func (w *waitsHeard) Waiting(s *Step, text string) { w.said = append(w.said, s.I
 
 func TestTheWaitsOfAStepReachTheObserver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p, heard := newPlan(Request{State: NewState()}), &waitsHeard{}
+		p, heard := NewEngine().newPlan(Request{State: NewState()}), &waitsHeard{}
 		p.Steps = []*Step{{ID: "roll", Run: func(ctx context.Context, _ *Task) error { return wait.Hold(ctx, 10100*time.Millisecond, "the pods") }}}
 		must(p.Apply(t.Context(), ApplyOptions{Save: func(*State) error { return nil }, Observer: heard}))
 		if want := []string{"roll: waiting for the pods"}; !slices.Equal(heard.said, want) {

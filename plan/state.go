@@ -55,7 +55,7 @@ func (s *State) Redacted(redact func(string) string) *State {
 	clone := NewState()
 	clone.Lineage, clone.Serial = s.Lineage, s.Serial
 	for _, r := range s.Lab.All() {
-		clone.Lab.put(&Resource{r.Addr, r.ID, r.Status, r.Args.Redacted(redact), r.Computed.Redacted(redact), r.DependsOn, nil})
+		clone.Lab.put(&Resource{Addr: r.Addr, ID: r.ID, Status: r.Status, Args: r.Args.Redacted(redact), Computed: r.Computed.Redacted(redact), DependsOn: r.DependsOn})
 	}
 	for name, value := range s.Outputs {
 		clone.Outputs[name] = schema.Redact(value, redact)
@@ -178,5 +178,5 @@ func (e *Engine) decodeResource(stored resourceJSON) (*Resource, error) {
 	}
 	args, argsErr := p.Type().Args.Unmarshal(stored.Arguments)
 	computed, computedErr := p.Type().Computed.Unmarshal(stored.Computed)
-	return &Resource{stored.Address, stored.ID, stored.Status, args, computed, stored.DependsOn, nil}, errors.Join(argsErr, computedErr)
+	return &Resource{Addr: stored.Address, ID: stored.ID, Status: stored.Status, Args: args, Computed: computed, DependsOn: stored.DependsOn}, errors.Join(argsErr, computedErr)
 }

@@ -83,6 +83,9 @@ type Task struct {
 	Upcoming func() []*Step
 	// Meanwhile runs the [Step.Ahead] of the steps that wait for this one. They read Resource.
 	Meanwhile func(context.Context)
+	// Vary brings what lives in the step's Lock to a variation, and returns the whole lab under it. After an error another
+	// variation may follow. The engine restores the lab as it is written when the step ends.
+	Vary func(context.Context, Variation) (*Lab, error)
 }
 
 // Spoiled is a step's error that leaves a resource unfit for use. The engine marks it [Tainted],

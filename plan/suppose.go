@@ -24,7 +24,7 @@ func NewSupposedState() *State {
 // So is each resource of a [schema.Type.Last] type that depends on its home.
 func (e *Engine) Suppose(ctx context.Context, config *schema.Config, vars schema.Variables, assume func(*Resource)) (*State, hcl.Diagnostics) {
 	state := NewSupposedState()
-	p, g := newPlan(Request{Config: config, Variables: vars, State: state}), newGraph()
+	p, g := e.newPlan(Request{Config: config, Variables: vars, State: state}), newGraph()
 	_, incomplete, diags := config.WalkPartly(vars, func(inst *schema.Instance) hcl.Diagnostics {
 		c, diags := e.change(ctx, p, g, inst, Drift{})
 		if !diags.HasErrors() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/dynblock"
 	"github.com/hashicorp/hcl/v2/hcldec"
 	"github.com/zclconf/go-cty/cty"
 
@@ -19,6 +20,10 @@ type decoder struct {
 	// unknowns has an error for each value that must be known by now and is not. They are no
 	// fault of this block if it depends on an unset variable or on a block with errors.
 	unknowns hcl.Diagnostics
+}
+
+func (d *decoder) resource(n *node) *Values {
+	return d.block(n.typ.Args, dynblock.Expand(n.body, d.scope, dynblock.OptCheckForEach(checkDynamic)), n.header)
 }
 
 func (d *decoder) block(schema Block, body hcl.Body, header hcl.Range) *Values {

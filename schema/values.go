@@ -43,6 +43,9 @@ func (b Block) unknown() *Values {
 	return v
 }
 
+// Blank returns values of the same schema, of which none is known yet.
+func (v *Values) Blank() *Values { return v.schema.unknown() }
+
 // Label returns a nested block's label.
 func (v *Values) Label() string { return v.label }
 

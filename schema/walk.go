@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/ext/dynblock"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -14,6 +13,8 @@ type Instance struct {
 	Args *Values
 	// DependsOn lists the instances that must be applied first, in order of address.
 	DependsOn []Addr
+	// Written evaluates the arguments again, and so returns them without what a visitor has filled in.
+	Written func() *Values
 
 	// The visitor sets ID and Computed, which references to the instance then see.
 	// Both start as unknown: an empty ID, and values of which none is known.
@@ -265,8 +266,9 @@ func (w *walker) resource(f *frame, p *place) *result {
 }
 
 func (w *walker) instance(f *frame, p *place, rep repetition) *result {
-	n, d := f.node, decoder{scope: f.with(rep)}
-	args := d.block(n.typ.Args, dynblock.Expand(n.body, d.scope, dynblock.OptCheckForEach(checkDynamic)), n.header)
+	n, scope := f.node, f.with(rep)
+	d := decoder{scope: scope}
+	args := d.resource(n)
 	if !w.accept(f, d.diags, d.unknowns) || !w.accept(f, w.checkRefs(args), nil) {
 		w.skip(n, args.Home())
 		return failed()
@@ -282,6 +284,7 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 		deps.addOrder(expansion)
 	}
 	inst := &Instance{Addr: rep.addr, Args: args, DependsOn: deps.sorted(), Computed: n.typ.Computed.unknown()}
+	inst.Written = func() *Values { return (&decoder{scope: scope}).resource(n) }
 	if !w.accept(f, w.visit(inst), nil) {
 		w.skip(n, args.Home())
 		return failed()
