@@ -23,7 +23,7 @@ func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
 
 // Call asks for at most one thing. An empty Call asks only for a [Reply].
 //
-// Dial, Check, Fetch, Survey, Run, Read, Logs, Inject and Undo are answered concurrently, so replies come in any order.
+// Dial, Check, Fetch, Survey, Run, Read, Logs, ReadRules, Inject and Undo are answered concurrently, so replies come in any order.
 type Call struct {
 	ID int `json:"id"`
 

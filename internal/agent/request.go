@@ -19,6 +19,10 @@ type Request struct {
 	Retried []Try `json:"retried,omitempty"`
 }
 
+// SlowRequest is the time after which TCP repeats a lost SYN. A request that takes longer may have met an outage, and
+// still succeed.
+const SlowRequest = time.Second
+
 // Try is one attempt at a [Request].
 type Try struct {
 	Took    time.Duration `json:"took"`

@@ -50,7 +50,7 @@ func ServerPort(i int) int {
 	return ControlPort + i
 }
 
-// ControlPort is where the server takes the kubelet's agents and vlab's orders, in HTTP/1.1
+// ControlPort is where the server takes the kubelet's probes and vlab's orders, in HTTP/1.1
 // whichever protocol it serves.
 const ControlPort = 8081
 
@@ -62,9 +62,9 @@ const (
 
 // What can be ordered on the control port with POST. Each order is answered with 200.
 const (
-	// FailLivenessPath makes it fail its liveness agent for the rest of its life, and serve on.
+	// FailLivenessPath makes it fail its liveness probe for the rest of its life, and serve on.
 	FailLivenessPath = "/fail-liveness"
-	// RefusePath makes it fail its readiness agent and answer 503, or the like in its protocol. That
+	// RefusePath makes it fail its readiness probe and answer 503, or the like in its protocol. That
 	// lasts as long as a query such as "?for=10s" says, or until ServePath.
 	RefusePath = "/refuse"
 	ServePath  = "/serve"

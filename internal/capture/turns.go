@@ -23,12 +23,11 @@ type outcome struct {
 }
 
 func (t *turns) see(e record.Event) {
-	// TCP repeats a lost SYN after a second, so a request that took as long has lost a packet.
-	const pause, slow = 2 * time.Second, time.Second
+	const pause = 2 * time.Second
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	try := e.Request.FirstTry()
-	key := outcome{e.From, try.Outcome != agent.OK || try.Took >= slow}
+	key := outcome{e.From, try.Outcome != agent.OK || try.Took >= agent.SlowRequest}
 	switch last, seen := t.latest[key]; {
 	case seen && e.At.Sub(last) > pause:
 		t.past = append(t.past, last, e.At)

@@ -23,7 +23,7 @@ type held struct {
 	current *line
 	// draining has those that take no more and have not ended, oldest first.
 	draining []*line
-	debt     debt
+	stalls   stallTimer
 }
 
 // mostDraining bounds the connections that a server has sent away and keeps open, as it may for a stream.
@@ -46,7 +46,7 @@ type line struct {
 
 func (h *held) ask(ctx context.Context) (Answer, error) {
 	h.mu.Lock()
-	ticket := h.debt.incur(time.Now())
+	ticket := h.stalls.begin(time.Now())
 	h.mu.Unlock()
 	for moved := false; ; {
 		l := h.line()
@@ -94,7 +94,7 @@ func (h *held) line() *line {
 func (h *held) setPaused(paused bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.debt.setPaused(time.Now(), paused)
+	h.stalls.setPaused(time.Now(), paused)
 }
 
 func (h *held) drop() {
@@ -106,7 +106,7 @@ func (h *held) drop() {
 	if h.current != nil {
 		h.current.drop()
 	}
-	h.debt.forgive()
+	h.stalls.reset()
 }
 
 func (l *line) dial(ctx context.Context) {
@@ -139,7 +139,7 @@ func (l *line) Answered(t Ticket) {
 	if l.answered = true; l.dropped {
 		return
 	}
-	if began, stall := h.debt.pay(time.Now(), t); stall >= agent.ShortestStall {
+	if began, stall := h.stalls.answer(time.Now(), t); stall >= agent.ShortestStall {
 		h.report(began, agent.Connection{Stall: stall})
 	}
 }

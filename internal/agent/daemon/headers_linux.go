@@ -22,7 +22,6 @@ type headers struct {
 
 // headersOf returns none for a frame of any other protocol. It does not change the frame.
 func headersOf(f frame) headers {
-	const arpSize = 28
 	switch f.etherType {
 	case unix.ETH_P_ARP:
 		return headers{kept: bytes.Clone(first(f.payload, arpSize)), control: true}
@@ -45,20 +44,20 @@ type ipPacket struct {
 }
 
 func parseIP(raw []byte) (p ipPacket, ok bool) {
-	const ipv4Size, ipv6Size, fragmentOffset = 20, 40, 0x1fff
+	const ipv4HeaderSize, fragmentOffset = 20, 0x1fff
 	var size, total int
 	switch {
-	case len(raw) >= ipv4Size && raw[0]>>4 == 4:
+	case len(raw) >= ipv4HeaderSize && raw[0]>>4 == 4:
 		size, total = int(raw[0]&0xf)*4, int(binary.BigEndian.Uint16(raw[2:]))
 		p.from, p.to, p.hops = netip.AddrFrom4([4]byte(raw[12:])), netip.AddrFrom4([4]byte(raw[16:])), raw[8]
 		if binary.BigEndian.Uint16(raw[6:])&fragmentOffset == 0 {
 			p.protocol = raw[9]
 		}
-	case len(raw) >= ipv6Size && raw[0]>>4 == 6:
-		size, total = ipv6Size, ipv6Size+int(binary.BigEndian.Uint16(raw[4:]))
+	case len(raw) >= ipv6HeaderSize && raw[0]>>4 == 6:
+		size, total = ipv6HeaderSize, ipv6HeaderSize+int(binary.BigEndian.Uint16(raw[4:]))
 		p.from, p.to, p.protocol, p.hops = netip.AddrFrom16([16]byte(raw[8:])), netip.AddrFrom16([16]byte(raw[24:])), raw[6], raw[7]
 	}
-	if size < ipv4Size || size > len(raw) {
+	if size < ipv4HeaderSize || size > len(raw) {
 		return p, false
 	}
 	p.header, p.body, p.bodySize = raw[:size], raw[size:], total-size
@@ -111,7 +110,6 @@ func ipHeaders(raw []byte) (h headers) {
 }
 
 func (p ipPacket) isNDP() bool {
-	const solicitation, advertisement = 135, 136
 	return p.protocol == unix.IPPROTO_ICMPV6 && p.hops == onLink && (p.body[0] == solicitation || p.body[0] == advertisement)
 }
 

@@ -14,8 +14,6 @@ import (
 const (
 	solicitation, advertisement = 135, 136
 	sourceOption, targetOption  = 1, 2
-	// ndpHopLimit shows that no router has forwarded a packet.
-	ndpHopLimit = 255
 	// ndpSize is that of a message without its options, whose lengths count in optionUnit.
 	ipv6HeaderSize, ndpSize, optionUnit = 40, 24, 8
 )
@@ -32,7 +30,7 @@ func (q ndp) question() frame {
 	binary.BigEndian.PutUint16(message[2:], checksum(slices.Concat(q.own.AsSlice(), group, []byte{0, size, 0, syscall.IPPROTO_ICMPV6}, message)))
 	return frame{
 		to: slices.Concat([]byte{0x33, 0x33}, group[12:]), from: q.mac, etherType: syscall.ETH_P_IPV6,
-		payload: slices.Concat([]byte{6 << 4, 5: size, syscall.IPPROTO_ICMPV6, ndpHopLimit}, q.own.AsSlice(), group, message),
+		payload: slices.Concat([]byte{6 << 4, 5: size, syscall.IPPROTO_ICMPV6, onLink}, q.own.AsSlice(), group, message),
 	}
 }
 
@@ -42,7 +40,7 @@ func (q ndp) read(f frame) (claim agent.ARP, as meaning) {
 		return claim, unrelated
 	}
 	header, message := f.payload[:ipv6HeaderSize], f.payload[ipv6HeaderSize:]
-	if header[6] != syscall.IPPROTO_ICMPV6 || header[7] != ndpHopLimit || message[0] != advertisement || netip.AddrFrom16([16]byte(message[8:])) != q.vip {
+	if header[6] != syscall.IPPROTO_ICMPV6 || header[7] != onLink || message[0] != advertisement || netip.AddrFrom16([16]byte(message[8:])) != q.vip {
 		return claim, unrelated
 	}
 	claim = agent.ARP{MAC: f.from.String(), Reply: true}

@@ -58,6 +58,43 @@ func rulesetOf(on node, mode string, ipv6 bool) (ruleset, error) {
 	}
 }
 
+// serviceRules has the ruleset of each of a Service's families.
+type serviceRules map[service]ruleset
+
+func rulesOf(on node, of agent.Rules) (serviceRules, error) {
+	rules := serviceRules{}
+	for _, clusterIP := range of.ClusterIPs {
+		set, err := rulesetOf(on, of.Mode, clusterIP.Is6())
+		if err != nil {
+			return nil, err
+		}
+		rules[service{of.Service, clusterIP}] = set
+	}
+	return rules, nil
+}
+
+// read returns the addresses that the rules have now, sorted. It is never nil, which JSON would take for no report.
+func (r serviceRules) read() ([]string, error) {
+	ips := []string{}
+	for of, set := range r {
+		dump, err := set.dump()
+		if err != nil {
+			return nil, err
+		}
+		ips = append(ips, set.find(string(dump), of)...)
+	}
+	slices.Sort(ips)
+	return slices.Compact(ips), nil
+}
+
+func (a *daemon) readRules(of agent.Rules) ([]string, error) {
+	rules, err := rulesOf(a.node, of)
+	if err != nil {
+		return nil, err
+	}
+	return rules.read()
+}
+
 // watchRules reports the addresses in a Service's rules, now and whenever they change. Reading them
 // takes a while, so each report has the time of the change that set the reading off.
 func (a *daemon) watchRules(ctx context.Context, of agent.Rules, fail func(error)) error {
@@ -68,29 +105,16 @@ func (a *daemon) watchRules(ctx context.Context, of agent.Rules, fail func(error
 		default:
 		}
 	}
-	sets := map[netip.Addr]ruleset{}
-	for _, clusterIP := range of.ClusterIPs {
-		set, err := rulesetOf(a.node, of.Mode, clusterIP.Is6())
-		if err != nil {
-			return err
-		}
+	rules, err := rulesOf(a.node, of)
+	if err != nil {
+		return err
+	}
+	for _, set := range rules {
 		if err := set.follow(ctx, changed, fail); err != nil {
 			return err
 		}
-		sets[clusterIP] = set
 	}
-	go a.reportRules(ctx, changes, func() ([]string, error) {
-		ips := []string{}
-		for clusterIP, set := range sets {
-			dump, err := set.dump()
-			if err != nil {
-				return nil, err
-			}
-			ips = append(ips, set.find(string(dump), service{of.Service, clusterIP})...)
-		}
-		slices.Sort(ips)
-		return slices.Compact(ips), nil
-	})
+	go a.reportRules(ctx, changes, rules.read)
 	return nil
 }
 

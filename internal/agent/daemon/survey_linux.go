@@ -3,7 +3,6 @@ package daemon
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -39,8 +38,8 @@ var containerID = regexp.MustCompile(`[0-9a-f]{64}`)
 
 func processes() []agent.Process {
 	var all []agent.Process
-	dirs, _ := filepath.Glob("/proc/[0-9]*") // the pattern is valid
-	for _, dir := range dirs {
+	for _, pid := range allPIDs() {
+		dir := "/proc/" + strconv.Itoa(pid)
 		stat, _ := os.ReadFile(dir + "/stat") // a process may end at any time
 		// The line reads "PID (NAME) STATE ...", and NAME may hold anything.
 		line := string(stat)
@@ -48,8 +47,7 @@ func processes() []agent.Process {
 		if open < 0 || end < open || strings.HasPrefix(line[end:], ") Z") {
 			continue
 		}
-		p := agent.Process{Name: line[open+2 : end], Stopped: strings.HasPrefix(line[end:], ") T")}
-		p.PID, _ = strconv.Atoi(line[:open])
+		p := agent.Process{PID: pid, Name: line[open+2 : end], Stopped: strings.HasPrefix(line[end:], ") T")}
 		// A runtime may leave some hierarchies alone, so the one with the most containers tells.
 		cgroups, _ := os.ReadFile(dir + "/cgroup")
 		depth := 0
