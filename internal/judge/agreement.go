@@ -32,12 +32,12 @@ func (c Cell) disagreements(metrics []Metric) (found []Disagreement) {
 	if len(environments) == 2 {
 		tested, others = environments[:1], environments[1] // the second test would be the same
 	}
-	metrics = slices.DeleteFunc(metrics, func(m Metric) bool { return len(slices.Compact(c.ranked(m.Name))) == 1 })
+	metrics = slices.DeleteFunc(metrics, func(m Metric) bool { return len(slices.Compact(c.Ranked(m.Name))) == 1 })
 	level := (1 - stats.Confidence) / float64(len(tested)*len(metrics))
 	for _, env := range tested {
 		rest := slices.DeleteFunc(slices.Clone(c.Runs), func(run Run) bool { return run.Environment == env })
 		for _, m := range metrics {
-			if here, there := (Cell{Runs: own[env]}).ranked(m.Name), (Cell{Runs: rest}).ranked(m.Name); stats.PValue(here, there) <= level {
+			if here, there := (Cell{Runs: own[env]}).Ranked(m.Name), (Cell{Runs: rest}).Ranked(m.Name); stats.PValue(here, there) <= level {
 				found = append(found, Disagreement{m.Name, env, fmt.Sprintf("%s has a median of %s on %s, and of %s on %s",
 					m.Name, m.Unit.Format(stats.Median(here)), env, m.Unit.Format(stats.Median(there)), others)})
 			}

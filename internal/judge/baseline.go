@@ -20,7 +20,7 @@ func (c Cell) expectBaseline(m Metric, b record.Baseline, baselines []Cell) Expe
 	}
 	base := baselines[i]
 	before, lacking := base.Sample(m.Name)
-	after := c.ranked(m.Name)
+	after := c.Ranked(m.Name)
 	interval, enough := stats.Shift(before, after)
 	switch {
 	// Anything would pass for no worse than a baseline that never recovered.

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"vlab/internal/agent"
-	"vlab/internal/record"
 )
 
 func doubleClaim() Metric {
@@ -13,20 +12,16 @@ func doubleClaim() Metric {
 		Doc: "How long two nodes claimed the virtual IP at the same time. A node counts if clients can reach it, or if it is under `ip_partition`. " +
 			"Any other node that is cut off counts for as long as the last announcement is its own. " +
 			"It covers the time from the fault to the end of the heal.",
-		gauge: inEachFamily(func(c *Claims) gauge { return doubleGauge{c} }),
+		gauge: ofClaims(longestDoubleClaim),
 	}
 }
 
-type doubleGauge struct{ claims *Claims }
-
-func (g doubleGauge) see(e record.Event) { g.claims.See(e) }
-
-func (g doubleGauge) value() Value {
-	if reason := g.claims.unseen(); reason != "" {
+func longestDoubleClaim(c *Claims) Value {
+	if reason := c.unseen(); reason != "" {
 		return Value{Missing: reason}
 	}
-	doubles := g.claims.Doubles()
-	return worstInjection(injectionsOf(g.claims.run), func(in injection) (Value, bool) {
+	doubles := c.Doubles()
+	return worstInjection(injectionsOf(c.run), func(in injection) (Value, bool) {
 		var total time.Duration
 		var last agent.Time
 		for _, d := range doubles {
@@ -34,7 +29,7 @@ func (g doubleGauge) value() Value {
 			if !in.spans(d.From) && d.From != last {
 				continue
 			}
-			if reason := d.endless(g.claims.run); reason != "" {
+			if reason := d.endless(c.run); reason != "" {
 				return Value{Missing: reason}, true
 			}
 			total, last = total+d.To.Sub(d.From), d.To

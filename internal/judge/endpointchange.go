@@ -26,18 +26,14 @@ type EndpointChange struct {
 
 // replicaHistory is what the API server and the nodes reported of the workload.
 type replicaHistory struct {
-	endpoints []listing
-	rules     map[string][]listing
-	notReady  []record.Event
-	restarts  []agent.Time
+	listings
+	notReady []record.Event
+	restarts []agent.Time
 }
 
 func (h *replicaHistory) see(e record.Event) {
+	h.listings.see(e)
 	switch {
-	case e.Addresses != nil:
-		h.endpoints = append(h.endpoints, listing{e.At, *e.Addresses})
-	case e.Rules != nil:
-		h.rules[e.From] = append(h.rules[e.From], listing{e.At, *e.Rules})
 	case e.Ready != nil && !*e.Ready:
 		h.notReady = append(h.notReady, e)
 	case e.Restarts > 0 && e.Replica:

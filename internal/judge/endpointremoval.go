@@ -17,15 +17,14 @@ func endpointRemoval() Metric {
 }
 
 type removalGauge struct {
-	run       *record.Run
-	gaps      watchGaps
-	endpoints []listing
+	run  *record.Run
+	gaps watchGaps
+	listings
 }
 
 func (g *removalGauge) see(e record.Event) {
-	if g.gaps.see(e); e.Addresses != nil {
-		g.endpoints = append(g.endpoints, listing{e.At, *e.Addresses})
-	}
+	g.gaps.see(e)
+	g.listings.see(e)
 }
 
 func (g *removalGauge) value() Value {

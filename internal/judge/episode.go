@@ -55,7 +55,7 @@ type episodes struct {
 func newEpisodes(run *record.Run) *episodes {
 	return &episodes{
 		run: run, outages: newOutageGauge(run, exposed, ofFault), traffic: map[string]Traffic{}, ends: map[string][]End{},
-		troubles: map[string][]Span{}, election: newElection(run), claims: NewClaims(run), replicas: replicaHistory{rules: map[string][]listing{}},
+		troubles: map[string][]Span{}, election: newElection(run), claims: NewClaims(run),
 	}
 }
 

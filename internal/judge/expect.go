@@ -105,7 +105,7 @@ func (c Cell) expectMedian(m Metric, e record.Expectation) Expectation {
 	if len(c.Disagreements) > 0 {
 		return inconclusive("its environments disagree, so their runs have no common median")
 	}
-	allowed, wanted, median := c.allowed(e), describeBounds(e, c.Series.Predictions), stats.Median(c.ranked(m.Name))
+	allowed, wanted, median := c.allowed(e), describeBounds(e, c.Series.Predictions), stats.Median(c.Ranked(m.Name))
 	found := fmt.Sprintf("%s (95%%: %s to %s)", m.Unit.Exact(median), m.Unit.Exact(interval.Low), m.Unit.Exact(interval.High))
 	switch {
 	case allowed.Contains(interval.Low) && allowed.Contains(interval.High):

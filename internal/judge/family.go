@@ -31,6 +31,19 @@ func inEachFamily(of func(*Claims) gauge) func(*record.Run) gauge {
 	}
 }
 
+// ofClaims is [inEachFamily] for a value that follows from the claims alone.
+func ofClaims(read func(*Claims) Value) func(*record.Run) gauge {
+	return inEachFamily(func(c *Claims) gauge { return claimsGauge{c, read} })
+}
+
+type claimsGauge struct {
+	claims *Claims
+	read   func(*Claims) Value
+}
+
+func (g claimsGauge) see(e record.Event) { g.claims.See(e) }
+func (g claimsGauge) value() Value       { return g.read(g.claims) }
+
 type familyGauge struct {
 	family
 	gauge

@@ -26,7 +26,7 @@ func (c Cell) Sample(metric string) (values []float64, missing int) {
 // Median returns the median of a metric over the judged runs. A run that lacks it waited in vain,
 // so it ranks above all others, and there is no median if half of the runs are such.
 func (c Cell) Median(metric string) (median float64, ok bool) {
-	values := c.ranked(metric)
+	values := c.Ranked(metric)
 	if len(values) == 0 || math.IsInf(stats.Median(values), 1) {
 		return 0, false
 	}
@@ -36,11 +36,11 @@ func (c Cell) Median(metric string) (median float64, ok bool) {
 // Interval returns the 95% interval of a metric's median, unless there are too few runs for one. An
 // end is +Inf where it falls on a run that lacks the metric.
 func (c Cell) Interval(metric string) (interval stats.Interval, ok bool) {
-	return stats.MedianInterval(c.ranked(metric))
+	return stats.MedianInterval(c.Ranked(metric))
 }
 
-// ranked is a [Cell.Sample] with +Inf for each run that lacks the metric.
-func (c Cell) ranked(metric string) []float64 {
+// Ranked is a [Cell.Sample] with +Inf for each run that lacks the metric.
+func (c Cell) Ranked(metric string) []float64 {
 	values, missing := c.Sample(metric)
 	return append(values, slices.Repeat([]float64{math.Inf(1)}, missing)...)
 }

@@ -128,7 +128,3 @@ func atRisk(e record.Event, run *record.Run) bool {
 func exposed(e record.Event, run *record.Run) bool {
 	return atRisk(e, run) && !record.IsNewcomer(e.From)
 }
-
-// slowRequest is the longest that a request may take and still count as served when it was sent. TCP repeats a lost SYN
-// after a second.
-const slowRequest = time.Second

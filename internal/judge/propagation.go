@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"vlab/internal/agent"
 	"vlab/internal/record"
@@ -16,38 +15,23 @@ func propagation() Metric {
 		Doc: "How long the nodes took to follow a change in the Service's replicas. " +
 			"It runs from a change in the ready endpoints until kube-proxy's rules have followed on the last node. " +
 			"The value is for the slowest change while the fault lasts. Nodes that the fault cuts off do not count.",
-		gauge: func(run *record.Run) gauge { return &propagationGauge{run: run, rules: map[string][]listing{}} },
+		gauge: func(run *record.Run) gauge { return &propagationGauge{run: run} },
 	}
 }
 
-// listing is the replicas' addresses from a moment on.
-type listing struct {
-	at  agent.Time
-	ips []string
-}
-
-// hasFamilyOf reports whether any address is of the same family as one. Each family has endpoints and rules of its own.
-func (l listing) hasFamilyOf(ip string) bool {
-	return slices.ContainsFunc(l.ips, func(other string) bool { return strings.Contains(other, ":") == strings.Contains(ip, ":") })
-}
-
 type propagationGauge struct {
-	run       *record.Run
-	endpoints []listing
-	rules     map[string][]listing
-	gaps      watchGaps
+	run *record.Run
+	listings
+	gaps watchGaps
 	// unreadable is set if a node's rules could not be read at some time.
 	unreadable string
 }
 
 func (g *propagationGauge) see(e record.Event) {
-	switch g.gaps.see(e); {
-	case e.Unreadable != "":
+	g.gaps.see(e)
+	g.listings.see(e)
+	if e.Unreadable != "" {
 		g.unreadable = fmt.Sprintf("the rules of %q could not be read", e.From)
-	case e.Addresses != nil:
-		g.endpoints = append(g.endpoints, listing{e.At, *e.Addresses})
-	case e.Rules != nil:
-		g.rules[e.From] = append(g.rules[e.From], listing{e.At, *e.Rules})
 	}
 }
 
@@ -102,15 +86,4 @@ func (g *propagationGauge) follows(node string, changed agent.Time, ip string, p
 		return Value{Missing: fmt.Sprintf("the rules of %q did not follow", node)}, true
 	}
 	return seconds(followed.Sub(changed)), true
-}
-
-// reaches returns the first time, from a moment on, at which an address is or is not listed. It is
-// zero if there is none.
-func reaches(history []listing, from agent.Time, ip string, present bool) agent.Time {
-	for i, l := range history {
-		if superseded := i+1 < len(history) && history[i+1].at <= from; !superseded && slices.Contains(l.ips, ip) == present {
-			return max(l.at, from)
-		}
-	}
-	return 0
 }

@@ -16,9 +16,9 @@ func takeover() Metric {
 		gauge: func(run *record.Run) gauge {
 			switch {
 			case run.Routed:
-				return inEachFamily(func(c *Claims) gauge { return rerouteGauge{c} })(run)
+				return ofClaims(takeoverByRoute)(run)
 			case run.NoLease:
-				return inEachFamily(func(c *Claims) gauge { return successorGauge{c} })(run)
+				return ofClaims(takeoverByClaim)(run)
 			}
 			return leaseGauge{newElection(run)}
 		},
@@ -34,25 +34,17 @@ func (g leaseGauge) value() Value {
 	})
 }
 
-type rerouteGauge struct{ *Claims }
-
-func (g rerouteGauge) see(e record.Event) { g.See(e) }
-
-func (g rerouteGauge) value() Value {
-	all := markDue(g.run, func(in injection) bool { return len(g.displaced(in)) > 0 })
+func takeoverByRoute(c *Claims) Value {
+	all := markDue(c.run, func(in injection) bool { return len(c.displaced(in)) > 0 })
 	return worstInjection(all, func(in injection) (Value, bool) {
-		return in.timeTo(g.rerouted(in), g.run, "the route never turned to other nodes alone"), in.due
+		return in.timeTo(c.rerouted(in), c.run, "the route never turned to other nodes alone"), in.due
 	})
 }
 
-type successorGauge struct{ *Claims }
-
-func (g successorGauge) see(e record.Event) { g.See(e) }
-
-func (g successorGauge) value() Value {
-	claims := g.beginnings()
+func takeoverByClaim(c *Claims) Value {
+	claims := c.beginnings()
 	holderAt := func(in injection) string {
-		holder := g.run.Holder
+		holder := c.run.Holder
 		for _, e := range claims {
 			if e.at < in.Inject {
 				holder = e.who
@@ -60,12 +52,12 @@ func (g successorGauge) value() Value {
 		}
 		return holder
 	}
-	all := markDue(g.run, func(in injection) bool { return in.displaces(holderAt(in)) })
+	all := markDue(c.run, func(in injection) bool { return in.displaces(holderAt(in)) })
 	return worstInjection(all, func(in injection) (Value, bool) {
-		if v := g.undone(in, holderAt(in)); v.Missing != "" {
+		if v := c.undone(in, holderAt(in)); v.Missing != "" {
 			return v, true
 		}
-		return in.timeTo(successor(claims, in, holderAt(in)).at, g.run, "no other node claimed the VIP"), in.due
+		return in.timeTo(successor(claims, in, holderAt(in)).at, c.run, "no other node claimed the VIP"), in.due
 	})
 }
 

@@ -1,10 +1,6 @@
 package judge
 
-import (
-	"time"
-
-	"vlab/internal/record"
-)
+import "time"
 
 func unclaimed() Metric {
 	return Metric{
@@ -14,21 +10,17 @@ func unclaimed() Metric {
 			"Under BGP, it is the time without a route to a reachable node. " +
 			"The time in which a node under `ip_partition` answers counts too, because a new client may get that node's MAC address. " +
 			"It covers the time from the fault to the end of the heal.",
-		gauge: inEachFamily(func(c *Claims) gauge { return unclaimedGauge{c} }),
+		gauge: ofClaims(longestGap),
 	}
 }
 
-type unclaimedGauge struct{ claims *Claims }
-
-func (g unclaimedGauge) see(e record.Event) { g.claims.See(e) }
-
-func (g unclaimedGauge) value() Value {
-	if reason := g.claims.unseen(); reason != "" {
+func longestGap(c *Claims) Value {
+	if reason := c.unseen(); reason != "" {
 		return Value{Missing: reason}
 	}
 	var longest time.Duration
-	for _, gap := range g.claims.Gaps() {
-		if reason := gap.endless(g.claims.run); reason != "" {
+	for _, gap := range c.Gaps() {
+		if reason := gap.endless(c.run); reason != "" {
 			return Value{Missing: reason}
 		}
 		longest = max(longest, gap.To.Sub(gap.From))

@@ -17,18 +17,20 @@ const (
 	Share
 )
 
-// Format writes a value for people: times from a second up to the nearest 10 ms, and shorter ones and
-// shares with three digits.
-func (u Unit) Format(x float64) string {
+// Round drops the digits that people do not need: it gives times from a second up to the nearest 10 ms, and shorter
+// ones and shares with three digits.
+func (u Unit) Round(x float64) float64 {
 	switch {
 	case u == Count:
+		return x
 	case math.Abs(x) >= 1:
-		x = math.Round(x*100) / 100
-	default:
-		x = significant(x, 3)
+		return math.Round(x*100) / 100
 	}
-	return u.Exact(x)
+	return significant(x, 3)
 }
+
+// Format writes a rounded value.
+func (u Unit) Format(x float64) string { return u.Exact(u.Round(x)) }
 
 // FormatDuration writes a time as a metric of that length would be.
 func FormatDuration(d time.Duration) string { return Seconds.Format(seconds(d).Number) }

@@ -5,11 +5,12 @@ package judge
 import (
 	"slices"
 
+	"vlab/internal/agent"
 	"vlab/internal/record"
 )
 
 // patient reports whether a group's clients can sit out a time down, so that no request fails.
-func patient(g record.Group) bool { return g.Retries > 0 || g.Held || g.Timeout > slowRequest }
+func patient(g record.Group) bool { return g.Retries > 0 || g.Held || g.Timeout > agent.SlowRequest }
 
 // unlessStranded gives a gauge of failures no value if requests succeeded only because vlab gave up and ended the fault.
 func unlessStranded(run *record.Run, g gauge) gauge {
