@@ -10,15 +10,13 @@ import (
 	"vlab/internal/record"
 )
 
-const pauseText = "between two failures"
-
 // pauses returns the streaks of successes within the episode that are too long to be luck in a partial loss, and in which
 // no other client failed either.
 func (s scene) pauses() (waits []wait) {
 	const luck = 10
 	for i, streak := range s.Own[:max(len(s.Own)-1, 0)] {
 		if streak.Failed == 0 && streak.Served > luck && s.calm(streak.First, streak.Last) {
-			waits = append(waits, wait{streak.First, s.Own[i+1].First, Pause, Setting{}, pauseText})
+			waits = append(waits, wait{streak.First, s.Own[i+1].First, Pause, Setting{}, betweenFailures()})
 		}
 	}
 	return waits
@@ -36,19 +34,19 @@ func (s scene) deadConnections() (waits []wait) {
 		return nil
 	}
 	for streak, failing := range s.failures() {
-		w := wait{failing.From, failing.To, Client, s.keepAlive(), "while the client kept its silent connection"}
+		w := wait{failing.From, failing.To, Client, s.keepAlive(), while("the client kept its silent connection")}
 		end := slices.IndexFunc(s.Ends, func(end judge.End) bool { return w.from.Add(-judge.Tolerance) <= end.At && end.At <= w.to })
 		switch {
 		case !s.disturbed():
 			continue
 		case end >= 0 && s.Ends[end].Outcome == agent.Timeout:
-			w.to, w.text = s.Ends[end].At, "until the client gave up on its connection"
+			w.to, w.caption = s.Ends[end].At, until("the client gave up on its connection")
 		case end >= 0:
-			w.to, w.text = s.Ends[end].At, "until the client learnt that its connection was dead"
+			w.to, w.caption = s.Ends[end].At, until("the client learnt that its connection was dead")
 		case !slices.ContainsFunc(s.run.Injections, s.silences):
 			continue
 		case streak.Unanswered == 0:
-			w.setting, w.text = s.settings.client("connection"), "while the client kept its connection to a failing replica"
+			w.setting, w.caption = s.settings.client("connection"), while("the client kept its connection to a failing replica")
 		}
 		if w.to.Sub(w.from) > judge.Tolerance {
 			waits = append(waits, w)
@@ -77,7 +75,7 @@ func (s scene) keepAlive() Setting {
 // keptConnections returns the wait of a client that failed on the connections that it had kept, while the newcomer beside it
 // was served on new ones.
 func (s scene) keptConnections() []wait {
-	w := wait{s.From, s.To, Client, s.settings.client("timeout"), "until the client's old connections had timed out"}
+	w := wait{s.From, s.To, Client, s.settings.client("timeout"), until("the client's old connections had timed out")}
 	served := false
 	for _, streak := range s.Newcomer {
 		if served = streak.Failed == 0; !served {
@@ -88,11 +86,11 @@ func (s scene) keptConnections() []wait {
 	case !served || own.Failed == 0 || !s.disturbed():
 		return nil
 	case own.Failed == 1 && !s.run.GroupOf(s.Client).Datagrams:
-		w.setting, w.text = s.settings.client("every"), "until the client's next request, on a new connection"
+		w.setting, w.caption = s.settings.client("every"), until("the client's next request, on a new connection")
 	case s.run.GroupOf(s.Client).Datagrams:
-		w.setting, w.text = s.settings.client("connection"), "while the client's flow still led to a lost replica"
+		w.setting, w.caption = s.settings.client("connection"), while("the client's flow still led to a lost replica")
 	case own.Unanswered < own.Failed:
-		w.setting, w.text = s.settings.client("connection"), "while the client still used its old connections"
+		w.setting, w.caption = s.settings.client("connection"), while("the client still used its old connections")
 	}
 	return []wait{w}
 }

@@ -96,5 +96,5 @@ func (s scene) endedFaults() (waits []wait) {
 
 func (s scene) fault(i int, in record.Injection) wait {
 	kind := s.settings.kindOf(in)
-	return wait{s.began(i), cmp.Or(in.Undone, s.To), Fault, s.settings.hold(kind), "while the fault " + kind + " lasted"}
+	return wait{s.began(i), cmp.Or(in.Undone, s.To), Fault, s.settings.hold(kind), while("the fault " + kind + " lasted")}
 }

@@ -144,13 +144,9 @@ func side(by float64) string {
 
 // worstOfEach keeps one deviation of each metric, whichever groups of clients have it.
 func worstOfEach(all []deviation) (worst []deviation) {
-	plainName := func(d deviation) string {
-		_, name := record.Unqualify(d.metric.Name)
-		return name
-	}
 	for rest := all; len(rest) > 0; {
-		name := plainName(rest[0])
-		same := func(d deviation) bool { return plainName(d) == name }
+		name := rest[0].metric.Plain().Name
+		same := func(d deviation) bool { return d.metric.Plain().Name == name }
 		own := slices.DeleteFunc(slices.Clone(rest), func(d deviation) bool { return !same(d) })
 		rest = slices.DeleteFunc(rest, same)
 		// The value over all groups is that of one of them.

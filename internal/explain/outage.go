@@ -55,7 +55,7 @@ func OutageOf(c judge.Cell, index int, group string) Outage {
 		if i > 0 && s.Own.Count(w.from, w.to).Requests() == 0 {
 			stage.Loss = o.Stages[i-1].Loss
 		}
-		if o.Stages = append(o.Stages, stage); stage.overdue() {
+		if o.Stages = append(o.Stages, stage); stage.overdue {
 			o.suspects = s.faultsDuring(w.from, w.to)
 		}
 	}
@@ -72,7 +72,7 @@ type scene struct {
 func (s scene) stage(w wait) Stage {
 	all := s.count(w.from, w.to)
 	return Stage{
-		Name: w.name, Start: w.from.Sub(s.run.Marks.InPlace), Length: w.to.Sub(w.from), Setting: w.setting, Text: w.text,
+		Name: w.name, Start: w.from.Sub(s.run.Marks.InPlace), Length: w.to.Sub(w.from), Setting: w.setting, caption: w.caption,
 		Loss: s.loss(w.from, w.to), Failed: all.Failed, Requests: all.Requests(),
 	}
 }
@@ -125,7 +125,7 @@ func (o Outage) Longest() (Stage, bool) {
 	waits := slices.DeleteFunc(slices.Clone(o.Stages), func(s Stage) bool { return s.Name == Pause })
 	for i := 1; i < len(waits); i++ {
 		// What held up the end of a wait may have held up all of it.
-		if waits[i].overdue() && waits[i].Length > slack && waits[i-1].Name == waits[i].Name {
+		if waits[i].overdue && waits[i].Length > slack && waits[i-1].Name == waits[i].Name {
 			waits[i-1].Setting = Setting{}
 		}
 	}
@@ -153,11 +153,11 @@ func (s Stage) plus(next Stage) Stage {
 	switch {
 	case next.Brief() && next.Length < s.Length:
 	case s.Brief():
-		s.Loss, s.Text = next.Loss, next.Text
+		s.Loss, s.caption = next.Loss, next.caption
 	case s.Loss != next.Loss:
-		s.Loss, s.Text = Partial, next.Text
+		s.Loss, s.caption = Partial, next.caption
 	default:
-		s.Text = next.Text
+		s.caption = next.caption
 	}
 	s.Length, s.Failed, s.Requests = s.Length+next.Length, s.Failed+next.Failed, s.Requests+next.Requests
 	return s

@@ -15,9 +15,9 @@ import (
 func (s scene) deadReplicas() (waits []wait) {
 	for i, in := range s.run.Injections {
 		removal, removed := s.removal(i)
-		began, over := s.began(i), min(cmp.Or(in.Undone, s.To), judge.Until(s.run, i))
+		began, over := s.began(i), s.over(i)
 		kind := s.settings.kindOf(in)
-		w := wait{began, cmp.Or(removal.At, over), EndpointRemoval, s.settings.removal(kind), "until the endpoint was removed"}
+		w := wait{began, cmp.Or(removal.At, over), EndpointRemoval, s.settings.removal(kind), until("the endpoint was removed")}
 		switch {
 		case len(in.Replicas) == 0, harmOf(kind) == reconfigures:
 			continue
@@ -25,14 +25,14 @@ func (s scene) deadReplicas() (waits []wait) {
 			waits = append(waits, s.noReplica(began, removal.At))
 			continue
 		case removed && removal.LostNode != "":
-			w.setting, w.text = nodeGrace(), "until the endpoint on "+removal.LostNode+" was removed"
+			w.setting, w.caption = nodeGrace(), until("the endpoint on "+removal.LostNode+" was removed")
 		case harmOf(kind) == stops:
 			continue
 		case removed:
 		case len(in.Unreachable) > 0:
-			w.setting, w.text = nodeGrace(), "while a replica on a lost node was still an endpoint"
+			w.setting, w.caption = nodeGrace(), while("a replica on a lost node was still an endpoint")
 		case harmOf(kind) == failsProbe:
-			w.text = "while the dead replica was still an endpoint"
+			w.caption = EndpointRemoval.pending()
 		case harmOf(kind) == exits:
 			waits = append(waits, s.restart(began, over)...)
 			continue
@@ -63,7 +63,7 @@ func (s scene) excess(w wait, dead int) (waits []wait) {
 			}
 		}
 		if beyondLuck(streak.Failed, share) && beyondLuck(s.Own.Count(from, to).Failed, share) {
-			waits = append(waits, wait{from, to, Unexplained, Setting{}, "while more requests failed than a dead replica explains"})
+			waits = append(waits, wait{from, to, Unexplained, Setting{}, while("more requests failed than a dead replica explains")})
 		}
 	}
 	return waits
@@ -78,11 +78,11 @@ func (s scene) troubledUntil(w wait) bool {
 
 // removal returns the change by which the last of the replicas that the i-th injection hit left the endpoints.
 func (s scene) removal(i int) (last judge.EndpointChange, ok bool) {
-	in, until := s.run.Injections[i], judge.Until(s.run, i)
+	in, end := s.run.Injections[i], judge.Until(s.run, i)
 	var gone []string
 	for _, change := range s.Endpoints {
 		hit := slices.Contains(in.Replicas, change.Address) && !slices.Contains(gone, change.Address)
-		if hit && !change.Joined && in.Inject <= change.At && change.At < until && !s.laterCause(i, change) {
+		if hit && !change.Joined && in.Inject <= change.At && change.At < end && !s.laterCause(i, change) {
 			gone, last = append(gone, change.Address), change
 		}
 	}
@@ -100,17 +100,17 @@ func (s scene) laterCause(i int, change judge.EndpointChange) bool {
 
 // noReplica is the wait for a first endpoint after the last has gone. Removing that sooner would have helped nobody.
 func (s scene) noReplica(from, emptied agent.Time) wait {
-	w := wait{from, s.To, Restart, s.settings.replicas(), "while no replica was ready"}
+	w := wait{from, s.To, Restart, s.settings.replicas(), Restart.pending()}
 	if i := slices.IndexFunc(s.Endpoints, func(c judge.EndpointChange) bool { return c.Joined && c.At > emptied }); i >= 0 && s.Endpoints[i].At <= s.To {
-		w.to, w.text = s.Endpoints[i].At, "until a replica was ready again"
+		w.to, w.caption = s.Endpoints[i].At, until("a replica was ready again")
 	}
 	return w
 }
 
 // restart is the wait for a replica that came back before it had left the endpoints.
-func (s scene) restart(from, until agent.Time) []wait {
-	if i := slices.IndexFunc(s.Restarts, func(at agent.Time) bool { return at >= from && at < until }); i >= 0 {
-		return []wait{{from, s.Restarts[i], Restart, Setting{}, "until the kubelet had restarted the replica"}}
+func (s scene) restart(from, to agent.Time) []wait {
+	if i := slices.IndexFunc(s.Restarts, func(at agent.Time) bool { return at >= from && at < to }); i >= 0 {
+		return []wait{{from, s.Restarts[i], Restart, Setting{}, until("the kubelet had restarted the replica")}}
 	}
 	return nil
 }
@@ -121,7 +121,7 @@ func (s scene) staleRules() (waits []wait) {
 		if change.Followed == 0 || change.Joined && change.Before > 0 || change.Ready == 0 {
 			continue
 		}
-		w := wait{change.At, change.Followed, Rules, syncPeriod(), "until kube-proxy had updated the nodes' rules"}
+		w := wait{change.At, change.Followed, Rules, syncPeriod(), until("kube-proxy had updated the nodes' rules")}
 		// With no ready endpoint, kube-proxy keeps those that are stopping.
 		if i := slices.IndexFunc(s.Endpoints, func(c judge.EndpointChange) bool { return c.Ready == 0 && c.At >= change.At }); i >= 0 {
 			w = w.cut(s.Endpoints[i].At)
@@ -139,7 +139,7 @@ func (s scene) staleRules() (waits []wait) {
 func (s scene) leavingReplicas() (waits []wait) {
 	for _, change := range s.Endpoints {
 		if s.toldToStop(change) {
-			waits = append(waits, wait{change.At.Add(-slack), change.At, EndpointRemoval, s.settings.preStop(), "until the endpoint was removed"})
+			waits = append(waits, wait{change.At.Add(-slack), change.At, EndpointRemoval, s.settings.preStop(), until("the endpoint was removed")})
 		}
 	}
 	return waits

@@ -101,8 +101,8 @@ func textOf(stages []Stage, whole time.Duration) string {
 		switch {
 		case s.Length*10 >= whole*9:
 			return s.Text
-		case s.Length*10 < whole && (s.Brief() || s.Name == Client || !tellsEnd(s.Text)):
-		case tellsEnd(s.Text):
+		case s.Length*10 < whole && (s.Brief() || s.Name == Client || !s.ended):
+		case s.ended:
 			return s.Text
 		case s.Length*2 > whole:
 			return "mostly " + s.Text
@@ -123,9 +123,9 @@ func (o Outage) blame() string {
 	switch {
 	case longest.Name == Unexplained:
 		return subject + " unexplained."
-	case longest.overdue() && o.suspects != nil:
+	case longest.overdue && o.suspects != nil:
 		return fmt.Sprintf("%s for %s, which took longer than its timers allow. In place meanwhile: %s.", subject, longest.Name.Title(), phrase.And(o.suspects))
-	case longest.overdue():
+	case longest.overdue:
 		return fmt.Sprintf("%s for %s, which took longer than its timers allow.", subject, longest.Name.Title())
 	case longest.Setting.Name == "":
 		return fmt.Sprintf("%s for %s. vlab knows no setting for that.", subject, longest.Name.Title())

@@ -3,7 +3,6 @@
 package explain
 
 import (
-	"strings"
 	"time"
 
 	"vlab/internal/judge"
@@ -52,6 +51,8 @@ var meanings = map[Name]struct{ title, pending, doc string }{
 // Title is a few words for it.
 func (n Name) Title() string { return meanings[n].title }
 
+func (n Name) pending() caption { return caption{Text: meanings[n].pending} }
+
 // Doc is a sentence that defines it.
 func (n Name) Doc() string { return meanings[n].doc }
 
@@ -75,14 +76,11 @@ type Stage struct {
 	Failed, Requests int
 	// Setting is zero if none governs the stage.
 	Setting Setting
-	// Text follows a length, as in "until the Lease expired".
-	Text string
+	caption
 }
 
 // Brief reports whether the stage is no longer than the error of measuring it.
 func (s Stage) Brief() bool { return s.Length <= judge.Tolerance }
-
-func (s Stage) overdue() bool { return strings.Contains(s.Text, overdue) }
 
 // Setting is something that a user can change.
 type Setting struct {

@@ -5,15 +5,11 @@ package explain
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"vlab/internal/agent"
 	"vlab/internal/judge"
 	"vlab/internal/phrase"
 )
-
-// slack is what the models allow a program for acting once its timer has run out.
-const slack = 500 * time.Millisecond
 
 // silentMoves returns the waits for a VIP whose holder clients could not reach. Nothing else mattered to them meanwhile.
 func (s scene) silentMoves() (waits []wait) {
@@ -38,14 +34,13 @@ func (s scene) otherMoves() (waits []wait) {
 }
 
 func (s scene) move(m judge.Move) (waits []wait) {
-	began, in := s.began(m.Injection), s.run.Injections[m.Injection]
 	// A step that never came was awaited for as long as the old holder was away.
-	over := min(cmp.Or(in.Undone, s.To), judge.Until(s.run, m.Injection))
+	began, over := s.began(m.Injection), s.over(m.Injection)
 	if !m.Shared {
 		// Nobody is served through a VIP that has no holder, so the first success ends these waits. A request that is retried,
 		// or lasts until TCP repeats its SYN, may succeed although it was sent before.
 		served := s.To
-		if group := s.run.GroupOf(s.Client); group.Retries == 0 && group.Timeout <= time.Second {
+		if group := s.run.GroupOf(s.Client); group.Retries == 0 && group.Timeout <= agent.SlowRequest {
 			served = s.firstServed(max(began.Add(judge.Tolerance), s.From))
 		}
 		if served.Add(judge.Tolerance) >= min(cmp.Or(m.Claimed, over), over, s.To) {
@@ -56,7 +51,7 @@ func (s scene) move(m judge.Move) (waits []wait) {
 	}
 	if s.run.Routed && m.Silent {
 		old := phrase.And(m.From)
-		text := told(m.Withdrawn, "until the router dropped "+old, "while the router still sent to "+old)
+		text := told(m.Withdrawn, until("the router dropped "+old), while("the router still sent to "+old))
 		waits = append(waits, wait{began, cmp.Or(m.Withdrawn, over), Detection, s.settings.route(), text})
 	}
 	return waits
@@ -68,40 +63,39 @@ func (s scene) handover(m judge.Move, began, over agent.Time) []wait {
 	if m.Leased {
 		waits, elected = s.election(m, began, over), m.Elected
 	} else {
-		text := told(m.Claimed, "until "+successor+" claimed the VIP", "while no other node claimed the VIP")
+		text := told(m.Claimed, until(successor+" claimed the VIP"), while("no other node claimed the VIP"))
 		waits = append(waits, wait{began, cmp.Or(m.Claimed, over), Detection, s.settings.announcer(), text})
 	}
 	switch {
 	case elected == 0:
 		return waits
 	case s.run.Routed:
-		text := told(m.Announced, "until "+successor+" advertised the VIP", "while "+successor+" did not advertise the VIP")
+		text := told(m.Announced, until(successor+" advertised the VIP"), while(successor+" did not advertise the VIP"))
 		return append(waits, wait{elected, cmp.Or(m.Announced, over), Announcement, Setting{}, text})
 	}
-	text := told(m.Claimed, "until "+successor+" added the address", "while "+successor+" did not add the address")
+	text := told(m.Claimed, until(successor+" added the address"), while(successor+" did not add the address"))
 	if waits = append(waits, wait{elected, cmp.Or(m.Claimed, over), Address, Setting{}, text}); m.Claimed == 0 {
 		return waits
 	}
 	interval := s.settings.balancer("arp_interval")
-	text = told(m.Announced, "until "+successor+" announced the VIP", "while "+successor+" did not announce the VIP")
+	text = told(m.Announced, until(successor+" announced the VIP"), while(successor+" did not announce the VIP"))
 	return append(waits, wait{m.Claimed, cmp.Or(m.Announced, over), Announcement, interval, text}.within(durationOf(interval)+slack)...)
 }
 
 // election returns the wait for a Lease to be free, and that for a node to take it.
 func (s scene) election(m judge.Move, began, over agent.Time) []wait {
 	lease, retry, won := s.settings.balancer("lease_duration"), s.settings.balancer("retry_period"), cmp.Or(m.Elected, over)
-	text := told(m.Elected, "until "+cmp.Or(m.To, "another node")+" won the Lease", "while no other node won the Lease")
-	free := wait{began, cmp.Or(m.Renewed, began).Add(durationOf(lease)), Detection, lease, "until the Lease expired"}
+	text := told(m.Elected, until(cmp.Or(m.To, "another node")+" won the Lease"), while("no other node won the Lease"))
+	free := wait{began, cmp.Or(m.Renewed, began).Add(durationOf(lease)), Detection, lease, until("the Lease expired")}
 	switch {
 	case m.Released != 0 && m.Released <= s.To && (m.Renewed == m.Released || m.Released < free.to):
-		free.to, free.setting, free.text = m.Released, Setting{}, "until the Lease was released"
+		free.to, free.setting, free.caption = m.Released, Setting{}, until("the Lease was released")
 	case durationOf(lease) == 0:
-		free.to, free.text = won, text
+		free.to, free.caption = won, text
 	case free.to > won:
-		free.to, free.text = won, told(m.Elected, text, "while the Lease had not expired")
+		free.to, free.caption = won, told(m.Elected, text, while("the Lease had not expired"))
 	}
-	// A candidate looks at the Lease every 1 to 2.2 retry periods. It needs one look to see the last renewal, and one to win.
-	return append([]wait{free}, wait{free.to, won, Election, retry, text}.within(durationOf(retry)*44/10+judge.Tolerance)...)
+	return append([]wait{free}, wait{free.to, won, Election, retry, text}.within(longestElection(durationOf(retry))+judge.Tolerance)...)
 }
 
 // gaps returns the other times in which the VIP had no proper holder. A node's kube-proxy serves a VIP that its interface
@@ -115,7 +109,7 @@ func (s scene) gaps() (waits []wait) {
 		for streak, failing := range s.failures() {
 			throughout := failing.From <= from.Add(judge.Tolerance) && failing.To >= to.Add(-judge.Tolerance) && to.Sub(from) > 2*judge.Tolerance
 			if throughout || beyondLuck(streak.Failed, 0.5) {
-				waits = append(waits, wait{max(from, failing.From), min(to, failing.To), Unclaimed, Setting{}, "while " + gap.String()})
+				waits = append(waits, wait{max(from, failing.From), min(to, failing.To), Unclaimed, Setting{}, while(gap.String())})
 			}
 		}
 	}
@@ -144,18 +138,15 @@ func (s scene) began(i int) agent.Time {
 	return inject
 }
 
+// over returns when the i-th injection was undone, or gave way to the next.
+func (s scene) over(i int) agent.Time {
+	return min(cmp.Or(s.run.Injections[i].Undone, s.To), judge.Until(s.run, i))
+}
+
 // firstServed returns when the client first sent a request that succeeded, from some time on.
 func (s scene) firstServed(from agent.Time) agent.Time {
 	if i := slices.IndexFunc(s.Own, func(streak judge.Streak) bool { return streak.Served > 0 && streak.First >= from }); i >= 0 {
 		return s.Own[i].First
 	}
 	return s.To
-}
-
-// told words a wait by whether its end ever came.
-func told(end agent.Time, came, never string) string {
-	if end == 0 {
-		return never
-	}
-	return came
 }

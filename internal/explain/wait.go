@@ -4,7 +4,6 @@ package explain
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"vlab/internal/agent"
@@ -16,23 +15,17 @@ type wait struct {
 	from, to agent.Time
 	name     Name
 	setting  Setting
-	// text starts with "until" if it tells what happened at the end.
-	text string
+	caption
 }
 
-func tellsEnd(text string) bool { return strings.HasPrefix(text, "until ") }
-
-// cut ends a wait early, and so takes back what its text says of the end.
+// cut ends a wait early, and so takes back what its caption says of the end.
 func (w wait) cut(at agent.Time) wait {
-	if w.to.Sub(at) > judge.Tolerance && tellsEnd(w.text) {
-		w.text = meanings[w.name].pending
+	if w.to.Sub(at) > judge.Tolerance && w.ended {
+		w.caption = w.name.pending()
 	}
 	w.to = min(w.to, at)
 	return w
 }
-
-// overdue is in the text of what [wait.within] splits off.
-const overdue = ", longer than "
 
 // within splits off the part of a wait that lasted longer than its setting allows, and that a change to it would not cure.
 func (w wait) within(limit time.Duration) []wait {
@@ -40,7 +33,7 @@ func (w wait) within(limit time.Duration) []wait {
 	if w.setting.Name == "" || w.to <= end {
 		return []wait{w}
 	}
-	return []wait{w.cut(end), {end, w.to, w.name, Setting{}, w.text + overdue + w.setting.Name + " explains"}}
+	return []wait{w.cut(end), {end, w.to, w.name, Setting{}, w.beyond(w.setting)}}
 }
 
 // waits returns them by rank. A client that waits for two things is said to wait for the one that it meets first on its
@@ -55,7 +48,7 @@ func (s scene) waits() []wait {
 func (s scene) parts() (parts []wait) {
 	for _, w := range allot(s.From, s.To, s.waits()) {
 		w = s.check(w)
-		if last := len(parts) - 1; last >= 0 && parts[last].name == w.name && parts[last].setting == w.setting && parts[last].text == w.text {
+		if last := len(parts) - 1; last >= 0 && parts[last].name == w.name && parts[last].setting == w.setting && parts[last].caption == w.caption {
 			parts[last].to = w.to
 		} else {
 			parts = append(parts, w)
@@ -113,14 +106,14 @@ func allot(from, to agent.Time, waits []wait) (parts []wait) {
 func (s scene) check(w wait) wait {
 	switch own := s.Own.Count(w.from, w.to); {
 	case own.Failed == 0 && own.Served > 0 && (w.name == "" || w.to.Sub(w.from) > judge.Tolerance && s.calm(w.from, w.to)):
-		return wait{w.from, w.to, Pause, Setting{}, pauseText}
+		return wait{w.from, w.to, Pause, Setting{}, betweenFailures()}
 	// What was still outstanding when the client's next request succeeded is not what it waited for.
 	case own.Requests() == 0 && (w.name == "" || w.to == s.To):
-		return wait{w.from, w.to, Client, s.settings.client("every"), "until the client sent its next request"}
+		return wait{w.from, w.to, Client, s.settings.client("every"), until("the client sent its next request")}
 	case w.name == "":
-		return wait{w.from, w.to, Unexplained, Setting{}, "with no cause in the record"}
-	case w.name != Fault && w.name != Unexplained && !tellsEnd(w.text) && s.endedByUndo(w.to):
-		w.text = "until the fault was undone"
+		return wait{w.from, w.to, Unexplained, Setting{}, caption{Text: "with no cause in the record"}}
+	case w.name != Fault && w.name != Unexplained && !w.ended && s.endedByUndo(w.to):
+		w.caption = until("the fault was undone")
 	}
 	return w
 }
