@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -35,7 +36,7 @@ func (b *builder) loads() {
 		}
 	}
 	for chunk := range slices.Chunk(b.samples, len(b.samples)/mostStretches+1) {
-		b.CPU = append(b.CPU, mean(chunk))
+		b.CPU = append(b.CPU, peak(chunk))
 	}
 }
 
@@ -45,4 +46,9 @@ func mean(samples []Load) Load {
 		all.Busy += l.Busy / float64(len(samples))
 	}
 	return all
+}
+
+func peak(samples []Load) Load {
+	highest := slices.MaxFunc(samples, func(a, b Load) int { return cmp.Compare(a.Busy, b.Busy) })
+	return Load{samples[0].From, samples[len(samples)-1].To, highest.Busy}
 }

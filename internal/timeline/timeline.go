@@ -31,7 +31,7 @@ type Timeline struct {
 	Faults, Doubles []Span
 	// Steps has the Faults by their fault block. Only in a scenario do they have names and labels.
 	Steps []Lane
-	// CPU is the host's, if the record has it.
+	// CPU is the host's, if the record has it. In a long run, each is the highest of several samples.
 	CPU []Load
 	// Entries is everything in words, in order of time. Omitted counts what did not fit.
 	Entries []Entry
