@@ -53,8 +53,8 @@ type Agents interface {
 	// Addresses has one for each family of the network, which may be more than the cluster has.
 	Addresses(node string) []netip.Addr
 	Call(ctx context.Context, node string, call agent.Call) (agent.Reply, error)
-	// TellKeepers calls the clients that keep their connections, and returns their names.
-	TellKeepers(context.Context, agent.Call) ([]string, error)
+	// CallPersistentClients calls the clients that keep their connections, and returns their names.
+	CallPersistentClients(context.Context, agent.Call) ([]string, error)
 }
 
 // run performs an action that needs no undo.

@@ -38,7 +38,7 @@ func armIdle(_ context.Context, env Env) (*Injection, error) {
 	var paused []string
 	tell := func(call agent.Call) func(context.Context) error {
 		return func(ctx context.Context) (err error) {
-			paused, err = env.Agents.TellKeepers(ctx, call)
+			paused, err = env.Agents.CallPersistentClients(ctx, call)
 			return err
 		}
 	}

@@ -89,8 +89,8 @@ func (f *Fleet) portsOf(c *client) *agent.Ports {
 	return agent.SharePorts(slices.Index(neighbours, c), len(neighbours))
 }
 
-// TellKeepers calls each client that keeps its connections, and returns their names.
-func (f *Fleet) TellKeepers(ctx context.Context, call agent.Call) (names []string, err error) {
+// CallPersistentClients calls each client that keeps its connections, and returns their names.
+func (f *Fleet) CallPersistentClients(ctx context.Context, call agent.Call) (names []string, err error) {
 	for _, c := range f.where((*client).Keeps) {
 		if _, err := c.call(ctx, call); err != nil {
 			return nil, err

@@ -11,13 +11,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"vlab/internal/agent"
+	"vlab/internal/cluster"
 	"vlab/internal/experiment"
 )
 
 // ForgetUnanswered has the nodes drop what their NAT remembers of handshakes that got no answer, and of the clients' flows in
 // UDP. That lasts for minutes, and would send a new connection from the same port to the same lost replica.
 func (f *Fleet) ForgetUnanswered(ctx context.Context) error {
-	if err := f.forget(ctx, "--proto", "tcp", "--state", "SYN_SENT"); err != nil || !f.e.Clients.Any(experiment.Group.Datagrams) {
+	if err := f.forget(ctx, f.e.Cluster.Family, "--proto", "tcp", "--state", "SYN_SENT"); err != nil || !f.e.Clients.Any(experiment.Group.Datagrams) {
 		return err
 	}
 	return f.forgetEach(ctx, "--proto", "udp")
@@ -26,21 +27,25 @@ func (f *Fleet) ForgetUnanswered(ctx context.Context) error {
 // forgetEach drops the entries that match, of those for the addresses that clients ask.
 func (f *Fleet) forgetEach(ctx context.Context, filter ...string) error {
 	for _, address := range f.addresses {
-		if err := f.forget(ctx, append([]string{"--orig-dst", address.String()}, filter...)...); err != nil {
+		family := cluster.IPv4
+		if address.Is6() {
+			family = cluster.IPv6
+		}
+		if err := f.forget(ctx, family, append([]string{"--orig-dst", address.String()}, filter...)...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *Fleet) forget(ctx context.Context, filter ...string) error {
+func (f *Fleet) forget(ctx context.Context, families cluster.Family, filter ...string) error {
 	var group errgroup.Group
-	for _, family := range f.e.Cluster.Family.Each() {
+	for _, family := range families.Each() {
 		// Without a family, older versions of conntrack take only IPv4.
 		forget := agent.Action{Command: append([]string{"conntrack", "--delete", "--family", string(family)}, filter...)}
 		for _, node := range f.e.Cluster.Nodes() {
 			group.Go(func() error {
-				_, err := f.Try(ctx, node, agent.Call{Run: &forget}) // it also fails if there is none, or the filter is of the other family
+				_, err := f.Try(ctx, node, agent.Call{Run: &forget}) // it also fails if there is none
 				return err
 			})
 		}

@@ -205,7 +205,7 @@ func (f *Fleet) PowerCycle(ctx context.Context, name string) (started agent.Time
 		return 0, err
 	}
 	if now := f.Addresses(name); !slices.Equal(now, old.addresses) {
-		return 0, fmt.Errorf("Docker gave the node %q the address %s in place of %s: apply again to mend that", name, now, old.addresses) //nolint:staticcheck // a name
+		return 0, fmt.Errorf("Docker gave the node %q the address %s in place of %s: apply again to repair that", name, now, old.addresses) //nolint:staticcheck // a name
 	}
 	_, err = f.Call(ctx, name, agent.Call{Run: &agent.Action{Command: []string{"rm", "-rf", agent.MarkDir}}})
 	return started, err

@@ -31,7 +31,7 @@ func (f *Fleet) findRoutes(ctx context.Context) (r routing, err error) {
 		back := behind.Addresses[f.e.Cluster.RouterContainer()]
 		i := slices.IndexFunc(back, ofFamily)
 		if i < 0 {
-			return r, fmt.Errorf("the router of %s is not running: apply again to mend that", f.e.Cluster.Addr)
+			return r, fmt.Errorf("the router of %s is not running: apply again to repair that", f.e.Cluster.Addr)
 		}
 		clients := behind.Subnets.IPv4
 		if front.Is6() {

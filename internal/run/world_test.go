@@ -211,8 +211,8 @@ func (w *world) Addresses(node string) []netip.Addr {
 	return []netip.Addr{netip.AddrFrom4([4]byte{192, 0, 2, byte(slices.Index(w.e.Cluster.Nodes(), node))})}
 }
 
-func (w *world) TellKeepers(context.Context, agent.Call) ([]string, error) { return nil, nil }
-func (w *world) ForgetUnanswered(context.Context) error                    { return nil }
+func (w *world) CallPersistentClients(context.Context, agent.Call) ([]string, error) { return nil, nil }
+func (w *world) ForgetUnanswered(context.Context) error                              { return nil }
 
 func (w *world) Reconnect(context.Context) (agent.Time, error) {
 	w.connected.Store(int64(w.now()))
