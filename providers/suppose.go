@@ -10,11 +10,11 @@ import (
 // supposeAddresses gives a resource those that only Docker could tell. Arguments that are computed from an address can
 // only be compared if there is one.
 func supposeAddresses(r *plan.Resource) {
-	v4, v6 := vipaddress.SupposedSubnet(cluster.IPv4), vipaddress.SupposedSubnet(cluster.IPv6)
+	v4, v6 := vipaddress.HypotheticalSubnet(cluster.IPv4), vipaddress.HypotheticalSubnet(cluster.IPv6)
 	switch r.Addr.Type {
 	case attr.ClusterType:
 		family := attr.ClusterOf(r).Family
-		attr.Subnet.Set(r.Computed, vipaddress.SupposedSubnet(family.Each()[0]).String())
+		attr.Subnet.Set(r.Computed, vipaddress.HypotheticalSubnet(family.Each()[0]).String())
 		if attr.IPv6Subnet.Set(r.Computed, ""); family != cluster.IPv4 {
 			attr.IPv6Subnet.Set(r.Computed, v6.String())
 		}
@@ -24,7 +24,7 @@ func supposeAddresses(r *plan.Resource) {
 		}
 		attr.RouterAddress.Set(r.Computed, v4.Addr().Next().String())
 	case attr.KubeVIPType:
-		vipaddress.Suppose(r)
+		vipaddress.SetHypothetical(r)
 		if _, known := attr.APIAddress.Lookup(r.Computed); !known {
 			attr.APIAddress.Set(r.Computed, vipaddress.Of(r)[0].Prev().String())
 		}
@@ -32,6 +32,6 @@ func supposeAddresses(r *plan.Resource) {
 			attr.APIIPv6Address.Set(r.Computed, v6.Addr().Next().Next().String())
 		}
 	case attr.MetalLBType, attr.VIPType:
-		vipaddress.Suppose(r)
+		vipaddress.SetHypothetical(r)
 	}
 }

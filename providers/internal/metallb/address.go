@@ -23,7 +23,7 @@ func planAddress(c *plan.Change) error {
 		}
 		return nil
 	}
-	return seat(r, c.Lab)
+	return settleHolder(r, c.Lab)
 }
 
 // byHash reports whether the holder follows from the user's address.
@@ -31,9 +31,9 @@ func byHash(r *plan.Resource) bool {
 	return !peering.In(r.Args) && vipaddress.Address.IsSet(r.Args) && !holder.IsSet(r.Args) && len(nodes.Get(r.Args)) > 1
 }
 
-// seat makes the holder and the address agree in layer 2 mode, by choosing the one that the user has left open. Taking
+// settleHolder makes the holder and the address agree in layer 2 mode, by choosing the one that the user has left open. Taking
 // other nodes out of the advertisement would work too, and leave the holder without its standbys.
-func seat(r *plan.Resource, in *plan.Lab) error {
+func settleHolder(r *plan.Resource, in *plan.Lab) error {
 	if peering.In(r.Args) {
 		return nil
 	}

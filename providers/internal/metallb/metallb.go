@@ -95,7 +95,7 @@ func (p Provider) apply(ctx context.Context, task *plan.Task) error {
 	if err := vipaddress.Set(r, task.Lab); err != nil {
 		return err
 	}
-	if err := seat(r, task.Lab); err != nil {
+	if err := settleHolder(r, task.Lab); err != nil {
 		return err
 	}
 	w, err := p.written(r, task.Lab)

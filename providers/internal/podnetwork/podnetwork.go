@@ -18,9 +18,6 @@ import (
 	"vlab/schema"
 )
 
-// manifestType is the only block that can bring either.
-const manifestType = "manifest"
-
 // CheckOrder refuses a block whose pods would wait for a CNI that may only come after it. Call it after [attr.Remember].
 func CheckOrder(r *plan.Resource, in *plan.Lab) hcl.Diagnostics {
 	home := r.Args.Home()
@@ -54,11 +51,11 @@ func LacksProxy(c schema.Addr, in *plan.Lab) bool {
 	return !attr.ClusterOf(in.Get(c)).HasKubeProxy() && len(bringers(c, in, onHost)) == 0
 }
 
-// bringers returns a cluster's manifests that have such a pod, or may.
+// bringers returns a cluster's manifests that have such a pod, or may. No other block can bring a CNI or a proxy.
 func bringers(c schema.Addr, in *plan.Lab, match func(corev1.PodSpec) bool) []*plan.Resource {
 	return slices.DeleteFunc(in.Residents(c), func(r *plan.Resource) bool {
 		docs, known := attr.Remembered(r)
-		return r.Addr.Type != manifestType || known && !slices.ContainsFunc(podsOf(docs), match)
+		return r.Addr.Type != attr.ManifestType || known && !slices.ContainsFunc(podsOf(docs), match)
 	})
 }
 

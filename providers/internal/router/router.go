@@ -60,20 +60,20 @@ func (Provider) Check(r *plan.Resource, in *plan.Lab) (diags hcl.Diagnostics) {
 // Refresh implements [plan.Provider]. A router that is made anew has the same addresses, so its speakers need no change.
 func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab) (plan.Drift, error) {
 	home := attr.HomeOf(r, state)
-	mend := func(reason string) plan.Drift { return plan.Drift{Repair: plan.Update, Reason: reason} }
+	repair := func(reason string) plan.Drift { return plan.Drift{Repair: plan.Update, Reason: reason} }
 	switch container, err := p.Host.Router(ctx, home); {
 	case err != nil:
 		return plan.Drift{}, err
 	case container.Name == "":
-		return mend("it was deleted outside vlab"), nil
+		return repair("it was deleted outside vlab"), nil
 	case !container.Running():
-		return mend("it is not running"), nil
+		return repair("it is not running"), nil
 	}
 	for _, name := range []string{home.Network(), home.ClientNetwork()} {
 		if network, err := p.Host.Docker.Network(ctx, name); err != nil {
 			return plan.Drift{}, err
 		} else if network.Addresses[home.RouterContainer()] == nil {
-			return mend("it was taken off the network " + name + " outside vlab"), nil
+			return repair("it was taken off the network " + name + " outside vlab"), nil
 		}
 	}
 	return plan.Drift{}, nil
@@ -110,13 +110,7 @@ func (p Provider) start(ctx context.Context, task *plan.Task) error {
 }
 
 // addressIn returns the router's. It is at the far end of the part that no VIP may have, and that Docker allots from its start.
-func addressIn(subnet netip.Prefix) netip.Addr {
-	own := subnet.Masked().Addr()
-	for range 1<<min(own.BitLen()-subnet.Bits()-1, 8) - 2 {
-		own = own.Next()
-	}
-	return own
-}
+func addressIn(subnet netip.Prefix) netip.Addr { return vipaddress.FirstFree(subnet).Prev().Prev() }
 
 // Delete implements [plan.Provider].
 func (p Provider) Delete(c *plan.Change) *plan.Step {

@@ -19,11 +19,8 @@ func onLink(subnet netip.Prefix, written netip.Addr, belowEnd int) (netip.Addr, 
 	if !written.IsValid() {
 		return lastBut(subnet, belowEnd), nil
 	}
-	least := subnet.Masked().Addr()
-	for range 1 << min(least.BitLen()-subnet.Bits()-1, 8) {
-		least = least.Next()
-	}
-	if written.Less(least) || !written.Less(lastBut(subnet, 0)) {
+	least := FirstFree(subnet)
+	if written.Less(least) || !written.Less(Last(subnet)) {
 		return written, fmt.Errorf("the address %s is not from %s to %s, the part of the cluster's subnet that nodes and clients leave free", written, least, lastBut(subnet, 1))
 	}
 	return written, nil
@@ -42,6 +39,18 @@ func routed(subnet netip.Prefix, written netip.Addr, belowEnd int) (netip.Addr, 
 	}
 	return lastBut(netip.MustParsePrefix("192.0.2.0/24"), belowEnd), nil
 }
+
+// FirstFree returns the lowest address that a VIP may have. Those below it are for nodes, clients and the router.
+func FirstFree(subnet netip.Prefix) netip.Addr {
+	ip := subnet.Masked().Addr()
+	for range 1 << min(ip.BitLen()-subnet.Bits()-1, 8) {
+		ip = ip.Next()
+	}
+	return ip
+}
+
+// Last returns a subnet's last address.
+func Last(subnet netip.Prefix) netip.Addr { return lastBut(subnet, 0) }
 
 // lastBut returns the address that is some way below a subnet's last.
 func lastBut(subnet netip.Prefix, n int) netip.Addr {

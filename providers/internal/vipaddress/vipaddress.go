@@ -87,7 +87,7 @@ func sameVIP(a, b *plan.Resource, f cluster.Family) bool {
 	return ofA.IsValid() && ofA == ofB
 }
 
-// Plan computes the VIPs as far as they are known, and reports whether it has left them as they were supposed to be.
+// Plan computes the VIPs as far as they are known, and reports whether it has kept the hypothetical ones of the prior block.
 func Plan(c *plan.Change) (kept bool, err error) {
 	r := c.Planned
 	if c.Hypothetical && !c.New() && FamilyOf(r) == FamilyOf(c.Prior) && peering.In(r.Args) == peering.In(c.Prior.Args) && !chosen(r) && !chosen(c.Prior) {
@@ -168,18 +168,18 @@ func Of(r *plan.Resource) (vips []netip.Addr) {
 	return vips
 }
 
-// Suppose gives a block the VIPs that it lacks, on a cluster that is only supposed.
-func Suppose(r *plan.Resource) {
+// SetHypothetical gives a block the VIPs that it lacks, on a hypothetical cluster.
+func SetHypothetical(r *plan.Resource) {
 	for _, f := range FamilyOf(r).Each() {
 		for _, computed := range computedFor(r, f) {
-			vip := lastBut(SupposedSubnet(f), belowEnd(r))
+			vip := lastBut(HypotheticalSubnet(f), belowEnd(r))
 			computed.Set(r.Computed, cmp.Or(computed.Get(r.Computed), vip.String()))
 		}
 	}
 }
 
-// SupposedSubnet returns one that is set aside for benchmarks, so that nobody takes it for a real cluster's.
-func SupposedSubnet(f cluster.Family) netip.Prefix {
+// HypotheticalSubnet returns one that is set aside for benchmarks, so that nobody takes it for a real cluster's.
+func HypotheticalSubnet(f cluster.Family) netip.Prefix {
 	if f == cluster.IPv6 {
 		return netip.MustParsePrefix("2001:2::/64")
 	}
