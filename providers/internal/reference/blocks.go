@@ -15,7 +15,7 @@ var blocksIntroduction string
 
 // blocksPage describes every block type and function.
 func blocksPage(types []*schema.Type) string {
-	var p page
+	p := page{titles: map[string]string{}}
 	var contents []string
 	for _, t := range types {
 		contents = append(contents, fmt.Sprintf("[`%s`](#%[1]s)", t.Name))
@@ -51,10 +51,22 @@ func (p *page) nested(parent string, b schema.Block) {
 			header += ` "` + strings.ToUpper(n.Label) + `"`
 		}
 		p.paragraph(n.Body.Doc + " The block " + code(header+" { }") + " " + occurrence(n))
-		p.arguments(describe(n.Body.Attrs))
+		p.argumentsOnce(title, describe(n.Body.Attrs))
 		p.nested(title, n.Body)
 		p.variants(n)
 	}
+}
+
+// argumentsOnce links to an earlier block that has the same table.
+func (p *page) argumentsOnce(title string, all []schema.Description) {
+	var table page
+	table.arguments(all)
+	if first, ok := p.titles[table.String()]; ok && len(all) > 0 {
+		p.paragraph(fmt.Sprintf("It takes the arguments of [%s](#%s).", first, strings.ReplaceAll(first, ": ", "-")))
+		return
+	}
+	p.titles[table.String()] = title
+	p.WriteString(table.String())
 }
 
 // variants gives the arguments of a block whose label picks a fault or a metric. What a label means,

@@ -8,7 +8,11 @@ import (
 )
 
 // page is a Markdown file in the making.
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	// titles has, by their table of arguments, those of the nested blocks that it has described.
+	titles map[string]string
+}
 
 func (p *page) paragraph(text string) {
 	if text = strings.TrimSpace(text); text != "" {
