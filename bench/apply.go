@@ -54,7 +54,7 @@ type applied struct {
 }
 
 // apply applies the lab in a folder. see, unless it is nil, gets each event as it happens.
-func apply(ctx context.Context, dir string, env []string, see func(event)) (applied, error) {
+func apply(ctx context.Context, dir string, env []string, see func(event), flags ...string) (applied, error) {
 	const fails, inconclusive = 3, 4
 	a := applied{began: time.Now(), cells: map[string]cell{}, estimates: map[string]seconds{}}
 	events, stdout := io.Pipe()
@@ -65,7 +65,7 @@ func apply(ctx context.Context, dir string, env []string, see func(event)) (appl
 		_, _ = io.Copy(io.Discard, events)
 		read <- err
 	}()
-	c := vlab(dir, "apply", "-json", "-auto-approve")
+	c := vlab(dir, append([]string{"apply", "-json", "-auto-approve"}, flags...)...)
 	c.env, c.stdout, c.tolerated = env, stdout, []int{fails, inconclusive}
 	took, err := c.run(ctx)
 	err = errors.Join(err, stdout.Close(), <-read)

@@ -28,7 +28,11 @@ type bench struct {
 
 func newBench(o options) (*bench, error) {
 	scratch, err := os.MkdirTemp("", "vlab-bench-")
-	return &bench{options: o, scratch: scratch}, err
+	if err != nil {
+		return nil, err
+	}
+	// The user's estimates learn nothing from a benchmark.
+	return &bench{options: o, scratch: scratch}, os.Setenv("VLAB_CACHE", filepath.Join(scratch, "cache"))
 }
 
 // measure goes on after a line that fails.

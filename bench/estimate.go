@@ -5,9 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
+// estimateOf applies an example on as few clusters at once as it allows. The examples share timings
+// of their own, so the first starts from none and each learns from those before it.
 func estimateOf(example string) func(*bench, context.Context) ([]row, error) {
 	return func(b *bench, ctx context.Context) ([]row, error) {
 		dir, err := b.copyLab(filepath.Base(example), os.DirFS(example))
@@ -21,7 +24,12 @@ func estimateOf(example string) func(*bench, context.Context) ([]row, error) {
 		if err := b.dropLive(ctx); err != nil {
 			return nil, err
 		}
-		a, err := apply(ctx, dir, env, nil)
+		env = append(env, "VLAB_CACHE="+filepath.Join(b.scratch, "examples-cache"))
+		flags, err := fewestClusters(ctx, dir, env)
+		if err != nil {
+			return nil, err
+		}
+		a, err := apply(ctx, dir, env, nil, flags...)
 		if err != nil {
 			return nil, errors.Join(err, b.destroy(ctx, dir))
 		}
@@ -29,10 +37,25 @@ func estimateOf(example string) func(*bench, context.Context) ([]row, error) {
 	}
 }
 
+// fewestClusters returns the flags with the lowest limit that the lab's plan accepts.
+func fewestClusters(ctx context.Context, dir string, env []string) (flags []string, err error) {
+	const most = 3
+	for limit := 1; limit <= most; limit++ {
+		flags = []string{"-then-destroy", "-max-clusters=" + strconv.Itoa(limit)}
+		plan := vlab(dir, append([]string{"plan"}, flags...)...)
+		plan.env = env
+		if _, err = plan.run(ctx); err == nil {
+			break
+		}
+	}
+	return flags, err
+}
+
 // variablesOf sets an example's variables through the environment, where those that it lacks are no error.
 func (b *bench) variablesOf(ctx context.Context, example string) (env []string, err error) {
+	env = []string{"VLAB_VAR_clusters=1"}
 	if b.short {
-		env = []string{"VLAB_VAR_runs=1", "VLAB_VAR_clusters=1"}
+		env = append(env, "VLAB_VAR_runs=1")
 	}
 	switch example {
 	case "own-chart", "own-service":

@@ -49,8 +49,10 @@ func lines() ([]line, error) {
 		return nil, errors.New("there are no examples here: run make bench in the repository's root")
 	}
 	for _, file := range files {
-		dir := filepath.Dir(file)
-		all = append(all, line{"estimate/" + filepath.Base(dir), docker, estimateOf(dir)})
+		// A search lasts as long as its budget allows, so there is no estimate to judge.
+		if dir := filepath.Dir(file); dir != "examples/tune" && dir != "examples/hunt" {
+			all = append(all, line{"estimate/" + filepath.Base(dir), docker, estimateOf(dir)})
+		}
 	}
 	return slices.CompactFunc(all, func(a, b line) bool { return a.name == b.name }), nil
 }

@@ -28,7 +28,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.pattern, "run", "", "Measure only the lines that match this `regexp`")
 	flag.StringVar(&o.tofu, "tofu", "", "The `path` of OpenTofu. The default comes from hack/opentofu")
-	flag.BoolVar(&o.short, "short", false, "Apply examples with one run and one cluster, where they have such variables")
+	flag.BoolVar(&o.short, "short", false, "Apply examples with one run, where they have such a variable")
 	flag.BoolVar(&o.withDocker, "with-docker", true, "Run under hack/with-docker if a line needs clusters")
 	flag.Parse()
 	log.SetFlags(log.Ltime)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -29,7 +30,7 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
 	if p.Hypothetical() {
 		return Result{}, errors.New("a plan from a supposed state cannot be applied")
 	}
-	a := &applier{Plan: p, opts: opts, work: map[*Change]*work{}, started: map[*Step]bool{}, reached: newLab()}
+	a := &applier{Plan: p, opts: opts, work: map[*Change]*work{}, started: map[*Step]bool{}, reached: newLab(), timings: timings{}}
 	if len(p.Prior.All()) == 0 && len(p.Changes) > 0 {
 		p.state.Lineage = newID()
 	}
@@ -48,6 +49,7 @@ func (p *Plan) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
 		opts.Observer.Ended(s, err)
 		return err
 	})
+	a.timings.appendTo(p.timingsFile)
 	outputs, err := a.outputs()
 	if !result.OK() || p.options.Partial {
 		err = nil // old and new values need not fit together
@@ -65,9 +67,10 @@ type applier struct {
 	opts    ApplyOptions
 	reached *Lab
 
-	mu      sync.Mutex // guards work, started and the saving of the state
+	mu      sync.Mutex // guards work, started, timings and the saving of the state
 	work    map[*Change]*work
 	started map[*Step]bool
+	timings timings
 }
 
 // work is a change that has begun.
@@ -91,7 +94,7 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 		return fmt.Errorf("not started, because %s is tainted", s.Lock)
 	}
 	if s.change == nil {
-		return s.Run(ctx, task)
+		return a.timed(ctx, s, task)
 	}
 	write := a.write
 	if s.change.destroying {
@@ -106,13 +109,25 @@ func (a *applier) run(ctx context.Context, s *Step) error {
 	}
 	varier := &varier{applier: a, step: s}
 	task.Vary = varier.vary
-	if err := errors.Join(s.Run(ctx, task), varier.restore(ctx)); err != nil {
+	if err := errors.Join(a.timed(ctx, s, task), varier.restore(ctx)); err != nil {
 		return err
 	}
 	return write(func() error {
 		a.conclude(s)
 		return nil
 	})
+}
+
+// timed runs a step, and notes how long it took if it ran to its end.
+func (a *applier) timed(ctx context.Context, s *Step, task *Task) error {
+	began := time.Now()
+	err := s.Run(ctx, task)
+	if took := time.Since(began); err == nil && ctx.Err() == nil {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.timings.add(s, took)
+	}
+	return err
 }
 
 func (a *applier) upcoming() []*Step {

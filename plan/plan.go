@@ -32,6 +32,8 @@ type Plan struct {
 	whole   *Lab                    // Planned, and what a partial plan leaves out
 	decided map[schema.Addr]*Change // for all of whole
 	kept    []*Resource
+
+	timingsFile string
 }
 
 // Empty reports whether the plan changes nothing.
@@ -128,6 +130,7 @@ func (e *Engine) Plan(ctx context.Context, req Request) (*Plan, hcl.Diagnostics)
 		}
 	}
 	p.Outputs = diffOutputs(req.State.Outputs, p.lasting(outputs))
+	p.calibrate(e.TimingsFile)
 	return p, diags
 }
 
@@ -144,6 +147,7 @@ func (e *Engine) Destroy(state *State, targets ...schema.Addr) (*Plan, error) {
 	}
 	e.assemble(p, newGraph(), all)
 	p.Outputs = diffOutputs(state.Outputs, nil)
+	p.calibrate(e.TimingsFile)
 	return p, nil
 }
 

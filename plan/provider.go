@@ -45,6 +45,9 @@ type Drift struct {
 
 // Engine plans with a set of providers.
 type Engine struct {
+	// TimingsFile, if set, keeps how long this host's steps took. Applies add to it, and plans scale their estimates by it.
+	TimingsFile string
+
 	providers map[string]Provider
 	types     []*schema.Type
 }

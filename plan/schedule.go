@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"vlab/schema"
 )
@@ -84,30 +82,5 @@ func (s *scheduler) settle(step *Step, succeeded bool) {
 		default:
 			s.ready = append(s.ready, next)
 		}
-	}
-}
-
-// Estimate returns how long the plan takes if each step takes as long as it says.
-func (p *Plan) Estimate(parallelism int) time.Duration {
-	type timed struct {
-		step *Step
-		end  time.Duration
-	}
-	var (
-		now     time.Duration
-		running []timed
-	)
-	s := newScheduler(p.Steps, parallelism)
-	for {
-		for step := s.start(); step != nil; step = s.start() {
-			running = append(running, timed{step, now + step.Estimate})
-		}
-		if len(running) == 0 {
-			return now
-		}
-		slices.SortStableFunc(running, func(a, b timed) int { return cmp.Compare(a.end, b.end) })
-		now = running[0].end
-		s.end(running[0].step, true)
-		running = running[1:]
 	}
 }

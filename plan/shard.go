@@ -71,7 +71,7 @@ func (p *Plan) groups(addrs []schema.Addr) []group {
 			}
 		}
 		for _, s := range ancestry(own) {
-			g.weight += s.Estimate
+			g.weight += s.nominal()
 		}
 		if g.addrs != nil {
 			groups = append(groups, g)

@@ -28,8 +28,11 @@ type Step struct {
 	// lock it, and calls [Task.Taint] before it does.
 	Destructive bool
 	Noise       Noise
-	Estimate    time.Duration
-	Run         func(context.Context, *Task) error
+	// Estimate is the provider's nominal duration, which the engine scales by the host's past steps.
+	Estimate time.Duration
+	// FixedEstimate is set if a budget or the user's own work sets the duration. It is then not scaled.
+	FixedEstimate bool
+	Run           func(context.Context, *Task) error
 	// Ahead, if set, does some of Run's work early, in the resource of a step that this one waits for,
 	// if that calls [Task.Meanwhile]. Run does what is left, which may be all, and meets any error again.
 	Ahead func(ctx context.Context, in *Resource) error
@@ -38,6 +41,9 @@ type Step struct {
 	change *Change
 	// needs lists the resources that a shared step waits for.
 	needs []schema.Addr
+	// class names the steps whose timings scale Estimate, which was unscaled before. Both are zero if none do.
+	class    string
+	unscaled time.Duration
 }
 
 // Waits returns all the steps that s waits for.

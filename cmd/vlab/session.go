@@ -46,6 +46,9 @@ func open(ui *view.UI, dir string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if workspace.Engine.TimingsFile, err = timingsFile(); err != nil {
+		return nil, err
+	}
 	ui.SetRedactor(workspace.Redactor)
 	return &session{workspace, ui}, nil
 }

@@ -95,6 +95,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 	}
 	if image.Kind == images.Build {
 		step.Title, step.Noise, step.Estimate = "build "+c.Addr.String(), plan.Noisy, 30*time.Second
+		step.FixedEstimate = true // the Dockerfile and Docker's cache decide
 	}
 	step.Run = func(ctx context.Context, task *plan.Task) error {
 		image.Owner = task.Resource.ID
