@@ -60,7 +60,7 @@ linters:
         plan:
           files: ["${base-path}/plan/**"]
           list-mode: lax
-          allow: [vlab/internal/atomicfile, vlab/internal/mutate, vlab/internal/phrase, vlab/internal/wait, vlab/plan, vlab/schema]
+          allow: [vlab/internal/atomicfile, vlab/internal/mutate, vlab/internal/phrase, vlab/internal/redact, vlab/internal/wait, vlab/plan, vlab/schema]
           deny:
             - { pkg: vlab/, desc: "imports point one way: cmd, providers, plan, schema" }
             - { pkg: k8s.io/, desc: the engine knows nothing of Kubernetes }

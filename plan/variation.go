@@ -95,6 +95,12 @@ func (l *Lab) CanVary(of schema.Addr, key string) error {
 	return args.CanOverride(key)
 }
 
+// TakesExpression reports whether a [Variation] reads the text for a key as HCL, and not as a string.
+func (l *Lab) TakesExpression(key string) bool {
+	name, ok := strings.CutPrefix(key, variablePrefix)
+	return ok && l.source.config.TakesExpression(name)
+}
+
 // Varied returns a lab that a provider is given to check or plan, under a variation. It asks nothing of the world.
 // To be quick for thousands of variations, it checks only v.Of again for its arguments. [Task.Vary] leaves nothing out.
 func (l *Lab) Varied(v Variation) (*Lab, hcl.Diagnostics) {

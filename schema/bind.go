@@ -133,7 +133,7 @@ func (c *Config) readVarFile(name string) (hcl.Attributes, hcl.Diagnostics) {
 
 // evaluateText takes text from the command line literally, unless the variable's type needs HCL.
 func (c *Config) evaluateText(v *variable, text string) (cty.Value, hcl.Diagnostics) {
-	if !v.typed || v.ty.IsPrimitiveType() {
+	if !v.takesExpression() {
 		return v.evaluate(hcl.StaticExpr(cty.StringVal(text), v.header))
 	}
 	name := "<value for var." + v.name + ">"

@@ -126,6 +126,8 @@ func (v *variable) censor(diags hcl.Diagnostics) hcl.Diagnostics {
 	})
 }
 
+func (v *variable) takesExpression() bool { return v.typed && !v.ty.IsPrimitiveType() }
+
 func (v *variable) unknown() cty.Value {
 	return v.mark(cty.UnknownVal(v.ty.WithoutOptionalAttributesDeep()))
 }

@@ -109,3 +109,9 @@ func (c *Config) Override(vars Variables, name, text string) (Variables, hcl.Dia
 	vars.values[name] = value
 	return vars, diags
 }
+
+// TakesExpression reports whether [Config.Override] reads a variable's text as HCL, and not as a string.
+func (c *Config) TakesExpression(name string) bool {
+	v := c.root.variables[name]
+	return v != nil && v.takesExpression()
+}

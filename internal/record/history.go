@@ -90,6 +90,9 @@ func (s *Series) IDOf(run *Run) RunID {
 	return RunID{s.Address, s.ID, run.Name, run.Started.UnixNano()}
 }
 
+// NotShown stands for a value that a report withholds.
+const NotShown = "(not shown)"
+
 // MayBeCredential reports whether a setting may hold one that nobody marked as sensitive. Reports
 // travel further than plans, and do not show its value.
 func MayBeCredential(path string) bool { return strings.Contains(path, ".headers[") }
