@@ -29,6 +29,8 @@ type Experiment struct {
 	Scenario Scenario
 	// Capture is set if each run keeps the headers of the clients' packets.
 	Capture bool
+	// ChecksStandbys is set if each run ends with a test of every standby.
+	ChecksStandbys bool
 }
 
 // meshed reports whether something other than kube-proxy may carry a group's requests. A plan cannot see a mesh, only pods
@@ -51,7 +53,7 @@ func (e Experiment) Outline() record.Run {
 		})
 	}
 	if e.VIP != nil {
-		run.Holder, run.ARPInterval = e.VIP.Holder, e.VIP.Announce
+		run.Holder, run.ARPInterval, run.ChecksStandbys = e.VIP.Holder, e.VIP.Announce, e.ChecksStandbys
 		run.Routed, run.NoLease, run.DualStack = e.VIP.Routed, e.VIP.NoLease, e.dualStack()
 	}
 	return run

@@ -3,6 +3,7 @@ package record
 import (
 	"time"
 
+	"vlab/internal/redact"
 	"vlab/schema"
 )
 
@@ -85,3 +86,21 @@ const (
 	AtTakeover Start = "takeover"
 	AtRecovery Start = "recovered"
 )
+
+func (h *Hunt) redacted(r *redact.Redactor) *Hunt {
+	if h == nil {
+		return nil
+	}
+	clean := *h
+	clean.Workload, clean.Clients = r.Text(h.Workload), r.Text(h.Clients)
+	return &clean
+}
+
+func (s *Scenario) redacted(r *redact.Redactor) *Scenario {
+	if s == nil {
+		return nil
+	}
+	clean := *s
+	clean.Error = r.Text(s.Error)
+	return &clean
+}

@@ -41,6 +41,8 @@ type Run struct {
 	NoLease bool `json:"no_lease,omitempty"`
 	// DualStack is set if there is a VIP in each family.
 	DualStack bool `json:"dual_stack,omitempty"`
+	// ChecksStandbys is set if the check after the heal tests every standby, and not only those that the run has disturbed.
+	ChecksStandbys bool `json:"checks_standbys,omitempty"`
 	// ARPInterval is the pause between two of a holder's announcements.
 	ARPInterval time.Duration `json:"arp_interval,omitempty"`
 	// RestWait and QuietWait are how long the run waited for the lab's rest and for a quiet host.

@@ -54,6 +54,7 @@ func redactedFault(title string, r *redact.Redactor) string {
 
 func (s Series) redacted(r *redact.Redactor) Series {
 	s.Fault = redactedFault(s.Fault, r)
+	s.Hunt, s.Scenario = s.Hunt.redacted(r), s.Scenario.redacted(r)
 	s.Images, s.Inputs = slices.Clone(s.Images), maps.Clone(s.Inputs)
 	for i := range s.Images {
 		s.Images[i].Source = r.Value(s.Images[i].Source)

@@ -51,7 +51,7 @@ func purposeOf(vip *balancer.VIP) string {
 // design turns a cell's arguments into the experiment for one environment.
 func (p Provider) design(args *schema.Values, env schema.Addr, in *plan.Lab) (e experiment.Experiment, diags hcl.Diagnostics) {
 	e = experiment.Experiment{Environment: env, Cluster: attr.ClusterOf(home(env, in)), VIP: p.vipOf(args, in.Get(env))}
-	e.Router, e.Capture = attr.RouterIn(e.Cluster.Addr, in), capture.Get(args)
+	e.Router, e.Capture, e.ChecksStandbys = attr.RouterIn(e.Cluster.Addr, in), capture.Get(args), checkStandbys.Get(args)
 	e.Sidecar, e.Injected = sidecar.Get(workloadBlock.One(args)), slices.Sorted(maps.Keys(attr.InjectedIn(e.Cluster.Addr, in)))
 	nodes, first := e.Cluster.Nodes(), faultBlock.All(args)[0]
 	e.Workload = workloadOf(args, e.VIP)
@@ -114,6 +114,9 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	if vip == nil && asked.IsSet(r.Args) {
 		return hcl.Diagnostics{r.Args.Errorf(asked, "No such VIP", `%s has no VIP for %s. Remove vip, or put the cell on a load balancer with mode = "both".`,
 			envs[0], asked.Get(r.Args))}
+	}
+	if vip == nil && checkStandbys.Get(r.Args) {
+		return hcl.Diagnostics{r.Args.Errorf(checkStandbys, "No standby to check", "Put the cell on a load balancer, or remove check_standbys.")}
 	}
 	if len(p.vipsOf(planned.Get(envs[0]))) > 1 {
 		asked.Set(r.Args, purposeOf(vip))

@@ -41,7 +41,7 @@ func (p Provider) Type() *schema.Type {
 		Doc: "A [cell](cells.md) is one experiment. vlab injects one or more faults while clients send requests, " +
 			"repeats that several times, and judges the results.",
 		Args: schema.Block{
-			Attrs:  []schema.Field{where, asked, runs, warmups, seed, capture},
+			Attrs:  []schema.Field{where, asked, runs, warmups, seed, capture, checkStandbys},
 			Blocks: []*schema.Nested{workloadBlock, clients, p.faultSchema(), expect},
 		},
 		Computed: schema.Block{Attrs: []schema.Field{verdict, metrics}},
