@@ -3,6 +3,8 @@ package kubevip
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -78,7 +80,7 @@ type change struct {
 }
 
 // changes is read from kube-vip's tags. docs/kube-vip.md has it in words.
-func changes() []change {
+var changes = func() []change {
 	const s = time.Second
 	return []change{
 		{number{0, 4, 0}, nil, func(r *Release) {
@@ -117,7 +119,7 @@ func changes() []change {
 		// Some release after the last that was read lets flags win.
 		{number{1, 2, 4}, []string{"debounce_time"}, func(r *Release) { r.FlagsMayWin = true }},
 	}
-}
+}()
 
 // ParseVersion reads a version such as "0.8.9", or a tag such as "v0.8.9-eks-a-1", and returns it as "v0.8.9".
 func ParseVersion(text string) (string, bool) {
@@ -130,11 +132,15 @@ func ParseVersion(text string) (string, bool) {
 
 // ReleaseOf returns the release with a version from [ParseVersion].
 func ReleaseOf(name string) (Release, error) {
-	r, v, table := Release{Version: name}, version.MustParseGeneric(name).Components(), changes()
-	if oldest := table[0].version; slices.Compare(v, oldest) < 0 {
+	r, v := Release{Version: name}, make(number, 0, 3)
+	for part := range strings.SplitSeq(strings.TrimPrefix(name, "v"), ".") {
+		n, _ := strconv.ParseUint(part, 10, 0) // ParseVersion has written it
+		v = append(v, uint(n))
+	}
+	if oldest := changes[0].version; slices.Compare(v, oldest) < 0 {
 		return r, fmt.Errorf("the release %s is too old: vlab knows kube-vip from v%d.%d.%d on", name, oldest[0], oldest[1], oldest[2])
 	}
-	for _, c := range table {
+	for _, c := range changes {
 		if slices.Compare(v, c.version) < 0 {
 			r.unread = append(r.unread, c.variables...)
 		} else if c.apply != nil {
