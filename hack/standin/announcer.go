@@ -13,6 +13,7 @@ import (
 
 // link is the network interface that carries the addresses. Its add succeeds on an address already there.
 type link interface {
+	has(netip.Addr) bool
 	add(netip.Addr) error
 	remove(netip.Addr) error
 	announce(netip.Addr, arpOperation) error
@@ -28,6 +29,9 @@ type announcer struct {
 	terms []*term
 	held  []*holding
 	sent  int
+	// These are for [leakAddress]. putBack is set once an address has gone missing.
+	endpoints             []string
+	putBack, lostEndpoint bool
 }
 
 // A term is one stay in office, under one Lease.
@@ -75,7 +79,7 @@ func (t *term) end() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.terms = slices.DeleteFunc(a.terms, func(other *term) bool { return other == t })
-	if a.sabotage == neverRelease {
+	if a.leaks() {
 		a.held = slices.DeleteFunc(a.held, a.unwanted)
 	}
 	a.reconcile()
@@ -144,6 +148,7 @@ func (a *announcer) send(h *holding) {
 		operation = arpRequest
 	}
 	a.sent++
+	a.putBack = a.putBack || a.sabotage == leakAddress && !a.link.has(h.address)
 	logFailure("add", h.address, a.link.add(h.address))
 	logFailure("announce", h.address, a.link.announce(h.address, operation))
 	a.sabotageAnnounced(h)

@@ -21,6 +21,8 @@ type fakeLink struct {
 	frames    []frame
 }
 
+func (l *fakeLink) has(address netip.Addr) bool { return slices.Contains(l.addresses, address) }
+
 func (l *fakeLink) add(address netip.Addr) error {
 	if !slices.Contains(l.addresses, address) {
 		l.addresses = append(l.addresses, address)

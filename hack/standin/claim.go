@@ -61,7 +61,7 @@ func addressesOf(service *corev1.Service) []netip.Addr {
 func hasEndpoint(node string, service *corev1.Service, endpointSlices []*discoveryv1.EndpointSlice) bool {
 	local := service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
 	for _, slice := range endpointSlices {
-		if slice.Namespace != service.Namespace || slice.Labels[discoveryv1.LabelServiceName] != service.Name {
+		if !belongs(slice, service) {
 			continue
 		}
 		for _, endpoint := range slice.Endpoints {
@@ -71,6 +71,10 @@ func hasEndpoint(node string, service *corev1.Service, endpointSlices []*discove
 		}
 	}
 	return false
+}
+
+func belongs(slice *discoveryv1.EndpointSlice, service *corev1.Service) bool {
+	return slice.Namespace == service.Namespace && slice.Labels[discoveryv1.LabelServiceName] == service.Name
 }
 
 // withStatus returns a copy of the Service with the addresses in its status, and whether that is a change.

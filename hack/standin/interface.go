@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
@@ -53,6 +54,11 @@ func findDevice(name string) (netlink.Link, error) {
 		return nil, errors.New("no default route")
 	}
 	return netlink.LinkByIndex(routes[0].LinkIndex)
+}
+
+func (n *netInterface) has(address netip.Addr) bool {
+	all, _ := netlink.AddrList(n.device, netlink.FAMILY_V4) // what cannot be listed is added again
+	return slices.ContainsFunc(all, slash32(address).Equal)
 }
 
 func (n *netInterface) add(address netip.Addr) error {

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"time"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// sabotage is a defect that the stand-in has on purpose, for vlab to find. None shows before a failover.
+// sabotage is a defect that the stand-in has on purpose, for vlab to find. None shows before a fault.
 type sabotage string
 
 const (
@@ -20,6 +21,8 @@ const (
 	announceLate  sabotage = "announce_late"
 	dropAddress   sabotage = "drop_address"
 	hangAfterLoss sabotage = "hang_after_loss"
+	// leakAddress takes two faults to show.
+	leakAddress sabotage = "leak_address"
 )
 
 const (
@@ -28,7 +31,7 @@ const (
 )
 
 func (e *environment) sabotage(name string) sabotage {
-	known := []sabotage{neverRelease, neverAnnounce, announceLate, dropAddress, hangAfterLoss}
+	known := []sabotage{neverRelease, neverAnnounce, announceLate, dropAddress, hangAfterLoss, leakAddress}
 	chosen := sabotage(e.get(name))
 	if chosen != sound && !slices.Contains(known, chosen) {
 		e.failf("%s=%s: want one of %v", name, chosen, known)
@@ -57,6 +60,27 @@ func (a *announcer) sabotageAnnounced(h *holding) {
 		h.muted = true
 		a.remove(h)
 	})
+}
+
+// leaks reports whether the end of a term leaves its addresses on the link.
+func (a *announcer) leaks() bool {
+	return a.sabotage == neverRelease || a.sabotage == leakAddress && a.putBack && a.lostEndpoint
+}
+
+// sabotageEndpoints notes whether the claimed Services have lost an endpoint since the last call.
+func (a *announcer) sabotageEndpoints(claims []claim, endpointSlices []*discoveryv1.EndpointSlice) {
+	var now []string
+	for _, slice := range endpointSlices {
+		if slices.ContainsFunc(claims, func(c claim) bool { return belongs(slice, c.service) }) {
+			for _, endpoint := range slice.Endpoints {
+				now = append(now, endpoint.Addresses...)
+			}
+		}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.lostEndpoint = a.lostEndpoint || slices.ContainsFunc(a.endpoints, func(old string) bool { return !slices.Contains(now, old) })
+	a.endpoints = now
 }
 
 // later acts under the announcer's lock, unless the holding is over by then.

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -160,4 +162,30 @@ func TestHangNeedsALoss(t *testing.T) {
 		<-exited
 		b.after(0, "after SIGTERM", controlPlaneLease)
 	})
+}
+
+func TestLeakAddressTakesBothFaults(t *testing.T) {
+	claims := []claim{{service: &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "web"}}}}
+	endpoints := func(service string, addresses ...string) []*discoveryv1.EndpointSlice {
+		meta := metav1.ObjectMeta{Labels: map[string]string{discoveryv1.LabelServiceName: service}}
+		return []*discoveryv1.EndpointSlice{{ObjectMeta: meta, Endpoints: []discoveryv1.Endpoint{{Addresses: addresses}}}}
+	}
+	for _, removed := range []bool{false, true} {
+		for _, shrinks := range []string{"other", "web"} {
+			nic := &fakeLink{}
+			vips := &announcer{link: nic, sabotage: leakAddress}
+			office := vips.newTerm()
+			office.hold(addrs(vip))
+			if removed {
+				nic.addresses = nil
+			}
+			vips.announce()
+			vips.sabotageEndpoints(claims, endpoints(shrinks, "10.0.0.1", "10.0.0.2"))
+			vips.sabotageEndpoints(claims, endpoints(shrinks, "10.0.0.2", "10.0.0.3"))
+			office.end()
+			if left := len(nic.addresses) > 0; left != (removed && shrinks == "web") {
+				t.Errorf("the address was removed: %t, %s lost an endpoint, and the address is left: %t", removed, shrinks, left)
+			}
+		}
+	}
 }

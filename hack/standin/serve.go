@@ -38,7 +38,9 @@ func (m *manager) followClaims(ctx context.Context, act func([]claim) (again boo
 			return
 		case <-changed:
 		}
-		if act(claimsOf(m.cfg.node, services(), endpointSlices())) {
+		claims := claimsOf(m.cfg.node, services(), endpointSlices())
+		m.vips.sabotageEndpoints(claims, endpointSlices())
+		if act(claims) {
 			time.AfterFunc(retryInterval, notify)
 		}
 	}
