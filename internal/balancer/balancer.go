@@ -60,6 +60,9 @@ type Balancer interface {
 	CheckTwin(user *corev1.Service) error
 	// Pods returns those that run it.
 	Pods(*cluster.Conn) []*corev1.Pod
+	// Restart has new pods take the place of all, and removes what the old ones have left. There is no Service then. It may
+	// leave some pods for a reset to start.
+	Restart(context.Context, *cluster.Conn) error
 	// Open starts to follow it on a live cluster, before the Service exists.
 	Open(context.Context, Env) (Driver, error)
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"vlab/internal/balancer"
 	"vlab/internal/cluster"
 	"vlab/internal/kube"
 	"vlab/internal/phrase"
@@ -90,4 +91,20 @@ func (a Announcer) nearMisses(conn *cluster.Conn) string {
 		fmt.Fprintf(&b, "\nPod %s/%s on %q has %s", pod.Namespace, pod.Name, conn.Cluster.Node(pod.Spec.NodeName), labels.FormatLabels(pod.Labels))
 	}
 	return b.String()
+}
+
+// Restart implements [balancer.Balancer]. A pod that no controller would make anew stays, and so do the addresses then.
+func (a Announcer) Restart(ctx context.Context, conn *cluster.Conn) error {
+	pods := a.Pods(conn)
+	old := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return !replaceable(pod) })
+	// A new pod may add the address at any time, so it has to go before the old pods do.
+	if len(old) == len(pods) {
+		if err := balancer.RemoveAddresses(ctx, conn, a.Addresses); err != nil {
+			return err
+		}
+	}
+	if err := (liveAPI{announcer: a, conn: conn}).replace(ctx, old); err != nil {
+		return err
+	}
+	return a.findPods(ctx, conn)
 }

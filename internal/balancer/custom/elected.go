@@ -96,23 +96,36 @@ func (d *elected) CheckFailover(ctx context.Context, run *record.Run) error {
 	}
 	// Every candidate has felt what kept the holder from renewing.
 	return d.checkFailover(ctx, run, seen.Silence >= d.Lease.Renew, func(_ string, standbys []string) error {
-		standby := standbys[max(slices.IndexFunc(standbys, disturbed), 0)]
-		if slices.Contains(standbys, d.Holder) {
-			standby = d.Holder
+		tested := []string{standbys[max(slices.IndexFunc(standbys, disturbed), 0)]}
+		switch {
+		case run.ChecksStandbys:
+			tested = standbys
+		case slices.Contains(standbys, d.Holder):
+			tested = []string{d.Holder}
 		}
-		if err := d.lease.give(ctx, standby); err != nil {
-			return err
+		for _, standby := range tested {
+			if err := d.passTo(ctx, run, standby, len(standbys) == 1); err != nil {
+				return err
+			}
 		}
-		switch successor, err := d.awaitSuccessor(ctx, []string{standby}); {
-		case err != nil:
-			return err
-		case successor != "":
-			return d.checkServes(ctx, run, successor)
-		}
-		text := fmt.Sprintf("the announcer on %q no longer competes: it was given the Lease and did not take the VIP, and vlab restarted it", standby)
-		run.Findings = append(run.Findings, record.Finding{Kind: record.NotCompeting, Text: text, Fatal: len(standbys) == 1})
-		return d.restart(ctx, standby)
+		return nil
 	})
+}
+
+// passTo gives the Lease to a standby, and adds a finding unless that then serves the clients.
+func (d *elected) passTo(ctx context.Context, run *record.Run, standby string, only bool) error {
+	if err := d.lease.give(ctx, standby); err != nil {
+		return err
+	}
+	switch successor, err := d.awaitSuccessor(ctx, []string{standby}); {
+	case err != nil:
+		return err
+	case successor != "":
+		return d.checkServes(ctx, run, successor)
+	}
+	text := fmt.Sprintf("the announcer on %q no longer competes: it was given the Lease and did not take the VIP, and vlab restarted it", standby)
+	run.Findings = append(run.Findings, record.Finding{Kind: record.NotCompeting, Text: text, Fatal: only})
+	return d.restart(ctx, standby)
 }
 
 func (d *elected) Close(ctx context.Context) error { return d.lease.close(ctx) }

@@ -41,7 +41,7 @@ func (l *link) checkFailover(ctx context.Context, run *record.Run, disturbed boo
 	case len(standbys) == 0 && l.hadStandby:
 		text := fmt.Sprintf("under the policy Local, no node with the announcer but %q has a replica left", owner)
 		run.Findings = append(run.Findings, record.Finding{Kind: record.NoStandby, Text: text, Fatal: true})
-	case len(standbys) > 0 && (disturbed || owner != l.Holder || l.Moved(l.began) || slices.ContainsFunc(run.Injections, hit)):
+	case len(standbys) > 0 && (disturbed || run.ChecksStandbys || owner != l.Holder || l.Moved(l.began) || slices.ContainsFunc(run.Injections, hit)):
 		return leftToReset(pass(owner, standbys))
 	}
 	return nil

@@ -26,8 +26,6 @@ type driver struct {
 	// began is when the recording did, and hadStandby is set if the VIP had somewhere to go then.
 	began      time.Time
 	hadStandby bool
-	// unplaced is set once kube-vip may be missing on some of its nodes.
-	unplaced bool
 }
 
 // Open implements [balancer.Balancer].
@@ -92,10 +90,8 @@ func (d *driver) heldBy(node string) (since agent.Time, err error) {
 }
 
 func (d *driver) Close(ctx context.Context) error {
-	if d.unplaced {
-		if err := d.mover().placeOn(ctx, d.Nodes); err != nil {
-			return err
-		}
+	if err := d.mover().placeOn(ctx, d.Nodes); err != nil {
+		return err
 	}
 	if !d.PerService || d.OfAPI {
 		return nil

@@ -28,7 +28,7 @@ func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	}
 	disturbed := func(node string) bool {
 		hit := func(in record.Injection) bool { return slices.Contains(in.Nodes, node) }
-		return node != holder && (slices.Contains(seen.Holders, node) || slices.ContainsFunc(run.Injections, hit))
+		return node != holder && (run.ChecksStandbys || slices.Contains(seen.Holders, node) || slices.ContainsFunc(run.Injections, hit))
 	}
 	// Every candidate has felt what kept the holder from renewing.
 	if !slices.ContainsFunc(d.Nodes, disturbed) && seen.Silence < d.Renew {
@@ -112,7 +112,6 @@ func findingOf(kind record.FindingKind, unmet error) *record.Finding {
 // stopAllBut returns when kube-vip on the other nodes has let go of the VIP, or has ended without.
 func (d *driver) stopAllBut(ctx context.Context, nodes []string) error {
 	mover := d.mover()
-	d.unplaced = true
 	if err := mover.placeOn(ctx, nodes); err != nil {
 		return err
 	}

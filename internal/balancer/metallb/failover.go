@@ -14,7 +14,7 @@ import (
 // interface. It passes the VIP down the succession, to the first standby and to each that the run has hit.
 func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	hit := func(node string) bool {
-		return slices.ContainsFunc(run.Injections, func(in record.Injection) bool { return slices.Contains(in.Nodes, node) })
+		return run.ChecksStandbys || slices.ContainsFunc(run.Injections, func(in record.Injection) bool { return slices.Contains(in.Nodes, node) })
 	}
 	candidates := d.candidates()
 	if run.Abandoned || len(candidates) == 0 || !d.Moved(d.began) && !slices.ContainsFunc(d.Speakers, hit) {

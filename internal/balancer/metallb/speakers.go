@@ -64,3 +64,8 @@ func (s liveSpeakers) replaceWhere(ctx context.Context, match func(*corev1.Pod) 
 	}
 	return wait.Until(ctx, restLimit, "rest", s.conn.Healthy)
 }
+
+// Restart implements [balancer.Balancer]. A speaker keeps nothing outside its process.
+func (in Install) Restart(ctx context.Context, conn *cluster.Conn) error {
+	return liveSpeakers{in, conn}.replaceWhere(ctx, func(*corev1.Pod) bool { return true })
+}
