@@ -21,6 +21,7 @@ import (
 	"vlab/providers/internal/cell"
 	"vlab/providers/internal/chart"
 	"vlab/providers/internal/cluster"
+	"vlab/providers/internal/hunt"
 	"vlab/providers/internal/image"
 	"vlab/providers/internal/kubevip"
 	"vlab/providers/internal/manifest"
@@ -75,6 +76,7 @@ func newWorkspace(h *host.Host, files *opened) *Workspace {
 		vip.Provider{},
 		manifest.Provider{Host: h},
 		cells,
+		hunt.New(h, cells),
 	)
 	return &Workspace{engine, engine.Store(h.Data()), h.Redactor, h, cells, files}
 }
