@@ -31,6 +31,8 @@ type Experiment struct {
 	Capture bool
 	// ChecksStandbys is set if each run ends with a test of every standby.
 	ChecksStandbys bool
+	// Untimed is set if nobody reads the runs' times, so that a busy host is not worth a long wait.
+	Untimed bool
 }
 
 // meshed reports whether something other than kube-proxy may carry a group's requests. A plan cannot see a mesh, only pods

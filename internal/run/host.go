@@ -19,7 +19,11 @@ func (t *trial) survey(ctx context.Context) (agent.Reply, error) {
 // awaitQuietHost waits until the containers' processors have time to spare. A host that stays busy is only
 // recorded: the clients' own schedule tells whether that did harm.
 func (t *trial) awaitQuietHost(ctx context.Context) error {
-	const sample, limit = 250 * time.Millisecond, 10 * time.Second
+	const sample = 250 * time.Millisecond
+	limit := 10 * time.Second
+	if t.e.Untimed {
+		limit = time.Second
+	}
 	run, began, pending := t.run, time.Now(), wait.Begin(ctx, "a quiet host")
 	defer pending.End()
 	last, err := t.survey(ctx)

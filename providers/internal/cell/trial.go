@@ -27,6 +27,8 @@ type Trial struct {
 	Seed uint64
 	// Warmups is how many runs come first and do not count. The cell's own number is not used.
 	Warmups int
+	// Untimed is the experiment's.
+	Untimed bool
 	// Describe completes the series before it is first saved. That has the cell's runs and expectations.
 	Describe func(*record.Series)
 	// More is asked before each run, also before the first of a resumed trial.
@@ -48,6 +50,7 @@ func (p Provider) Try(ctx context.Context, task *plan.Task, t Trial) (judge.Cell
 		return trial, err
 	}
 	e := p.Experiment(t.Cell, t.Lab)
+	e.Untimed = t.Untimed
 	doing := func(text string) { task.Doing(t.Title + ": " + text) }
 	err = session.With(ctx, p.host, e, doing, func(ctx context.Context, runner *run.Runner) error {
 		for more := true; more; more = t.More(trial) {

@@ -106,7 +106,8 @@ func (h *hunter) play(ctx context.Context, s record.Scenario, number int) (hunt.
 		return hunt.Trial{}, err
 	}
 	trial, err := cells.Try(ctx, h.task, cell.Trial{
-		Cell: played, Lab: h.d.lab, Dir: dir, Title: title, Seed: rand.NewPCG(q.Seed, uint64(q.Shard)<<32|uint64(number)).Uint64() >> 32,
+		Cell: played, Lab: h.d.lab, Dir: dir, Title: title, Untimed: true,
+		Seed:     rand.NewPCG(q.Seed, uint64(q.Shard)<<32|uint64(number)).Uint64() >> 32,
 		Describe: func(series *record.Series) { series.Scenario = &s },
 		More:     func(c judge.Cell) bool { return len(c.Runs) == 0 },
 	})
