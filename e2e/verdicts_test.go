@@ -36,6 +36,7 @@ func testSabotage(t *testing.T, l lab) {
 			t.Errorf("a sound announcer has the findings %+v", a.run(t).Findings)
 		}
 	})
+	t.Run("hunt", func(t *testing.T) { testHunt(t, l) })
 	var tests []namedTest
 	try := func(name string, test func(*testing.T)) { tests = append(tests, namedTest{name, test}) }
 	try("endless_double_claim", func(t *testing.T) {

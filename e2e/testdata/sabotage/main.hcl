@@ -41,3 +41,16 @@ cell "endless_double_claim" {
   }
   expect "double_claim" { at_most = "2m" }
 }
+
+# leak_address takes two of these faults to show. The first scenario has all three, whatever the seed.
+hunt "lb" {
+  on        = kube_vip.lb
+  faults    = ["address_removal", "latency", "pod_delete"]
+  scenarios = 1
+  budget    = "15m"
+
+  workload {
+    replicas       = 2
+    traffic_policy = "Cluster"
+  }
+}

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -186,6 +187,21 @@ func TestCheckFailover(t *testing.T) {
 			}
 			if !l.node("a").frozen.IsZero() {
 				t.Error("the owner is left frozen")
+			}
+		})
+	}
+}
+
+func TestEveryStandbyIsCheckedOnRequest(t *testing.T) {
+	for _, all := range []bool{false, true} {
+		simulate(t, fmt.Sprint(all), func(t *testing.T) {
+			l, run := newLab("a"), &record.Run{ChecksStandbys: all, Injections: []record.Injection{{}}}
+			l.elects, l.node("c").hung = true, true
+			d, ctx := l.open(t, "a")
+			d.Record()
+			l.pass(time.Second)
+			if err := d.CheckFailover(ctx, run); err != nil || slices.Contains(kinds(run), record.NotCompeting) != all {
+				t.Errorf("it found %+v, %v", run.Findings, err)
 			}
 		})
 	}

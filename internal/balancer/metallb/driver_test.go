@@ -216,3 +216,14 @@ func TestHealWaitsForPreemption(t *testing.T) {
 		want("with the VIP on an interface", false, "a")
 	})
 }
+
+func TestEveryStandbyIsCheckedOnRequest(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.deaf = "c"
+		run := &record.Run{ChecksStandbys: true, Injections: []record.Injection{{}}}
+		if err := w.CheckFailover(t.Context(), run); err != nil {
+			t.Fatal(err)
+		}
+		wantFindings(t, run, false, record.NotServing)
+	})
+}

@@ -184,7 +184,7 @@ func TestNewStatesLeadToADeepBug(t *testing.T) {
 	for _, blind := range []bool{false, true} {
 		for seed := range uint64(seeds) {
 			l := lab{kinds: "abcdefghijkl", bugs: []bug{{"kcg", "stuck", 1, false}}, blind: blind}
-			found[blind] += min(len(l.result(l.series(seed, 80)).Findings), 1)
+			found[blind] += min(len(l.result(l.series(seed, 100)).Findings), 1)
 		}
 	}
 	if t.Logf("of %d hunts, %d find it with states and %d without", seeds, found[false], found[true]); found[false] < 2*max(found[true], 3) {
