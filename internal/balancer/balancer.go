@@ -4,6 +4,7 @@ package balancer
 import (
 	"context"
 	"net/netip"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,9 @@ import (
 	"vlab/internal/predict"
 	"vlab/internal/record"
 )
+
+// Margin is added to what the timers allow, so that a slow system is not taken for a broken one.
+const Margin = 10 * time.Second
 
 // VIP is an address, and the load balancer that gives it to a node.
 type VIP struct {
@@ -102,6 +106,11 @@ type Env struct {
 	Monitor *monitor.Monitor
 	Agents  Agents
 	Service Service
+}
+
+// Standbys returns those of some nodes that should be able to follow an owner.
+func (env Env) Standbys(nodes []string, owner string) []string {
+	return slices.DeleteFunc(cluster.Without(nodes, owner), func(node string) bool { return !env.Service.ServesFrom(node) })
 }
 
 // Agents are vlab's programs in containers.

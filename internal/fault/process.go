@@ -58,6 +58,19 @@ func (process Process) Running(ctx context.Context, env Env, node string) (pids 
 	return pids, nil
 }
 
+// actions returns what to do on each of some nodes, given the IDs of those that run there.
+func (process Process) actions(ctx context.Context, env Env, nodes []string, to func(pids []int) NodeActions) (map[string]NodeActions, error) {
+	actions := map[string]NodeActions{}
+	for _, node := range nodes {
+		pids, err := process.Running(ctx, env, node)
+		if err != nil {
+			return nil, err
+		}
+		actions[node] = to(pids)
+	}
+	return actions, nil
+}
+
 // Ended is a condition that is nil when none of those with some IDs is left on a node.
 func (process Process) Ended(ctx context.Context, env Env, node string, pids []int) error {
 	found, err := process.on(ctx, env, node)

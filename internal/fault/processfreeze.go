@@ -32,13 +32,11 @@ func processFreeze(programs []string) Kind {
 }
 
 func armFreeze(ctx context.Context, env Env, process Process, nodes ...string) (*Injection, error) {
-	actions := map[string]NodeActions{}
-	for _, node := range nodes {
-		pids, err := process.Running(ctx, env, node)
-		if err != nil {
-			return nil, err
-		}
-		actions[node] = NodeActions{Inject: []agent.Action{freeze(pids...)}, Undo: []agent.Action{thaw(pids...)}}
+	actions, err := process.actions(ctx, env, nodes, func(pids []int) NodeActions {
+		return NodeActions{Inject: []agent.Action{freeze(pids...)}, Undo: []agent.Action{thaw(pids...)}}
+	})
+	if err != nil {
+		return nil, err
 	}
 	return &Injection{Actions: actions, Proof: Soon(func(ctx context.Context) error {
 		return onAll(nodes, func(node string) error {

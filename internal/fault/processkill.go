@@ -35,13 +35,11 @@ func processKill(programs []string) Kind {
 
 func killer(with agent.Signal) processArmer {
 	return func(ctx context.Context, env Env, process Process, nodes ...string) (*Injection, error) {
-		actions := map[string]NodeActions{}
-		for _, node := range nodes {
-			pids, err := process.Running(ctx, env, node)
-			if err != nil {
-				return nil, err
-			}
-			actions[node] = NodeActions{Inject: []agent.Action{{Signal: with, PIDs: pids}}}
+		actions, err := process.actions(ctx, env, nodes, func(pids []int) NodeActions {
+			return NodeActions{Inject: []agent.Action{{Signal: with, PIDs: pids}}}
+		})
+		if err != nil {
+			return nil, err
 		}
 		// An API server that is asked to stop takes its time.
 		return &Injection{Actions: actions, Proof: within(predict.LongestStop, func(ctx context.Context) error {

@@ -103,8 +103,8 @@ type Journal interface {
 type Runner struct {
 	e experiment.Experiment
 	Parts
-	// keepers names the clients that keep their connections.
-	keepers []string
+	// persistent names the clients that keep their connections.
+	persistent []string
 	// tried has each step and node for which the undo is known to work.
 	tried sync.Map
 }
@@ -114,7 +114,7 @@ func NewRunner(e experiment.Experiment, parts Parts) *Runner {
 	r := &Runner{e: e, Parts: parts}
 	for _, client := range e.EachClient() {
 		if client.Keeps() {
-			r.keepers = append(r.keepers, client.Name)
+			r.persistent = append(r.persistent, client.Name)
 		}
 	}
 	return r

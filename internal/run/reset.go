@@ -65,7 +65,7 @@ func (t *trial) atRest(since agent.Time) error {
 	if err := t.Workload.AtRest(); err != nil {
 		return fmt.Errorf("the workload is not whole: %w", err)
 	}
-	_, err := t.Monitor.SteadyBut(t.keepers, since, max(t.e.Clients.Timeout(), time.Second))
+	_, err := t.Monitor.SteadyBut(t.persistent, since, max(t.e.Clients.Timeout(), time.Second))
 	return err
 }
 

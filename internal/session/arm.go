@@ -43,17 +43,9 @@ func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, 
 		}
 		// Spreading only betters the odds, so the last tries are left to the fault at hand.
 		spread := (later || f.OfReplicas && len(injection.Replicas) == 0) && !s.workload.Selective() && try <= tries/2
-		var movable experiment.Clients
-		for i, g := range picky {
-			use, pods := env.Uses[i], s.workload.Pods()
-			if takesReplicas(f) && len(use.Addresses) == 0 && g.InPods() && (g.Keeps() || f.OfReplicas) {
-				if err := env.CheckBlind(injection); err != nil {
-					return nil, err
-				}
-			}
-			if g.Keeps() && (takesReplicas(f) && use.Misses(injection) || spread && use.Among(pods) < min(g.Count, len(pods))) {
-				movable = append(movable, g)
-			}
+		movable, err := s.movable(env, picky, f, injection, spread)
+		if err != nil {
+			return nil, err
 		}
 		if len(movable) == 0 || !alone || try == tries {
 			for _, pod := range injection.Pods {
@@ -65,6 +57,25 @@ func (s *session) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, 
 			return nil, err
 		}
 	}
+}
+
+// movable returns the groups whose new connections could meet an injection that their present ones miss, or with spread
+// could reach more replicas. It refuses an injection of which vlab cannot tell whether it meets a group.
+func (s *session) movable(env fault.Env, groups experiment.Clients, f experiment.Fault, in *fault.Injection, spread bool) (movable experiment.Clients, err error) {
+	pods := s.workload.Pods()
+	for i, g := range groups {
+		use := env.Uses[i]
+		if hidden := len(use.Addresses) == 0 && g.InPods(); hidden && takesReplicas(f) && (g.Keeps() || f.OfReplicas) {
+			if err := env.CheckBlind(in); err != nil {
+				return nil, err
+			}
+		}
+		misses, bunched := takesReplicas(f) && use.Misses(in), spread && use.Among(pods) < min(g.Count, len(pods))
+		if g.Keeps() && (misses || bunched) {
+			movable = append(movable, g)
+		}
+	}
+	return movable, nil
 }
 
 func takesReplicas(f experiment.Fault) bool { return f.OfReplicas || f.Expected.Removes }

@@ -29,15 +29,15 @@ func podClients(e experiment.Experiment) []experiment.Client {
 	return slices.DeleteFunc(e.EachClient(), func(c experiment.Client) bool { return !c.Group.InPods() })
 }
 
-// clientPod returns the pod of a client. It stays on its node whatever becomes of that, and meets the pod
+// clientPod returns the pod of one of so many clients. It stays on its node whatever becomes of that, and meets the pod
 // security standard "restricted". Its user is none that a mesh exempts from its rules.
-func clientPod(e experiment.Experiment, c experiment.Client) *corev1.Pod {
+func clientPod(e experiment.Experiment, c experiment.Client, clients int) *corev1.Pod {
 	const user, volume = 65532, "vlab"
 	pods, name := c.Group.Pods, strings.NewReplacer(".", "-", "_", "-").Replace(c.Name)
 	labels := map[string]string{kube.ClientLabel: c.Name}
 	maps.Copy(labels, pods.Labels)
 	// The request is the weight that keeps a client on schedule. However many there are, they must fit on a small node.
-	cpu := resource.NewMilliQuantity(int64(min(100, 500*len(c.Group.Nodes)/len(podClients(e)))), resource.DecimalSI)
+	cpu := resource.NewMilliQuantity(int64(min(100, 500*len(c.Group.Nodes)/clients)), resource.DecimalSI)
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "vlab-" + name + "-", Namespace: pods.Namespace, Labels: labels, Annotations: pods.Annotations},
 		Spec: corev1.PodSpec{
@@ -63,12 +63,13 @@ func (s *session) createClients(ctx context.Context) error {
 	s.clients = []*corev1.Pod{}
 	clients := podClients(s.e)
 	for i, c := range clients {
+		wanted := clientPod(s.e, c, len(clients))
 		if i == 0 || c.Group.Name != clients[i-1].Group.Name {
-			if err := s.awaitAdmission(ctx, c); err != nil {
+			if err := s.awaitAdmission(ctx, c.Group.Pods, wanted); err != nil {
 				return err
 			}
 		}
-		pod, err := s.conn.Client.Core.Pods(c.Group.Pods.Namespace).Create(ctx, clientPod(s.e, c), metav1.CreateOptions{})
+		pod, err := s.conn.Client.Core.Pods(c.Group.Pods.Namespace).Create(ctx, wanted, metav1.CreateOptions{})
 		if err != nil {
 			return fmt.Errorf("cannot create a client's pod: %w", err)
 		}
@@ -78,8 +79,7 @@ func (s *session) createClients(ctx context.Context) error {
 }
 
 // awaitAdmission returns when the API server would take a client's pod, and give it its sidecar.
-func (s *session) awaitAdmission(ctx context.Context, c experiment.Client) error {
-	pods := c.Group.Pods
+func (s *session) awaitAdmission(ctx context.Context, pods *experiment.Pods, wanted *corev1.Pod) error {
 	if pods.Namespace == workload.Namespace {
 		if err := s.conn.Client.EnsureNamespace(ctx, pods.Namespace); err != nil {
 			return err
@@ -88,7 +88,7 @@ func (s *session) awaitAdmission(ctx context.Context, c experiment.Client) error
 	api := s.conn.Client.Core.Pods(pods.Namespace)
 	// A new namespace lacks its service account for a moment, and a new injector takes one to be in force.
 	return wait.Poll(ctx, 20*time.Second, "a client's pod to be admitted", func() error {
-		pod, err := api.Create(ctx, clientPod(s.e, c), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		pod, err := api.Create(ctx, wanted, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		switch {
 		case kube.Missing(err):
 			return wait.Hopeless(fmt.Errorf("%s has no namespace %s for the clients: make it with a manifest block", s.e.Cluster.Addr, pods.Namespace))

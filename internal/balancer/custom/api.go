@@ -64,7 +64,7 @@ func (l liveAPI) describe(ctx context.Context) string {
 
 // findPods returns nil if each node has a pod, in whatever state. An operator may take a moment to make them.
 func (a Announcer) findPods(ctx context.Context, conn *cluster.Conn) error {
-	unmet, err := wait.Watch(ctx, margin, func() error {
+	unmet, err := wait.Watch(ctx, balancer.Margin, func() error {
 		var placed []string
 		for _, pod := range a.Pods(conn) {
 			placed = append(placed, conn.Cluster.Node(pod.Spec.NodeName))

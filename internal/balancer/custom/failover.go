@@ -9,15 +9,11 @@ import (
 	"time"
 
 	"vlab/internal/agent"
+	"vlab/internal/balancer"
 	"vlab/internal/cluster"
 	"vlab/internal/record"
 	"vlab/internal/wait"
 )
-
-// standbys returns the nodes that should be able to follow an owner.
-func (l *link) standbys(owner string) []string {
-	return slices.DeleteFunc(cluster.Without(l.Nodes, owner), func(node string) bool { return !l.Service.ServesFrom(node) })
-}
 
 // checkFailover has the VIP leave its owner after a run that may have harmed a standby, for an announcer that hangs
 // keeps its pod ready. Each driver has its own way, which adds what it finds to the run.
@@ -37,7 +33,7 @@ func (l *link) checkFailover(ctx context.Context, run *record.Run, disturbed boo
 		return err
 	}
 	hit := func(in record.Injection) bool { return len(cluster.Without(in.Nodes, l.Nodes...)) < len(in.Nodes) }
-	switch standbys := l.standbys(owner); {
+	switch standbys := l.Standbys(l.Nodes, owner); {
 	case len(standbys) == 0 && l.hadStandby:
 		text := fmt.Sprintf("under the policy Local, no node with the announcer but %q has a replica left", owner)
 		run.Findings = append(run.Findings, record.Finding{Kind: record.NoStandby, Text: text, Fatal: true})
@@ -63,7 +59,7 @@ func (l *link) checkAnnounced(ctx context.Context, run *record.Run, owner string
 
 // awaitSuccessor returns the first of some nodes to answer for the VIP, or "" if none does in time.
 func (l *link) awaitSuccessor(ctx context.Context, nodes []string) (successor string, err error) {
-	_, err = wait.Watch(ctx, l.takeover+margin, func() error {
+	_, err = wait.Watch(ctx, l.takeover+balancer.Margin, func() error {
 		i := slices.IndexFunc(nodes, l.Monitor.Answers)
 		if i < 0 {
 			return errors.New("none answers")
@@ -77,7 +73,7 @@ func (l *link) awaitSuccessor(ctx context.Context, nodes []string) (successor st
 // checkServes adds a finding unless a node that has just taken the VIP tells the clients, and serves them.
 func (l *link) checkServes(ctx context.Context, run *record.Run, successor string) error {
 	var since agent.Time
-	unmet, err := wait.Watch(ctx, run.ARPInterval+run.Settle+margin, func() (err error) {
+	unmet, err := wait.Watch(ctx, run.ARPInterval+run.Settle+balancer.Margin, func() (err error) {
 		if since == 0 {
 			if !l.Monitor.Announces(successor) {
 				return errors.New("does not announce it")

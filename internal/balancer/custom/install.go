@@ -16,12 +16,8 @@ import (
 	"vlab/internal/wait"
 )
 
-const (
-	// restLimit bounds each wait for pods or for rest.
-	restLimit = time.Minute
-	// margin is added to what the timers allow, so that a slow system is not taken for a broken one.
-	margin = 10 * time.Second
-)
+// restLimit bounds each wait for pods or for rest.
+const restLimit = time.Minute
 
 // install is the announcer's pods on a live cluster, which every driver has to look after.
 type install struct {

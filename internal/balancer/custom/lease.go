@@ -21,8 +21,8 @@ import (
 
 // What stands for the cell's Service in the name of a [Lease].
 const (
-	NamespaceMark = "{namespace}"
-	ServiceMark   = "{service}"
+	namespaceMark = "{namespace}"
+	serviceMark   = "{service}"
 )
 
 // Lease is the one for which the announcer competes with client-go's elector.
@@ -35,7 +35,7 @@ type Lease struct {
 
 // For returns the Lease's name under a Service.
 func (l Lease) For(service kube.Name) kube.Name {
-	marks := strings.NewReplacer(NamespaceMark, service.Namespace, ServiceMark, service.Name)
+	marks := strings.NewReplacer(namespaceMark, service.Namespace, serviceMark, service.Name)
 	return kube.Name{Namespace: marks.Replace(l.Name.Namespace), Name: marks.Replace(l.Name.Name)}
 }
 
@@ -60,7 +60,7 @@ func (l liveLease) record() { l.Record(l.conn.Lease(l.name)) }
 
 func (l liveLease) check(ctx context.Context) error {
 	var object *coordinationv1.Lease
-	err := wait.Until(ctx, 2*margin, "the Lease "+l.name.String(), func() error {
+	err := wait.Until(ctx, 2*balancer.Margin, "the Lease "+l.name.String(), func() error {
 		if object = l.conn.View.Leases.Get(l.name.Namespace, l.name.Name); l.conn.LeaseOf(object).Holder == "" {
 			return fmt.Errorf("nobody has taken it. Set lease to the announcer's: those with a holder are %s", phrase.And(l.held()))
 		}
@@ -93,7 +93,7 @@ func (l liveLease) give(ctx context.Context, node string) error {
 	if err := l.conn.Client.GiveLease(ctx, l.name.Namespace, l.name.Name, l.conn.Cluster.Container(node)); err != nil {
 		return err
 	}
-	return wait.Until(ctx, margin, "the Lease to move", func() error {
+	return wait.Until(ctx, balancer.Margin, "the Lease to move", func() error {
 		if l.holder() != node {
 			return errors.New("another node has it")
 		}
@@ -103,7 +103,7 @@ func (l liveLease) give(ctx context.Context, node string) error {
 
 // close removes a Lease of the cell's Service, which an announcer may leave in the user's namespace.
 func (l liveLease) close(ctx context.Context) error {
-	if !strings.Contains(l.spec.Name.Name, ServiceMark) {
+	if !strings.Contains(l.spec.Name.Name, serviceMark) {
 		return nil
 	}
 	return l.conn.Client.DeleteLease(ctx, l.name.Namespace, l.name.Name)

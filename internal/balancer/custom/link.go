@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -71,7 +70,7 @@ func (l *link) announcements() (n int) {
 }
 
 func (l *link) Record() {
-	l.began, l.announced, l.hadStandby = l.Monitor.Now(), l.announcements(), len(l.standbys(l.Holder)) > 0
+	l.began, l.announced, l.hadStandby = l.Monitor.Now(), l.announcements(), len(l.Standbys(l.Nodes, l.Holder)) > 0
 }
 
 // Moved allows for a holder that was not the last to announce the VIP when the run began. Then its own next
@@ -133,14 +132,14 @@ func (l *link) awaitOwner(ctx context.Context, run *record.Run) (owner string, e
 		owner, err = l.contest.owner()
 		return err
 	}
-	err = wait.Until(ctx, l.takeover+margin, "one node to have the VIP", decided)
+	err = wait.Until(ctx, l.takeover+balancer.Margin, "one node to have the VIP", decided)
 	if _, late := errors.AsType[*wait.Timeout](err); !late {
 		return owner, err
 	}
 	if cleared, failed := l.clearLeftovers(ctx, run, "before the run"); !cleared || failed != nil {
 		return "", cmp.Or(failed, err)
 	}
-	err = wait.Until(ctx, margin, "one node to have the VIP", decided)
+	err = wait.Until(ctx, balancer.Margin, "one node to have the VIP", decided)
 	return owner, err
 }
 
@@ -163,22 +162,9 @@ func (l *link) rest(ctx context.Context, atRest func(since agent.Time) error) er
 	})
 }
 
-// clearLeftovers removes the address from the nodes that have it beside the owner, and notes that.
+// clearLeftovers removes the address from the nodes that have it beside the owner.
 func (l *link) clearLeftovers(ctx context.Context, run *record.Run, when string) (cleared bool, err error) {
-	for _, node := range cluster.Without(l.Monitor.Claimants(), l.contest.Owners()...) {
-		finding := record.Finding{Kind: record.LeftoverAddress, Text: fmt.Sprintf("%s, the address was left on %q, and vlab removed it", when, node)}
-		if slices.Contains(run.Findings, finding) { // one that has come back is somebody's claim
-			continue
-		}
-		for _, vip := range l.Addresses {
-			remove := agent.Action{Command: []string{"ip", "address", "flush", "dev", "eth0", "to", netip.PrefixFrom(vip, vip.BitLen()).String()}}
-			if _, err := l.call(ctx, node, agent.Call{Run: &remove}); err != nil {
-				return false, err
-			}
-		}
-		cleared, run.Findings = true, append(run.Findings, finding)
-	}
-	return cleared, nil
+	return l.ClearLeftovers(ctx, run, when, l.Addresses, cluster.Without(l.Monitor.Claimants(), l.contest.Owners()...))
 }
 
 // call makes an error of work that fails.

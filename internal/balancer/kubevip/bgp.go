@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"vlab/internal/agent"
+	"vlab/internal/balancer"
 	"vlab/internal/bgp"
 	"vlab/internal/record"
 	"vlab/internal/wait"
@@ -65,7 +66,7 @@ func (m *Mover) awaitSessions(ctx context.Context, nodes []string) error {
 		}
 		return nil
 	}
-	return m.explain(ctx, wait.Poll(ctx, m.vip.BGP.Reconnect+margin, "the BGP sessions", m.whileSound(ctx, connected)))
+	return m.explain(ctx, wait.Poll(ctx, m.vip.BGP.Reconnect+balancer.Margin, "the BGP sessions", m.whileSound(ctx, connected)))
 }
 
 // routed implements [medium] with the router's routes.

@@ -48,7 +48,7 @@ func (d *driver) holder() string { return d.lease.read(d.Conn).Holder }
 
 func (d *driver) Record() {
 	d.watch.Record(d.lease.read(d.Conn))
-	d.began, d.hadStandby = time.Now(), len(d.standbys(d.Holder)) > 0
+	d.began, d.hadStandby = time.Now(), len(d.Standbys(d.Nodes, d.Holder)) > 0
 }
 
 func (d *driver) Owners() []string {

@@ -9,14 +9,12 @@ import (
 	"time"
 
 	"vlab/internal/agent"
+	"vlab/internal/balancer"
 	"vlab/internal/cluster"
 	"vlab/internal/phrase"
 	"vlab/internal/record"
 	"vlab/internal/wait"
 )
-
-// margin is added to what the timers allow, so that a slow system is not taken for a broken one.
-const margin = 10 * time.Second
 
 // CheckFailover looks for a kube-vip that hangs, which keeps its pod ready and shows only when the Lease is free. So the
 // holder is stopped, as it has to be anyway if the VIP is to go back, and its successors too until each node that the
@@ -34,7 +32,7 @@ func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	if !slices.ContainsFunc(d.Nodes, disturbed) && seen.Silence < d.Renew {
 		return nil
 	}
-	standbys := d.standbys(holder)
+	standbys := d.Standbys(d.Nodes, holder)
 	if len(standbys) == 0 && d.hadStandby {
 		text := fmt.Sprintf("under the policy Local, no node with kube-vip but %q has a replica left", holder)
 		run.Findings = append(run.Findings, record.Finding{Kind: record.NoStandby, Text: text, Fatal: true})
@@ -55,17 +53,12 @@ func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	return nil
 }
 
-// standbys returns the nodes that should be able to follow a holder.
-func (d *driver) standbys(holder string) []string {
-	return slices.DeleteFunc(cluster.Without(d.Nodes, holder), func(node string) bool { return !d.Service.ServesFrom(node) })
-}
-
 // passTo stops kube-vip on all nodes but some standbys. It returns a finding unless one of those then serves the clients.
 func (d *driver) passTo(ctx context.Context, run *record.Run, standbys []string) (*record.Finding, error) {
 	if err := d.stopAllBut(ctx, standbys); err != nil {
 		return nil, err
 	}
-	unmet, err := d.Conn.WatchThroughBackOff(ctx, d.Lease+2*d.poll()+margin, run.Marks.Undone.Sub(run.Marks.Inject), func() error {
+	unmet, err := d.Conn.WatchThroughBackOff(ctx, d.Lease+2*d.poll()+balancer.Margin, run.Marks.Undone.Sub(run.Marks.Inject), func() error {
 		switch holder := d.holder(); {
 		case !slices.Contains(standbys, holder):
 			idle := fmt.Errorf("kube-vip on %s no longer competes: it left the free Lease alone", phrase.And(phrase.Quoted(standbys)))
@@ -83,7 +76,7 @@ func (d *driver) passTo(ctx context.Context, run *record.Run, standbys []string)
 	if d.BGP != nil { // a standby may still be waiting to open its session
 		heard, unheard = d.BGP.Reconnect, "%q wins the Lease, and the router gets no route through it"
 	}
-	unmet, err = wait.Watch(ctx, heard+run.Settle+2*margin, func() (err error) {
+	unmet, err = wait.Watch(ctx, heard+run.Settle+2*balancer.Margin, func() (err error) {
 		holder := d.holder()
 		if since == 0 {
 			if !d.reaches(holder) {

@@ -1,6 +1,8 @@
 package kubevip
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -85,4 +87,13 @@ func (in Install) Leases(conn *cluster.Conn) []*coordinationv1.Lease {
 	return conn.View.Leases.Where(func(l *coordinationv1.Lease) bool {
 		return l.Namespace != corev1.NamespaceNodeLease && (l.Name == in.APILease || l.Name == in.ServicesLease || strings.HasPrefix(l.Name, perServicePrefix))
 	})
+}
+
+// DeleteLeases removes those of all elections. The Lease of old pods would keep their lease duration, and could pass for
+// the new ones'.
+func (in Install) DeleteLeases(ctx context.Context, conn *cluster.Conn) (err error) {
+	for _, lease := range in.Leases(conn) {
+		err = errors.Join(err, conn.Client.DeleteLease(ctx, lease.Namespace, lease.Name))
+	}
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -77,30 +76,11 @@ func (d *driver) seat(ctx context.Context, run *record.Run, mover *Mover, atRest
 	return err
 }
 
-// clearLeftovers removes the address from all nodes but some, for no later kube-vip does, and notes that.
+// clearLeftovers removes the address from all nodes but some.
 func (d *driver) clearLeftovers(ctx context.Context, run *record.Run, when string, except ...string) error {
 	if d.BGP != nil { // there an address draws no traffic
 		return nil
 	}
-	// It may have any prefix length, and the action fails if it is there in no family.
-	const script = `found=false; for vip; do ip -o address show dev eth0 to "$vip" | grep -q . && ip address flush dev eth0 to "$vip" && found=true; done; $found`
-	remove := agent.Action{Command: []string{"sh", "-c", script, "sh"}}
-	for _, address := range d.Addresses {
-		remove.Command = append(remove.Command, netip.PrefixFrom(address, address.BitLen()).String())
-	}
-	for _, node := range cluster.Without(d.Monitor.Claimants(), except...) {
-		finding := record.Finding{Kind: record.LeftoverAddress, Text: fmt.Sprintf("%s, the address was left on %q, and vlab removed it", when, node)}
-		// One that has come back is somebody's claim.
-		if d.sharedOn(node) || slices.Contains(run.Findings, finding) {
-			continue
-		}
-		reply, err := d.Agents.Try(ctx, node, agent.Call{Run: &remove})
-		if err != nil {
-			return err
-		}
-		if reply.Error == "" { // or else it has just gone
-			run.Findings = append(run.Findings, finding)
-		}
-	}
-	return nil
+	_, err := d.ClearLeftovers(ctx, run, when, d.Addresses, slices.DeleteFunc(cluster.Without(d.Monitor.Claimants(), except...), d.sharedOn))
+	return err
 }

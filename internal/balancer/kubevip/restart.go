@@ -17,10 +17,8 @@ func (in Install) Restart(ctx context.Context, conn *cluster.Conn) error {
 	if err := balancer.RemoveAddresses(ctx, conn, in.Addresses); err != nil {
 		return err
 	}
-	for _, lease := range in.Leases(conn) {
-		if err := conn.Client.DeleteLease(ctx, lease.Namespace, lease.Name); err != nil {
-			return err
-		}
+	if err := in.DeleteLeases(ctx, conn); err != nil {
+		return err
 	}
 	return mover.Seat(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"vlab/internal/balancer"
 	"vlab/internal/record"
 	"vlab/internal/wait"
 )
@@ -47,7 +48,7 @@ func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	if err := d.allow(ctx, d.succession); err != nil || len(candidates) == 1 {
 		return err
 	}
-	_, err := wait.Watch(ctx, margin, func() error { return d.announcedBy(candidates[0]) }) // or else the reset finds that
+	_, err := wait.Watch(ctx, balancer.Margin, func() error { return d.announcedBy(candidates[0]) }) // or else the reset finds that
 	return err
 }
 
@@ -56,7 +57,7 @@ func (d *driver) passTo(ctx context.Context, run *record.Run, nodes []string) (u
 	if err := d.allow(ctx, nodes); err != nil {
 		return nil, err
 	}
-	if unmet, err = wait.Watch(ctx, interfaceScan+margin, func() error { return d.answeredBy(nodes[0]) }); unmet != nil || err != nil {
+	if unmet, err = wait.Watch(ctx, interfaceScan+balancer.Margin, func() error { return d.answeredBy(nodes[0]) }); unmet != nil || err != nil {
 		return unmet, err
 	}
 	// One that has only just found its interface again may have announced on none. The reset tests announcements.
@@ -68,7 +69,7 @@ func (d *driver) passTo(ctx context.Context, run *record.Run, nodes []string) (u
 	if err != nil {
 		return nil, err
 	}
-	return wait.Watch(ctx, run.Settle+margin, func() error {
+	return wait.Watch(ctx, run.Settle+balancer.Margin, func() error {
 		if _, err := d.Monitor.Steady(since, time.Second/2); err != nil {
 			return fmt.Errorf("%q takes the VIP, and %w", nodes[0], err)
 		}

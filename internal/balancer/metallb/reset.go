@@ -13,9 +13,6 @@ import (
 	"vlab/internal/wait"
 )
 
-// margin is added to what the timers allow, so that a slow system is not taken for a broken one.
-const margin = 10 * time.Second
-
 // Reset leaves the members and the standbys as they are: the holder is the first in the succession.
 func (d *driver) Reset(ctx context.Context, run *record.Run, atRest func(since agent.Time) error) error {
 	if err := d.clearBackOff(ctx); err != nil {
@@ -64,7 +61,7 @@ func (d *driver) awaitHolder(ctx context.Context, run *record.Run) error {
 		return balancer.Unsettled{Err: fmt.Errorf("under the policy Local %q needs a replica to have the VIP. Choose another holder", d.Holder)}
 	}
 	answers := func() error { return d.answeredBy(d.Holder) }
-	unmet, err := wait.Watch(ctx, interfaceScan+margin, answers)
+	unmet, err := wait.Watch(ctx, interfaceScan+balancer.Margin, answers)
 	if err != nil {
 		return err
 	}
@@ -102,7 +99,7 @@ func (d *driver) announceAgain(ctx context.Context, run *record.Run) error {
 	if err = errors.Join(err, d.allow(ctx, d.succession)); err != nil {
 		return err
 	}
-	unmet, err := wait.Watch(ctx, margin, func() error { return d.announcedBy(d.Holder) })
+	unmet, err := wait.Watch(ctx, balancer.Margin, func() error { return d.announcedBy(d.Holder) })
 	if unmet != nil {
 		run.Findings = append(run.Findings, record.Finding{Kind: record.Unannounced, Text: unmet.Error(), Fatal: true})
 		return balancer.Unsettled{Err: unmet}

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"vlab/internal/balancer"
 	"vlab/internal/balancer/kubevip"
 	"vlab/internal/cluster"
 	"vlab/internal/images"
@@ -166,22 +167,16 @@ func (p Provider) uninstall(ctx context.Context, conn *cluster.Conn, roll *rollo
 	if err := kubevip.NewMover(conn, vip.Install, kube.Name{}).Clear(ctx); err != nil {
 		return err
 	}
-	in := conn.Cluster
-	// A kube-vip that was killed has left its address behind.
-	for _, address := range slices.Compact(slices.Concat(vip.Addresses, apiAddresses(vip.Resource))) {
-		if !address.IsValid() {
-			continue
-		}
-		if err := p.onEach(ctx, in, in.Nodes(), "ip", "address", "flush", "to", netip.PrefixFrom(address, address.BitLen()).String()); err != nil {
-			return err
-		}
+	addresses := slices.DeleteFunc(slices.Compact(slices.Concat(vip.Addresses, apiAddresses(vip.Resource))), func(a netip.Addr) bool { return !a.IsValid() })
+	if err := balancer.RemoveAddresses(ctx, conn, addresses); err != nil {
+		return err
 	}
 	if vip.Static {
-		if err := p.removeTemplate(ctx, in); err != nil {
+		if err := p.removeTemplate(ctx, conn.Cluster); err != nil {
 			return err
 		}
 	}
-	return errors.Join(deleteCopies(ctx, conn.Client, vip), roll.Release(ctx, nil), deleteLeases(ctx, conn, vip))
+	return errors.Join(deleteCopies(ctx, conn.Client, vip), roll.Release(ctx, nil), vip.DeleteLeases(ctx, conn))
 }
 
 // deleteCopies removes the copies that someone has put in the place of kube-vip's objects. Any other
@@ -201,13 +196,4 @@ func deleteCopies(ctx context.Context, client *kube.Client, vip resource) error 
 		}
 	}
 	return client.Remove(ctx, copies...)
-}
-
-// deleteLeases removes those of all elections. The Lease of old pods would keep their lease
-// duration, and could pass for the new ones'.
-func deleteLeases(ctx context.Context, conn *cluster.Conn, vip resource) (err error) {
-	for _, lease := range vip.Leases(conn) {
-		err = errors.Join(err, conn.Client.DeleteLease(ctx, lease.Namespace, lease.Name))
-	}
-	return err
 }
