@@ -72,14 +72,13 @@ func (r Rules) Check(load agent.Load) *Misuse {
 	return r.check(load)
 }
 
+var all = []Rules{httpRules(), httpsRules(), h2cRules(), grpcRules(), webSocketRules(), tcpRules(), redisRules(), udpRules(), dnsRules()}
+
 // All returns the rules of every protocol.
-func All() []Rules {
-	return []Rules{httpRules(), httpsRules(), h2cRules(), grpcRules(), webSocketRules(), tcpRules(), redisRules(), udpRules(), dnsRules()}
-}
+func All() []Rules { return slices.Clone(all) }
 
 // Lookup returns the rules of one.
 func Lookup(name agent.Protocol) (Rules, bool) {
-	all := All()
 	if i := slices.IndexFunc(all, func(r Rules) bool { return r.Name == name }); i >= 0 {
 		return all[i], true
 	}

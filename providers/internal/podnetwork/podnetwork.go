@@ -21,16 +21,16 @@ import (
 // CheckOrder refuses a block whose pods would wait for a CNI that may only come after it. Call it after [attr.Remember].
 func CheckOrder(r *plan.Resource, in *plan.Lab) hcl.Diagnostics {
 	home := r.Args.Home()
+	if attr.CNI.Get(in.Get(home).Args) != attr.NoCNI {
+		return nil
+	}
 	docs, _ := attr.Remembered(r)
-	pods := podsOf(docs)
-	if attr.CNI.Get(in.Get(home).Args) != attr.NoCNI || len(pods) == 0 || slices.ContainsFunc(pods, cluster.NeedsNoCNI) {
+	bringsCNI := func(other *plan.Resource) bool { return other.Args.Home() == home && brings(other, cluster.NeedsNoCNI) }
+	if pods := podsOf(docs); len(pods) == 0 || slices.ContainsFunc(pods, cluster.NeedsNoCNI) || dependsOn(r, bringsCNI, in, map[schema.Addr]bool{}) {
 		return nil
 	}
 	var candidates []string
-	for _, other := range bringers(home, in, cluster.NeedsNoCNI) {
-		if dependsOn(r, other.Addr, in, map[schema.Addr]bool{}) {
-			return nil
-		}
+	for _, other := range slices.DeleteFunc(in.Residents(home), func(other *plan.Resource) bool { return !bringsCNI(other) }) {
 		candidates = append(candidates, "depends_on = ["+other.Addr.String()+"]")
 	}
 	advice := "Name the manifest that brings one in depends_on."
@@ -42,28 +42,30 @@ func CheckOrder(r *plan.Resource, in *plan.Lab) hcl.Diagnostics {
 
 // LacksCNI reports whether nothing in the lab can give a cluster a pod network.
 func LacksCNI(c schema.Addr, in *plan.Lab) bool {
-	return attr.CNI.Get(in.Get(c).Args) == attr.NoCNI && len(bringers(c, in, cluster.NeedsNoCNI)) == 0
+	return attr.CNI.Get(in.Get(c).Args) == attr.NoCNI && lacks(c, in, cluster.NeedsNoCNI)
 }
 
 // LacksProxy reports whether nothing in the lab can forward a cluster's Services.
 func LacksProxy(c schema.Addr, in *plan.Lab) bool {
 	onHost := func(pod corev1.PodSpec) bool { return pod.HostNetwork }
-	return !attr.ClusterOf(in.Get(c)).HasKubeProxy() && len(bringers(c, in, onHost)) == 0
+	return attr.ProxyMode.Get(in.Get(c).Args) == cluster.NoProxy && lacks(c, in, onHost)
 }
 
-// bringers returns a cluster's manifests that have such a pod, or may. No other block can bring a CNI or a proxy.
-func bringers(c schema.Addr, in *plan.Lab, match func(corev1.PodSpec) bool) []*plan.Resource {
-	return slices.DeleteFunc(in.Residents(c), func(r *plan.Resource) bool {
-		docs, known := attr.Remembered(r)
-		return r.Addr.Type != attr.ManifestType || known && !slices.ContainsFunc(podsOf(docs), match)
-	})
+func lacks(c schema.Addr, in *plan.Lab, match func(corev1.PodSpec) bool) bool {
+	return !slices.ContainsFunc(in.Residents(c), func(r *plan.Resource) bool { return brings(r, match) })
 }
 
-func dependsOn(r *plan.Resource, wanted schema.Addr, in *plan.Lab, seen map[schema.Addr]bool) bool {
-	return r != nil && slices.ContainsFunc(r.DependsOn, func(addr schema.Addr) bool {
-		first := !seen[addr]
+// brings reports whether a resource is a manifest that has such a pod, or may. No other block can bring a CNI or a proxy.
+func brings(r *plan.Resource, match func(corev1.PodSpec) bool) bool {
+	docs, known := attr.Remembered(r)
+	return r.Addr.Type == attr.ManifestType && (!known || slices.ContainsFunc(podsOf(docs), match))
+}
+
+func dependsOn(r *plan.Resource, wanted func(*plan.Resource) bool, in *plan.Lab, seen map[schema.Addr]bool) bool {
+	return slices.ContainsFunc(r.DependsOn, func(addr schema.Addr) bool {
+		other, first := in.Get(addr), !seen[addr]
 		seen[addr] = true
-		return addr == wanted || first && dependsOn(in.Get(addr), wanted, in, seen)
+		return other != nil && first && (wanted(other) || dependsOn(other, wanted, in, seen))
 	})
 }
 
