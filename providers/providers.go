@@ -27,6 +27,7 @@ import (
 	"vlab/providers/internal/manifest"
 	"vlab/providers/internal/metallb"
 	"vlab/providers/internal/router"
+	"vlab/providers/internal/tune"
 	"vlab/providers/internal/vip"
 	"vlab/schema"
 )
@@ -77,6 +78,7 @@ func newWorkspace(h *host.Host, files *opened) *Workspace {
 		manifest.Provider{Host: h},
 		cells,
 		hunt.New(h, cells),
+		tune.New(h, cells),
 	)
 	return &Workspace{engine, engine.Store(h.Data()), h.Redactor, h, cells, files}
 }

@@ -70,18 +70,27 @@ func (e Model) Partition(s predict.Situation) predict.Model {
 	return m
 }
 
+// resume is allowed for a stall to last longer than its hold, and for the API server to answer what has been waiting.
+const resume = 250 * time.Millisecond
+
+// patience is how long the API server may be silent before a timer can run out. The holder's deadline starts with the
+// silence at the earliest, and a candidate's count R before.
+func (t Timers) patience() time.Duration { return min(t.Renew, t.Lease-t.Retry) }
+
 // RidesOut reports whether a stall of the API server ends before any timer does.
 func (t Timers) RidesOut(s predict.Situation) bool {
-	// The holder's deadline starts with the fault at the earliest, and a candidate's count R before.
-	return s.Hold > 0 && s.Hold < min(t.Renew, t.Lease-t.Retry)
+	return s.Hold > 0 && s.Hold+resume <= t.patience()
 }
 
 // Stall returns the model of an API server that answers nobody.
 func (e Model) Stall(s predict.Situation) predict.Model {
 	if !e.RidesOut(s) {
-		return predict.Unexplained(s, "the stall outlasts the timers, and then it is a race who wins the Lease")
+		m := predict.Unexplained(s, "the stall outlasts the timers, and then it is a race who wins the Lease")
+		m.Harms = e.stallHarms(s.Hold)
+		return m
 	}
 	m := predict.Unexplained(s, "the timers ride the stall out")
+	m.RidesOut = e.patience()
 	m.Count("holder_changes", 0, 0)
 	m.Time("double_claim", predict.Span{})
 	m.Time("unclaimed", predict.Span{})
@@ -93,6 +102,18 @@ func (e Model) Stall(s predict.Situation) predict.Model {
 		m.Unharmed(s)
 	}
 	return m
+}
+
+// stallHarms returns what a stall costs if a renewal begins just after it has. When the stall equals the renew deadline,
+// few runs meet that phase.
+func (e Model) stallHarms(stall time.Duration) []string {
+	switch releases := e.Unanswered.Low > e.Renew; {
+	case stall < e.Renew:
+		return nil
+	case releases && stall < e.Unanswered.High: // its release gets through, so whoever leads next begins a new term
+		return []string{"unclaimed", "holder_changes"}
+	}
+	return []string{"unclaimed"}
 }
 
 // Freeze returns the model of a stopped holder whose kernel answers for the address.

@@ -23,6 +23,12 @@ func Stall(s Situation) Model {
 	return m
 }
 
+// RidesOut returns the length up to which a stall of the API server leaves a load balancer's VIP in place. It is zero if
+// no timer of the load balancer decides that.
+func RidesOut(b Balancer) time.Duration {
+	return b.Stall(Situation{Hold: time.Nanosecond, OfAPI: true}).RidesOut
+}
+
 // newController is the time until a controller manager works again: one gives up after 10 s, and its successor waits
 // for the Lease.
 func newController(s Situation) time.Duration { return 25*time.Second + s.Cluster.ControllerLease }

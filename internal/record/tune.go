@@ -38,8 +38,10 @@ type TunedCell struct {
 type Axis struct {
 	Key    string   `json:"key"`
 	Values []string `json:"values"`
-	// InBlock is set if the key names an argument of a nested block, and not an entry of a map.
-	InBlock bool `json:"in_block,omitempty"`
+	// Blocks counts the parts at the start of the key that name nested blocks. A later dot leads into a map.
+	Blocks int `json:"blocks,omitempty"`
+	// Expression is set if the values are HCL, as those of a variable of a list, map or object are.
+	Expression bool `json:"expression,omitempty"`
 }
 
 // Dropped counts the combinations that one reason excludes.

@@ -49,6 +49,9 @@ func MedianInterval(sample []float64) (interval Interval, ok bool) {
 	return Interval{sorted[k-1], sorted[n-k]}, true
 }
 
+// UnseenRate returns how often something may happen, with [Confidence], that none of some independent trials has shown.
+func UnseenRate(trials int) float64 { return 1 - math.Pow(1-Confidence, 1/float64(trials)) }
+
 // FewestForShift is the size of the smallest two equal samples for which there is a [Shift].
 const FewestForShift = 4
 

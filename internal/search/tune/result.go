@@ -116,6 +116,9 @@ type Result struct {
 	// Tried counts the candidates that have a trial. They come first.
 	Tried int
 
+	// Closest is set only for [NoneMeets], and may be nil even then. It is the candidate that lasted for the most runs, or
+	// else the setting that rides out the longest stall.
+	Closest *Candidate
 	// Best is the first candidate if that is confirmed, and else nil. The rest is set only with it.
 	Best *Candidate
 	// Evidence has a line for each cell: how many fresh runs the claim rests on, and what the models add.

@@ -172,7 +172,7 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) ([]judge.Run, e
 		c.Replace(why)
 		return nil, nil
 	}
-	if why, err := p.refMoved(ctx, series); err != nil {
+	if why, err := p.RefMoved(ctx, series); err != nil {
 		return nil, err
 	} else if why != "" {
 		c.Replace(why)

@@ -100,8 +100,8 @@ func refsOf(series *record.Series) []record.Image {
 	return slices.DeleteFunc(slices.Clone(series.Images), func(image record.Image) bool { return !byRef(image) })
 }
 
-// refMoved says why a ref may no longer stand for what a series measured, or returns "".
-func (p Provider) refMoved(ctx context.Context, series *record.Series) (string, error) {
+// RefMoved says why a ref may no longer stand for what a series measured, or returns "".
+func (p Provider) RefMoved(ctx context.Context, series *record.Series) (string, error) {
 	for _, used := range refsOf(series) {
 		switch now, err := p.contentOf(ctx, used); {
 		case err != nil:

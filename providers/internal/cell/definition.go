@@ -1,0 +1,41 @@
+package cell
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/experiment"
+	"vlab/internal/record"
+	"vlab/plan"
+	"vlab/schema"
+)
+
+// Environments returns what a cell is on.
+func Environments(args *schema.Values) []schema.Addr { return on.Get(args) }
+
+// Runs returns how many runs a cell judges, and how many warm-ups come first.
+func Runs(args *schema.Values) (judged, warm int) { return runs.Get(args), warmups.Get(args) }
+
+// BalancerTypes returns the block types that give a cell its VIP, by name.
+func (p Provider) BalancerTypes() map[string]*schema.Type {
+	types := map[string]*schema.Type{}
+	for name, b := range p.balancers {
+		types[name] = b.Type()
+	}
+	return types
+}
+
+// Redesign is [Provider.Experiment] for a lab whose load balancer has other arguments than the cell was checked with.
+func (p Provider) Redesign(cell *plan.Resource, in *plan.Lab) (experiment.Experiment, hcl.Diagnostics) {
+	env := on.Get(cell.Args)[0]
+	if asked.IsSet(cell.Args) && p.vipOf(cell.Args, in.Get(env)) == nil {
+		return experiment.Experiment{}, hcl.Diagnostics{cell.Args.Errorf(asked, "No such VIP", "%s has no VIP for %s.", env, asked.Get(cell.Args))}
+	}
+	return p.design(cell.Args, env, in)
+}
+
+// Images returns those of a cell whose loads are done.
+func (p Provider) Images(ctx context.Context, cell *plan.Resource, in *plan.Lab) ([]record.Image, error) {
+	return p.imagesOf(ctx, cell.Args, p.Experiment(cell, in), in)
+}

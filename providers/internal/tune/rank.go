@@ -1,0 +1,106 @@
+package tune
+
+import (
+	"runtime"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"vlab/internal/judge"
+	"vlab/internal/predict"
+	"vlab/internal/record"
+	"vlab/internal/search/tune"
+	"vlab/plan"
+	"vlab/providers/internal/cell"
+)
+
+// rank puts each combination of a question to the lab's checks and to the models.
+func (p Provider) rank(q *record.Tune, lab *plan.Lab) {
+	type outcome struct {
+		option  record.Option
+		refusal *hcl.Diagnostic
+	}
+	outcomes, f := make([]outcome, tune.Combinations(q.Vary)), forecaster{p.cells, q, lab, nil}
+	for _, c := range q.Cells {
+		f.expected = append(f.expected, cell.Expectations(lab.Get(c.Address).Args))
+	}
+	var group sync.WaitGroup
+	workers := runtime.GOMAXPROCS(0)
+	for first := range workers {
+		group.Go(func() {
+			for n := first; n < len(outcomes); n += workers {
+				outcomes[n].option, outcomes[n].refusal = f.forecast(tune.Picks(q.Vary, n))
+			}
+		})
+	}
+	group.Wait()
+
+	var valid []record.Option
+	for _, o := range outcomes {
+		if o.refusal == nil {
+			valid = append(valid, o.option)
+		} else {
+			q.Invalid = tune.Drop(q.Invalid, o.refusal.Summary, o.refusal.Detail)
+		}
+	}
+	for i := range q.Invalid {
+		q.Invalid[i].Example = p.host.Redactor.Text(q.Invalid[i].Example)
+	}
+	tune.Rank(q, valid)
+}
+
+// forecaster is safe for concurrent use.
+type forecaster struct {
+	cells cell.Provider
+	q     *record.Tune
+	lab   *plan.Lab
+	// expected has each cell's expect blocks as they are written.
+	expected [][]record.Expectation
+}
+
+// forecast returns what the models say of a combination, or the error that makes it invalid.
+func (f forecaster) forecast(picks []int) (record.Option, *hcl.Diagnostic) {
+	o := record.Option{Picks: picks, Cells: make([]record.Outlook, len(f.q.Cells))}
+	lab, diags := f.lab.Varied(plan.Variation{Of: f.q.On, Settings: tune.Settings(f.q.Vary, picks)})
+	if diags.HasErrors() {
+		return o, firstError(diags)
+	}
+	for i, tuned := range f.q.Cells {
+		c, expected := lab.Get(tuned.Address), f.expected[i]
+		e, diags := f.cells.Redesign(c, lab)
+		if diags.HasErrors() {
+			return o, firstError(diags)
+		}
+		if c != f.lab.Get(c.Addr) { // a variable may reach into the cell
+			if expected = cell.Expectations(c.Args); e.Environment != f.q.On || e.Scenario.Destructive() {
+				return o, c.Args.Errorf(nil, "Cannot be tried on one cluster", "%s would be on something else, or use its cluster up.", c.Addr)
+			}
+		}
+		model := e.Scenario.Prediction()
+		if band, ok := model.Bands[f.q.Metric]; ok && i == 0 {
+			o.Predicted = &band
+		}
+		if i == 0 && e.VIP.Unmodelled == "" && e.VIP.Untimed == "" {
+			o.RidesOut = predict.RidesOut(e.VIP)
+		}
+		o.Cells[i].Run = e.Estimate(1) - e.Estimate(0)
+		if len(expected) == 0 {
+			continue
+		}
+		broken, doubt := tune.Foresee(expected, tune.Prediction{Bands: model.Bands, Harms: model.Harms, Groups: e.Outline().Groups})
+		if o.Cells[i].Doubt = doubt; broken != nil {
+			o.Breaks = c.Addr.String() + " expects " + broken.Metric + " " + judge.Describe(*broken, nil)
+			break
+		}
+	}
+	return o, nil
+}
+
+func firstError(diags hcl.Diagnostics) *hcl.Diagnostic {
+	for _, d := range diags {
+		if d.Severity == hcl.DiagError {
+			return d
+		}
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+// Package tune is the tune block: a search for the best settings of a load balancer.
+package tune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"vlab/internal/host"
+	"vlab/internal/judge"
+	"vlab/internal/record"
+	"vlab/internal/search/tune"
+	"vlab/plan"
+	"vlab/providers/internal/cell"
+)
+
+// Provider implements [plan.Provider]. A tune's ID is that of its current series.
+type Provider struct {
+	host  *host.Host
+	cells cell.Provider
+}
+
+// New returns the provider of tunes that run their cells with another.
+func New(h *host.Host, cells cell.Provider) Provider { return Provider{h, cells} }
+
+// questionOf returns that of a checked tune. It must not be changed.
+func questionOf(r *plan.Resource) *record.Tune { return r.Unstored.(*record.Tune) }
+
+// Forecast returns what the models say of a planned tune's settings.
+func (Provider) Forecast(r *plan.Resource) tune.Ranking { return tune.RankingOf(questionOf(r)) }
+
+// Report judges a tune from its records alone.
+func Report(s record.Stored) (tune.Result, error) {
+	trials, err := trialsOf(s)
+	if err != nil {
+		return tune.Result{}, err
+	}
+	return tune.Judge(s.Series, trials), nil
+}
+
+func trialsOf(s record.Stored) ([]judge.Cell, error) {
+	trials, err := cell.Trials(s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := tune.Check(s.Tune, trials); err != nil {
+		return nil, fmt.Errorf("the tune in %s is damaged: %w. Restore it, or move its folder away to search afresh", s.Dir, err)
+	}
+	return trials, nil
+}
+
+// Refresh implements [plan.Provider]. Plan reads the records anyway, and notices what is missing.
+func (Provider) Refresh(context.Context, *plan.Resource, *plan.Lab) (plan.Drift, error) {
+	return plan.Drift{}, nil
+}
+
+// Plan implements [plan.Provider].
+func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
+	for _, addr := range cellsOf(c.Planned.Args) {
+		for _, r := range cell.Surroundings(c.Lab.Get(addr).Args, c.Lab) {
+			c.DependOn(r.Addr)
+		}
+	}
+	if c.Hypothetical {
+		compare(c)
+		return nil
+	}
+	q, trials, err := p.continued(ctx, c)
+	if err != nil {
+		return err
+	}
+	step := &plan.Step{Kind: "tune", Title: "judge " + c.Addr.String(), Estimate: time.Second, Run: p.search}
+	step.Lock = c.Lab.Get(q.On).Args.Home()
+	if _, goesOn := tune.Next(q, trials); goesOn {
+		c.Update("its search is not over")
+		step.Title, step.Noise, step.Estimate = "search "+c.Addr.String(), plan.NeedsQuiet, min(tune.Estimate(q, trials), q.Budget-q.Spent)
+		for _, tuned := range q.Cells {
+			r := c.Lab.Get(tuned.Address)
+			loads, err := p.cells.Loads(ctx, c, r, p.cells.Experiment(r, c.Lab))
+			if err != nil {
+				return err
+			}
+			step.After = append(step.After, loads...)
+		}
+	}
+	if c.Action != plan.Keep {
+		verdict.SetUnknown(c.Planned.Computed)
+		best.SetUnknown(c.Planned.Computed)
+		c.Add(step)
+	}
+	return nil
+}
+
+// compare starts a new search if the tune's inputs are not those of the supposed state.
+func compare(c *plan.Change) {
+	if c.New() {
+		return
+	}
+	if why := cell.Cause(c.Addr, inputsOf(c.Prior, c.PriorLab), inputsOf(c.Planned, c.Lab)); why != "" {
+		c.Replace(why)
+	}
+	// Two unknown values read alike, and may differ all the same.
+	for _, addr := range c.Planned.DependsOn {
+		if !c.Lab.Get(addr).Args.Known() {
+			c.Replace(addr.String() + " may have changed")
+		}
+	}
+}
+
+// continued returns the question and the trials that the tune goes on with. It starts a new search if it can keep none.
+func (p Provider) continued(ctx context.Context, c *plan.Change) (*record.Tune, []judge.Cell, error) {
+	asked := questionOf(c.Planned)
+	if c.New() {
+		return asked, nil, nil
+	}
+	dir := p.cells.Dir(c.Prior)
+	series, err := dir.Series()
+	if errors.Is(err, fs.ErrNotExist) {
+		c.Replace("its records are missing")
+		return asked, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	why := cell.Cause(c.Addr, series.Inputs, inputsOf(c.Planned, c.Lab))
+	if why == "" {
+		if why, err = p.cells.RefMoved(ctx, series); err != nil {
+			return nil, nil, err
+		}
+	}
+	if why != "" {
+		c.Replace(why)
+		return asked, nil, nil
+	}
+	trials, err := trialsOf(record.Stored{Series: series, Dir: dir})
+	if err != nil {
+		return nil, nil, err
+	}
+	series.Tune.Budget = asked.Budget
+	// Outputs must not go on saying what an earlier version of the judge did.
+	if was, ok := verdict.Lookup(c.Prior.Computed); ok && was != string(tune.Judge(series, trials).Verdict) {
+		c.Update("its records no longer give the verdict " + was)
+	}
+	return series.Tune, trials, nil
+}
+
+// Delete implements [plan.Provider]. Records are never deleted.
+func (Provider) Delete(*plan.Change) *plan.Step { return nil }
