@@ -35,6 +35,7 @@ func lines() ([]line, error) {
 		{"plan-1000", openTofu, (*bench).planOfMany},
 		{"plan-10000", nothing, (*bench).planGrowth},
 		{"plan-quickstart", openTofu, (*bench).planOfQuickstart},
+		{"plan-tune", nothing, (*bench).planOfTune},
 		{"report-text", nothing, reportGrowth()},
 		{"report-html", nothing, reportGrowth("-html")},
 		{"first-answer", docker, (*bench).firstAnswer},
@@ -43,6 +44,7 @@ func lines() ([]line, error) {
 		{"probe-cpu", docker, (*bench).probeCPU},
 		{"lateness", docker, (*bench).lateness},
 		{"hold", docker, (*bench).holds},
+		{"tune", docker, (*bench).tune},
 	}
 	files, _ := filepath.Glob("examples/*/*.hcl")
 	if len(files) == 0 {

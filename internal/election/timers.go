@@ -41,7 +41,7 @@ func times(factor float64, d time.Duration) time.Duration { return time.Duration
 // TwoPolls is the time that the quickest candidate loses by polling: one look to see the Lease's last
 // write, from which it counts on its own clock, and one after the count.
 func (t Timers) TwoPolls(candidates int) predict.Span {
-	// Pauses are even from R to 2.2 R, so two waits have a mean of 1.675 R and a deviation of 0.737 R,
+	// Pauses are even from R to 2.2 R, so two waits have a median of 1.65 R and a deviation of 0.737 R,
 	// and are near enough to normal.
 	quantile := 1 - math.Pow(0.5, 1/float64(max(candidates, 1)))
 	median := max(1.65+0.737*math.Sqrt2*math.Erfinv(2*quantile-1), 0.2)

@@ -26,7 +26,7 @@ func (e Experiment) situation(g Group, nodes []string, holder string, hold time.
 		Nodes: nodes, Cluster: e.Cluster.Timers(), Settle: e.settleOf(g), ReusesPorts: g.reusePorts(),
 		ControlPlane: slices.ContainsFunc(controlPlanes, taken), Quorum: 2*len(cluster.Without(controlPlanes, all...)) > len(controlPlanes),
 		Replicas: !w.None && slices.ContainsFunc(w.Nodes, taken), Local: w.Local && w.Service == nil,
-		OutsideClients: g.Nodes == nil, Client: g.Load, Keepers: e.keepers(g), ByName: g.ByName, Datagrams: g.Datagrams(), Hold: hold,
+		OutsideClients: g.Nodes == nil, Client: g.Load, Persistent: e.keepers(g), ByName: g.ByName, Datagrams: g.Datagrams(), Hold: hold,
 		Hinted: w.WantsHints(), Spread: w.Replicas > 1 && len(w.Nodes) > 1 && len(cluster.Without(w.Nodes, all...)) > 0,
 		Workload: predict.Workload{
 			Replicas: w.Replicas, Readiness: w.Readiness, Liveness: w.Liveness, PreStop: w.PreStop, Grace: w.Grace,

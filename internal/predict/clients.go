@@ -27,10 +27,10 @@ func (s Situation) multiplexed() bool {
 // reported is the time from some harm until a request that met it has ended.
 func (s Situation) reported() time.Duration { return s.Client.Every + s.Client.Longest() }
 
-// Blurred is how clients see a time in which nobody answers.
-func Blurred(s Situation, down Span) Span {
-	if s.Client.Timeout > time.Second {
-		down.Low -= s.Client.Timeout // TCP sends a lost SYN again after a second, within the same request
+// blurred is how clients see a time in which nobody answers.
+func blurred(s Situation, down Span) Span {
+	if s.Client.Timeout > agent.SlowRequest {
+		down.Low -= s.Client.Timeout // TCP sends a lost SYN again within the same request
 	}
 	return sparse(s, down)
 }
@@ -50,10 +50,10 @@ func partial(s Situation, lost, all int, down Span) Span {
 	failures := share * float64(down.High) / float64(s.Client.Every)
 	// The settling time without a failure ends an episode, which may then be of any length.
 	if quiet := math.Pow(1-share, float64(s.Settle/s.Client.Every-1)); max(failures, 1)*quiet > Rare {
-		return Blurred(s, Between(0, down.High))
+		return blurred(s, Between(0, down.High))
 	}
 	down.Low -= 10 * time.Duration(all) * s.Client.Every / time.Duration(lost)
-	return Blurred(s, down)
+	return blurred(s, down)
 }
 
 // streak is the longest that a client's requests all go to lost replicas by chance, during some time.
@@ -79,7 +79,7 @@ func (m *Model) Unharmed(s Situation) {
 func (m *Model) Unanswered(s Situation, down Span) {
 	switch {
 	case !s.Held():
-		m.Down(Blurred(s, down))
+		m.Down(blurred(s, down))
 	case s.Datagrams:
 		m.stalls(s, down)
 	default:

@@ -37,7 +37,7 @@ func (m *Model) stalls(s Situation, down Span) {
 	down = sparse(s, down)
 	m.Time("connection_stall", down.Plus(Span{0, 0, s.answer()}))
 	m.Longest = max(m.Longest, down.High+s.answer())
-	if !s.Datagrams || s.Client.Timeout > time.Second {
+	if !s.Datagrams || s.Client.Timeout > agent.SlowRequest {
 		down.Low -= s.Client.Timeout // a request waits for a connection, and a datagram for ARP
 	}
 	m.Down(down)
@@ -49,7 +49,7 @@ func (m *Model) Breaks(s Situation, contested time.Duration) {
 	if !s.Held() || s.Datagrams || !s.OutsideClients {
 		return
 	}
-	fewest, moves, repeat := s.Keepers, 1, failover(s).Repeat
+	fewest, moves, repeat := s.Persistent, 1, failover(s).Repeat
 	if !m.Moves {
 		fewest = 0
 	}
@@ -68,7 +68,7 @@ func (m *Model) Breaks(s Situation, contested time.Duration) {
 	case s.Hold > 0 && s.Hold < m.silent:
 		m.Unpredicted("hold may end the fault before the clients have turned to the new holder", "connections_broken")
 	default:
-		m.Count("connections_broken", fewest, moves*s.Keepers)
+		m.Count("connections_broken", fewest, moves*s.Persistent)
 	}
 }
 
@@ -131,7 +131,7 @@ func (m *Model) abandons(s Situation, earliest, reachable time.Duration, failing
 // least is with such a replica, and each may meet so many in turn.
 func (m *Model) breaksSome(s Situation, replicas int) {
 	if _, banded := m.Bands["connection_stall"]; banded {
-		m.Count("connections_broken", 1, replicas*s.Keepers)
+		m.Count("connections_broken", 1, replicas*s.Persistent)
 	} else {
 		m.Unpredicted(m.Why("connection_stall"), "connections_broken")
 	}
@@ -166,7 +166,7 @@ func (m *Model) heldThroughExits(s Situation, replicas, fewest int) {
 	case s.Local && s.Balancer != nil:
 		m.Unpredicted(followsReplicas, "connections_broken")
 	default:
-		m.Count("connections_broken", fewest, replicas*s.Keepers)
+		m.Count("connections_broken", fewest, replicas*s.Persistent)
 	}
 }
 

@@ -39,7 +39,7 @@ func moving(s Situation, takeover Span) (m Model, ok bool) {
 	if s.Hold > 0 && s.Hold < takeover.High {
 		m.Moves = s.Hold >= takeover.Low
 		m.Unmodelled = "the takeover can take " + phrase.Duration(takeover.High) + ", and hold ends the fault before that"
-		m.Unmoved(m.Unmodelled)
+		m.unmoved(m.Unmodelled)
 		return m, false
 	}
 	m.Time("takeover", takeover)
@@ -91,7 +91,7 @@ func silence(s Situation) (m Model, moved bool) {
 		stale = partial(s, 1, 2, f.Takeover)
 	case moved:
 		m.Time("unclaimed", f.Takeover.Plus(f.Claim))
-		stale = Blurred(s, f.Takeover.Plus(f.Announce))
+		stale = blurred(s, f.Takeover.Plus(f.Announce))
 	}
 	follows := moved && m.Follows(s)
 	timed := m.loseNodes(s, false)

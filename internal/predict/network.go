@@ -39,7 +39,7 @@ func NoDNS(s Situation) Model {
 	switch {
 	case s.ByName && s.Client.Reuse == "":
 		// The undo itself takes a moment on each node.
-		m.Down(Blurred(s, Between(s.Hold, s.Hold+500*time.Millisecond)))
+		m.Down(blurred(s, Between(s.Hold, s.Hold+500*time.Millisecond)))
 	case s.Workload.Replicas > 0 && (!s.ByName || s.Held()):
 		m.Count("failures", 0, 0)
 		m.undisturbed(s)

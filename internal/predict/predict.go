@@ -71,9 +71,9 @@ type Situation struct {
 	Quorum bool
 	// OutsideClients can be stranded by a stale ARP entry. Clients on nodes cannot.
 	OutsideClients bool
-	// Client is what each sends. Keepers counts those that keep their connections, in all families.
-	Client  agent.Load
-	Keepers int
+	// Client is what each sends. Persistent counts those that keep their connections, in all families.
+	Client     agent.Load
+	Persistent int
 	// Settle is the time without a failure that ends an episode.
 	Settle time.Duration
 	// ReusesPorts is set if a client comes back to a source port that a node's NAT still remembers.
@@ -167,8 +167,8 @@ func (m Model) Why(metric string) string {
 	return cmp.Or(m.reasons[metric], m.Unmodelled, "the timers do not decide it")
 }
 
-// Unmoved says why there is no band for a move of the VIP, whatever later turns out to be the clients' reason.
-func (m *Model) Unmoved(why string) { m.Unpredicted(why, "takeover", "arp_move") }
+// unmoved says why there is no band for a move of the VIP, whatever later turns out to be the clients' reason.
+func (m *Model) unmoved(why string) { m.Unpredicted(why, "takeover", "arp_move") }
 
 // staysPut is that reason for a fault that leaves the load balancer alone.
 const staysPut = "the fault does not act on the VIP"
@@ -193,7 +193,7 @@ func (m Model) Unbanded(why string) Model {
 func Nothing(s Situation) Model {
 	var m Model
 	m.LastAtLeast(10 * time.Second)
-	m.Unmoved(staysPut)
+	m.unmoved(staysPut)
 	m.Unharmed(s)
 	m.Count("failures", 0, 0)
 	if s.Balancer != nil {
@@ -222,7 +222,7 @@ func Unexplained(s Situation, why string) Model {
 		f := s.Balancer.Failover(s)
 		m.LastAtLeast(f.Takeover.Plus(f.Announce).High + s.Client.Every)
 		m.LongestHeal = f.LongestHeal
-		m.Unmoved(why)
+		m.unmoved(why)
 	}
 	m.silent = m.Longest
 	return m

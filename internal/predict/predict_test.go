@@ -24,7 +24,7 @@ type ends map[string][2]float64
 func stock() predict.Situation {
 	return predict.Situation{
 		Balancer: &kubevip.Timers{Lease: 15 * s, Renew: 10 * s, Retry: 2 * s, ARP: 3 * s}, Holder: true, Candidates: 1, Quorum: true,
-		OutsideClients: true, Client: plainHTTP(), Keepers: 3, Settle: 2 * s, Cluster: recent(),
+		OutsideClients: true, Client: plainHTTP(), Persistent: 3, Settle: 2 * s, Cluster: recent(),
 	}
 }
 
@@ -70,6 +70,26 @@ func with(e ends, metric string, low, high float64) ends {
 // downFor adds a time in which every request fails.
 func downFor(e ends, low, high float64) ends {
 	return with(with(e, "outage", low, high), "blackout", low, high)
+}
+
+// The holder's deadline starts with its first renewal in the stall, which may be at once.
+func TestAStallAtTheEdge(t *testing.T) {
+	timers := kubevip.Timers{Lease: 9 * s, Renew: 5 * s, Retry: s, ARP: s}
+	for hold, want := range map[time.Duration][]string{
+		4900 * time.Millisecond: nil, 5 * s: {"unclaimed", "holder_changes"}, 10 * s: {"unclaimed", "holder_changes"}, 11 * s: {"unclaimed"},
+	} {
+		x := stock()
+		x.Balancer, x.Hold = timers, hold
+		if m := predict.Stall(x); !slices.Equal(m.Harms, want) || m.Bands != nil {
+			t.Errorf("a stall of %s harms %q, with the bands %v", hold, m.Harms, m.Bands)
+		}
+	}
+	if got := predict.RidesOut(timers); got != 5*s {
+		t.Errorf("it rides out %s", got)
+	}
+	if timers.ChecksAPI = true; predict.RidesOut(timers) != 0 {
+		t.Error("a health check makes no difference")
+	}
 }
 
 func TestModels(t *testing.T) {

@@ -45,7 +45,7 @@ func Freeze(s Situation, role Role) Model {
 		m.outlastLastReplica(s)
 	case role == Kubelet:
 		m.Unmodelled = "a kubelet has no part in the election"
-		m.Unmoved(m.Unmodelled)
+		m.unmoved(m.Unmodelled)
 		if m.loseNodes(s, true) {
 			m.unnoticed(s)
 		}

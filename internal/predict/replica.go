@@ -41,9 +41,9 @@ func ofWorkload(s Situation, typical time.Duration) (m Model, ok bool) {
 	w := s.Workload
 	m = Model{Typical: typical + w.PreStop, Longest: time.Minute + w.Grace + rerouted(s), LongestHeal: 30*time.Second + w.Grace + rerouted(s)}
 	if s.Local {
-		m.Unmoved(followsReplicas)
+		m.unmoved(followsReplicas)
 	} else {
-		m.Unmoved(staysPut)
+		m.unmoved(staysPut)
 	}
 	if w.Replicas == 0 || s.Cluster.Unknown != "" {
 		m.Longest, m.LongestHeal = max(m.Longest, 3*time.Minute), max(m.LongestHeal, 2*time.Minute)
@@ -141,7 +141,7 @@ func Rollout(s Situation) Model {
 	switch {
 	case !ok:
 	case s.Held() && !s.Datagrams:
-		m.heldThroughExits(s, s.Workload.Replicas, s.Keepers)
+		m.heldThroughExits(s, s.Workload.Replicas, s.Persistent)
 		if m.anyReplica(s, 0) && s.Workload.PreStop >= rerouted(s) {
 			m.cutOnce(s)
 			m.Unpredicted("a connection may end with one old replica after another, which makes one episode", "outage")
@@ -157,7 +157,7 @@ func OtherRollout(s Situation) Model {
 	s.Workload = Workload{}
 	m, timers := Rollout(s), Unexplained(s, "")
 	m.LastAtLeast(timers.Shortest)
-	m.Unmoved("the pods may be the load balancer's")
+	m.unmoved("the pods may be the load balancer's")
 	m.silent = timers.silent
 	m.LongestHeal = max(m.LongestHeal, timers.LongestHeal)
 	return m
@@ -241,7 +241,7 @@ func probed(s Situation, failing Span) Model {
 	switch down := removal.Plus(Span{0, 0, s.Cluster.ProxySync}); {
 	case s.Held() && s.Datagrams: // kube-proxy deletes the flow's NAT entry with the endpoint
 		if m.anyReplica(s, 1) {
-			m.Down(Blurred(s, down))
+			m.Down(blurred(s, down))
 			m.Unpredicted("it depends on whether the replica refuses requests or ignores them", "connection_stall")
 		}
 	case m.spared(s, 1):

@@ -11,7 +11,7 @@ import (
 // served is a cell on a cluster, with vlab's own server at its defaults.
 func served() predict.Situation {
 	return predict.Situation{
-		Quorum: true, Client: plainHTTP(), Keepers: 3, Replicas: true, Spread: true,
+		Quorum: true, Client: plainHTTP(), Persistent: 3, Replicas: true, Spread: true,
 		FewestLost: 1, MostLost: 1, Settle: 2 * s, Cluster: recent(),
 		Workload: predict.Workload{Replicas: 2, Readiness: predict.Probe{s, s, 3}, Liveness: predict.Probe{5 * s, s, 3}, Grace: 30 * s},
 	}

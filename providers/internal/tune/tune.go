@@ -76,6 +76,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	if _, goesOn := tune.Next(q, trials); goesOn {
 		c.Update("its search is not over")
 		step.Title, step.Noise, step.Estimate = "search "+c.Addr.String(), plan.NeedsQuiet, min(tune.Estimate(q, trials), q.Budget-q.Spent)
+		step.FixedEstimate = true
 		for _, tuned := range q.Cells {
 			r := c.Lab.Get(tuned.Address)
 			loads, err := p.cells.Loads(ctx, c, r, p.cells.Experiment(r, c.Lab))
