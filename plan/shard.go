@@ -40,10 +40,11 @@ func (p *Plan) groups(addrs []schema.Addr) []group {
 	for _, c := range p.Changes {
 		steps[c.Addr] = append(steps[c.Addr], c.steps...)
 	}
-	// A resource is tied to all others that use one of the same things: itself, a peer or a lock.
+	// A resource is tied to all others that use one of the same things: itself, a peer, a definition or a lock.
 	uses, users := map[schema.Addr][]schema.Addr{}, map[schema.Addr][]schema.Addr{}
 	for _, addr := range addrs {
-		uses[addr] = append(p.Planned.Get(addr).Args.Peers(), addr)
+		args := p.Planned.Get(addr).Args
+		uses[addr] = slices.Concat(args.Peers(), args.Definitions(), []schema.Addr{addr})
 		for _, s := range steps[addr] {
 			if !s.Lock.IsZero() {
 				uses[addr] = append(uses[addr], s.Lock)

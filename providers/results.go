@@ -10,22 +10,40 @@ import (
 	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/internal/record"
+	"vlab/internal/search/hunt"
+	"vlab/internal/search/tune"
 	"vlab/plan"
 	"vlab/providers/internal/cell"
 	"vlab/schema"
 )
 
-// ReportOf judges the cells of a state that has been applied to the end.
-func (w *Workspace) ReportOf(state *plan.State) ([]judge.Cell, error) {
-	return w.cells.ReportOf(state.Lab)
+// ReportOf judges the cells and searches of a lab that has been applied to the end. Of a hunt, that is this shard's share.
+func (w *Workspace) ReportOf(in *plan.Lab) (r Report, err error) {
+	if r.Cells, err = w.cells.ReportOf(in); err != nil {
+		return r, err
+	}
+	var searches record.History
+	for _, resource := range in.All() {
+		if IsSearch(resource.Addr) {
+			s := record.Stored{Dir: w.cells.Dir(resource)}
+			if s.Series, err = s.Dir.Series(); err != nil {
+				return r, err
+			}
+			searches = append(searches, s)
+		}
+	}
+	err = r.addSearches(searches)
+	return r, err
 }
 
-// Retire brings the set of cells in the report in line with the lab that a plan was made from.
+// Retire brings the cells and searches in the report in line with the lab that a plan was made from.
 func (w *Workspace) Retire(p *plan.Plan) error { return w.cells.Retire(p.Declares) }
 
-// Report is judged cells. With errors it is only a part of the truth, and never a pass.
+// Report is judged cells and searches. With errors it is only a part of the truth, and never a pass.
 type Report struct {
 	Cells  []judge.Cell
+	Tunes  []tune.Result
+	Hunts  []hunt.Result
 	Errors []string
 }
 
@@ -33,25 +51,45 @@ type Report struct {
 type Query struct {
 	// From has folders to merge: artifacts, folders of those, labs or series. Empty means this lab.
 	From []string
-	// Name is a cell's address, or a series' ID or the start of one. Empty means every cell.
+	// Name is the address of a cell or a search, a series' ID or the start of one, or a trial's ID. Empty means all.
 	Name string
 }
 
-// Report judges the series that a query chooses. It finds at least one cell or one error, unless
-// artifacts say that there was no cell to run.
+// Report judges the series that a query chooses. It finds at least one result or one error, unless
+// artifacts say that there was nothing to run.
 func (w *Workspace) Report(q Query) (Report, error) {
+	r, searches, err := w.cellReport(q)
+	if err != nil {
+		return Report{}, err
+	}
+	if !q.byID() {
+		r.Errors = append(r.Errors, absentShards(searches)...)
+	}
+	err = r.addSearches(searches)
+	return r, err
+}
+
+// cellReport is [Workspace.Report], but leaves the searches unjudged.
+func (w *Workspace) cellReport(q Query) (r Report, searches record.History, err error) {
 	results, err := w.results(q.From)
 	if err != nil {
-		return Report{}, err
+		return r, nil, err
 	}
 	stale, named := w.staleness(q, results)
-	problems := slices.Concat(results.Errors, stale)
-	chosen, err := q.among(results.Current, results, problems, named)
+	r.Errors = slices.Concat(results.Errors, stale)
+	chosen, err := q.among(results.Current, results, r.Errors, named)
 	if err != nil {
-		return Report{}, err
+		return r, nil, err
 	}
-	cells, err := cell.Report(chosen, results.History)
-	return Report{cells, problems}, err
+	cells, searches := split(chosen)
+	r.Cells, err = cell.Report(cells, results.History)
+	return r, searches, err
+}
+
+// byID reports whether the query names one series, which claims neither to be current nor to be whole.
+func (q Query) byID() bool {
+	_, notAddress := schema.ParseAddr(q.Name)
+	return q.Name != "" && notAddress != nil
 }
 
 // among returns the series that the query chooses among some of the results. If named, one of the problems is about its cell.
@@ -73,13 +111,13 @@ func (q Query) among(some record.History, results *artifact.Results, problems []
 	return chosen, nil
 }
 
-// staleness says what keeps the chosen cells' results from being those of the lab as it is declared, and
-// whether the query names a cell that lacks one. A series named by its ID claims no such thing.
+// staleness says what keeps the chosen results from being those of the lab as it is declared, and
+// whether the query names a cell or search that lacks one.
 func (w *Workspace) staleness(q Query, results *artifact.Results) (problems []string, named bool) {
-	addr, notAddress := schema.ParseAddr(q.Name)
-	if q.Name != "" && notAddress != nil {
+	if q.byID() {
 		return nil, false
 	}
+	addr, _ := schema.ParseAddr(q.Name) // only the empty name is none
 	for _, l := range results.Labs {
 		config, _ := schema.Load(l.Dir, w.Engine.Types()) // HCL with errors differs too
 		if now := config.Fingerprint(); now != "" && now != l.HCL {
@@ -106,11 +144,25 @@ func (r Report) Err() error {
 	return errors.New("the results are incomplete:\n  " + strings.Join(r.Errors, "\n  "))
 }
 
-// Verdict returns the worst of the cells'.
+// Verdicts returns those of the cells, the tunes and the hunts.
+func (r Report) Verdicts() (all []judge.Verdict) {
+	for _, c := range r.Cells {
+		all = append(all, c.Verdict)
+	}
+	for _, t := range r.Tunes {
+		all = append(all, t.Verdict)
+	}
+	for _, h := range r.Hunts {
+		all = append(all, h.Verdict)
+	}
+	return all
+}
+
+// Verdict returns the worst of all.
 func (r Report) Verdict() judge.Verdict {
 	worst := judge.Measured
-	for _, c := range r.Cells {
-		worst = worst.Worse(c.Verdict)
+	for _, v := range r.Verdicts() {
+		worst = worst.Worse(v)
 	}
 	return worst
 }
@@ -136,6 +188,9 @@ func choose(name string, some, all record.History) (record.History, error) {
 			return found, nil
 		}
 	}
+	if trial, err := trialNamed(name, all); len(trial) > 0 || err != nil {
+		return trial, err
+	}
 	found := keep(all, func(s record.Stored) bool { return strings.HasPrefix(s.ID, name) })
 	var names []string
 	switch len(found) {
@@ -147,7 +202,9 @@ func choose(name string, some, all record.History) (record.History, error) {
 			meant = cell.TypeName + "." + name
 		}
 		for _, s := range some {
-			names = append(names, s.Address.String())
+			if names = append(names, s.Address.String()); s.IsSearch() && s.Address.Name == name {
+				meant = s.Address.Type + "." + name
+			}
 		}
 		return nil, fmt.Errorf("no cell or series %s has results.%s See them all with vlab report -history", name, phrase.Suggest(meant, slices.Compact(names)))
 	default:

@@ -12,6 +12,8 @@ import (
 	"vlab/plan"
 	"vlab/providers/internal/attr"
 	"vlab/providers/internal/cell"
+	huntblock "vlab/providers/internal/hunt"
+	tuneblock "vlab/providers/internal/tune"
 	"vlab/schema"
 )
 
@@ -19,7 +21,7 @@ import (
 type Artifacts struct {
 	// Shard counts from 1. Both are zero for an apply of the whole lab.
 	Shard, Shards int
-	// Cells are those that this apply was to judge, and All those of all shards together.
+	// Cells are the cells and searches that this apply was to judge, and All those of all shards together.
 	Cells []artifact.Series
 	All   []schema.Addr
 	// Configuration is a digest of the evaluated lab, and empty if the apply failed before it had one.
@@ -62,7 +64,7 @@ func (w *Workspace) taggedImages(in *plan.Lab) (map[string]string, error) {
 		case attr.ImageType:
 			image := attr.ImageOf(r)
 			contents[image.Source], files[image.Source] = image.Content, image.Kind != images.Ref
-		case cell.TypeName:
+		case cell.TypeName, tuneblock.TypeName, huntblock.TypeName:
 			refs, err := w.cells.Refs(r)
 			if err != nil {
 				return nil, err

@@ -23,6 +23,7 @@ type Comparison struct {
 
 // Compare sets two results side by side. Each is a folder, or else a [Query]'s name within from.
 // Two single cells or series are partners whatever their addresses, and other cells pair up by address.
+// Searches are left out.
 func (w *Workspace) Compare(from []string, a, b string) (Comparison, error) {
 	first, singleA, err := w.side(from, a)
 	if err != nil {
@@ -72,12 +73,14 @@ func (w *Workspace) side(from []string, name string) (r Report, single bool, err
 	if name == "" {
 		return r, false, errors.New("an empty name is no cell, series or folder")
 	}
-	_, notAddress := schema.ParseAddr(name)
-	if _, err := os.Stat(name); err == nil || notAddress != nil && strings.ContainsRune(name, os.PathSeparator) {
+	q, isSeries := Query{From: from, Name: name}, true
+	if _, err := os.Stat(name); err == nil || q.byID() && strings.ContainsRune(name, os.PathSeparator) {
 		_, notSeries := record.Dir(name).Series()
-		r, err = w.Report(Query{From: []string{name}})
-		return r, notSeries == nil && len(r.Cells) == 1, err
+		q, isSeries = Query{From: []string{name}}, notSeries == nil
 	}
-	r, err = w.Report(Query{From: from, Name: name})
-	return r, len(r.Cells) == 1, err
+	r, searches, err := w.cellReport(q)
+	if err == nil && len(r.Cells) == 0 && len(searches) > 0 {
+		err = fmt.Errorf("%s has the results of a search, and compare takes cells. To compare two of its trials, name each by its ID", name)
+	}
+	return r, isSeries && len(r.Cells) == 1, err
 }

@@ -1,6 +1,8 @@
 package providers
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"vlab/internal/artifact"
@@ -24,7 +26,7 @@ type History struct {
 }
 
 // History is [Workspace.Report] with the series that later ones replaced, and those of cells that are
-// gone. The query's folders may hold many builds.
+// gone. The query's folders may hold many builds. Searches are left out, since no two try the same things.
 func (w *Workspace) History(q Query) (History, error) {
 	load := artifact.LoadBuilds
 	if len(q.From) == 0 {
@@ -37,6 +39,11 @@ func (w *Workspace) History(q Query) (History, error) {
 	chosen, err := q.among(results.History, results, results.Errors, false)
 	if err != nil {
 		return History{}, err
+	}
+	chosen, searches := split(chosen)
+	if len(chosen) == 0 && len(searches) > 0 {
+		err := fmt.Errorf("a history follows cells, and leaves out searches such as %s. Run vlab report without -history", searches[0].Address)
+		return History{}, errors.Join(err, Report{Errors: results.Errors}.Err())
 	}
 	forks := slices.DeleteFunc(results.Forks, func(fork record.Stored) bool {
 		return !slices.ContainsFunc(chosen, func(s record.Stored) bool { return s.Address == fork.Address && s.ID == fork.ID })

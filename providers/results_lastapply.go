@@ -16,7 +16,7 @@ type Applied struct {
 	// Plan is nil if the apply did not get that far, and Reached until it has been executed.
 	Plan    *plan.Plan
 	Reached *plan.Lab
-	// Configurations has for each declared cell a digest that depends on no state.
+	// Configurations has for each declared cell and search a digest that depends on no state.
 	Configurations map[schema.Addr]string
 	// Err is what ended the apply, if it failed.
 	Err error
@@ -80,7 +80,7 @@ func (w *Workspace) storeApply(a Applied, store func(lastapply.Apply) error) err
 	return nil
 }
 
-// standings tells of each declared cell whether it has a current result, also if the plan leaves it out.
+// standings tells of each declared cell and search whether it has a current result, also if the plan leaves it out.
 func (w *Workspace) standings(a Applied, before []lastapply.Cell) ([]lastapply.Cell, error) {
 	history, err := record.ReadHistory(w.cells.Records())
 	if err != nil {
@@ -91,7 +91,7 @@ func (w *Workspace) standings(a Applied, before []lastapply.Cell) ([]lastapply.C
 		earlier[cell.Address] = cell
 	}
 	cells := []lastapply.Cell{}
-	for _, addr := range Cells(a.Plan.Declared()) {
+	for _, addr := range Judged(a.Plan.Declared()) {
 		var reached *plan.Resource
 		if a.Reached != nil {
 			reached = a.Reached.Get(addr)

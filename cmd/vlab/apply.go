@@ -64,6 +64,7 @@ func (s *session) replan(ctx context.Context, j *job, path string, e *execution)
 	if j.selection = saved.Notes.Selection; saved.Options.Teardown != nil {
 		e.atOnce = saved.Options.Teardown.Most
 	}
+	s.SetShard(j.Shard, j.Shards)
 	files, err := saved.Snapshot()
 	if err != nil {
 		return err
@@ -84,7 +85,7 @@ func (s *session) replan(ctx context.Context, j *job, path string, e *execution)
 
 var errUnended = errors.New("the apply did not end")
 
-// apply prepares a job, executes it and reports its cells. artifacts is a folder, or empty.
+// apply prepares a job, executes it and reports its cells and searches. artifacts is a folder, or empty.
 func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) error, artifacts, label string) (code exitCode, err error) {
 	var (
 		j      job
@@ -131,16 +132,16 @@ func (s *session) apply(ctx context.Context, e *execution, prepare func(*job) er
 	if result, err = s.execute(ctx, e, j.plan); result.Reached == nil {
 		return exitError, err
 	}
-	cells, reportErr := s.ReportOf(&plan.State{Lab: result.Reached.Ready()})
+	report, reportErr := s.ReportOf(result.Reached.Ready())
 	if reportErr == nil {
-		e.Outcome(cells, result.Outputs)
+		e.Outcome(report, result.Outputs)
 	}
-	return verdictCode(cells), alsoFailed(s.ui, err, errors.Join(reportErr, s.Retire(j.plan)))
+	return verdictCode(report), alsoFailed(s.ui, err, errors.Join(reportErr, s.Retire(j.plan)))
 }
 
 func (s *session) saveArtifacts(dir string, j *job, reached *plan.Lab, transcript *view.Transcript, failure error) error {
 	a := providers.Artifacts{Shard: j.Shard, Shards: j.Shards, All: j.All, Configuration: j.Lab, Reached: reached, Files: transcript.Files()}
-	for _, addr := range j.Cells {
+	for _, addr := range slices.Concat(j.Cells, j.Searches) {
 		series := artifact.Series{Address: addr}
 		if reached != nil && reached.Get(addr) != nil {
 			series.ID = reached.Get(addr).ID

@@ -26,7 +26,7 @@ func (j *job) takeDigests() error {
 		fmt.Fprintln(sum, d.of(r.Addr))
 	}
 	j.Lab, j.Configurations = fmt.Sprintf("%x", sum.Sum(nil)), map[schema.Addr]string{}
-	for _, addr := range providers.Cells(d.lab) {
+	for _, addr := range providers.Judged(d.lab) {
 		j.Configurations[addr] = d.of(addr)
 	}
 	return nil
@@ -64,7 +64,7 @@ func (d digester) of(addr schema.Addr) string {
 	if !r.Args.Known() { // two values that only an apply will tell read alike
 		fmt.Fprintln(sum, d.sources)
 	}
-	for _, needed := range slices.Concat(r.DependsOn, r.Args.Peers()) {
+	for _, needed := range slices.Concat(r.DependsOn, r.Args.Peers(), r.Args.Definitions()) {
 		fmt.Fprintln(sum, d.of(needed))
 	}
 	d.done[addr] = fmt.Sprintf("%x", sum.Sum(nil))

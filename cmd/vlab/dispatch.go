@@ -31,7 +31,7 @@ type action func(ctx context.Context, s *session, operands []string) (exitCode, 
 func commands() []command {
 	return slices.Concat(writingCommands(), []command{
 		{"plan", "Show what apply would do, and what the timers predict", "", planCommand},
-		{"apply", "Build the lab, run its cells and judge them; or apply a saved plan", "[FILE]", applyCommand},
+		{"apply", "Build the lab, run its cells and searches, and judge them; or apply a saved plan", "[FILE]", applyCommand},
 		{"destroy", "Remove all that the lab has built. The results stay", "", destroyCommand},
 	}, resultCommands(), []command{
 		{"show", "Show the state, or a saved plan", "[FILE]", showCommand},
@@ -164,7 +164,7 @@ func usage() string {
 	for _, c := range commands() {
 		fmt.Fprintf(&b, "  %-12s%s\n", c.name, c.summary)
 	}
-	b.WriteString("\nExit codes: 0 done, 1 error, 2 changes (plan -detailed-exitcode), 3 a cell fails, 4 a cell is inconclusive.\n")
+	b.WriteString("\nExit codes: 0 done, 1 error, 2 changes (plan -detailed-exitcode), 3 a cell or hunt fails, 4 a result is inconclusive.\n")
 	b.WriteString("See a command's flags with vlab COMMAND -help.\n")
 	return b.String()
 }

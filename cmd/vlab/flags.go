@@ -68,11 +68,11 @@ type planFlags struct {
 func definePlanFlags(flags *flag.FlagSet) *planFlags {
 	f := &planFlags{
 		engineFlags: defineEngineFlags(flags),
-		replace:     addressFlag(flags, "replace", "Make this `address` anew; for a cell, start a new series. May be repeated"),
-		base:        pathFlag(flags, "base", "Only the cells that differ from the lab at this git `ref`, or in this folder"),
+		replace:     addressFlag(flags, "replace", "Make this `address` anew; for a cell or a search, start a new series. May be repeated"),
+		base:        pathFlag(flags, "base", "Only the cells and searches that differ from the lab at this git `ref`, or in this folder"),
 	}
-	flags.Func("shard", "Only one share of the cells, as `I/N`", f.shard.set)
-	flags.BoolVar(&f.thenDestroy, "then-destroy", false, "Remove each cluster when its cells end")
+	flags.Func("shard", "Only one share of the cells and of each hunt, as `I/N`", f.shard.set)
+	flags.BoolVar(&f.thenDestroy, "then-destroy", false, "Remove each cluster when its cells and searches end")
 	flags.Func("max-clusters", "With -then-destroy, have at most this `number` of clusters at once", f.maxClusters.Set)
 	return f
 }

@@ -3,15 +3,12 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 )
 
@@ -37,12 +34,7 @@ func TestHistoryInABrowser(t *testing.T) {
 	}
 	ctx := startBrowser(t)
 	for scheme, width := range map[string]int64{"light": 1280, "dark": 390} {
-		colours := chromedp.Func(func(ctx context.Context, tab *chromedp.Target) error {
-			features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-			_, err := cdp.Call(ctx, tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
-			return err
-		})
-		if err := chromedp.Do(ctx, colours, chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+file)); err != nil {
+		if err := chromedp.Do(ctx, prefers(scheme), chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+file)); err != nil {
 			t.Fatal(err)
 		}
 		for question, want := range map[string]string{

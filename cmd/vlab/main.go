@@ -19,7 +19,7 @@ func main() {
 	os.Exit(int(run(interruptible(), os.Args[1:])))
 }
 
-// exitCode is the contract with scripts. An error outranks a failing cell, and that an
+// exitCode is the contract with scripts. An error outranks a failing result, and that an
 // inconclusive one.
 type exitCode int
 

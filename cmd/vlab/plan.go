@@ -122,7 +122,7 @@ func (s *session) preview(ctx context.Context, command string, f *planFlags) (*j
 		_, chosen := slices.BinarySearchFunc(j.Cells, addr, schema.Addr.Compare)
 		return !chosen
 	})
-	return &j, s.ui.NewPlan(j.Scope, comparison, forecasts, fresh.Steps, fresh.Estimate(int(f.parallelism))), nil
+	return &j, s.ui.NewPlan(j.Scope, comparison, forecasts, s.SearchForecasts(comparison), fresh.Steps, fresh.Estimate(int(f.parallelism))), nil
 }
 
 // planner is [plan.Engine.Plan], or what makes a saved plan again.
@@ -142,7 +142,7 @@ func (s *session) plan(ctx context.Context, command string, j *job, req plan.Req
 }
 
 func (s *session) describe(j *job, f *engineFlags) view.Plan {
-	return s.ui.NewPlan(j.Scope, j.plan, s.Forecasts(j.plan), j.plan.Steps, j.plan.Estimate(int(f.parallelism)))
+	return s.ui.NewPlan(j.Scope, j.plan, s.Forecasts(j.plan), s.SearchForecasts(j.plan), j.plan.Steps, j.plan.Estimate(int(f.parallelism)))
 }
 
 // planFormat is how a plan is printed.

@@ -15,7 +15,7 @@ import (
 // resultCommands work on the records alone.
 func resultCommands() []command {
 	return []command{
-		{"report", "Show the latest results of each cell, or of one cell or series", "[CELL]", reportCommand},
+		{"report", "Show the latest results of each cell and search, or of one", "[NAME]", reportCommand},
 		{"compare", "Tell how two cells, series or folders of results differ", "A B", compareCommand},
 	}
 }
@@ -74,15 +74,15 @@ func reportCommand(flags *flag.FlagSet) action {
 		}
 		switch {
 		case number > 0:
-			err = s.showRun(report.Cells, int(number), *verbose)
+			err = s.showRun(report, int(number), *verbose)
 		case len(chosen) > 0:
 			chosen[0].print(s.ui, report)
-		case len(report.Cells)+len(report.Errors) == 0:
+		case len(report.Verdicts())+len(report.Errors) == 0:
 			s.ui.Raw("No cell had to run.\n")
 		default:
-			s.ui.Report(report.Cells)
+			s.ui.Report(report)
 		}
-		return verdictCode(report.Cells), errors.Join(err, report.Err())
+		return verdictCode(report), errors.Join(err, report.Err())
 	}
 }
 
@@ -107,8 +107,8 @@ func fromFlag(flags *flag.FlagSet) *[]string {
 	return &dirs
 }
 
-func verdictCode(cells []judge.Cell) exitCode {
-	switch (providers.Report{Cells: cells}).Verdict() {
+func verdictCode(r providers.Report) exitCode {
+	switch r.Verdict() {
 	case judge.Fails:
 		return exitFails
 	case judge.Inconclusive:

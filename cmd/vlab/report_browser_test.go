@@ -60,6 +60,15 @@ func startBrowser(t *testing.T) context.Context {
 	return ctx
 }
 
+// prefers sets the reader's colour scheme.
+func prefers(scheme string) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, tab *chromedp.Target) error {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+		_, err := cdp.Call(ctx, tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		return err
+	})
+}
+
 // pageHelpers are in scope for each question to a page.
 //
 //go:embed testdata/browser/measure.js
@@ -153,12 +162,7 @@ func TestReportInABrowser(t *testing.T) {
 	} {
 		opened = append(opened, window.url)
 		t.Run(fmt.Sprint(window.scheme, window.width), func(t *testing.T) {
-			scheme := chromedp.Func(func(ctx context.Context, tab *chromedp.Target) error {
-				features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: window.scheme}}
-				_, err := cdp.Call(ctx, tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
-				return err
-			})
-			if err := chromedp.Do(ctx, scheme, chromedp.EmulateViewport(window.width, 900), chromedp.Navigate(window.url)); err != nil {
+			if err := chromedp.Do(ctx, prefers(window.scheme), chromedp.EmulateViewport(window.width, 900), chromedp.Navigate(window.url)); err != nil {
 				t.Fatal(err)
 			}
 			p := openPage{ctx, t}
@@ -276,6 +280,11 @@ func (p openPage) checkRuns() {
 // checkLayout unfolds all runs, and the events and settings of two cells, and measures every line of text.
 func (p openPage) checkLayout() {
 	p.expect(`all(".run, :is(`+groupsCell+`, `+oddCell+`) details").map(e => e.open = true).length > 20`, "true")
+	p.expectCleanText()
+}
+
+func (p openPage) expectCleanText() {
+	p.t.Helper()
 	p.expect(`(text => JSON.stringify({collisions: collisions(text), clipped: clipped(text), faint: faint(text), sideways: scrollsSideways()}))(lines())`,
 		`{"collisions":"","clipped":"","faint":"","sideways":false}`)
 }

@@ -6,13 +6,17 @@ import (
 	"strings"
 
 	"vlab/cmd/vlab/internal/view"
-	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/internal/timeline"
+	"vlab/providers"
 )
 
-// showRun prints the timeline of a run of the only cell. Runs count from 1, as in reports.
-func (s *session) showRun(cells []judge.Cell, number int, verbose bool) error {
+// showRun prints the timeline of a run of the only cell or trial. Runs count from 1, as in reports.
+func (s *session) showRun(r providers.Report, number int, verbose bool) error {
+	cells := r.Cells
+	if len(cells) == 0 && len(r.Verdicts()) > 0 {
+		return errors.New("a search has its runs in trials. Give -run the ID of one, which the search's report has")
+	}
 	if len(cells) != 1 {
 		lines := []string{"-run needs one cell"}
 		for _, c := range cells {

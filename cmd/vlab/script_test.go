@@ -38,6 +38,7 @@ func TestScripts(t *testing.T) {
 	}
 	commands := scripttest.Commands()
 	commands["record-groups"] = recordGroups
+	commands["record-tune"], commands["record-hunt"] = recordTune, recordHunt
 	testscript.Run(t, testscript.Params{
 		Files:               scripts,
 		Cmds:                commands,

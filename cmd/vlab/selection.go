@@ -13,24 +13,34 @@ import (
 	"vlab/schema"
 )
 
-// selection is the cells that -target, -base and -shard leave.
+// selection is the cells and searches that -target, -base and -shard leave.
 type selection struct {
 	view.Scope
-	// All has the cells of all shards together.
+	// All has those of all shards together.
 	All []schema.Addr `json:"all"`
 	// Lab is a digest of the evaluated lab, by which shards can tell that they belong together.
 	Lab string `json:"lab"`
-	// Configurations has such a digest for each declared cell, by which a result outlasts its cluster.
+	// Configurations has such a digest for each declared cell and search, by which a result outlasts its cluster.
 	Configurations map[schema.Addr]string `json:"configurations"`
 	// Build has the commit from which the plan was made, which a saved plan outlasts.
 	Build record.Build `json:"build,omitzero"`
+}
+
+func (s *selection) choose(addrs []schema.Addr) {
+	for _, addr := range addrs {
+		if providers.IsSearch(addr) {
+			s.Searches = append(s.Searches, addr)
+		} else {
+			s.Cells = append(s.Cells, addr)
+		}
+	}
 }
 
 func (f *planFlags) scope() view.Scope {
 	return view.Scope{Base: *f.base, Shard: f.shard.index, Shards: f.shard.of, Targets: *f.targets}
 }
 
-// request loads the lab and selects the job's cells, which takes no state and no Docker. The request
+// request loads the lab and selects the job's cells and searches, which takes no state and no Docker. The request
 // it returns lacks the state. With -base, comparison is the way from that version to this one.
 func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.Request, comparison *plan.Plan, err error) {
 	j.Scope = f.scope()
@@ -42,7 +52,7 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 	if err != nil {
 		return req, nil, err
 	}
-	j.All, j.draft = providers.Cells(fresh.Planned), fresh
+	j.All, j.draft = providers.Judged(fresh.Planned), fresh
 
 	var base *plan.State
 	if j.Base != "" {
@@ -55,11 +65,14 @@ func (s *session) request(ctx context.Context, j *job, f *planFlags) (req plan.R
 		}
 		j.All = fresh.WithPeers(touched(j.All, comparison))
 	}
-	if j.Cells = j.All; j.Shards > 0 {
-		j.Cells = fresh.Shard(j.All, j.Shard, j.Shards)
+	own := j.All
+	if j.Shards > 0 {
+		own = providers.Share(fresh, j.All, j.Shard, j.Shards)
 	}
+	j.choose(own)
+	s.SetShard(j.Shard, j.Shards) // after the draft, which all shards must have in common
 	if j.Base != "" || j.Shards > 0 {
-		req.Partial, req.Targets = true, j.Cells
+		req.Partial, req.Targets = true, own
 	}
 	if j.Base != "" && j.Shards > 0 {
 		if comparison, _, err = s.draft(ctx, req, base); err != nil {
@@ -85,10 +98,10 @@ func (s *session) draft(ctx context.Context, req plan.Request, state *plan.State
 	return p, diags, nil
 }
 
-func touched(cells []schema.Addr, by *plan.Plan) []schema.Addr {
+func touched(addrs []schema.Addr, by *plan.Plan) []schema.Addr {
 	changed := map[schema.Addr]bool{}
 	for _, c := range by.Changes {
 		changed[c.Addr] = true
 	}
-	return slices.DeleteFunc(cells, func(addr schema.Addr) bool { return !changed[addr] })
+	return slices.DeleteFunc(addrs, func(addr schema.Addr) bool { return !changed[addr] })
 }

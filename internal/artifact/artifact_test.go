@@ -182,3 +182,30 @@ func TestLoadRefusesDamage(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestShardsOfAHuntKeepTheirTrials(t *testing.T) {
+	t.Chdir(t.TempDir())
+	addr := schema.Addr{Type: "hunt", Name: "lb"}
+	manifest := func(i int, id string) Manifest {
+		return Manifest{Shard: i, Shards: 2, Configuration: "same", All: []schema.Addr{addr}, Cells: []Series{{addr, id}}}
+	}
+	for i, id := range []string{"first", "second"} {
+		dir := record.DirOf("runs", addr, id)
+		must(t, dir.SaveSeries(&record.Series{Address: addr, ID: id, Hunt: &record.Hunt{Shard: i + 1, Shards: 2}}, nil))
+		must(t, dir.Trial(1).SaveSeries(&record.Series{Address: addr, ID: id + "-trial-001"}, nil))
+		must(t, Save("out/"+id, "runs", manifest(i+1, id), nil, nil))
+	}
+	wantFiles(t, "out/first", "runs/lb-first/series.json", "runs/lb-first/trial-001/series.json", manifestFile)
+	if results, err := Load("out"); err != nil || len(results.Current) != 2 || len(results.Errors) > 0 {
+		t.Fatalf("got %+v, %v", results, err)
+	}
+
+	must(t, os.Remove("out/second/runs/lb-second/trial-001/series.json"))
+	_, err := Load("out")
+	wantError(t, err, "trial-001/series.json is missing")
+
+	must(t, Save("out/first", "runs", manifest(1, ""), nil, nil))
+	if entries, err := os.ReadDir("out/first"); err != nil || len(entries) != 1 {
+		t.Errorf("the folders of an earlier hunt are left: %v, %v", entries, err)
+	}
+}

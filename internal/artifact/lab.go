@@ -11,7 +11,7 @@ import (
 	"vlab/schema"
 )
 
-// Gap is a declared cell that has no current result.
+// Gap is a declared cell or search that has no current result.
 type Gap struct {
 	Address schema.Addr
 	Reason  string

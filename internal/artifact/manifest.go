@@ -35,7 +35,7 @@ type Manifest struct {
 	Cells         []Series `json:"cells"`
 	// Images has the content of each image that was named by a tag.
 	Images map[string]string `json:"images,omitempty"`
-	// All has the cells of all shards together.
+	// All has the cells and searches of all shards together.
 	All []schema.Addr `json:"all"`
 	// Error is what ended the apply, if it failed.
 	Error string `json:"error,omitempty"`
@@ -44,7 +44,7 @@ type Manifest struct {
 	Complete bool     `json:"complete"`
 }
 
-// Series names the runs of a cell.
+// Series names the records of a cell or a search.
 type Series struct {
 	Address schema.Addr `json:"address"`
 	// ID is empty if the series never began.

@@ -119,7 +119,10 @@ func remove(dir string, names []string) error {
 		if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		_ = root.Remove(path.Dir(name)) // fails, as it should, while the folder has anything else
+		// This stops, as it should, at a folder that has anything else.
+		for folder := path.Dir(name); folder != "." && root.Remove(folder) == nil; {
+			folder = path.Dir(folder)
+		}
 	}
 	return nil
 }

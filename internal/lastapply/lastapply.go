@@ -31,7 +31,7 @@ type Apply struct {
 	Cells []Cell `json:"cells"`
 }
 
-// Cell is a declared cell. It has either a Series or a Reason.
+// Cell is a declared cell or search. It has either a Series or a Reason.
 type Cell struct {
 	Address schema.Addr `json:"address"`
 	// Series is the ID of its current result, and Configuration a digest of all that it was measured with.

@@ -1,7 +1,6 @@
 package trend
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -61,11 +60,11 @@ func buildsOf(series []judge.Cell) (builds []Build) {
 // sample is empty if the build has no judged run, or if the metric does not apply to it.
 func (b Build) sample(m judge.Metric) Sample {
 	c := b.cell()
-	values, lacking := c.Sample(m.Name)
-	if len(values) == 0 && (!c.Has(m) || !b.owes(m)) {
+	sample := Sample(c.Ranked(m.Name))
+	if len(sample.Numbers()) == 0 && (!c.Has(m) || !b.owes(m)) {
 		return nil
 	}
-	return append(values, slices.Repeat([]float64{math.Inf(1)}, lacking)...)
+	return sample
 }
 
 // owes reports whether runs that all lack a metric waited for it in vain. The other reason for such a lack

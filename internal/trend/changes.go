@@ -47,7 +47,7 @@ func changes(before, after Build) (all []Change) {
 
 func shown(path, value string) string {
 	if value != "" && record.MayBeCredential(path) {
-		return "(not shown)"
+		return record.NotShown
 	}
 	return value
 }

@@ -77,6 +77,13 @@ type positionJSON struct {
 	Column int `json:"column"`
 }
 
+func rangeToJSON(at *hcl.Range) *rangeJSON {
+	if at == nil {
+		return nil
+	}
+	return &rangeJSON{at.Filename, positionJSON{at.Start.Line, at.Start.Column}, positionJSON{at.End.Line, at.End.Column}}
+}
+
 // ValidationJSON prints what validate found, with the keys that editors know from Terraform.
 func (u *UI) ValidationJSON(diags hcl.Diagnostics, unset []string) {
 	out := validationJSON{
@@ -84,15 +91,12 @@ func (u *UI) ValidationJSON(diags hcl.Diagnostics, unset []string) {
 		UnsetVariables: append([]string{}, unset...), Diagnostics: []diagnosticJSON{},
 	}
 	for _, d := range diags {
-		entry := diagnosticJSON{Severity: "error", Summary: u.redactor.Text(d.Summary), Detail: u.redactor.Text(d.Detail)}
+		entry := diagnosticJSON{Severity: "error", Summary: u.redactor.Text(d.Summary), Detail: u.redactor.Text(d.Detail), Range: rangeToJSON(d.Subject)}
 		if d.Severity == hcl.DiagWarning {
 			entry.Severity = "warning"
 			out.WarningCount++
 		} else {
 			out.ErrorCount++
-		}
-		if at := d.Subject; at != nil {
-			entry.Range = &rangeJSON{at.Filename, positionJSON{at.Start.Line, at.Start.Column}, positionJSON{at.End.Line, at.End.Column}}
 		}
 		out.Diagnostics = append(out.Diagnostics, entry)
 	}

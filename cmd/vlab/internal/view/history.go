@@ -35,7 +35,7 @@ func (u *UI) seriesTable(cells []judge.Cell) string {
 	rows := [][]string{u.header(header...)}
 	for _, c := range cells {
 		rows = append(rows, slices.Concat(
-			[]string{c.Series.Address.String(), printable(c.Series.ID), moment(c.Series.Started), u.verdict(c.Verdict), strconv.Itoa(c.Judged())},
+			[]string{c.Series.Address.String(), printable(c.Series.ID), moment(c.Series.Started), verdictText(u.out, c.Verdict), strconv.Itoa(c.Judged())},
 			each(metrics, func(m judge.Metric) string { return medianText(c, m) }),
 			[]string{buildsText(c), printable(strings.Join(each(imagesOf(c), func(f fact) string { return f.Value }), ", "))}))
 	}
@@ -44,7 +44,7 @@ func (u *UI) seriesTable(cells []judge.Cell) string {
 
 func (u *UI) trend(c trend.Cell) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s  %s as last run\n  %s\n", u.out.paint(bold, c.Address.String()), u.verdict(c.Verdict()), buildSpan(c))
+	fmt.Fprintf(&b, "%s  %s as last run\n  %s\n", u.out.paint(bold, c.Address.String()), verdictText(u.out, c.Verdict()), buildSpan(c))
 	if len(c.Metrics) > 0 {
 		rows := sparkRows(c)
 		rows[0] = u.header(rows[0]...)

@@ -12,11 +12,6 @@ import (
 	"vlab/internal/record"
 )
 
-// Warn prints a problem that does not stop the command.
-func (u *UI) Warn(text string) {
-	u.err.print(u.err.paint(yellow, "Warning: ") + printable(text) + "\n")
-}
-
 // buildName is one line, such as "nightly 42 (3f2a9c1d, modified)". It is empty for the zero build.
 func buildName(b record.Build) string {
 	const shortCommit = 8

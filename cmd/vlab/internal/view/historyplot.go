@@ -62,14 +62,8 @@ func trendPlots(c trend.Cell) []trendPlot {
 			}
 		}
 		up := s.axis(slices.Max(append([]float64{highest}, bounds...)))
-		y := func(x float64) percent { return 100 - up.at(x) }
-		for _, t := range up.Ticks {
-			if !t.Minor { // a plot is too low for all
-				p.Ticks = append(p.Ticks, tick{X: 100 - t.X, Label: t.Label})
-			}
-		}
-		p.Bounds = each(bounds, func(x float64) tick { return tick{X: y(x), Label: s.exact(x)} })
-		p.draw(c, m, y)
+		p.Ticks, p.Bounds = up.upwards(), each(bounds, func(x float64) tick { return tick{X: up.height(x), Label: s.exact(x)} })
+		p.draw(c, m, up.height)
 		return p
 	})
 }

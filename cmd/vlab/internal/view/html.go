@@ -22,6 +22,10 @@ var (
 	pageStyle string
 	//go:embed htmlreport.css
 	reportStyle string
+	//go:embed htmlsearch.tmpl
+	searchTemplate string
+	//go:embed htmlsearch.css
+	searchStyle string
 )
 
 // htmlPage is what the template sees. Timelines are read one by one as it comes to them.
@@ -32,8 +36,9 @@ type htmlPage struct {
 	Tone   judge.Verdict
 	Errors []string
 	// Trends is the section of a history, which stands before the cells.
-	Trends template.HTML
-	Cells  []htmlCell
+	Trends   template.HTML
+	Searches []searchSection
+	Cells    []htmlCell
 	// Time is shared by the cells' bars in the overview, and Stages is their key.
 	Time   axis
 	Stages []htmlStage
@@ -81,7 +86,10 @@ func (u *UI) ReportHTML(r providers.Report) { u.printPage(newPage(r)) }
 func newPage(r providers.Report) htmlPage {
 	page := htmlPage{
 		Style: template.CSS(pageStyle + reportStyle), Headline: headline(r), Tone: r.Verdict(), Errors: r.Errors,
-		Rankings: each(judge.Rank(r.Cells), rankingToHTML), RankingNote: rankingNote,
+		Rankings: each(judge.Rank(r.Cells), rankingToHTML), RankingNote: rankingNote, Searches: searchesOf(r),
+	}
+	if len(page.Searches) > 0 {
+		page.Style += template.CSS(searchStyle)
 	}
 	if len(r.Errors) > 0 {
 		page.Tone = judge.Fails
@@ -98,8 +106,8 @@ func newPage(r providers.Report) htmlPage {
 }
 
 func parsePage() *template.Template {
-	functions := template.FuncMap{"unbroken": unbroken, "prose": prose}
-	return template.Must(template.New("").Funcs(functions).Parse(pageTemplate))
+	functions := template.FuncMap{"unbroken": unbroken, "prose": prose, "printable": printable}
+	return template.Must(template.Must(template.New("").Funcs(functions).Parse(pageTemplate)).Parse(searchTemplate))
 }
 
 func (u *UI) printPage(page htmlPage) {
@@ -162,7 +170,7 @@ func inputsToHTML(c judge.Cell) (all []htmlInputs) {
 		values := c.Series.Inputs[addr]
 		all = append(all, htmlInputs{addr, each(slices.Sorted(maps.Keys(values)), func(path string) fact {
 			if record.MayBeCredential(path) {
-				return fact{path, "(not shown)"}
+				return fact{path, record.NotShown}
 			}
 			return fact{path, values[path]}
 		})})

@@ -74,3 +74,16 @@ func (a axis) at(x float64) percent {
 }
 
 func (a axis) between(from, to float64) extent { return extent{a.at(from), a.at(to) - a.at(from)} }
+
+// height is the place of a value on an axis that goes upwards. It counts from the top, as SVG does.
+func (a axis) height(x float64) percent { return 100 - a.at(x) }
+
+// upwards returns the ticks at their heights. A plot is too low for the minor ones.
+func (a axis) upwards() (ticks []tick) {
+	for _, t := range a.Ticks {
+		if !t.Minor {
+			ticks = append(ticks, tick{X: 100 - t.X, Label: t.Label})
+		}
+	}
+	return ticks
+}

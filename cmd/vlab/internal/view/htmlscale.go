@@ -35,16 +35,14 @@ func scaleOf(m judge.Metric) scale {
 
 // format rounds as [judge.Unit.Format] does, and times in seconds to a millisecond.
 func (s scale) format(x float64) string {
-	switch {
-	case s == ofCounts:
-	case s == ofShares:
+	switch s {
+	case ofCounts:
+	case ofShares:
 		return judge.Share.Format(x)
-	case math.Abs(x) >= 1:
-		x = math.Round(x*100) / 100
-	case s == ofSeconds:
-		x = math.Round(x*1000) / 1000
-	default:
-		x, _ = strconv.ParseFloat(judge.Share.Format(x), 64) // three digits, without a unit
+	case ofSeconds:
+		x = math.Round(judge.Seconds.Round(x)*1000) / 1000
+	case ofLatencies:
+		x = judge.Seconds.Round(x)
 	}
 	return s.exact(x)
 }
@@ -72,13 +70,7 @@ func (s scale) axis(high float64) axis {
 	return newAxis(0, high*margin, s == ofCounts, s.exact)
 }
 
-// span writes both ends of a range, or one if they are alike.
-func (s scale) span(low, high float64) string {
-	if s.format(low) == s.format(high) {
-		return s.format(low)
-	}
-	return s.format(low) + " to " + s.format(high)
-}
+func (s scale) span(low, high float64) string { return spanText(s.format, low, high) }
 
 func secondsText(d time.Duration) string { return ofSeconds.format(inSeconds(d)) }
 
@@ -96,10 +88,7 @@ func estimateOf(c judge.Cell, m judge.Metric) estimate {
 		e.Interval = s.span(interval.Low, interval.High)
 	}
 	if band, ok := c.Series.Predictions[m.Name]; ok {
-		e.Predicted = s.exact(band.Low)
-		if band.High != band.Low {
-			e.Predicted += " to " + s.exact(band.High)
-		}
+		e.Predicted = spanText(s.exact, band.Low, band.High)
 		if band.Median != nil {
 			e.Predicted += ", median " + s.format(*band.Median)
 		}

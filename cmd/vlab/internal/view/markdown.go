@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -37,4 +38,24 @@ func markdownText(text string) string {
 func markdownTable(header []string, rows [][]string) string {
 	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 	return line(header) + strings.Repeat("|---", len(header)) + "|\n" + strings.Join(each(rows, line), "")
+}
+
+// markdownParagraph is [markdownText] for the start of a line or of a list's item, which lead begins. It is empty for no text.
+func markdownParagraph(lead, text string) string {
+	if text = markdownText(strings.TrimSpace(text)); text == "" {
+		return ""
+	}
+	return lead + blockStart.ReplaceAllString(text, `$1\$2$3`) + "\n"
+}
+
+// blockStart matches what would make a list or a rule of a line.
+var blockStart = regexp.MustCompile(`^(?:(\d+)([.)])|([-+=]))`)
+
+// markdownCode fences code with more backticks than it has in a row.
+func markdownCode(language, code string) string {
+	fence := "```"
+	for strings.Contains(code, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + codeLines(code) + fence + "\n"
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,9 +53,9 @@ func (u *UI) PlanSaved(path string) {
 
 func (p Plan) whyEmpty() string {
 	switch {
-	case p.Shards > 0 && len(p.Cells) == 0:
+	case p.Shards > 0 && len(p.Cells)+len(p.Searches) == 0:
 		return fmt.Sprintf("Shard %d/%d has no cell.", p.Shard, p.Shards)
-	case p.Base != "" && len(p.Cells) == 0 && len(p.Targets) == 0:
+	case p.Base != "" && len(p.Cells)+len(p.Searches) == 0 && len(p.Targets) == 0:
 		return "No cell differs from " + p.Base + "."
 	default:
 		return cmp.Or(p.limits(), "The lab is as its HCL says.")
@@ -67,7 +68,7 @@ func (p Plan) limits() string {
 	if len(p.Targets) > 0 {
 		sentences = append(sentences, "The plan is limited to "+phrase.And(each(p.Targets, schema.Addr.String))+".")
 	}
-	switch cells := phrase.Count(len(p.Cells), "cell"); {
+	switch cells := cmp.Or(p.chosen(), "0 cells"); {
 	case p.Base != "" && p.Shards > 0:
 		sentences = append(sentences, fmt.Sprintf("Of what the changes since %s touch, shard %d/%d has %s.", p.Base, p.Shard, p.Shards, cells))
 	case p.Base != "":
@@ -76,6 +77,19 @@ func (p Plan) limits() string {
 		sentences = append(sentences, fmt.Sprintf("Shard %d/%d has %s.", p.Shard, p.Shards, cells))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// chosen counts what an apply judges, by block type.
+func (p Plan) chosen() string {
+	all := []counted{{len(p.Cells), "cell"}}
+	for _, addr := range p.Searches {
+		if i := slices.IndexFunc(all, func(c counted) bool { return c.noun == addr.Type }); i >= 0 {
+			all[i].n++
+		} else {
+			all = append(all, counted{1, addr.Type})
+		}
+	}
+	return counts(all...)
 }
 
 func (p Plan) summary() string {
@@ -123,7 +137,7 @@ func (u *UI) change(c planChange, verbose bool) string {
 	if same := c.asBefore(verbose); same != "" {
 		asides = append(asides, "as before: "+same)
 	}
-	return head + "\n" + table("    ", rows) + strings.Join(each(asides, u.aside), "")
+	return head + "\n" + table("    ", rows) + strings.Join(each(asides, u.aside), "") + c.searchText(u.out, verbose)
 }
 
 func (u *UI) forecastRow(f planForecast) []string {
@@ -142,7 +156,7 @@ func (u *UI) forecastRow(f planForecast) []string {
 func (u *UI) aside(text string) string { return "    " + u.out.paint(faint, printable(text)) + "\n" }
 
 func (c planChange) why() string {
-	if len(c.Forecasts) > 0 && c.Action == plan.Replace {
+	if (len(c.Forecasts) > 0 || c.isSearch()) && c.Action == plan.Replace {
 		return "runs again: " + c.Reason
 	}
 	return c.Reason

@@ -10,6 +10,7 @@ import (
 
 	"vlab/internal/judge"
 	"vlab/plan"
+	"vlab/providers"
 	"vlab/schema"
 )
 
@@ -37,8 +38,9 @@ type Scope struct {
 	Shard   int           `json:"shard,omitempty"`
 	Shards  int           `json:"shards,omitempty"`
 	Targets []schema.Addr `json:"targets,omitempty"`
-	// Cells are those that an apply judges.
-	Cells []schema.Addr `json:"cells"`
+	// Cells and Searches are those that an apply judges.
+	Cells    []schema.Addr `json:"cells"`
+	Searches []schema.Addr `json:"searches"`
 }
 
 type planChange struct {
@@ -50,6 +52,8 @@ type planChange struct {
 	Differences []planDifference `json:"differences"`
 	Forecasts   []planForecast   `json:"forecasts,omitempty"`
 	Unpredicted []planGap        `json:"unpredicted,omitempty"`
+	Tune        *tuneRanking     `json:"tune,omitempty"`
+	Hunt        *huntOutline     `json:"hunt,omitempty"`
 }
 
 type planDifference struct {
@@ -99,9 +103,11 @@ type planBand struct {
 // NewPlan returns the view of a plan's changes and of the steps that it takes. The changes may be
 // those of another plan than the steps, as when two versions of a lab are compared. Its warnings are all that
 // [UI.Problems] has been given.
-func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]judge.Forecast, steps []*plan.Step, estimate time.Duration) Plan {
+func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr][]judge.Forecast, searches providers.SearchForecasts,
+	steps []*plan.Step, estimate time.Duration) Plan {
 	p := Plan{FormatVersion: formatVersion, Scope: scope, Predictions: []planPrediction{}, Estimate: estimate.Seconds()}
-	p.Cells, p.Warnings = append([]schema.Addr{}, p.Cells...), each(schema.Tidy(u.warnings), u.planWarning)
+	p.Cells, p.Searches = append([]schema.Addr{}, p.Cells...), append([]schema.Addr{}, p.Searches...)
+	p.Warnings = each(schema.Tidy(u.warnings), u.planWarning)
 	p.Changes = each(changes.Changes, func(c *plan.Change) planChange {
 		shown := planChange{Address: c.Addr, Action: c.Action, Reason: u.redactor.Value(c.Reason)}
 		shown.Differences = each(c.Diffs, func(d schema.Difference) planDifference {
@@ -109,6 +115,12 @@ func (u *UI) NewPlan(scope Scope, changes *plan.Plan, forecasts map[schema.Addr]
 		})
 		if c.Planned != nil {
 			shown.Forecasts, shown.Unpredicted = wordForecasts(forecasts[c.Addr]), u.gaps(forecasts[c.Addr])
+		}
+		if ranking, ok := searches.Tunes[c.Addr]; ok {
+			shown.Tune = new(newTuneRanking(ranking, u.redactor))
+		}
+		if outline, ok := searches.Hunts[c.Addr]; ok {
+			shown.Hunt = new(newHuntOutline(outline, u.redactor))
 		}
 		return shown
 	})

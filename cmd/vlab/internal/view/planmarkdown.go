@@ -15,6 +15,9 @@ import (
 // that a workflow adds.
 const planCommentSize = 64_000
 
+// longestDetail is in characters, for a cell of a table that holds sentences.
+const longestDetail = 1000
+
 // planTable is one part of a comment. Its cells are Markdown already.
 type planTable struct {
 	title  string
@@ -31,12 +34,14 @@ func (u *UI) PlanMarkdown(p Plan) {
 		head += "**No changes.** " + planText(p.whyEmpty()) + "\n"
 	} else {
 		head += strings.Join(strings.Fields("**"+p.summary()+"** "+planText(p.limits())+" "+p.leftOut()), " ") + "\n"
-		tables = append(tables, p.cellTable(), p.changeTable(), p.gapTable(), p.settingsTable(), p.stepTable())
+		tables = slices.Concat(tables, []planTable{p.cellTable()}, p.searchTables(), []planTable{p.changeTable(), p.gapTable(), p.settingsTable(), p.stepTable()})
 	}
 
 	// The tables are in order of importance, and each may take two thirds of the room that is left.
-	const frame = 400 // of a table: its title, its header and the note on what was cut
-	room := planCommentSize - len(head) - len(tables)*frame
+	room := planCommentSize - len(head)
+	for _, t := range tables {
+		room -= len(t.markdown(0)) // its title, its header and the note on what was cut
+	}
 	whole := head + strings.Join(each(tables, func(t planTable) string { return t.markdown(len(t.rows)) }), "")
 	if len(whole) <= planCommentSize {
 		u.out.print(whole)

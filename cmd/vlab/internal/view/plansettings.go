@@ -14,6 +14,9 @@ func (c planChange) settings(verbose bool) (shown []planDifference) {
 	for _, d := range c.Differences {
 		switch {
 		case c.fresh() && len(c.Forecasts) > 0 && strings.HasPrefix(d.Path, "expect["):
+		case !verbose && c.Tune != nil && c.fresh() && strings.HasPrefix(d.Path, "vary"):
+			d.New = shortList(d.New)
+			shown = append(shown, d)
 		case verbose || !c.routine(d):
 			shown = append(shown, d)
 		// A block that was written empty, as a fault may be, must not vanish with its defaults.

@@ -15,7 +15,7 @@ func (p Plan) groups() (all []planGroup) {
 		i, known := ofBlock[c.Address.Block()]
 		switch {
 		case c.Teardown:
-		case p.Verbose || !c.fresh():
+		case p.Verbose || !c.fresh() || c.isSearch():
 			all = append(all, planGroup{c})
 		case known:
 			all[i] = append(all[i], c)

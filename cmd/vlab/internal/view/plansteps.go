@@ -91,6 +91,5 @@ func (a alikeSteps) row() []string {
 		return []string{printable(a.steps[0].Title), "", aboutSeconds(a.steps[0].Estimate)}
 	}
 	estimates := each(a.steps, func(s planStep) float64 { return s.Estimate })
-	span := slices.Compact([]string{aboutSeconds(slices.Min(estimates)), aboutSeconds(slices.Max(estimates))})
-	return []string{printable(a.title), phrase.Count(len(a.steps), "step"), strings.Join(span, " to ") + " each"}
+	return []string{printable(a.title), phrase.Count(len(a.steps), "step"), spanText(aboutSeconds, slices.Min(estimates), slices.Max(estimates)) + " each"}
 }

@@ -14,11 +14,7 @@ type planWarning struct {
 }
 
 func (u *UI) planWarning(d *hcl.Diagnostic) planWarning {
-	w := planWarning{Summary: u.redactor.Text(d.Summary), Detail: u.redactor.Text(d.Detail)}
-	if at := d.Subject; at != nil {
-		w.Range = &rangeJSON{at.Filename, positionJSON{at.Start.Line, at.Start.Column}, positionJSON{at.End.Line, at.End.Column}}
-	}
-	return w
+	return planWarning{u.redactor.Text(d.Summary), u.redactor.Text(d.Detail), rangeToJSON(d.Subject)}
 }
 
 // place is empty for a warning that is about no line of the lab.
@@ -60,8 +56,7 @@ func (u *UI) warningLines(p Plan) string {
 }
 
 func (p Plan) warningTable() planTable {
-	const longest = 1000
 	return planTable{title: "Warnings", header: []string{"Warning", "Where", "Detail"}, rows: each(p.Warnings, func(w planWarning) []string {
-		return []string{"**" + planText(w.Summary) + "**", planText(w.place()), markdownText(shortened(w.Detail, longest))}
+		return []string{"**" + planText(w.Summary) + "**", planText(w.place()), markdownText(shortened(w.Detail, longestDetail))}
 	})}
 }

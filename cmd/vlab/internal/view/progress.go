@@ -116,8 +116,16 @@ func (p *progressLines) Started(s *plan.Step) {
 	defer p.mu.Unlock()
 	p.unqueue(s)
 	if p.running = append(p.running, &activity{step: s, began: time.Now()}); !p.live {
-		p.plain(s, "started, about "+phrase.About(s.Estimate))
+		p.plain(s, "started"+asPlanned(s)+", about "+phrase.About(s.Estimate))
 	}
+}
+
+// asPlanned gives the plan's verb for a step whose ID, with which plain lines start, has another.
+func asPlanned(s *plan.Step) string {
+	if verb, _, _ := strings.Cut(s.Title, " "); verb != "" && !strings.HasPrefix(s.ID+" ", verb+" ") {
+		return " to " + verb
+	}
+	return ""
 }
 
 // Doing implements [plan.Observer].

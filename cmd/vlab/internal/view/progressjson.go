@@ -8,9 +8,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"vlab/internal/judge"
 	"vlab/internal/redact"
 	"vlab/plan"
+	"vlab/providers"
 	"vlab/schema"
 )
 
@@ -47,6 +47,8 @@ type progressEvent struct {
 	Failed   []string              `json:"failed,omitzero"`
 	Skipped  []string              `json:"skipped,omitzero"`
 	Cell     *cellJSON             `json:"cell,omitempty"`
+	Tune     *tuneJSON             `json:"tune,omitempty"`
+	Hunt     *huntJSON             `json:"hunt,omitempty"`
 	Outputs  map[string]outputJSON `json:"outputs,omitempty"`
 	ExitCode *int                  `json:"exit_code,omitempty"`
 }
@@ -123,9 +125,15 @@ func (e *Events) Finish(_ string, result plan.Result) {
 }
 
 // Outcome implements [Narrator].
-func (e *Events) Outcome(cells []judge.Cell, outputs map[string]cty.Value) {
-	for _, c := range cells {
+func (e *Events) Outcome(r providers.Report, outputs map[string]cty.Value) {
+	for _, c := range r.Cells {
 		e.emit(progressEvent{Type: "cell", Address: c.Series.Address, Cell: new(cellToJSON(c))})
+	}
+	for _, t := range r.Tunes {
+		e.emit(progressEvent{Type: "tune", Address: t.Series.Address, Tune: new(tuneToJSON(t))})
+	}
+	for _, h := range r.Hunts {
+		e.emit(progressEvent{Type: "hunt", Address: h.Series.Address, Hunt: new(huntToJSON(h))})
 	}
 	if len(outputs) > 0 {
 		e.emit(progressEvent{Type: "outputs", Outputs: outputsToJSON(e.ui.redactOutputs(outputs), false)})

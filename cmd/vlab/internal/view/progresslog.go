@@ -5,16 +5,16 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"vlab/internal/judge"
 	"vlab/internal/redact"
 	"vlab/plan"
+	"vlab/providers"
 )
 
 // Narrator tells the course of an apply or a destroy. [UI] is the one for people.
 type Narrator interface {
 	Plan(p Plan)
 	Progress(steps int) Progress
-	Outcome(cells []judge.Cell, outputs map[string]cty.Value)
+	Outcome(r providers.Report, outputs map[string]cty.Value)
 	secrets() *redact.Redactor
 }
 

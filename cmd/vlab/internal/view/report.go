@@ -11,38 +11,42 @@ import (
 
 	"vlab/internal/explain"
 	"vlab/internal/judge"
+	"vlab/providers"
 )
 
 // Outcome prints what an apply leaves the user with.
-func (u *UI) Outcome(cells []judge.Cell, outputs map[string]cty.Value) {
-	if len(cells) > 0 {
+func (u *UI) Outcome(r providers.Report, outputs map[string]cty.Value) {
+	if len(r.Verdicts()) > 0 {
 		u.out.print("\n")
-		u.Report(cells)
+		u.Report(r)
 	}
-	if len(outputs) > 0 {
-		u.out.print("\n" + u.out.paint(bold, "Outputs:") + "\n")
-		u.Outputs(outputs)
-	}
+	u.titledOutputs(outputs)
 }
 
-// Report prints judged cells as text.
-func (u *UI) Report(cells []judge.Cell) {
-	u.out.print(strings.Join(each(cells, u.cell), "\n"))
-	if len(cells) > 1 {
-		u.out.print(u.rankings(cells) + "\n" + table("", each(cells, func(c judge.Cell) []string {
-			return []string{u.verdict(c.Verdict), c.Series.Address.String()}
-		})))
+// Report prints judged cells and searches as text.
+func (u *UI) Report(r providers.Report) {
+	sections := each(r.Cells, u.cell)
+	verdicts := each(r.Cells, func(c judge.Cell) []string { return []string{verdictText(u.out, c.Verdict), c.Series.Address.String()} })
+	if rankings := u.rankings(r.Cells); rankings != "" {
+		sections[len(sections)-1] += rankings
 	}
+	for _, s := range searchesOf(r) {
+		sections, verdicts = append(sections, s.text(u.out)), append(verdicts, []string{verdictText(u.out, s.Verdict), s.Series.Address.String()})
+	}
+	if len(verdicts) > 1 {
+		sections = append(sections, table("", verdicts))
+	}
+	u.out.print(strings.Join(sections, "\n"))
 }
 
-func (u *UI) verdict(v judge.Verdict) string {
+func verdictText(out *stream, v judge.Verdict) string {
 	styles := map[judge.Verdict]style{judge.Measured: bold, judge.Holds: green, judge.Inconclusive: yellow, judge.Fails: red}
-	return u.out.paint(styles[v], string(v))
+	return out.paint(styles[v], string(v))
 }
 
 func (u *UI) cell(c judge.Cell) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s  %s", u.out.paint(bold, c.Series.Address.String()), u.verdict(c.Verdict))
+	fmt.Fprintf(&b, "%s  %s", u.out.paint(bold, c.Series.Address.String()), verdictText(u.out, c.Verdict))
 	if c.Reason != "" {
 		b.WriteString(": " + printable(c.Reason))
 	}
@@ -57,7 +61,7 @@ func (u *UI) cell(c judge.Cell) string {
 	}
 	if len(c.Expectations) > 0 {
 		b.WriteString("\n" + table("  ", each(c.Expectations, func(e judge.Expectation) []string {
-			return []string{u.verdict(e.Verdict), printable(e.Metric), printable(e.Reason)}
+			return []string{verdictText(u.out, e.Verdict), printable(e.Metric), printable(e.Reason)}
 		})))
 	}
 	if text := advice(c); text != "" {

@@ -28,9 +28,32 @@ func csvMetrics(cells []judge.Cell) (fixed, extra []judge.Metric) {
 	return fixed, extra
 }
 
-// ReportCSV prints a row for each run.
+// ReportCSV prints a row for each run. With searches, the runs of their trials follow, and two more columns say whose they are.
 func (u *UI) ReportCSV(r providers.Report) {
-	_ = csv.NewWriter(u.out).WriteAll(csvRows(r.Cells)) // the stream keeps the error
+	cells, notes := slices.Clone(r.Cells), slices.Repeat([][]string{{"", ""}}, len(r.Cells))
+	for _, t := range r.Tunes {
+		for _, c := range t.Candidates[:t.Tried] {
+			for _, trial := range c.Trials {
+				cells, notes = append(cells, trial.Cell), append(notes, []string{t.Series.Address.String(), c.Title})
+			}
+		}
+	}
+	for _, h := range r.Hunts {
+		for _, trial := range h.Trials {
+			cells, notes = append(cells, trial), append(notes, []string{h.Series.Address.String(), string(trial.Series.Scenario.Purpose)})
+		}
+	}
+	rows := csvRows(cells)
+	if len(r.Tunes)+len(r.Hunts) > 0 {
+		more := [][]string{{"search", "trial"}}
+		for i, c := range cells {
+			more = append(more, slices.Repeat([][]string{each(notes[i], csvText)}, len(c.Runs))...)
+		}
+		for i := range rows {
+			rows[i] = append(rows[i], more[i]...)
+		}
+	}
+	_ = csv.NewWriter(u.out).WriteAll(rows) // the stream keeps the error
 }
 
 // csvRows returns the header, and then the runs in order.

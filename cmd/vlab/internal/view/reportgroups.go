@@ -103,10 +103,7 @@ func groupFacts(c judge.Cell, run judge.Run) (facts []fact) {
 }
 
 // inLines spreads values over facts, of which the first has the name.
-func inLines(name string, values []string) (facts []fact) {
+func inLines(name string, values []string) []fact {
 	const inALine = 4
-	for line := range slices.Chunk(values, inALine) {
-		name, facts = "", append(facts, fact{name, strings.Join(line, ", ")})
-	}
-	return facts
+	return listed(name, each(slices.Collect(slices.Chunk(values, inALine)), func(line []string) string { return strings.Join(line, ", ") }))
 }

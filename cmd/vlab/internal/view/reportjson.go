@@ -15,6 +15,8 @@ type reportJSON struct {
 	FormatVersion int           `json:"format_version"`
 	Cells         []cellJSON    `json:"cells"`
 	Rankings      []rankingJSON `json:"rankings"`
+	Tunes         []tuneJSON    `json:"tunes"`
+	Hunts         []huntJSON    `json:"hunts"`
 	Errors        []string      `json:"errors"`
 }
 
@@ -83,11 +85,14 @@ type runFindingJSON struct {
 	Fatal bool   `json:"fatal"`
 }
 
-// ReportJSON prints judged cells as JSON.
+// ReportJSON prints judged cells and searches as JSON.
 func (u *UI) ReportJSON(r providers.Report) { printJSON(u, reportToJSON(r, r.Cells)) }
 
 func reportToJSON(r providers.Report, ranked []judge.Cell) reportJSON {
-	return reportJSON{formatVersion, each(r.Cells, cellToJSON), each(judge.Rank(ranked), rankingToJSON), append([]string{}, r.Errors...)}
+	return reportJSON{
+		formatVersion, each(r.Cells, cellToJSON), each(judge.Rank(ranked), rankingToJSON),
+		each(r.Tunes, tuneToJSON), each(r.Hunts, huntToJSON), append([]string{}, r.Errors...),
+	}
 }
 
 func cellToJSON(c judge.Cell) cellJSON {

@@ -4,9 +4,13 @@ import (
 	"encoding/xml"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"vlab/internal/judge"
+	"vlab/internal/record"
+	"vlab/internal/search/hunt"
+	"vlab/internal/search/tune"
 	"vlab/internal/timeline"
 	"vlab/providers"
 )
@@ -53,10 +57,10 @@ type junitProblem struct {
 	Text string `xml:",chardata"`
 }
 
-// ReportJUnit prints a suite for each cell, with a test of its runs and one for each expectation.
+// ReportJUnit prints a suite for each cell, with a test of its runs and one for each expectation, and a suite for each search.
 // What is inconclusive or incomplete is an error: as a skipped test it would read as a pass.
 func (u *UI) ReportJUnit(r providers.Report) {
-	all := junitSuites{Name: "vlab", Suites: each(r.Cells, cellToJUnit)}
+	all := junitSuites{Name: "vlab", Suites: slices.Concat(each(r.Cells, cellToJUnit), each(r.Tunes, tuneToJUnit), each(r.Hunts, huntToJUnit))}
 	if len(r.Errors) > 0 {
 		suite := junitSuite{Name: "vlab"}
 		for _, message := range r.Errors {
@@ -75,12 +79,37 @@ func (u *UI) ReportJUnit(r providers.Report) {
 	u.out.print(xml.Header + string(text) + "\n")
 }
 
-func cellToJUnit(c judge.Cell) junitSuite {
-	suite := junitSuite{
-		Name: c.Series.Address.String(), Timestamp: c.Series.Started.UTC().Format("2006-01-02T15:04:05"),
-		Properties: each(factsOf(c), func(f fact) junitProperty { return junitProperty(f) }),
-		Output:     New(io.Discard, io.Discard, true).cell(c),
+func newSuite(s *record.Series, facts []fact, output string) junitSuite {
+	suite := junitSuite{Name: s.Address.String(), Timestamp: s.Started.UTC().Format("2006-01-02T15:04:05"), Output: output}
+	for i, f := range facts {
+		if f.Name == "" {
+			f.Name = suite.Properties[i-1].Name
+		}
+		suite.Properties = append(suite.Properties, junitProperty(f))
 	}
+	return suite
+}
+
+func (s searchSection) junit(spent time.Duration, test string) junitSuite {
+	suite := newSuite(s.Series, s.Facts, s.text(&stream{}))
+	suite.Seconds = math.Round(spent.Seconds())
+	suite.add(verdictToJUnit(test, s.Verdict, s.Answer))
+	return suite
+}
+
+func tuneToJUnit(t tune.Result) junitSuite { return tuneSection(t).junit(t.Spent, "has an answer") }
+
+// huntToJUnit has one test, whose name outlasts the findings. Its failure has their cells.
+func huntToJUnit(h hunt.Result) junitSuite {
+	suite := huntSection(h).junit(h.Spent, "finds nothing")
+	if failure := suite.Cases[0].Failure; failure != nil {
+		failure.Text = suite.Output
+	}
+	return suite
+}
+
+func cellToJUnit(c judge.Cell) junitSuite {
+	suite := newSuite(c.Series, factsOf(c), New(io.Discard, io.Discard, true).cell(c))
 	var took time.Duration
 	for _, run := range c.Runs {
 		window := timeline.WindowOf(run.Record)

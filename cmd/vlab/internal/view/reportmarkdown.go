@@ -15,26 +15,40 @@ import (
 // mostMarkdownRuns keeps a long series from filling a comment, whose length forges limit.
 const mostMarkdownRuns = 30
 
-// ReportMarkdown prints the verdicts as a table, and below it a section for each cell.
+// ReportMarkdown prints the verdicts as a table, and below it a section for each search and each cell.
 func (u *UI) ReportMarkdown(r providers.Report) {
 	u.out.print("## vlab: " + headline(r) + "\n\n")
 	for _, message := range r.Errors {
 		u.out.print("> **Error:** " + markdownText(message) + "\n\n")
 	}
-	if len(r.Cells) == 0 {
-		return
+	if len(r.Cells) > 0 {
+		u.out.print(markdownVerdicts(r))
 	}
+	for _, s := range searchesOf(r) {
+		u.out.print(s.markdown())
+	}
+	for _, c := range r.Cells {
+		u.out.print(markdownCell(c))
+	}
+}
+
+func markdownVerdicts(r providers.Report) string {
 	metrics := metricsOf(r.Cells)
-	u.out.print(markdownTable(slices.Concat([]string{"Verdict", "Cell", "Runs"}, each(metrics, metricName)),
+	return markdownTable(slices.Concat([]string{"Verdict", "Cell", "Runs"}, each(metrics, metricName)),
 		each(r.Cells, func(c judge.Cell) []string {
 			return slices.Concat(
 				[]string{markdownVerdict(c.Verdict), markdownText(c.Series.Address.String()), strconv.Itoa(c.Judged())},
 				each(metrics, func(m judge.Metric) string { return estimateText(c, m) }))
-		})))
-	u.out.print("\nThe numbers are medians, with their 95% intervals where there are runs enough.\n" + markdownRankings(r.Cells))
-	for _, c := range r.Cells {
-		u.out.print(markdownCell(c))
-	}
+		})) + "\nThe numbers are medians, with their 95% intervals where there are runs enough.\n" + markdownRankings(r.Cells)
+}
+
+func markdownFacts(facts []fact) string {
+	return strings.Join(each(facts, func(f fact) string {
+		if f.Name == "" { // it goes on from the one before
+			return markdownParagraph("  - ", f.Value)
+		}
+		return fmt.Sprintf("- **%s:** %s\n", markdownText(f.Name), markdownText(f.Value))
+	}), "")
 }
 
 func markdownVerdict(v judge.Verdict) string {
@@ -56,9 +70,7 @@ func markdownCell(c judge.Cell) string {
 			return []string{m.Name, medianText(c, m), intervalText(c, m), rangeText(c, m), predictedText(c, m), markdownText(e.Wanted), markdownVerdict(e.Verdict)}
 		})) + "\n" + markdownGroups(c))
 	}
-	for _, f := range factsOf(c) {
-		fmt.Fprintf(&b, "- **%s:** %s\n", markdownText(f.Name), markdownText(f.Value))
-	}
+	b.WriteString(markdownFacts(factsOf(c)))
 	if len(c.Runs) == 0 {
 		return b.String()
 	}

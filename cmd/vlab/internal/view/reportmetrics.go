@@ -45,7 +45,7 @@ func medianText(c judge.Cell, m judge.Metric) string {
 // intervalText is the 95% interval of the median.
 func intervalText(c judge.Cell, m judge.Metric) string {
 	if interval, ok := c.Interval(m.Name); ok {
-		return spanText(m, interval.Low, interval.High)
+		return spanText(m.Unit.Format, interval.Low, interval.High)
 	}
 	return noValue
 }
@@ -59,8 +59,9 @@ func estimateText(c judge.Cell, m judge.Metric) string {
 	return median + " (" + interval + ")"
 }
 
-func spanText(m judge.Metric, low, high float64) string {
-	return strings.Join(slices.Compact([]string{m.Unit.Format(low), m.Unit.Format(high)}), " to ")
+// spanText writes both ends of a range, or one if they read alike.
+func spanText(format func(float64) string, low, high float64) string {
+	return strings.Join(slices.Compact([]string{format(low), format(high)}), " to ")
 }
 
 // rangeText spans the judged runs.
@@ -68,7 +69,7 @@ func rangeText(c judge.Cell, m judge.Metric) string {
 	values, missing := c.Sample(m.Name)
 	var parts []string
 	if len(values) > 0 {
-		parts = append(parts, spanText(m, values[0], values[len(values)-1]))
+		parts = append(parts, spanText(m.Unit.Format, values[0], values[len(values)-1]))
 	}
 	if missing > 0 {
 		parts = append(parts, "no value in "+phrase.Count(missing, "run"))
@@ -103,8 +104,5 @@ func bandText(m judge.Metric, band record.Band) (span, median string) {
 	if band.Median != nil {
 		median = m.Unit.Format(*band.Median)
 	}
-	if band.Low == band.High {
-		return m.Unit.Exact(band.Low), median
-	}
-	return m.Unit.Exact(band.Low) + " to " + m.Unit.Exact(band.High), median
+	return spanText(m.Unit.Exact, band.Low, band.High), median
 }

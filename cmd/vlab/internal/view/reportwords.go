@@ -15,7 +15,6 @@ import (
 	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/internal/record"
-	"vlab/providers"
 	"vlab/schema"
 )
 
@@ -34,8 +33,12 @@ func factsOf(c judge.Cell) []fact {
 	return slices.Concat(
 		[]fact{{"fault", s.Fault + " on " + phrase.And(each(s.Environments, schema.Addr.String))}},
 		settingsOf(c), imagesOf(c),
-		[]fact{{"series", s.ID + ", started " + moment(s.Started)}},
+		[]fact{seriesFact(s)},
 		buildsOf(c), leftOutOf(c), disagreementsOf(c), findingsOf(c))
+}
+
+func seriesFact(s *record.Series) fact {
+	return fact{"series", s.ID + ", started " + moment(s.Started)}
 }
 
 func leftOutOf(c judge.Cell) []fact {
@@ -77,34 +80,6 @@ func imagesOf(c judge.Cell) (facts []fact) {
 }
 
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
-
-// headline counts the verdicts, the worst first: "1 cell fails and 2 hold".
-func headline(r providers.Report) string {
-	var parts []string
-	for _, v := range []struct {
-		verdict   judge.Verdict
-		one, many string
-	}{
-		{judge.Fails, "fails", "fail"}, {judge.Inconclusive, "is inconclusive", "are inconclusive"},
-		{judge.Holds, "holds", "hold"}, {judge.Measured, "is measured", "are measured"},
-	} {
-		n := len(slices.DeleteFunc(slices.Clone(r.Cells), func(c judge.Cell) bool { return c.Verdict != v.verdict }))
-		subject, verb := fmt.Sprint(n), v.many
-		if parts == nil {
-			subject = phrase.Count(n, "cell")
-		}
-		if n == 1 {
-			verb = v.one
-		}
-		if n > 0 {
-			parts = append(parts, subject+" "+verb)
-		}
-	}
-	if len(r.Errors) > 0 {
-		return strings.TrimSuffix("Incomplete results: "+phrase.And(parts), ": ")
-	}
-	return cmp.Or(phrase.And(parts), "No cell had to run")
-}
 
 // why explains a cell's verdict in one line.
 func why(c judge.Cell) string {

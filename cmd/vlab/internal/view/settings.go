@@ -21,7 +21,7 @@ func settingsOf(c judge.Cell) (facts []fact) {
 		if of[s.Of] == nil {
 			blocks = append(blocks, s.Of)
 		}
-		of[s.Of] = append(of[s.Of], s.Name+" = "+cmp.Or(s.Value, "(not shown)"))
+		of[s.Of] = append(of[s.Of], s.Name+" = "+cmp.Or(s.Value, record.NotShown))
 	}
 	for _, block := range blocks {
 		facts = append(facts, fact{settingsFact, block + ": " + settingsLine(of[block])})

@@ -56,9 +56,9 @@ func (u *UI) stages(c judge.Cell, index int, lead string) string {
 	if rows := stageRows(o); len(o.Stages) > 0 {
 		legend := [][]string{u.header("", "stage", "took", "loss", "clients waited", "setting")}
 		for i, s := range rows {
-			legend = append(legend, []string{u.fill(i, s, 1), string(s.Name), judge.FormatDuration(s.Length), lossText(s), printable(s.Text), printable(s.Setting.String())})
+			legend = append(legend, []string{stageFill(u.out, i, s, 1), string(s.Name), judge.FormatDuration(s.Length), lossText(s), printable(s.Text), printable(s.Setting.String())})
 		}
-		text += "\n  " + u.bar(rows) + " " + judge.FormatDuration(o.Length) + "\n" + legendTable(legend)
+		text += "\n  " + stageBarText(u.out, rows) + " " + judge.FormatDuration(o.Length) + "\n" + legendTable(legend)
 	}
 	if groups := groupStages(c, index); groups != nil {
 		text += "\n" + table("  ", append([][]string{u.header(groupStagesHeader()...)}, each(groups, func(row []string) []string { return each(row, printable) })...))
@@ -87,8 +87,8 @@ func legendTable(rows [][]string) string {
 	return table("  ", folded)
 }
 
-// bar stacks the stages. Their ends are rounded, so that the errors do not add up.
-func (u *UI) bar(stages []explain.Stage) string {
+// stageBarText stacks the stages. Their ends are rounded, so that the errors do not add up.
+func stageBarText(out *stream, stages []explain.Stage) string {
 	var b strings.Builder
 	var sum, whole time.Duration
 	for _, s := range stages {
@@ -98,14 +98,14 @@ func (u *UI) bar(stages []explain.Stage) string {
 	for i, s := range stages {
 		sum += s.Length
 		end := int(math.Round(barWidth * float64(sum) / float64(whole)))
-		b.WriteString(u.fill(i, s, end-drawn))
+		b.WriteString(stageFill(out, i, s, end-drawn))
 		drawn = end
 	}
 	return b.String()
 }
 
-// fill draws a part of the bar. Neighbours differ in shade, so it needs no colour.
-func (u *UI) fill(i int, s explain.Stage, width int) string {
+// stageFill draws a part of the bar. Neighbours differ in shade, so it needs no colour.
+func stageFill(out *stream, i int, s explain.Stage, width int) string {
 	shades := []string{"█", "░", "▓", "▒"}
 	shade := shades[i%len(shades)]
 	switch s.Name {
@@ -115,7 +115,7 @@ func (u *UI) fill(i int, s explain.Stage, width int) string {
 		shade = "·"
 	}
 	styles := map[explain.Loss]style{explain.Total: red, explain.Partial: yellow, explain.None: green}
-	return u.out.paint(styles[s.Loss], strings.Repeat(shade, width))
+	return out.paint(styles[s.Loss], strings.Repeat(shade, width))
 }
 
 func groupStagesHeader() []string { return []string{"clients", "outage", "longest stage", "setting"} }
@@ -148,12 +148,12 @@ func markdownStages(c judge.Cell) string {
 	o := explain.OutageOf(c, index, "")
 	text := "**" + title + ".** " + markdownText(whose(c, o)+o.Sentence()) + "\n\n"
 	if rows := stageRows(o); len(o.Stages) > 0 {
-		plain := &UI{out: &stream{}}
+		uncoloured := &stream{}
 		var legend [][]string
 		for i, s := range rows {
-			legend = append(legend, []string{"`" + plain.fill(i, s, 1) + "` " + markdownText(string(s.Name)), judge.FormatDuration(s.Length), lossText(s), markdownText(s.Text), markdownText(s.Setting.String())})
+			legend = append(legend, []string{"`" + stageFill(uncoloured, i, s, 1) + "` " + markdownText(string(s.Name)), judge.FormatDuration(s.Length), lossText(s), markdownText(s.Text), markdownText(s.Setting.String())})
 		}
-		text += "`" + plain.bar(rows) + "`\n\n" + markdownTable([]string{"Stage", "Took", "Loss", "Clients waited", "Setting"}, legend) + "\n"
+		text += "`" + stageBarText(uncoloured, rows) + "`\n\n" + markdownTable([]string{"Stage", "Took", "Loss", "Clients waited", "Setting"}, legend) + "\n"
 	}
 	if groups := groupStages(c, index); groups != nil {
 		text += markdownTable(groupStagesHeader(), each(groups, func(row []string) []string { return each(row, markdownText) })) + "\n"

@@ -19,7 +19,7 @@ func (u *UI) State(state *plan.State) {
 		return
 	}
 	u.Resources(state.Lab.All())
-	u.Outcome(nil, state.Outputs)
+	u.titledOutputs(state.Outputs)
 }
 
 // Resources prints resources with their arguments and computed values.
@@ -63,6 +63,13 @@ func (u *UI) Outputs(outputs map[string]cty.Value) {
 	outputs = u.redactOutputs(outputs)
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		u.out.print(name + " = " + outputText(outputs[name]) + "\n")
+	}
+}
+
+func (u *UI) titledOutputs(outputs map[string]cty.Value) {
+	if len(outputs) > 0 {
+		u.out.print("\n" + u.out.paint(bold, "Outputs:") + "\n")
+		u.Outputs(outputs)
 	}
 }
 

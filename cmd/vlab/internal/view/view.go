@@ -59,6 +59,11 @@ func (u *UI) Error(err error) {
 	u.err.print(u.err.paint(red, "Error: ") + printable(err.Error()) + "\n")
 }
 
+// Warn prints a problem that does not stop the command.
+func (u *UI) Warn(text string) {
+	u.err.print(u.err.paint(yellow, "Warning: ") + printable(text) + "\n")
+}
+
 // Valid says that the lab is valid, as far as it could be checked with some variables unset.
 func (u *UI) Valid(unset int) {
 	text := "The lab is valid."
@@ -162,6 +167,7 @@ func (s *stream) redraw(text string, footer []string) error {
 type style string
 
 const (
+	plain  style = ""
 	bold   style = "1"
 	faint  style = "2"
 	red    style = "1;31"
@@ -170,7 +176,7 @@ const (
 )
 
 func (s *stream) paint(st style, text string) string {
-	if !s.color || text == "" {
+	if !s.color || st == plain || text == "" {
 		return text
 	}
 	return "\x1b[" + string(st) + "m" + text + ansi.ResetStyle

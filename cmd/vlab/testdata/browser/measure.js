@@ -11,10 +11,16 @@ const valueAt = (axis, x) => {
   const ticks = all("text", axis).filter(shown), a = ticks[0], b = ticks.at(-1), value = tick => parseFloat(tick.textContent);
   return value(a) + (x - middle(a)) * (value(b) - value(a)) / (middle(b) - middle(a));
 };
-const axisOf = e => e.closest(".plot, .lanes, .typical, .verdicts, .ranking").querySelector(".ticks");
+const axisOf = e => e.closest(".plot, .lanes, .typical, .verdicts, .ranking, .trade-off").querySelector(".ticks");
 const read = (e, x) => Math.round(valueAt(axisOf(e), x)) + 0;
 const places = s => all(s).map(e => read(e, middle(e))).join(" ");
 const spans = s => all(s).map(e => read(e, box(e).left) + ".." + read(e, box(e).right)).join(" ");
+
+// points reads dots by both axes of their plot.
+const points = s => all(s).map(e => {
+  const ticks = all("text", e.closest("svg")), a = ticks[0], b = ticks.at(-1), value = tick => parseFloat(tick.textContent), y = e => box(e).top + box(e).height / 2;
+  return read(e, middle(e)) + "," + Math.round(value(a) + (y(e) - y(a)) * (value(b) - value(a)) / (y(b) - y(a)));
+}).join(" ");
 
 // lines has a box for each line of text that a reader can see, with the box that would cut it off.
 const lines = () => {
