@@ -66,7 +66,7 @@ func (p Provider) checkCell(args *schema.Values, c *plan.Resource, kept bool, la
 	case p.cells.Experiment(c, lab).Scenario.Destructive():
 		return args.Errorf(named, "The cell uses its cluster up", "A tune runs %s many times on one cluster. Choose a cell with another fault.", c.Addr)
 	case kept && c.Addr == of.Get(args):
-		return args.Errorf(named, "The cell is named twice", "The expect blocks of %s must hold already, because of names it. Remove it from keep.", c.Addr)
+		return args.Errorf(named, "The cell is named twice", "%s is the cell in of, whose expect blocks must hold anyway. Remove it from keep.", c.Addr)
 	case kept && len(expected) == 0:
 		return args.Errorf(named, "The cell expects nothing", "Give %s an expect block, which says what a setting must keep.", c.Addr)
 	case slices.ContainsFunc(expected, func(e record.Expectation) bool { return e.Baseline != nil }):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -172,8 +173,9 @@ func (s *search) giveUp(ctx context.Context, step tune.Step, i int, cause error)
 	if ctx.Err() != nil || s.install(ctx, asWritten) != nil {
 		return errors.Join(cause, s.charge())
 	}
-	trial := judge.Cell{Dir: s.Dir.Trial(i + 1), Series: &record.Series{
-		Address: s.Tune.Cells[step.Cell].Address, ID: fmt.Sprintf("%s-%d", s.ID, i+1), Started: time.Now(),
+	dir := s.Dir.Trial(i + 1)
+	trial := judge.Cell{Dir: dir, Series: &record.Series{
+		Address: s.Tune.Cells[step.Cell].Address, ID: s.ID + "-" + filepath.Base(string(dir)), Started: time.Now(),
 		Environments: s.Environments, Candidate: s.candidate(step),
 	}}
 	if i < len(s.trials) {
