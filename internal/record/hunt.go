@@ -73,6 +73,9 @@ type ScenarioFault struct {
 	Start Start         `json:"start,omitempty"`
 	Pause time.Duration `json:"pause,omitempty"`
 	Hold  time.Duration `json:"hold"`
+	// Repeat and Every are zero unless it flaps.
+	Repeat int           `json:"repeat,omitempty"`
+	Every  time.Duration `json:"every,omitempty"`
 }
 
 // Start is what a later fault waits for.

@@ -3,6 +3,7 @@ package hunt
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -49,7 +50,10 @@ func Body(h *record.Hunt, s record.Scenario, runs int) string {
 		if after > 0 {
 			args = append(args, duration("after", after))
 		}
-		b.WriteString(block(fmt.Sprintf("fault %q", f.Kind), lines(append(args, duration("hold", f.Hold)))))
+		if args = append(args, duration("hold", f.Hold)); f.Repeat > 0 {
+			args = append(args, record.Argument{Name: "repeat", Value: strconv.Itoa(f.Repeat)}, duration("every", f.Every))
+		}
+		b.WriteString(block(fmt.Sprintf("fault %q", f.Kind), lines(args)))
 	}
 	return b.String() + "\n" + block(`expect "repairs"`, "at_most = 0\n")
 }
@@ -83,6 +87,9 @@ func Title(s record.Scenario) string {
 		title += map[record.Start]string{
 			record.During: ", meanwhile ", record.Afterwards: ", then ", record.AtTakeover: ", at the takeover ", record.AtRecovery: ", at the recovery ",
 		}[f.Start] + name(f)
+		if f.Repeat > 0 {
+			title += " " + phrase.Count(f.Repeat, "time")
+		}
 	}
 	if len(s.Workload) > 0 {
 		title += ", with " + Words(s.Workload)

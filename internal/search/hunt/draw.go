@@ -32,7 +32,16 @@ func (e *explorer) fault(w Workload, others []record.ScenarioFault) record.Scena
 		}
 		return weight
 	})
-	return v.fault(oneOf(e.random, v.Holds...))
+	return e.timed(v)
+}
+
+// timed draws a fault's hold, and now and then has it flap. Some defects take more rounds than a scenario has faults.
+func (e *explorer) timed(v Variant) record.ScenarioFault {
+	f := v.fault(oneOf(e.random, v.Holds...))
+	if e.random.IntN(8) == 0 {
+		f.Repeat, f.Every = oneOf(e.random, 3, 5), f.Hold+clearance
+	}
+	return f
 }
 
 // schedule draws a start for each later fault that has none, or whose start no longer fits.
@@ -91,7 +100,7 @@ func (e *explorer) mutate(parents []record.Scenario) (record.Scenario, bool) {
 		if !ok {
 			return parent, false
 		}
-		faults[i] = v.fault(oneOf(e.random, v.Holds...))
+		faults[i] = e.timed(v)
 	}
 	return e.schedule(w, faults)
 }

@@ -48,6 +48,7 @@ func featuresOf(s record.Scenario) (all []feature) {
 		add(kindFeature(f.Kind))
 		add(feature{"variant " + name(f), 3})
 		add(feature{fmt.Sprint(name(f), f.Hold), 1})
+		add(feature{fmt.Sprint(name(f), " times ", f.Repeat), 1})
 		add(feature{fmt.Sprint(name(f), s.Workload), 1})
 		// A later fault may mend what this one broke, as a restart does.
 		add(feature{fmt.Sprint(name(f), i == len(s.Faults)-1), 1})
@@ -162,7 +163,7 @@ func (e *explorer) promise(s record.Scenario) (worth float64) {
 	takes := overhead
 	for _, f := range s.Faults {
 		if takes += f.Pause; f.Start != record.During {
-			takes += f.Hold
+			takes += lasts(f)
 		}
 	}
 	return worth / takes.Seconds()

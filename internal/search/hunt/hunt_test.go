@@ -17,7 +17,7 @@ func TestFindsAndShrinks(t *testing.T) {
 		"c":                 {"c", "stuck", 1, false},
 		"e, then b":         {"eb", "stuck", 1, false},
 		"a, then f, then c": {"afc", "stuck", 1, false},
-		`d, then d, with traffic_policy = "Local"`: {"dd", "stuck", 1, true},
+		`d, then a, with traffic_policy = "Local"`: {"da", "stuck", 1, true},
 	} {
 		for seed := range uint64(3) {
 			l := lab{kinds: "abcdef", bugs: []bug{b}}
@@ -25,9 +25,20 @@ func TestFindsAndShrinks(t *testing.T) {
 			if r.Verdict != judge.Fails || len(r.Findings) != 1 {
 				t.Fatalf("%s, seed %d: %s: %s: %+v", want, seed, r.Verdict, r.Reason, r.Findings)
 			}
-			if f := r.Findings[0]; f.Title != want || f.Faults != len(b.trigger) || f.Reproduced < fewestRuns || f.Tries != f.Reproduced || f.Caveat != "" {
+			if f := r.Findings[0]; f.Title != want || f.Reproduced < fewestRuns || f.Tries != f.Reproduced || f.Caveat != "" {
 				t.Errorf("%s, seed %d: %+v", want, seed, f)
 			}
+		}
+	}
+}
+
+func TestAFaultFlapsOnlyWhereThatIsNeeded(t *testing.T) {
+	for trigger, want := range map[string]string{"bbbbb": "b 5 times", "b": "b"} {
+		l := lab{kinds: "ab", bugs: []bug{{trigger, "stuck", 1, false}}}
+		series := l.series(1, 40)
+		series.Hunt.MaxFaults = 1
+		if r := l.result(series); len(r.Findings) != 1 || r.Findings[0].Title != want {
+			t.Errorf("got %+v, want %s", r.Findings, want)
 		}
 	}
 }
@@ -99,7 +110,7 @@ func TestAViolationThatNeverRecursIsReported(t *testing.T) {
 	sound, broken := lab{kinds: "abcd"}, lab{kinds: "abcd", bugs: []bug{{"", "stuck", 1, false}}}
 	series := sound.series(1, 10)
 	r := Judge([]Shard{{series, sound.hunt(series, broken.hunt(broken.series(1, 1))...)}})
-	if r.Verdict != judge.Fails || r.FollowUps != mostRepeats || r.Scenarios != 7 {
+	if r.Verdict != judge.Fails || r.FollowUps != 3+mostRepeats || r.Scenarios != 4 {
 		t.Fatalf("got %+v", r)
 	}
 	if f := r.Findings[0]; f.Reproduced != 0 || f.Tries != mostRepeats || f.Faults != 3 || !strings.Contains(f.Caveat, "did not happen again") {
@@ -116,7 +127,7 @@ func TestLikeFindingsAreMergedAndShrunkOnce(t *testing.T) {
 	if len(r.Findings) != 2 || len(r.Findings[0].Alike) == 0 || r.Findings[1].Title != "c, then e" {
 		t.Fatalf("got %+v", r.Findings)
 	}
-	if n := count(trials, func(t Trial) bool { return t.Purpose == record.Repeat }); n != 2 {
+	if n := len(suspectsOf(trials)); n != 2 {
 		t.Errorf("%d violations were followed up", n)
 	}
 	// Each has two variants.
@@ -145,7 +156,7 @@ func TestResumesAtEveryPoint(t *testing.T) {
 
 func TestAFindingSaysIfTheBudgetEndedFirst(t *testing.T) {
 	l := lab{kinds: "abc", bugs: []bug{{"a", "stuck", 1, false}}}
-	for trials, want := range map[int]string{1: "before it could repeat", 2: "before it had shrunk"} {
+	for trials, want := range map[int]string{1: "before it could repeat", 4: "before it had shrunk"} {
 		if r := l.result(l.series(1, trials)); r.Verdict != judge.Fails || !strings.Contains(r.Findings[0].Caveat, want) {
 			t.Errorf("after %d trials: %+v", trials, r)
 		}
@@ -231,7 +242,7 @@ func TestCell(t *testing.T) {
 	h.Workload, h.Clients = "pre_stop = \"2s\"\n", "clients { count = 1 }\n"
 	got := Cell(h, record.Scenario{Workload: []record.Argument{local}, Faults: []record.ScenarioFault{
 		{Kind: "api_stall", Hold: 10 * s},
-		{Kind: "process_kill", Args: []record.Argument{{Name: "signal", Value: `"TERM"`}}, Start: record.During, Pause: s, Hold: 2 * s},
+		{Kind: "process_kill", Args: []record.Argument{{Name: "signal", Value: `"TERM"`}}, Start: record.During, Pause: s, Hold: 2 * s, Repeat: 3, Every: 5 * s},
 		{Kind: "link_down", Start: record.Afterwards, Pause: 3 * s, Hold: 10 * s},
 		{Kind: "pod_delete", Start: record.AtTakeover, Pause: s, Hold: 4 * s},
 	}}, "lb_1", 3)
@@ -252,9 +263,11 @@ func TestCell(t *testing.T) {
     signal = "TERM"
     after  = "1s"
     hold   = "2s"
+    repeat = 3
+    every  = "5s"
   }
   fault "link_down" {
-    after = "13s"
+    after = "16s"
     hold  = "10s"
   }
   fault "pod_delete" {

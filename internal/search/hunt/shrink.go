@@ -26,6 +26,13 @@ func simpler(space Space, s record.Scenario) (all []record.Scenario) {
 	for i := range s.Faults {
 		add(own, slices.Delete(slices.Clone(s.Faults), i, i+1))
 	}
+	for i, f := range s.Faults {
+		if f.Repeat > 0 {
+			faults := slices.Clone(s.Faults)
+			faults[i].Repeat, faults[i].Every = 0, 0
+			add(own, faults)
+		}
+	}
 	for _, w := range space.Workloads {
 		if len(w.Args) < len(s.Workload) && among(w.Args, s.Workload) {
 			add(w, s.Faults)

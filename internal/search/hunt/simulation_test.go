@@ -70,9 +70,11 @@ func (l lab) play(s record.Scenario, random *rand.Rand) Trial {
 	for _, b := range l.bugs {
 		steps := 0
 		for _, f := range s.Faults {
-			if strings.HasPrefix(b.trigger[steps:], f.Kind) {
-				steps++
-				t.States = append(t.States, b.trigger[:steps])
+			for range max(f.Repeat, 1) {
+				if strings.HasPrefix(b.trigger[steps:], f.Kind) {
+					steps++
+					t.States = append(t.States, b.trigger[:steps])
+				}
 			}
 		}
 		if steps == len(b.trigger) && (!b.needsLocal || slices.Contains(s.Workload, local)) && random.Float64() < b.chance && t.Violation == nil {

@@ -94,7 +94,7 @@ func follows(faults []record.ScenarioFault, variants []Variant) bool {
 	f, previous := faults[last], faults[last-1]
 	switch {
 	case !cued(f) && len(times) <= last,
-		f.Start == record.During && f.Pause >= previous.Hold,
+		f.Start == record.During && f.Pause >= lasts(previous),
 		f.Start == record.AtTakeover && (!variants[last-1].Moves || previous.Hold < variants[last-1].longest()):
 		return false
 	}
@@ -108,11 +108,16 @@ func follows(faults []record.ScenarioFault, variants []Variant) bool {
 			contested &^= Holder | Link | Announcer
 		}
 		// A cue comes no sooner than the last fault whose time is known.
-		if contested != 0 && times[len(times)-1] < times[min(i, len(times)-1)]+earlier.Hold+clearance {
+		if contested != 0 && times[len(times)-1] < times[min(i, len(times)-1)]+lasts(earlier)+clearance {
 			return false
 		}
 	}
 	return true
+}
+
+// lasts returns the time from a fault's first injection to its last undo.
+func lasts(f record.ScenarioFault) time.Duration {
+	return f.Hold + time.Duration(max(f.Repeat-1, 0))*f.Every
 }
 
 func cued(f record.ScenarioFault) bool {
@@ -130,7 +135,7 @@ func begins(faults []record.ScenarioFault) (times []time.Duration) {
 			begin = end
 		}
 		begin += f.Pause
-		times, end = append(times, begin), max(end, begin+f.Hold)
+		times, end = append(times, begin), max(end, begin+lasts(f))
 	}
 	return times
 }

@@ -67,7 +67,7 @@ func (s *suspect) see(t Trial, known bool) {
 	case t.Violation == nil || known:
 		sum.held++
 	default:
-		s.shown, sum = t, tally{}
+		s.shown, s.repeated, sum = t, true, tally{}
 	}
 	s.tallies[k], s.shrunk = sum, t.Purpose == record.Confirm
 }
@@ -97,14 +97,25 @@ func sameFamily(a, b record.ScenarioFault) bool { return a.Family == b.Family }
 
 func sameVariant(a, b record.ScenarioFault) bool { return name(a) == name(b) }
 
-// match returns the faults of a whole that stand for those of a part, in order. The whole must have the part's workload too.
-func match(part, whole record.Scenario, same func(a, b record.ScenarioFault) bool) (faults []record.ScenarioFault, ok bool) {
-	for _, f := range whole.Faults {
-		if len(faults) < len(part.Faults) && same(part.Faults[len(faults)], f) {
-			faults = append(faults, f)
+// match returns the rounds of a whole that stand for those of a part, in order. The whole must have the part's workload too.
+func match(part, whole record.Scenario, same func(a, b record.ScenarioFault) bool) (found []record.ScenarioFault, ok bool) {
+	wanted := rounds(part)
+	for _, f := range rounds(whole) {
+		if len(found) < len(wanted) && same(wanted[len(found)], f) {
+			found = append(found, f)
 		}
 	}
-	return faults, len(faults) == len(part.Faults) && among(part.Workload, whole.Workload)
+	return found, len(found) == len(wanted) && among(part.Workload, whole.Workload)
+}
+
+// rounds has a fault for each injection.
+func rounds(s record.Scenario) (all []record.ScenarioFault) {
+	for _, f := range s.Faults {
+		once := f
+		once.Repeat, once.Every = 0, 0
+		all = append(all, slices.Repeat([]record.ScenarioFault{once}, max(f.Repeat, 1))...)
+	}
+	return all
 }
 
 func among(some, all []record.Argument) bool {
@@ -114,18 +125,25 @@ func among(some, all []record.Argument) bool {
 // next returns the scenario that follows the suspect up, unless that is over.
 func (s *suspect) next(space Space, trials []Trial) (record.Scenario, bool) {
 	again, fresh := bare(s.shown.Scenario), s.fresh()
-	if !s.repeated {
-		again.Purpose = record.Repeat
-		return again, fresh.held < mostRepeats && fresh.void < mostVoids
-	}
 	// The more often a known trigger has missed, the less one quiet run of a smaller one says.
-	tries := 1 + min(2*s.misses, 4)
+	tries := 1
+	if s.repeated {
+		tries += min(2*s.misses, 4)
+	}
 	for _, smaller := range simpler(space, again) {
-		sum := s.tallies[key(smaller)]
-		if sum.held < tries && sum.void < mostVoids && !(len(smaller.Faults) == 0 && restsWith(smaller.Workload, trials)) && space.Allows(smaller) {
+		switch sum := s.tallies[key(smaller)]; {
+		// One fault that does it alone is a repetition too, and spares a run of the whole, which may take minutes.
+		case !s.repeated && (len(smaller.Faults) != 1 || len(again.Faults) == 1):
+		case sum.held >= tries || sum.void >= mostVoids:
+		case len(smaller.Faults) == 0 && restsWith(smaller.Workload, trials):
+		case space.Allows(smaller):
 			smaller.Purpose = record.Shrink
 			return smaller, true
 		}
+	}
+	if !s.repeated {
+		again.Purpose = record.Repeat
+		return again, fresh.held < mostRepeats && fresh.void < mostVoids
 	}
 	again.Purpose = record.Confirm
 	return again, fresh.void < mostVoids && (fresh.judged() < fewestRuns || fresh.held > 0 && fresh.judged() < mostRuns || !s.shrunk)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"vlab/internal/judge"
@@ -53,6 +54,8 @@ func violationOf(run judge.Run) *Violation {
 	switch {
 	case run.Unrecovered != "" && slices.ContainsFunc(repairs, func(f record.Finding) bool { return f.Kind == record.LeftoverAddress }):
 		return &Violation{string(record.LeftoverAddress), run.Unrecovered}
+	case run.Unrecovered != "" && !strings.Contains(run.Unrecovered, run.Record.Unsettled):
+		return &Violation{NotRecovered, run.Unrecovered + ": " + run.Record.Unsettled}
 	case run.Unrecovered != "":
 		return &Violation{NotRecovered, run.Unrecovered}
 	case len(repairs) > 0:

@@ -146,11 +146,18 @@ func repertoire(e experiment.Experiment) (all []hunt.Variant) {
 
 const ofAPIServer = "of the API server"
 
-// endangersUndo reports whether the API server may be killed just when a drain has to be undone. A drain takes as long as
-// its pods do, and a cordon that stays would taint the cluster.
+// endangersUndo reports whether the API server may be down just when a fault has to be undone through it, which would taint
+// the cluster. A drain takes as long as its pods do, and the kubelet waits ever longer to restart what keeps being killed.
 func endangersUndo(s record.Scenario) bool {
-	drain := slices.IndexFunc(s.Faults, func(f record.ScenarioFault) bool { return f.Kind == "node_drain" })
-	return drain >= 0 && slices.ContainsFunc(s.Faults[drain:], func(f record.ScenarioFault) bool { return f.Variant == ofAPIServer })
+	drained, kills := false, 0
+	for _, f := range s.Faults {
+		if drained = drained || f.Kind == "node_drain"; f.Variant == ofAPIServer {
+			if kills += max(f.Repeat, 1); drained || kills > 1 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // strands reports whether a drain would leave the policy Local without a replica where it needs one, which no load balancer
