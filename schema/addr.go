@@ -69,8 +69,10 @@ func (a *Addr) normalizeKey() bool {
 
 // validName spares HCL's lexer for the usual names.
 func validName(s string) bool {
-	plain := !strings.ContainsFunc(s, func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') })
-	return s != "" && (plain || hclsyntax.ValidIdentifier(s))
+	plain := s != "" && s[0] > '9' && !strings.ContainsFunc(s, func(r rune) bool {
+		return r != '_' && r != '-' && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
+	})
+	return plain || s != "" && hclsyntax.ValidIdentifier(s)
 }
 
 func (a Addr) withIndex(i int) Addr {

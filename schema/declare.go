@@ -59,7 +59,8 @@ func (l *loader) declare(m *module, block *hcl.Block) {
 	default:
 		n := blockNode(resourceRole, m, block)
 		n.typ, n.body = l.types[block.Type], l.metaArguments(n, block.Body)
-		l.keep(checkNames(n.typ.Args, n.body))
+		n.static = l.keep(checkNames(n.typ.Args, n.body))
+		visit(block.Body.(*hclsyntax.Body), func(inner *hclsyntax.Block) { n.static = n.static && inner.Type != "dynamic" })
 		l.add(n)
 	}
 }

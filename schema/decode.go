@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/dynblock"
 	"github.com/hashicorp/hcl/v2/hcldec"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"vlab/internal/phrase"
@@ -20,9 +21,14 @@ type decoder struct {
 	// unknowns has an error for each value that must be known by now and is not. They are no
 	// fault of this block if it depends on an unset variable or on a block with errors.
 	unknowns hcl.Diagnostics
+	// constants, unless it is nil, has the nested blocks that earlier instances have decoded. One that refers to anything is nil.
+	constants map[*hclsyntax.Body]*Values
 }
 
 func (d *decoder) resource(n *node) *Values {
+	if n.static {
+		return d.block(n.typ.Args, n.body, n.header)
+	}
 	return d.block(n.typ.Args, dynblock.Expand(n.body, d.scope, dynblock.OptCheckForEach(checkDynamic)), n.header)
 }
 
@@ -68,7 +74,7 @@ func (d *decoder) attr(v *Values, field Field) {
 			d.unknowns = append(d.unknowns, v.Errorf(field, "Value not known in time",
 				"The plan needs %s, but this value is known only after apply. Use a variable or a local.", a.name))
 		}
-		v.attrs[a.name] = value
+		v.set(a, value)
 	}
 	if a.required && v.attr(a).IsNull() {
 		d.diags = append(d.diags, v.Errorf(field, "Missing required argument", "Set %q here. %s", a.name, a.doc))
@@ -76,7 +82,7 @@ func (d *decoder) attr(v *Values, field Field) {
 }
 
 // decode parses and checks a written value.
-func (a attr) decode(written cty.Value) (cty.Value, error) {
+func (a *attr) decode(written cty.Value) (cty.Value, error) {
 	sensitive := a.exposesSecret(written)
 	if sensitive && !a.secret {
 		return written, errors.New("this argument takes no sensitive value, for plans and results show it. " +
@@ -109,10 +115,10 @@ func (a attr) decode(written cty.Value) (cty.Value, error) {
 	return value, errors.New(withheldDetail + " " + a.doc)
 }
 
-func (a attr) known(v cty.Value) bool { return a.kind.refs && v.IsKnown() || v.IsWhollyKnown() }
+func (a *attr) known(v cty.Value) bool { return a.kind.refs && v.IsKnown() || v.IsWhollyKnown() }
 
-func (a attr) check(v cty.Value) error {
-	if v.IsNull() || !a.known(v) {
+func (a *attr) check(v cty.Value) error {
+	if !a.readable(v) {
 		return nil
 	}
 	for _, check := range a.checks {
@@ -160,11 +166,26 @@ func (d *decoder) nested(parent *Values, n *Nested, blocks hcl.Blocks) {
 			d.diags = append(d.diags, problem)
 			continue
 		}
-		child := d.block(body, block.Body, block.DefRange)
+		child := d.child(body, block)
 		child.label = label
 		children = append(children, child)
 	}
 	parent.blocks[n.Name] = children
+}
+
+// child decodes a nested block. One that refers to nothing is the same for all instances, and so is decoded once.
+func (d *decoder) child(schema Block, block *hcl.Block) *Values {
+	body, _ := block.Body.(*hclsyntax.Body)
+	constant, seen := d.constants[body]
+	if constant != nil {
+		return constant.Clone()
+	}
+	v := d.block(schema, block.Body, block.DefRange)
+	if !seen && body != nil && d.constants != nil && len(d.diags)+len(d.unknowns) == 0 {
+		d.constants[body] = v.Clone()
+		visit(body, func(*hclsyntax.ScopeTraversalExpr) { d.constants[body] = nil })
+	}
+	return v
 }
 
 // schemaOf returns the schema that a block's label picks.

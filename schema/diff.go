@@ -34,11 +34,14 @@ type Setting struct {
 func (s Setting) In(name string) bool { return s.field == name }
 
 // Settings returns all leaves that are not null, in the schema's order.
-func (v *Values) Settings() []Setting {
+func (v *Values) Settings() []Setting { return v.settingsIn(nil) }
+
+// settingsIn uses the room in an empty slice.
+func (v *Values) settingsIn(room []Setting) []Setting {
 	if v == nil {
 		return nil
 	}
-	all := v.appendSettings(nil, "", "")
+	all := v.appendSettings(room, "", "")
 	if v.scope == nil { // a state does not keep what was written
 		for i := range all {
 			all[i] = all[i].value()
@@ -97,7 +100,7 @@ func (v *Values) appendSettings(all []Setting, prefix, field string) []Setting {
 	return all
 }
 
-func (a attr) appendSettings(all []Setting, s Setting, v cty.Value) []Setting {
+func (a *attr) appendSettings(all []Setting, s Setting, v cty.Value) []Setting {
 	switch {
 	case v.IsNull():
 		return all
@@ -203,7 +206,11 @@ func Diff(before, after *Values) []Difference {
 		byPath[s.Path] = s
 	}
 	var diffs []Difference
-	for _, s := range after.Settings() {
+	news := after.settingsIn(make([]Setting, 0, 32)) // on the stack, and enough for most
+	if len(news) > len(olds) {
+		diffs = make([]Difference, 0, len(news)-len(olds))
+	}
+	for _, s := range news {
 		if old := byPath[s.Path]; old.value() != s.value() || s.Unknown {
 			diffs = append(diffs, Difference{Old: old, New: s})
 		}

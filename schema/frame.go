@@ -102,7 +102,8 @@ func (f *frame) with(rep repetition) *hcl.EvalContext {
 // sources returns the results behind the references of one use.
 func (f *frame) sources(u use, scope *hcl.EvalContext) (results []*result) {
 	for i, ref := range f.node.refs {
-		if ref.use == u {
+		// A reference argument names its resources itself, and adds only what a depends_on behind it does.
+		if ref.use == u && (u != inRef || f.targets[i].ordered) {
 			results = append(results, f.targets[i].pick(ref.key, scope))
 		}
 	}

@@ -59,7 +59,12 @@ func guard(expr hclsyntax.Expression, known funcs.Table) guarded {
 			})
 		case *hclsyntax.FunctionCallExpr:
 			n.Args = mapSlice(n.Args, weighed)
+			if f, ok := known[n.Name]; ok {
+				preconvertArguments(n, f)
+			}
 			return checkFunction(n, known)
+		case *hclsyntax.ConditionalExpr:
+			n.TrueResult, n.FalseResult = preconvertBranch(n.TrueResult, n.FalseResult), preconvertBranch(n.FalseResult, n.TrueResult)
 		case *hclsyntax.LiteralValueExpr:
 			if n.Val.Type() == cty.Number && n.Val.IsKnown() && outOfRange(n.Val) {
 				return hcl.Diagnostics{errorf(n.Range(), "Number out of range", "A number must lie within 1e±308.")}

@@ -69,7 +69,7 @@ func marshalValue(v cty.Value) (json.RawMessage, error) {
 }
 
 // restore parses a stored value, in which digests may stand for sensitive parts.
-func (a attr) restore(stored cty.Value) (cty.Value, error) {
+func (a *attr) restore(stored cty.Value) (cty.Value, error) {
 	digest := func(v cty.Value) (string, bool) {
 		if !v.Type().Equals(cty.Object(map[string]cty.Type{secretKey: cty.String})) {
 			return "", false
@@ -125,7 +125,10 @@ func (b Block) fromJSON(object map[string]json.RawMessage) (*Values, error) {
 		var simple ctyjson.SimpleJSONValue
 		err := json.Unmarshal(raw, &simple)
 		if err == nil {
-			v.attrs[a.name], err = a.restore(simple.Value)
+			var value cty.Value
+			if value, err = a.restore(simple.Value); err == nil {
+				v.set(a, value)
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", a.name, err)

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"vlab/internal/phrase"
+	"vlab/schema/internal/conversion"
 )
 
 // String declares a string.
@@ -97,7 +99,7 @@ func Strings(name, doc string) Attr[[]string] {
 		}
 		return cty.ListVal(mapSlice(items, cty.StringVal))
 	}
-	return declare(name, doc, plain("list of strings", cty.List(cty.String)), get, put)
+	return declare(name, doc, plain("list of strings", cty.List(cty.String)), get, put).collection(slices.Clone)
 }
 
 // Map declares a map whose values are of the same kind as element. Null values are left out.
@@ -128,7 +130,7 @@ func Map[T any](name, doc string, element func(name, doc string) Attr[T]) Attr[m
 	}
 	get := func(v cty.Value) map[string]T { return mapValues(v.AsValueMap(), e.get) }
 	put := func(m map[string]T) cty.Value { return build(mapValues(m, e.put)) }
-	return declare(name, doc, k, get, put)
+	return declare(name, doc, k, get, put).collection(maps.Clone)
 }
 
 // Number declares any finite number.
@@ -143,7 +145,7 @@ func Number(name, doc string) Attr[float64] {
 // plain is a kind that needs no more than HCL's own conversions.
 func plain(name string, ty cty.Type) kind {
 	return kind{name: name, ty: ty, parse: func(v cty.Value) (cty.Value, error) {
-		v, err := convert.Convert(v, ty)
+		v, err := conversion.To(v, ty)
 		if err == nil && v.IsKnown() && ty.IsListType() && slices.ContainsFunc(v.AsValueSlice(), cty.Value.IsNull) {
 			return v, errors.New("the list must not contain null")
 		}
@@ -152,7 +154,7 @@ func plain(name string, ty cty.Type) kind {
 }
 
 // parse is [kind.parse] for any value.
-func (a attr) parse(v cty.Value) (cty.Value, error) {
+func (a *attr) parse(v cty.Value) (cty.Value, error) {
 	switch {
 	case v.IsNull():
 		return a.fallback, nil

@@ -157,7 +157,7 @@ func (l *loader) resolve(from *node, t hcl.Traversal, u use) *hcl.Diagnostic {
 			ref.inner = append(ref.inner, output)
 		}
 	}
-	from.refs = append(from.refs, ref)
+	from.refs, to.referenced = append(from.refs, ref), true
 	return nil
 }
 

@@ -55,7 +55,7 @@ func (v *Values) inherit(from *Values) {
 	v.header, v.sources, v.scope = from.header, from.sources, from.scope
 	for _, field := range v.schema.Attrs {
 		if a := field.declaration(); from.Given(field) && a.secret {
-			v.attrs[a.name] = from.attr(a)
+			v.set(a, from.attr(a))
 			v.setOrigin(a.name, Written)
 		}
 	}

@@ -16,6 +16,8 @@ type node struct {
 
 	typ  *Type    // of a resource
 	body hcl.Body // of a resource, without the meta-arguments
+	// static is set if body has no dynamic block, and no name that its type lacks.
+	static bool
 	// child is the module that a call loads, or that an input goes into. It is nil if it cannot be loaded.
 	child *module
 
@@ -26,6 +28,8 @@ type node struct {
 	// unresolved has the roots of the references that are errors. They read as unknown.
 	unresolved []string
 	usesEach   bool
+	// referenced is set if anything that is written refers to the node.
+	referenced bool
 }
 
 type role int

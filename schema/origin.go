@@ -22,16 +22,11 @@ func (v *Values) SetOrigin(f Field, origin Origin) {
 	}
 }
 
-func (v *Values) setOrigin(name string, origin Origin) {
-	if v.origins == nil {
-		v.origins = map[string]Origin{}
-	}
-	v.origins[name] = origin
-}
+func (v *Values) setOrigin(name string, origin Origin) { v.ensure(name).origin = origin }
 
 func (v *Values) origin(name string) Origin {
-	if origin, ok := v.origins[name]; ok {
-		return origin
+	if e := v.entry(name); e != nil {
+		return e.origin
 	}
 	return Default
 }

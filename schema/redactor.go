@@ -97,9 +97,9 @@ func Redact(v cty.Value, redact func(string) string) cty.Value {
 // Redacted returns a copy for showing, with each value passed through [Redact].
 func (v *Values) Redacted(redact func(string) string) *Values {
 	clone := v.Clone()
-	clone.each(func(owner *Values, a attr) {
+	clone.each(func(owner *Values, a *attr) {
 		if !a.kind.bare { // a duration is a figure
-			owner.attrs[a.name] = Redact(owner.attr(a), redact)
+			owner.set(a, Redact(owner.attr(a), redact))
 		}
 	})
 	return clone

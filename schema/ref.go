@@ -110,7 +110,7 @@ func refList(name, doc string, one Attr[Addr], least int) Attr[[]Addr] {
 	}
 	get := func(v cty.Value) []Addr { return mapSlice(v.AsValueSlice(), refAddr) }
 	put := func(addrs []Addr) cty.Value { return cty.ListVal(mapSlice(addrs, one.put)) }
-	return declare(name, doc, k, get, put)
+	return declare(name, doc, k, get, put).collection(slices.Clone)
 }
 
 // Choice is the value of a [RefOrString]. One of its fields is set.

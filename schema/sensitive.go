@@ -58,7 +58,7 @@ func digestOf(v cty.Value) string {
 
 // exposesSecret reports whether what the attribute would keep of v is sensitive. Of a resource it
 // keeps only the address and the ID.
-func (a attr) exposesSecret(v cty.Value) bool {
+func (a *attr) exposesSecret(v cty.Value) bool {
 	switch {
 	case !a.kind.refs || v.IsMarked():
 		return IsSensitive(v)

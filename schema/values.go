@@ -1,7 +1,7 @@
 package schema
 
 import (
-	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -11,20 +11,32 @@ import (
 type Values struct {
 	schema Block
 	label  string
-	attrs  map[string]cty.Value
+	// attrs has those with a value or an origin. A block has so few that a search beats a map.
+	attrs  []entry
 	blocks map[string][]*Values
 
 	// Where the values were written, if they come from HCL.
 	header  hcl.Range
 	sources hcl.Attributes
 	scope   *hcl.EvalContext
-	// origins has [Written] for each argument that the HCL gives a value, and what [Values.SetOrigin] was told.
-	origins map[string]Origin
+}
+
+// entry is what [Values] has for one attribute.
+type entry struct {
+	name string
+	// value is [cty.NilVal] if only the origin is set.
+	value cty.Value
+	// unpacked is the Go form of a collection that is known and not sensitive, for cty is slow to go through one.
+	unpacked any
+	origin   Origin
 }
 
 // Defaults returns the values of an empty block.
 func (b Block) Defaults() *Values {
-	v := &Values{schema: b, attrs: map[string]cty.Value{}, blocks: map[string][]*Values{}}
+	v := &Values{schema: b}
+	if b.Blocks != nil {
+		v.blocks = map[string][]*Values{}
+	}
 	for _, n := range b.Blocks {
 		if n.Occurs.defaulted() {
 			v.blocks[n.Name] = []*Values{n.Body.Defaults()}
@@ -36,10 +48,10 @@ func (b Block) Defaults() *Values {
 // unknown returns values of which none is known yet.
 func (b Block) unknown() *Values {
 	v := b.Defaults()
-	for _, field := range b.Attrs {
-		a := field.declaration()
-		v.attrs[a.name] = cty.UnknownVal(a.kind.ty)
-	}
+	v.attrs = mapSlice(b.Attrs, func(f Field) entry {
+		a := f.declaration()
+		return entry{name: a.name, value: cty.UnknownVal(a.kind.ty), origin: Default}
+	})
 	return v
 }
 
@@ -49,25 +61,53 @@ func (v *Values) Blank() *Values { return v.schema.unknown() }
 // Label returns a nested block's label.
 func (v *Values) Label() string { return v.label }
 
-func (v *Values) attr(a attr) cty.Value {
+// entry returns that of an attribute, or nil.
+func (v *Values) entry(name string) *entry {
 	if v != nil {
-		if value, ok := v.attrs[a.name]; ok {
-			return value
+		for i := range v.attrs {
+			if v.attrs[i].name == name {
+				return &v.attrs[i]
+			}
 		}
 	}
+	return nil
+}
+
+// ensure is [Values.entry] for one that is to be written.
+func (v *Values) ensure(name string) *entry {
+	if e := v.entry(name); e != nil {
+		return e
+	}
+	v.attrs = append(v.attrs, entry{name: name, origin: Default})
+	return &v.attrs[len(v.attrs)-1]
+}
+
+func (v *Values) attr(a *attr) cty.Value {
+	if e := v.entry(a.name); e != nil && e.value.Type() != cty.NilType {
+		return e.value
+	}
 	return a.fallback
+}
+
+func (v *Values) set(a *attr, value cty.Value) {
+	e := v.ensure(a.name)
+	if e.value, e.unpacked = value, nil; a.unpack != nil && !a.secret && a.readable(value) {
+		e.unpacked = a.unpack(value)
+	}
 }
 
 // Clone returns a deep copy.
 func (v *Values) Clone() *Values {
 	clone := *v
-	clone.attrs, clone.origins = maps.Clone(v.attrs), maps.Clone(v.origins)
-	clone.blocks = mapValues(v.blocks, func(all []*Values) []*Values { return mapSlice(all, (*Values).Clone) })
+	clone.attrs = slices.Clone(v.attrs)
+	if v.blocks != nil {
+		clone.blocks = mapValues(v.blocks, func(all []*Values) []*Values { return mapSlice(all, (*Values).Clone) })
+	}
 	return &clone
 }
 
 // each visits every attribute of v and of the blocks in it, in the schema's order.
-func (v *Values) each(visit func(owner *Values, a attr)) {
+func (v *Values) each(visit func(owner *Values, a *attr)) {
 	for _, field := range v.schema.Attrs {
 		visit(v, field.declaration())
 	}
@@ -95,15 +135,24 @@ func (v *Values) Definitions() []Addr {
 
 func (v *Values) named(by func(kind) bool) []Addr {
 	var addrs []Addr
-	v.each(func(owner *Values, a attr) {
+	v.each(func(owner *Values, a *attr) {
 		if by(a.kind) {
-			mapRefs(owner.attr(a), func(ref cty.Value) cty.Value {
-				addrs = append(addrs, refAddr(ref))
-				return ref
-			})
+			addrs = append(addrs, owner.addrs(a)...)
 		}
 	})
 	return addrs
+}
+
+// addrs returns the resources that a reference argument names. The caller must not change them.
+func (v *Values) addrs(a *attr) []Addr {
+	if value := v.attr(a); isRef(value) {
+		return []Addr{refAddr(value)}
+	}
+	if e := v.entry(a.name); e != nil {
+		addrs, _ := e.unpacked.([]Addr) // what is no list names none
+		return addrs
+	}
+	return nil
 }
 
 // Home returns the resource that this one lives in, or the zero Addr. See [Attr.Home].
@@ -119,7 +168,7 @@ func (v *Values) Home() Addr {
 // Known reports whether everything is known, except perhaps the IDs in references.
 func (v *Values) Known() bool {
 	known := true
-	v.each(func(owner *Values, a attr) {
+	v.each(func(owner *Values, a *attr) {
 		known = known && (a.kind.refs || owner.attr(a).IsWhollyKnown())
 	})
 	return known
@@ -129,7 +178,7 @@ func (v *Values) Known() bool {
 func (v *Values) FillUnknown(other *Values) {
 	for _, field := range v.schema.Attrs {
 		if a := field.declaration(); !a.kind.refs && !v.attr(a).IsWhollyKnown() {
-			v.attrs[a.name] = other.attr(a)
+			v.set(a, other.attr(a))
 		}
 	}
 	for name, children := range v.blocks {
@@ -141,11 +190,11 @@ func (v *Values) FillUnknown(other *Values) {
 
 // SetIDs gives each reference the ID that its resource has now.
 func (v *Values) SetIDs(id func(Addr) string) {
-	v.each(func(owner *Values, a attr) {
+	v.each(func(owner *Values, a *attr) {
 		if a.kind.use() == inRef {
-			owner.attrs[a.name] = mapRefs(owner.attr(a), func(ref cty.Value) cty.Value {
+			owner.set(a, mapRefs(owner.attr(a), func(ref cty.Value) cty.Value {
 				return refValue(refAddr(ref), idValue(id(refAddr(ref))))
-			})
+			}))
 		}
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"vlab/schema/internal/conversion"
 )
 
 type variable struct {
@@ -103,7 +105,7 @@ func (v *variable) accept(given cty.Value, at hcl.Range) (cty.Value, hcl.Diagnos
 	default:
 		return *v.fallback, nil
 	}
-	value, err := convert.Convert(given, v.ty)
+	value, err := conversion.To(given, v.ty)
 	switch {
 	case err != nil && (v.sensitive || IsSensitive(given)):
 		return refuse("Its type is %s. %s", typeexpr.TypeString(v.ty), withheldDetail)

@@ -82,7 +82,7 @@ func (v *Values) Override(path, text string) error {
 	if err != nil {
 		return err
 	}
-	s.owner.attrs[a.name] = value
+	s.owner.set(a, value)
 	s.owner.setOrigin(a.name, Written)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -255,19 +256,23 @@ func (w *walker) resource(f *frame, p *place) *result {
 	if !ok || w.visit == nil {
 		return failed()
 	}
+	var constants map[*hclsyntax.Body]*Values
+	if len(reps) > 1 {
+		constants = map[*hclsyntax.Body]*Values{}
+	}
 	r := f.node.collect(reps, mapSlice(reps, func(rep repetition) *result {
 		if !w.goesOn() {
 			return failed()
 		}
-		return w.instance(f, p, rep)
+		return w.instance(f, p, rep, constants)
 	}))
 	r.partial = r.partial || f.partial
 	return r
 }
 
-func (w *walker) instance(f *frame, p *place, rep repetition) *result {
+func (w *walker) instance(f *frame, p *place, rep repetition, constants map[*hclsyntax.Body]*Values) *result {
 	n, scope := f.node, f.with(rep)
-	d := decoder{scope: scope}
+	d := decoder{scope: scope, constants: constants}
 	args := d.resource(n)
 	if !w.accept(f, d.diags, d.unknowns) || !w.accept(f, w.checkRefs(args), nil) {
 		w.skip(n, args.Home())
@@ -290,7 +295,11 @@ func (w *walker) instance(f *frame, p *place, rep repetition) *result {
 		return failed()
 	}
 	w.visited[inst.Addr] = true
-	return &result{value: inst.value(), addr: inst.Addr}
+	r := &result{value: cty.DynamicVal, addr: inst.Addr}
+	if n.referenced {
+		r.value = inst.value()
+	}
+	return r
 }
 
 // checkRefs refuses objects that only look like a resource.

@@ -10,6 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"vlab/schema/internal/conversion"
 )
 
 // container is a parameter whose elements keep their own marks, so that one sensitive entry does
@@ -60,7 +62,7 @@ func lookup() function.Function {
 			case ty.IsObjectType():
 				return args[2].WithSameMarks(args[0]), nil
 			}
-			fallback, err := convert.Convert(args[2], ty.ElementType())
+			fallback, err := conversion.To(args[2], ty.ElementType())
 			if err != nil {
 				return cty.NilVal, function.NewArgErrorf(2, "it must have the type of the map's values")
 			}
@@ -201,9 +203,12 @@ func matchKeys() function.Function {
 			return cty.NilVal, function.NewArgErrorf(2, "it must have the type of the keys")
 		}
 		var found []cty.Value
-		wanted := search.AsValueSlice()
+		wanted := valueSet{}
+		for _, key := range search.Elements() {
+			wanted.add(key)
+		}
 		for i, key := range keys {
-			if slices.ContainsFunc(wanted, key.RawEquals) {
+			if wanted.has(key) {
 				found = append(found, values[i])
 			}
 		}
