@@ -51,8 +51,16 @@ func (g *graph) add(c *Change) {
 	for _, s := range c.roots() {
 		s.After = distinct(append(s.After, needed...))
 	}
+	awaited := map[*Step]bool{}
 	for _, s := range c.steps {
-		if !slices.ContainsFunc(c.steps, func(other *Step) bool { return slices.Contains(other.After, s) }) {
+		for _, after := range s.After {
+			if after.change == c {
+				awaited[after] = true
+			}
+		}
+	}
+	for _, s := range c.steps {
+		if !awaited[s] {
 			g.ends[c.Addr] = append(g.ends[c.Addr], s)
 		}
 	}
@@ -61,12 +69,16 @@ func (g *graph) add(c *Change) {
 
 // spendLast has each step that spends a resource wait for the others that lock it.
 func (g *graph) spendLast() {
+	byLock := map[schema.Addr][]*Step{}
+	for _, s := range g.steps {
+		byLock[s.Lock] = append(byLock[s.Lock], s)
+	}
 	for _, spender := range g.steps {
 		if !spender.Destructive {
 			continue
 		}
-		for _, s := range g.steps {
-			if s.Lock == spender.Lock && !slices.Contains(ancestry([]*Step{s}), spender) {
+		for _, s := range byLock[spender.Lock] {
+			if !slices.Contains(ancestry([]*Step{s}), spender) {
 				spender.Finally = append(spender.Finally, s)
 			}
 		}
@@ -76,7 +88,7 @@ func (g *graph) spendLast() {
 // roots returns the change's steps that wait for no other of its own.
 func (c *Change) roots() []*Step {
 	return slices.DeleteFunc(slices.Clone(c.steps), func(s *Step) bool {
-		return slices.ContainsFunc(s.After, func(after *Step) bool { return slices.Contains(c.steps, after) })
+		return slices.ContainsFunc(s.After, func(after *Step) bool { return after.change == c && after != c.delete })
 	})
 }
 

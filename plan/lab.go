@@ -20,9 +20,33 @@ type Resource struct {
 	// Unstored is what [Provider.Check] has read, and no state may hold. Only the provider knows its type.
 	// A resource from a state has none, unless that is from [Engine.Suppose].
 	Unstored any
+	// Claims are set by [Provider.Check], so that a later check finds the resource with [Lab.Claimants]. No state holds them.
+	Claims []Claim
 
 	// checked is nil for a resource from a state.
 	checked *checked
+}
+
+// Claim names something in a home that resources may compete for.
+type Claim struct {
+	Home schema.Addr
+	Name string
+}
+
+// listing is a key of a lab's index. Without a type it is a claim, or with no name either, all that lives in the home.
+type listing struct {
+	Claim
+	typeName string
+}
+
+func (r *Resource) listings() (all []listing) {
+	if home := r.Args.Home(); !home.IsZero() {
+		all = []listing{{Claim{Home: home}, ""}, {Claim{Home: home}, r.Addr.Type}}
+	}
+	for _, claim := range r.Claims {
+		all = append(all, listing{Claim: claim})
+	}
+	return all
 }
 
 // Status says how far the last change to a resource got.
@@ -49,13 +73,14 @@ func (r *Resource) with(status Status) *Resource {
 type Lab struct {
 	mu        sync.RWMutex
 	resources map[schema.Addr]*Resource
-	residents map[schema.Addr][]schema.Addr
+	// index has each list in order.
+	index map[listing][]schema.Addr
 	// source is set for the lab that providers check and plan against.
 	source *source
 }
 
 func newLab() *Lab {
-	return &Lab{resources: map[schema.Addr]*Resource{}, residents: map[schema.Addr][]schema.Addr{}}
+	return &Lab{resources: map[schema.Addr]*Resource{}, index: map[listing][]schema.Addr{}}
 }
 
 // Get returns the resource at addr, or nil.
@@ -84,15 +109,23 @@ func (l *Lab) Ready() *Lab {
 }
 
 // Residents returns the resources that live in home, in order of address.
-func (l *Lab) Residents(home schema.Addr) []*Resource {
+func (l *Lab) Residents(home schema.Addr) []*Resource { return l.ResidentsOfType(home, "") }
+
+// ResidentsOfType returns those [Lab.Residents] that are of one block type.
+func (l *Lab) ResidentsOfType(home schema.Addr, typeName string) []*Resource {
+	return l.listed(listing{Claim{Home: home}, typeName})
+}
+
+// Claimants returns the resources that have a claim, in order of address.
+func (l *Lab) Claimants(claim Claim) []*Resource { return l.listed(listing{Claim: claim}) }
+
+func (l *Lab) listed(key listing) (all []*Resource) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	var residents []*Resource
-	for _, addr := range l.residents[home] {
-		residents = append(residents, l.resources[addr])
+	for _, addr := range l.index[key] {
+		all = append(all, l.resources[addr])
 	}
-	slices.SortFunc(residents, byAddr)
-	return residents
+	return all
 }
 
 func byAddr(a, b *Resource) int { return a.Addr.Compare(b.Addr) }
@@ -107,7 +140,7 @@ func (l *Lab) size() int {
 func (l *Lab) replacing(r *Resource) *Lab {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	clone := &Lab{resources: maps.Clone(l.resources), residents: maps.Clone(l.residents)}
+	clone := &Lab{resources: maps.Clone(l.resources), index: l.index}
 	clone.resources[r.Addr] = r
 	return clone
 }
@@ -124,8 +157,10 @@ func (l *Lab) put(r *Resource) {
 	defer l.mu.Unlock()
 	l.unlink(r.Addr)
 	l.resources[r.Addr] = r
-	if home := r.Args.Home(); !home.IsZero() {
-		l.residents[home] = append(l.residents[home], r.Addr)
+	for _, key := range r.listings() {
+		if i, found := slices.BinarySearchFunc(l.index[key], r.Addr, schema.Addr.Compare); !found {
+			l.index[key] = slices.Insert(l.index[key], i, r.Addr)
+		}
 	}
 }
 
@@ -142,8 +177,9 @@ func (l *Lab) remove(addr schema.Addr) {
 
 func (l *Lab) unlink(addr schema.Addr) {
 	if old, ok := l.resources[addr]; ok {
-		home := old.Args.Home()
-		l.residents[home] = slices.DeleteFunc(l.residents[home], func(a schema.Addr) bool { return a == addr })
+		for _, key := range old.listings() {
+			l.index[key] = slices.DeleteFunc(l.index[key], func(a schema.Addr) bool { return a == addr })
+		}
 	}
 }
 

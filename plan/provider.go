@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -60,6 +61,14 @@ func NewEngine(providers ...Provider) *Engine {
 		e.providers[t.Name], e.types = p, append(e.types, t)
 	}
 	return e
+}
+
+// typeNamed returns a block type, or nil. A provider would build it anew.
+func (e *Engine) typeNamed(name string) *schema.Type {
+	if i := slices.IndexFunc(e.types, func(t *schema.Type) bool { return t.Name == name }); i >= 0 {
+		return e.types[i]
+	}
+	return nil
 }
 
 // Types returns the block types, as [schema.Load] needs them.

@@ -19,7 +19,8 @@ type turn struct {
 func (q queue) report(s *scheduler, queued func(*Step, string)) <-chan time.Time {
 	var next time.Duration
 	noisy := s.noisy()
-	for _, step := range s.ready {
+	for _, ready := range s.ready.all() {
+		step := ready.Step
 		if q[step] == nil {
 			q[step] = &turn{}
 		}

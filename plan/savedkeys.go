@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
-)
 
-// privateKey matches the label of one in PEM, also in base64 at each of its three offsets, as a Secret has it.
-var privateKey = regexp.MustCompile(`PRIVATE KEY|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW`)
+	"vlab/internal/redact"
+)
 
 func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
@@ -18,7 +16,7 @@ func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(co
 func withholdKeys(files map[string][]byte) map[string]string {
 	digests := map[string]string{}
 	for name, content := range files {
-		if privateKey.Match(content) {
+		if redact.HasPrivateKey(string(content)) {
 			digests[name] = digestOf(content)
 			delete(files, name)
 		}

@@ -10,7 +10,7 @@ import (
 // the estimate share it.
 type scheduler struct {
 	slots   int
-	ready   []*Step
+	ready   readySteps
 	waiting map[*Step]int // how many of those that it waits for are not over yet
 	doomed  map[*Step]bool
 	blocks  map[*Step][]*Step
@@ -21,12 +21,12 @@ type scheduler struct {
 func newScheduler(steps []*Step, parallelism int) *scheduler {
 	s := &scheduler{
 		slots: max(parallelism, 1), waiting: map[*Step]int{}, doomed: map[*Step]bool{}, blocks: map[*Step][]*Step{},
-		locked: map[schema.Addr]bool{}, running: map[Noise]int{},
+		locked: map[schema.Addr]bool{}, running: map[Noise]int{}, ready: readySteps{byKey: map[laneKey]*lane{}},
 	}
 	for _, step := range steps {
 		waits := step.Waits()
 		if s.waiting[step] = len(waits); len(waits) == 0 {
-			s.ready = append(s.ready, step)
+			s.ready.add(step)
 		}
 		for _, after := range waits {
 			s.blocks[after] = append(s.blocks[after], step)
@@ -41,24 +41,20 @@ func (s *scheduler) start() *Step {
 	if s.slots == 0 {
 		return nil
 	}
-	noisy := s.noisy()
-	for i, step := range s.ready {
-		if s.locked[step.Lock] || step.Noise == Noisy && s.running[NeedsQuiet] > 0 || step.Noise == NeedsQuiet && noisy {
-			continue
-		}
-		s.ready = slices.Delete(s.ready, i, i+1)
+	noisy, quiet := s.noisy(), s.running[NeedsQuiet] > 0
+	step := s.ready.take(func(step *Step) bool {
+		return step.Noise == Noisy && quiet || step.Noise == NeedsQuiet && noisy || s.locked[step.Lock]
+	})
+	if step != nil {
 		s.slots--
 		s.running[step.Noise]++
 		s.locked[step.Lock] = !step.Lock.IsZero()
-		return step
 	}
-	return nil
+	return step
 }
 
 // noisy reports whether a step that loads the host runs, or is ready to.
-func (s *scheduler) noisy() bool {
-	return s.running[Noisy] > 0 || slices.ContainsFunc(s.ready, func(step *Step) bool { return step.Noise == Noisy })
-}
+func (s *scheduler) noisy() bool { return s.running[Noisy] > 0 || s.ready.noisy > 0 }
 
 // end frees what a step held.
 func (s *scheduler) end(step *Step, succeeded bool) {
@@ -80,7 +76,7 @@ func (s *scheduler) settle(step *Step, succeeded bool) {
 		case s.doomed[next]:
 			s.settle(next, false)
 		default:
-			s.ready = append(s.ready, next)
+			s.ready.add(next)
 		}
 	}
 }

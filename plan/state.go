@@ -169,14 +169,14 @@ func (e *Engine) decodeState(data []byte, secrets map[string]cty.Value) (*State,
 }
 
 func (e *Engine) decodeResource(stored resourceJSON) (*Resource, error) {
-	p, ok := e.providers[stored.Address.Type]
-	if !ok {
+	t := e.typeNamed(stored.Address.Type)
+	if t == nil {
 		return nil, errors.New("this version of vlab does not know that block type")
 	}
 	if len(stored.ID) != idLength || !slices.Contains([]Status{Ready, Unfinished, Tainted}, stored.Status) {
 		return nil, errors.New("its id or status is not valid")
 	}
-	args, argsErr := p.Type().Args.Unmarshal(stored.Arguments)
-	computed, computedErr := p.Type().Computed.Unmarshal(stored.Computed)
+	args, argsErr := t.Args.Unmarshal(stored.Arguments)
+	computed, computedErr := t.Computed.Unmarshal(stored.Computed)
 	return &Resource{Addr: stored.Address, ID: stored.ID, Status: stored.Status, Args: args, Computed: computed, DependsOn: stored.DependsOn}, errors.Join(argsErr, computedErr)
 }

@@ -36,7 +36,7 @@ func (e *Engine) Suppose(ctx context.Context, config *schema.Config, vars schema
 	})
 	// What was left out may be gone from the other configuration, and then no change would show it.
 	for _, r := range p.whole.All() {
-		if e.providers[r.Addr.Type].Type().Last && slices.ContainsFunc(incomplete, func(home schema.Addr) bool {
+		if e.typeNamed(r.Addr.Type).Last && slices.ContainsFunc(incomplete, func(home schema.Addr) bool {
 			return home.IsZero() || slices.Contains(r.DependsOn, home)
 		}) {
 			p.whole.remove(r.Addr)
