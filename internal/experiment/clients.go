@@ -87,35 +87,39 @@ func (c Client) Keeps() bool { return c.Group.Keeps() && !record.IsNewcomer(c.Na
 
 // EachClient returns each group's own clients, and behind them its [record.Newcomer] if those keep their connections. With an
 // address in each family, all come once more for IPv6.
-func (e Experiment) EachClient() (all []Client) {
-	for _, g := range e.Clients {
-		var names []string
-		for i := range g.Count {
-			names = append(names, "client"+strconv.Itoa(i+1))
-		}
-		if g.Keeps() {
-			names = append(names, record.Newcomer)
-		}
-		for i, name := range names {
-			client := Client{Name: record.Qualify(g.Name, name), Group: g}
-			if len(g.Nodes) > 0 {
-				client.Node = g.Nodes[i%len(g.Nodes)]
+func (e Experiment) EachClient() []Client { return slices.Collect(e.clients) }
+
+func (e Experiment) clients(yield func(Client) bool) {
+	for family, suffix := range []string{"", record.IPv6Suffix}[:e.families()] {
+		for _, g := range e.Clients {
+			for i := 0; i < g.Count || i == g.Count && g.Keeps(); i++ {
+				name := record.Newcomer
+				if i < g.Count {
+					name = "client" + strconv.Itoa(i+1)
+				}
+				client := Client{Name: record.Qualify(g.Name, name) + suffix, Group: g, Family: family}
+				if len(g.Nodes) > 0 {
+					client.Node = g.Nodes[i%len(g.Nodes)]
+				}
+				if !yield(client) {
+					return
+				}
 			}
-			all = append(all, client)
 		}
 	}
+}
+
+// families counts those in which the clients ask.
+func (e Experiment) families() int {
 	if e.dualStack() || e.VIP == nil && e.Workload.Deployed() && e.Cluster.Family == cluster.Dual {
-		for _, twin := range all {
-			twin.Name, twin.Family = twin.Name+record.IPv6Suffix, 1
-			all = append(all, twin)
-		}
+		return 2
 	}
-	return all
+	return 1
 }
 
 // ClientNames returns those of [Experiment.EachClient].
 func (e Experiment) ClientNames() (names []string) {
-	for _, client := range e.EachClient() {
+	for client := range e.clients {
 		names = append(names, client.Name)
 	}
 	return names

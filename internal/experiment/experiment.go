@@ -67,7 +67,7 @@ func (e Experiment) zones() *record.Zones {
 		return nil
 	}
 	zones := &record.Zones{Clients: map[string]string{}, Nodes: map[string]string{}}
-	for _, client := range e.EachClient() {
+	for client := range e.clients {
 		if client.Node != "" {
 			zones.Clients[client.Name] = e.Cluster.Zone(client.Node)
 		}

@@ -60,6 +60,7 @@ func (e Experiment) model(step Step, f Fault, g Group, holder string) predict.Mo
 // slowest returns the times that steer a run, which waits for all groups.
 func slowest(groups []groupModel) (all predict.Model) {
 	for _, m := range groups {
+		all.Harms = m.Harms // they are the load balancer's, and so the same for all groups
 		all.Moves, all.Removes = all.Moves || m.Moves, all.Removes || m.Removes
 		all.Shortest, all.Typical, all.Longest = max(all.Shortest, m.Shortest), max(all.Typical, m.Typical), max(all.Longest, m.Longest)
 		all.TypicalHeal, all.LongestHeal = max(all.TypicalHeal, m.TypicalHeal), max(all.LongestHeal, m.LongestHeal)

@@ -84,7 +84,12 @@ func (s Step) Variants() []Fault {
 
 // FollowsHolder reports whether the target depends on who has the VIP when the step starts.
 func (s Step) FollowsHolder() bool {
-	return slices.ContainsFunc(s.Variants(), func(f Fault) bool { return !slices.Equal(f.Nodes, s.Nodes) })
+	for _, f := range s.ByHolder {
+		if !slices.Equal(f.Nodes, s.Nodes) {
+			return true
+		}
+	}
+	return false
 }
 
 // Any reports whether some step matches.
@@ -107,8 +112,9 @@ func (sc Scenario) Isolated() []string { return sc.nodes(func(s Step) bool { ret
 
 func (sc Scenario) nodes(of func(Step) bool) (nodes []string) {
 	for _, s := range sc {
-		for _, f := range s.Variants() {
-			if of(s) {
+		if of(s) {
+			nodes = append(nodes, s.Nodes...)
+			for _, f := range s.ByHolder {
 				nodes = append(nodes, f.Nodes...)
 			}
 		}

@@ -56,14 +56,11 @@ func (e Experiment) situation(g Group, nodes []string, holder string, hold time.
 }
 
 // keepers counts a group's clients that keep their connections, in all families.
-func (e Experiment) keepers(g Group) (n int) {
-	e.Clients = Clients{g}
-	for _, client := range e.EachClient() {
-		if client.Keeps() {
-			n++
-		}
+func (e Experiment) keepers(g Group) int {
+	if !g.Keeps() {
+		return 0
 	}
-	return n
+	return g.Count * e.families()
 }
 
 // nextHops counts the nodes that advertise the VIP, and those of them that are among some. Under the policy Local

@@ -13,12 +13,16 @@ var Class = schema.String("load_balancer_class", "The `loadBalancerClass` of the
 // CheckClass refuses a kube_vip and a metallb in one cluster that would take the same Services. Each calls it once its
 // [Class] is set, since either may come first.
 func CheckClass(r *plan.Resource, in *plan.Lab) hcl.Diagnostics {
-	for _, other := range in.Residents(r.Args.Home()) {
+	otherType := MetalLBType
+	if r.Addr.Type == MetalLBType {
+		otherType = KubeVIPType
+	}
+	for _, other := range in.ResidentsOfType(r.Args.Home(), otherType) {
 		kubeVIP, metalLB := r, other
 		if r.Addr.Type == MetalLBType {
 			kubeVIP, metalLB = other, r
 		}
-		if kubeVIP.Addr.Type != KubeVIPType || metalLB.Addr.Type != MetalLBType || schema.String("mode", "").Get(kubeVIP.Args) == "control_plane" {
+		if schema.String("mode", "").Get(kubeVIP.Args) == "control_plane" {
 			continue
 		}
 		// kube-vip also takes those without a class.

@@ -29,7 +29,7 @@ func InjectedBy(r *plan.Resource) map[string]schema.Addr {
 // InjectedIn is [InjectedBy] for all of a cluster.
 func InjectedIn(cluster schema.Addr, in *plan.Lab) map[string]schema.Addr {
 	blocks := map[string]schema.Addr{}
-	for _, r := range in.Residents(cluster) {
+	for _, r := range in.ResidentsOfType(cluster, ManifestType) {
 		maps.Copy(blocks, InjectedBy(r))
 	}
 	return blocks

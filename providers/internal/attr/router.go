@@ -30,10 +30,8 @@ func RouterOf(r *plan.Resource) *cluster.Router {
 
 // RouterIn returns the router of a cluster, or nil.
 func RouterIn(home schema.Addr, in *plan.Lab) *cluster.Router {
-	for _, r := range in.Residents(home) {
-		if r.Addr.Type == RouterType {
-			return RouterOf(r)
-		}
+	if routers := in.ResidentsOfType(home, RouterType); routers != nil {
+		return RouterOf(routers[0])
 	}
 	return nil
 }

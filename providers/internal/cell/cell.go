@@ -95,14 +95,17 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	}
 
 	var steps []*plan.Step
-	envs := on.Get(c.Planned.Args)
-	for i := range envs {
-		left := quotaOf(c.Planned.Args, i).left(done)
+	quotas := quotasOf(c.Planned.Args)
+	for i, owed := range quotas {
+		left := owed.left(done)
 		if left.total() == 0 {
 			continue
 		}
 		c.Update("runs are missing")
-		e := p.experimentOn(i, c.Planned.Args, c.Lab)
+		e := *checked(c.Planned)
+		if i > 0 {
+			e = p.experimentOn(owed.env, c.Planned.Args, c.Lab)
+		}
 		loads, err := p.Loads(ctx, c, c.Planned, e)
 		if err != nil {
 			return err
@@ -112,7 +115,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 			Lock: e.Cluster.Addr, Destructive: e.Scenario.Destructive(), Noise: plan.NeedsQuiet, Estimate: e.Estimate(left.total()),
 			Run: withSeries(func(ctx context.Context, task *plan.Task) error { return p.run(ctx, task, i) }),
 		}
-		if len(envs) > 1 {
+		if len(quotas) > 1 {
 			step.ID += " on " + e.Environment.String()
 		}
 		step.Title = step.ID + " " + phrase.Count(left.total(), "time")

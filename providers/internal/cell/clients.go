@@ -14,6 +14,7 @@ import (
 	"vlab/internal/experiment"
 	"vlab/internal/record"
 	"vlab/internal/workload"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -21,8 +22,8 @@ var (
 	groupName = schema.String("name", "The name of these clients in `expect` and in reports. If a cell has several `clients` blocks, each needs a name.").Check(record.CheckGroupName)
 	count     = schema.Int("count", "How many clients there are. Each runs in a container of its own. Outside the cluster, the default is 3. "+
 		"On nodes or in pods, the default is one for each worker that the faults spare.", 1, 50)
-	every   = schema.Duration("every", "The time between two requests of one client.").Default(20 * time.Millisecond).Check(between(time.Millisecond, 10*time.Second))
-	timeout = schema.Duration("timeout", "How long a request may take. With `retries`, each try may take this long.").Default(time.Second).Check(between(10*time.Millisecond, 30*time.Second))
+	every   = schema.Duration("every", "The time between two requests of one client.").Default(20 * time.Millisecond).Check(attr.Between(time.Millisecond, 10*time.Second))
+	timeout = schema.Duration("timeout", "How long a request may take. With `retries`, each try may take this long.").Default(time.Second).Check(attr.Between(10*time.Millisecond, 30*time.Second))
 	from    = schema.Enum("from", "Where the clients run. The default is `outside` in a cell with a VIP, and otherwise `nodes`. "+
 		"Choose `pods` to have a [service mesh](mesh.md) or a CNI apply to them.", outside, onNodes, inPods)
 	by = schema.Enum("by", "How clients find the Service. "+

@@ -10,6 +10,7 @@ import (
 	"vlab/internal/agent"
 	"vlab/internal/agent/protocol"
 	"vlab/internal/phrase"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -20,18 +21,18 @@ var (
 	connection = schema.Enum("connection", "How clients connect. "+
 		"`new` opens a connection for each request, `pooled` reuses connections, and `held` keeps [one long-lived connection](clients.md#held-connections) for each client.", newEachTime, string(agent.Pooled), string(agent.Held)).Default(newEachTime)
 	retries = schema.Int("retries", "How many times a client [tries a failed request again](clients.md#retries). By default it does not retry.", 0, 10)
-	backoff = schema.Duration("backoff", "The pause before the first retry. The pause doubles with each further retry. The default is 100ms.").Check(between(0, 30*time.Second))
+	backoff = schema.Duration("backoff", "The pause before the first retry. The pause doubles with each further retry. The default is 100ms.").Check(attr.Between(0, 30*time.Second))
 
 	tcpKeepAlive = wholeSeconds("tcp_keepalive", "How long a pooled or held connection may be silent before TCP sends a keep-alive probe. "+
 		"It is also the time between two probes. Three unanswered probes end the connection. By default there are no probes.", time.Second, 2*time.Hour)
 	tcpUserTimeout = schema.Duration("tcp_user_timeout", "How long data on a pooled or held connection may stay unacknowledged before the connection ends. "+
-		"The default is the kernel's, about 15 minutes.").Check(between(100*time.Millisecond, 15*time.Minute))
+		"The default is the kernel's, about 15 minutes.").Check(attr.Between(100*time.Millisecond, 15*time.Minute))
 	http2KeepAlive = schema.Duration("http2_keepalive", "How long a pooled or held connection may be silent before HTTP/2 or gRPC sends a PING. "+
 		"By default there are no PINGs.").
-		Check(between(100*time.Millisecond, 2*time.Hour))
+		Check(attr.Between(100*time.Millisecond, 2*time.Hour))
 	http2KeepAliveTimeout = schema.Duration("http2_keepalive_timeout", "How long the answer to a PING may take before the connection ends. "+
 		"The default is `timeout`.").
-		Check(between(10*time.Millisecond, 15*time.Minute))
+		Check(attr.Between(10*time.Millisecond, 15*time.Minute))
 )
 
 // longestRequest bounds the requests that a client has under way, and the wait for the last of them.

@@ -29,10 +29,11 @@ func (p Provider) BalancerTypes() map[string]*schema.Type {
 // Redesign is [Provider.Experiment] for a lab whose load balancer has other arguments than the cell was checked with.
 func (p Provider) Redesign(cell *plan.Resource, in *plan.Lab) (experiment.Experiment, hcl.Diagnostics) {
 	env := on.Get(cell.Args)[0]
-	if asked.IsSet(cell.Args) && p.vipOf(cell.Args, in.Get(env)) == nil {
+	vip := askedVIP(cell.Args, p.vipsOf(in.Get(env)))
+	if vip == nil && asked.IsSet(cell.Args) {
 		return experiment.Experiment{}, hcl.Diagnostics{cell.Args.Errorf(asked, "No such VIP", "%s has no VIP for %s.", env, asked.Get(cell.Args))}
 	}
-	return p.design(cell.Args, env, in)
+	return p.design(cell.Args, env, vip, in)
 }
 
 // Images returns those of a cell whose loads are done.

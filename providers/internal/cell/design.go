@@ -31,9 +31,9 @@ func (p Provider) vipsOf(r *plan.Resource) []*balancer.VIP {
 	return nil
 }
 
-// vipOf returns the one that a cell asks, or nil.
-func (p Provider) vipOf(args *schema.Values, r *plan.Resource) *balancer.VIP {
-	for _, vip := range p.vipsOf(r) {
+// askedVIP returns the one among some that a cell asks, or nil.
+func askedVIP(args *schema.Values, vips []*balancer.VIP) *balancer.VIP {
+	for _, vip := range vips {
 		if !asked.IsSet(args) || asked.Get(args) == purposeOf(vip) {
 			return vip
 		}
@@ -48,9 +48,9 @@ func purposeOf(vip *balancer.VIP) string {
 	return forServices
 }
 
-// design turns a cell's arguments into the experiment for one environment.
-func (p Provider) design(args *schema.Values, env schema.Addr, in *plan.Lab) (e experiment.Experiment, diags hcl.Diagnostics) {
-	e = experiment.Experiment{Environment: env, Cluster: attr.ClusterOf(home(env, in)), VIP: p.vipOf(args, in.Get(env))}
+// design turns a cell's arguments into the experiment for one environment. vip may be nil.
+func (p Provider) design(args *schema.Values, env schema.Addr, vip *balancer.VIP, in *plan.Lab) (e experiment.Experiment, diags hcl.Diagnostics) {
+	e = experiment.Experiment{Environment: env, Cluster: attr.ClusterOf(home(env, in)), VIP: vip}
 	e.Router, e.Capture, e.ChecksStandbys = attr.RouterIn(e.Cluster.Addr, in), capture.Get(args), checkStandbys.Get(args)
 	e.Sidecar, e.Injected = sidecar.Get(workloadBlock.One(args)), slices.Sorted(maps.Keys(attr.InjectedIn(e.Cluster.Addr, in)))
 	nodes, first := e.Cluster.Nodes(), faultBlock.All(args)[0]
@@ -69,8 +69,9 @@ func (p Provider) design(args *schema.Values, env schema.Addr, in *plan.Lab) (e 
 		diags = append(diags, first.Warnf(nil, "No node can take the VIP over",
 			"The fault takes every node that runs %s, so the outage will last as long as the fault.", e.VIP.Program))
 	}
+	spared := spare(nodes, e.Scenario.Isolated())
 	for i, g := range e.Clients {
-		e.Clients[i] = placed(g, clients.All(args)[i], spare(nodes, e.Scenario.Isolated()))
+		e.Clients[i] = placed(g, clients.All(args)[i], spared)
 	}
 	e.Workload.Nodes = spare(nodes, e.Scenario.Nodes())
 	if onFaultedNodes.Get(workloadBlock.One(args)) {
@@ -101,16 +102,23 @@ func preferWorkers(nodes []string) []string {
 	return nodes
 }
 
-// experimentOn returns the experiment for the i-th environment of a cell that has passed its check.
-func (p Provider) experimentOn(i int, args *schema.Values, in *plan.Lab) experiment.Experiment {
-	e, _ := p.design(args, on.Get(args)[i], in)
+// experimentOn returns the experiment for one environment of a cell that has passed its check.
+func (p Provider) experimentOn(env schema.Addr, args *schema.Values, in *plan.Lab) experiment.Experiment {
+	e, _ := p.design(args, env, askedVIP(args, p.vipsOf(in.Get(env))), in)
 	return e
+}
+
+// checked returns the experiment that a cell's check has designed, for its first environment. It holds only while
+// planning, for an apply learns addresses and IDs.
+func checked(cell *plan.Resource) *experiment.Experiment {
+	return cell.Unstored.(*experiment.Experiment)
 }
 
 // Check implements [plan.Provider]. Only its first part, which fills in defaults, changes the arguments.
 func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	envs := on.Get(r.Args)
-	vip := p.vipOf(r.Args, planned.Get(envs[0]))
+	vips := p.vipsOf(planned.Get(envs[0]))
+	vip := askedVIP(r.Args, vips)
 	if vip == nil && asked.IsSet(r.Args) {
 		return hcl.Diagnostics{r.Args.Errorf(asked, "No such VIP", `%s has no VIP for %s. Remove vip, or put the cell on a load balancer with mode = "both".`,
 			envs[0], asked.Get(r.Args))}
@@ -118,7 +126,7 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	if vip == nil && checkStandbys.Get(r.Args) {
 		return hcl.Diagnostics{r.Args.Errorf(checkStandbys, "No standby to check", "Put the cell on a load balancer, or remove check_standbys.")}
 	}
-	if len(p.vipsOf(planned.Get(envs[0]))) > 1 {
+	if len(vips) > 1 {
 		asked.Set(r.Args, purposeOf(vip))
 	}
 	completeWorkload(r.Args, vip)
@@ -128,13 +136,14 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	if err := p.checkAlike(envs, planned); err != nil {
 		return hcl.Diagnostics{r.Args.Errorf(on, "Environments differ", "%s", phrase.Sentence(err))}
 	}
-	if i := slices.IndexFunc(faultBlock.All(r.Args), func(v *schema.Values) bool { return !v.Known() }); i >= 0 && len(envs) > 1 {
+	if i := slices.IndexFunc(faultBlock.All(r.Args), func(v *schema.Values) bool { return len(envs) > 1 && !v.Known() }); i >= 0 {
 		return hcl.Diagnostics{faultBlock.All(r.Args)[i].Errorf(nil, "One address for several environments",
 			"This fault would get the same value in each, and hit nothing in the others. Use $VLAB_VIP in a script, or give each a cell with for_each.")}
 	}
-	e, diags := p.design(r.Args, envs[0], planned)
+	e, diags := p.design(r.Args, envs[0], vip, planned)
+	r.Unstored = &e
 	if diags = slices.Concat(checkNetwork(r.Args, e, planned), checkWorkload(r.Args, e), checkClients(r.Args, e), diags); diags.HasErrors() {
 		return diags
 	}
-	return slices.Concat(diags, p.checkSessions(r.Args, vip, planned), p.checkDestructive(r, planned), p.checkExpectations(r.Args, e, planned))
+	return slices.Concat(diags, p.checkSessions(r.Args, vip, planned), p.checkDestructive(r, planned), checkExpectations(r.Args, e, planned))
 }

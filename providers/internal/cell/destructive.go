@@ -1,8 +1,6 @@
 package cell
 
 import (
-	"slices"
-
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/phrase"
@@ -32,13 +30,12 @@ func (p Provider) checkDestructive(r *plan.Resource, planned *plan.Lab) hcl.Diag
 	case warmups.Get(r.Args) > 0:
 		return hcl.Diagnostics{r.Args.Errorf(warmups, "No cluster for a warm-up", "%s uses a cluster up. Remove warmups.", kind)}
 	}
-	ours := func(theirs schema.Addr) bool {
-		return slices.ContainsFunc(envs, func(env schema.Addr) bool { return home(env, planned) == home(theirs, planned) })
-	}
-	for _, other := range planned.All() {
-		if other.Addr.Type == TypeName && p.destroys(other.Args) != "" && slices.ContainsFunc(on.Get(other.Args), ours) {
-			return hcl.Diagnostics{r.Args.Errorf(on, "The cluster would be used up", "%s has %s on it already. Give this cell a cluster of its own.", other.Addr, kind)}
+	for _, env := range envs {
+		claim := plan.Claim{Home: home(env, planned).Addr, Name: "its use"}
+		if others := planned.Claimants(claim); others != nil {
+			return hcl.Diagnostics{r.Args.Errorf(on, "The cluster would be used up", "%s has %s on it already. Give this cell a cluster of its own.", others[0].Addr, kind)}
 		}
+		r.Claims = append(r.Claims, claim)
 	}
 	return nil
 }

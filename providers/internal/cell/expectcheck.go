@@ -18,13 +18,14 @@ import (
 )
 
 // checkExpectations refuses what cannot be judged, and warns of what is not going to hold.
-func (p Provider) checkExpectations(args *schema.Values, e experiment.Experiment, in *plan.Lab) (diags hcl.Diagnostics) {
+func checkExpectations(args *schema.Values, e experiment.Experiment, in *plan.Lab) (diags hcl.Diagnostics) {
+	outline := e.Outline()
 	for _, block := range expect.All(args) {
 		metric, _ := judge.Lookup(block.Label())
-		x := expectBlock{block, expectationOf(block), metric.Of(whose.Get(block)), runs.Get(args)}
-		found := []*hcl.Diagnostic{cmp.Or(x.checkClients(e), x.checkSense(e))}
+		x := expectBlock{block, expectationOf(block), metric.Of(whose.Get(block)), runs.Get(args), &outline}
+		found := []*hcl.Diagnostic{cmp.Or(x.checkClients(), x.checkSense(e))}
 		if found[0] == nil {
-			found = []*hcl.Diagnostic{x.checkBand(e), x.checkRuns(), x.checkBaseline(p, in)}
+			found = []*hcl.Diagnostic{x.checkBand(e), x.checkRuns(), x.checkBaseline(in)}
 		}
 		for _, d := range found {
 			if d != nil {
@@ -38,13 +39,13 @@ func (p Provider) checkExpectations(args *schema.Values, e experiment.Experiment
 type expectBlock struct {
 	*schema.Values
 	record.Expectation
-	metric judge.Metric
-	runs   int
+	metric  judge.Metric
+	runs    int
+	outline *record.Run
 }
 
-func (x expectBlock) checkClients(e experiment.Experiment) *hcl.Diagnostic {
-	outline := e.Outline()
-	switch group, names := x.metric.Group, outline.GroupNames(); {
+func (x expectBlock) checkClients() *hcl.Diagnostic {
+	switch group, names := x.metric.Group, x.outline.GroupNames(); {
 	case !whose.IsSet(x.Values):
 	case !x.metric.OfClients:
 		return x.Errorf(whose, "Not a metric of clients", "%s is the same for all clients. Remove clients.", x.Label())
@@ -52,7 +53,7 @@ func (x expectBlock) checkClients(e experiment.Experiment) *hcl.Diagnostic {
 		return x.Errorf(whose, "No such clients", "The cell's clients have no name. Set name in its clients block, or remove clients here.")
 	case !slices.Contains(names, group):
 		return x.Errorf(whose, "No such clients", "No clients block of this cell is called %q.%s", group, phrase.Suggest(group, names))
-	case !x.metric.In(&outline):
+	case !x.metric.In(x.outline):
 		return x.Errorf(whose, "Nothing to measure", "The clients %q have no %s, which exists only for %s.", group, x.Label(), x.metric.Only.Words)
 	}
 	return nil
@@ -60,9 +61,9 @@ func (x expectBlock) checkClients(e experiment.Experiment) *hcl.Diagnostic {
 
 // slowest returns the group that sends most seldom, of those that the metric is about.
 func (x expectBlock) slowest(e experiment.Experiment) (slowest experiment.Group) {
-	outline, plain := e.Outline(), x.metric.Plain()
+	plain := x.metric.Plain()
 	for _, g := range e.Clients {
-		counts := g.Name == x.metric.Group || x.metric.Group == "" && (plain.Of(g.Name).In(&outline) || plain.OfFirstTries)
+		counts := g.Name == x.metric.Group || x.metric.Group == "" && (plain.Of(g.Name).In(x.outline) || plain.OfFirstTries)
 		if counts && g.Every > slowest.Every {
 			slowest = g
 		}
@@ -74,7 +75,7 @@ func (x expectBlock) checkSense(e experiment.Experiment) *hcl.Diagnostic {
 	_, predicted := e.Scenario.Prediction().Bands[x.Metric]
 	worseBy, slowest := boundsIn[x.metric.Unit].worseBy, x.slowest(e)
 	switch {
-	case !x.metric.In(new(e.Outline())):
+	case !x.metric.In(x.outline):
 		return x.Errorf(nil, "Nothing to measure", "%s exists only for %s.", x.Metric, x.metric.Only.Words)
 	case x.Baseline == nil && worseBy.get(x.Values) != nil:
 		return x.Errorf(worseBy.field, "Nothing to compare with", "worse_by needs a baseline, such as baseline = cell.example.")
@@ -135,12 +136,12 @@ func (x expectBlock) checkRuns() *hcl.Diagnostic {
 		phrase.Count(x.runs, "run"), stats.FewestForMedian)
 }
 
-func (x expectBlock) checkBaseline(p Provider, in *plan.Lab) *hcl.Diagnostic {
+func (x expectBlock) checkBaseline(in *plan.Lab) *hcl.Diagnostic {
 	if x.Baseline == nil {
 		return nil
 	}
 	base := in.Get(x.Baseline.Address)
-	outline := p.experimentOn(0, base.Args, in).Outline()
+	outline := checked(base).Outline()
 	switch group := x.metric.Group; {
 	case group != "" && !slices.Contains(outline.GroupNames(), group):
 		return x.Errorf(baseline, "Nothing to compare with", "%s has no clients block that is called %q. Give the two blocks one name.", base.Addr, group)

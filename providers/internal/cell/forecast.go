@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"iter"
 	"slices"
 
 	"vlab/internal/judge"
@@ -11,9 +12,11 @@ import (
 // mainMetrics are those whose lack of a band a plan explains, even if nothing is expected of them.
 var mainMetrics = []string{"takeover", "outage", "connection_stall", "connections_broken"}
 
+var allMetrics = judge.Metrics()
+
 // Forecasts returns the metrics of a planned cell about which there is something to say.
 func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast {
-	planned := p.experimentOn(0, cell.Args, in.Planned)
+	planned := checked(cell)
 	bands, outline := planned.Scenario.Prediction().Bands, planned.Outline()
 	var (
 		before   map[string]record.Band
@@ -22,7 +25,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 	if prior := in.Prior.Get(cell.Addr); prior != nil {
 		measured = metrics.Get(prior.Computed)
 		if in.Hypothetical() {
-			before = p.experimentOn(0, prior.Args, in.Prior).Scenario.Prediction().Bands
+			before = p.Experiment(prior, in.Prior).Scenario.Prediction().Bands
 		} else if series, err := p.Dir(prior).Series(); err == nil { // if it mattered, there would be no plan
 			before = series.Predictions
 		}
@@ -30,7 +33,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 	var forecasts []judge.Forecast
 	expected := Expectations(cell.Args)
 	implied := judge.Implied(expected, nil, outline.Groups)
-	for _, m := range byMetric(outline.GroupNames()) {
+	for m := range byMetric(outline.GroupNames()) {
 		f := judge.Forecast{Metric: m, Before: lookup(before, m.Name), Band: lookup(bands, m.Name), Measured: lookup(measured, m.Name)}
 		for _, e := range expected {
 			if e.Metric == m.Name {
@@ -53,16 +56,19 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 }
 
 // byMetric returns all metrics, each followed by that of each group.
-func byMetric(groups []string) (all []judge.Metric) {
-	for _, m := range judge.Metrics() {
-		all = append(all, m)
-		for _, group := range groups {
-			if m.OfClients {
-				all = append(all, m.Of(group))
+func byMetric(groups []string) iter.Seq[judge.Metric] {
+	return func(yield func(judge.Metric) bool) {
+		for _, m := range allMetrics {
+			if !yield(m) {
+				return
+			}
+			for _, group := range groups {
+				if m.OfClients && !yield(m.Of(group)) {
+					return
+				}
 			}
 		}
 	}
-	return all
 }
 
 func lookup[T any](m map[string]T, key string) *T {

@@ -65,12 +65,10 @@ func loadOf(block *schema.Values, to server) agent.Load {
 }
 
 // optional has the arguments that only some protocols take, by what their rules call them.
-func optional() map[protocol.Argument][]argument {
-	return map[protocol.Argument][]argument{
-		protocol.Path: {path}, protocol.Headers: {headers}, protocol.Status: {status}, protocol.HTTPVersion: {httpVersion},
-		protocol.Send: {send}, protocol.Receive: {receive}, protocol.Query: {query}, protocol.QueryType: {queryType},
-		protocol.TLS: {useTLS, serverName, ca, insecure}, protocol.HTTP2KeepAlive: {http2KeepAlive, http2KeepAliveTimeout},
-	}
+var optional = map[protocol.Argument][]argument{
+	protocol.Path: {path}, protocol.Headers: {headers}, protocol.Status: {status}, protocol.HTTPVersion: {httpVersion},
+	protocol.Send: {send}, protocol.Receive: {receive}, protocol.Query: {query}, protocol.QueryType: {queryType},
+	protocol.TLS: {useTLS, serverName, ca, insecure}, protocol.HTTP2KeepAlive: {http2KeepAlive, http2KeepAliveTimeout},
 }
 
 // checkLoad refuses what the protocol cannot say, or the server cannot answer.
@@ -98,7 +96,7 @@ func checkLoad(block *schema.Values, load agent.Load, to server) hcl.Diagnostics
 
 // checkArguments refuses those that the protocol has no use for.
 func checkArguments(block *schema.Values, rules protocol.Rules) (diags hcl.Diagnostics) {
-	for name, all := range optional() {
+	for name, all := range optional {
 		for _, a := range all {
 			if a.IsSet(block) && !slices.Contains(rules.Takes, name) {
 				diags = append(diags, block.Errorf(a, "Not part of the protocol", "A request in %s has no %s. Remove it, or use %s.", rules.Name, a.Name(), takers(name)))

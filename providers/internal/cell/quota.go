@@ -11,14 +11,17 @@ type quota struct {
 	warmups, judged int
 }
 
-// quotaOf deals a cell's runs out over its environments, and returns the share of the i-th.
-func quotaOf(args *schema.Values, i int) quota {
+// quotasOf deals a cell's runs out over its environments.
+func quotasOf(args *schema.Values) []quota {
 	envs, total := on.Get(args), runs.Get(args)
-	q := quota{env: envs[i], warmups: warmups.Get(args), judged: total / len(envs)}
-	if i < total%len(envs) {
-		q.judged++
+	all := make([]quota, len(envs))
+	for i, env := range envs {
+		all[i] = quota{env: env, warmups: warmups.Get(args), judged: total / len(envs)}
+		if i < total%len(envs) {
+			all[i].judged++
+		}
 	}
-	return q
+	return all
 }
 
 // left returns what is still owed after the runs that are done. Void runs are repeated, but only

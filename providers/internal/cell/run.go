@@ -22,14 +22,14 @@ import (
 // interrupted step loses at most the run that was under way.
 func (p Provider) run(ctx context.Context, task *plan.Task, i int) error {
 	r, dir := task.Resource, p.Dir(task.Resource)
-	owed := quotaOf(r.Args, i)
+	owed := quotasOf(r.Args)[i]
 	series, err := newReader(nil).measure(dir)
 	if err != nil {
 		return err
 	}
 	done := slices.DeleteFunc(series.Runs, func(run judge.Run) bool { return run.Record.Environment != owed.env })
 
-	e := p.experimentOn(i, r.Args, task.Lab)
+	e := p.experimentOn(owed.env, r.Args, task.Lab)
 	return session.With(ctx, p.host, e, task.Doing, func(ctx context.Context, runner *run.Runner) error {
 		if e.Scenario.Destructive() {
 			if err := task.Taint(); err != nil {

@@ -25,12 +25,12 @@ var (
 		"`takeover` waits until another node has the VIP, and `recovered` until the clients have recovered. "+
 		"The first fault cannot have a `when`.", string(experiment.Takeover), string(experiment.Recovered))
 	after = schema.Duration("after", "How long this fault waits after its `when`. "+
-		"Without `when`, the wait counts from time zero, when the first fault is in place.").Check(between(0, time.Hour))
+		"Without `when`, the wait counts from time zero, when the first fault is in place.").Check(attr.Between(0, time.Hour))
 	hold = schema.Duration("hold", "How long the fault lasts. "+
 		"By default it lasts until the clients have recovered from all faults and stayed so, up to a limit that vlab derives from the timers. "+
-		"With `repeat`, the default is half of `every`.").Check(between(time.Second, time.Hour))
+		"With `repeat`, the default is half of `every`.").Check(attr.Between(time.Second, time.Hour))
 	repeat    = schema.Int("repeat", "How many times in one run the fault is injected and undone.", 1, 1000)
-	flapEvery = schema.Duration("every", "With `repeat`, the time from one injection to the next.").Check(between(2*time.Second, time.Hour))
+	flapEvery = schema.Duration("every", "With `repeat`, the time from one injection to the next.").Check(attr.Between(2*time.Second, time.Hour))
 	// faultBlock reads the blocks. Their kinds depend on the load balancers.
 	faultBlock = &schema.Nested{Name: "fault", Label: "fault", Occurs: schema.Sequence}
 )

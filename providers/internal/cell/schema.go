@@ -1,13 +1,10 @@
 package cell
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"time"
 
-	"vlab/internal/phrase"
 	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
@@ -46,14 +43,5 @@ func (p Provider) Type() *schema.Type {
 		},
 		Computed: schema.Block{Attrs: []schema.Field{verdict, metrics}},
 		Last:     true,
-	}
-}
-
-func between(least, most time.Duration) func(time.Duration) error {
-	return func(d time.Duration) error {
-		if d < least || d > most {
-			return fmt.Errorf("it must be from %s to %s", phrase.Duration(least), phrase.Duration(most))
-		}
-		return nil
 	}
 }

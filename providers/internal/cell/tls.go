@@ -4,13 +4,12 @@ import (
 	"crypto/x509"
 	"errors"
 	"net/netip"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/agent"
 	"vlab/internal/agent/protocol"
+	"vlab/internal/redact"
 	"vlab/schema"
 )
 
@@ -35,7 +34,7 @@ func checkServerName(s string) error {
 // checkCA keeps a key out of the state and the records, where arguments go.
 func checkCA(text string) error {
 	switch {
-	case strings.Contains(text, "PRIVATE KEY"):
+	case redact.HasPrivateKey(text):
 		return errors.New("it has a private key, which vlab must not store. Give it only the certificates")
 	case !x509.NewCertPool().AppendCertsFromPEM([]byte(text)):
 		return errors.New(`it must have a certificate in PEM, which starts with "-----BEGIN CERTIFICATE-----". To read one from a file, write file("ca.crt")`)
@@ -45,9 +44,13 @@ func checkCA(text string) error {
 
 // tlsDetail returns the first argument that is set of those that say how to use TLS, or nil.
 func tlsDetail(block *schema.Values) argument {
-	details := []argument{serverName, ca, insecure}
-	if i := slices.IndexFunc(details, func(a argument) bool { return a.IsSet(block) }); i >= 0 {
-		return details[i]
+	switch {
+	case serverName.IsSet(block):
+		return serverName
+	case ca.IsSet(block):
+		return ca
+	case insecure.IsSet(block):
+		return insecure
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ type Trial struct {
 
 // Experiment returns that of a checked cell on its first environment.
 func (p Provider) Experiment(cell *plan.Resource, in *plan.Lab) experiment.Experiment {
-	return p.experimentOn(0, cell.Args, in)
+	return p.experimentOn(on.Get(cell.Args)[0], cell.Args, in)
 }
 
 // Try begins a trial or resumes it, and returns it judged. It saves each run as it ends.

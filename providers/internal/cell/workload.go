@@ -40,7 +40,7 @@ var (
 	preStop       = wholeSeconds("pre_stop", "How long a replica keeps serving after it is told to stop. By default it stops at once.", 0, time.Minute)
 	grace         = wholeSeconds("grace", "How long a replica may take to stop, including `pre_stop`. The default is 30s.", time.Second, time.Hour)
 	redisImage    = schema.String("redis_image", "The server's image for the protocol `redis`. "+
-		"The default is `VLAB_REDIS_IMAGE` if that variable is set, and otherwise `redis:8.2`."+defaultRedis+"`.").
+		"The default is `VLAB_REDIS_IMAGE` if that variable is set, and otherwise `"+defaultRedis+"`.").
 		Check(images.CheckRef)
 
 	probePeriod    = wholeSeconds("period", "The time between two probes. The default is 1s for readiness and 2s for liveness.", time.Second, time.Minute)
@@ -61,7 +61,7 @@ func probeBlock(name, doc string) *schema.Nested {
 }
 
 func wholeSeconds(name, doc string, least, most time.Duration) schema.Attr[time.Duration] {
-	return schema.Duration(name, doc).Check(between(least, most)).Check(func(d time.Duration) error {
+	return schema.Duration(name, doc).Check(attr.Between(least, most)).Check(func(d time.Duration) error {
 		if d%time.Second != 0 {
 			return errors.New("it must be whole seconds")
 		}
@@ -127,14 +127,17 @@ func completeWorkload(args *schema.Values, vip *balancer.VIP) {
 	fill(replicas, block, 2)
 	fill(trafficPolicy, block, "Cluster")
 	fill(grace, block, 30*time.Second)
-	for n, period := range map[*schema.Nested]time.Duration{readiness: time.Second, liveness: 2 * time.Second} {
-		fill(probePeriod, n.One(block), period)
-		fill(probeThreshold, n.One(block), 3)
-		fill(probeTimeout, n.One(block), time.Second)
-	}
+	completeProbe(readiness.One(block), time.Second)
+	completeProbe(liveness.One(block), 2*time.Second)
 	if serverOf(args, vip) == redisServer {
 		fill(redisImage, block, attr.FromEnvironment(block, redisImage, "VLAB_REDIS_IMAGE", defaultRedis))
 	}
+}
+
+func completeProbe(block *schema.Values, period time.Duration) {
+	fill(probePeriod, block, period)
+	fill(probeThreshold, block, 3)
+	fill(probeTimeout, block, time.Second)
 }
 
 // isLocal reports whether one of a cluster's manifests gives the user's Service, which may be nil, the policy Local.

@@ -78,6 +78,11 @@ func checkShared(d kube.Document, other *plan.Resource) error {
 	return nil
 }
 
+// installs reports whether a resource is of a [Block].
+func installs(r *plan.Resource) bool {
+	return r.Addr.Type == attr.ManifestType || r.Addr.Type == attr.MetalLBType
+}
+
 // Delete is for [plan.Provider.Delete].
 func (b Block) Delete(c *plan.Change) *plan.Step {
 	return &plan.Step{Lock: c.Prior.Args.Home(), Estimate: 5 * time.Second, Run: func(ctx context.Context, task *plan.Task) error {

@@ -25,9 +25,6 @@ import (
 // Namespace is for the objects that name none.
 const Namespace = "default"
 
-// ManifestType is the name of the manifest block.
-const ManifestType = "manifest"
-
 // Images is an argument of each such block.
 var Images = schema.AddrMap("images", "Maps an image name in the YAML to the `image` block that replaces it. A name without a tag matches every tag.", attr.ImageType)
 
@@ -85,21 +82,8 @@ func (b Block) Check(r *plan.Resource, planned *plan.Lab, written schema.Field) 
 		return s, hcl.Diagnostics{r.Args.Errorf(Images, "Unused image", "%s", phrase.Sentence(err))}
 	}
 	own := digests(docs)
-	for _, other := range planned.Residents(r.Args.Home()) {
-		if !installs(other) {
-			continue
-		}
-		if diag := checkConfig(r, own, other); diag != nil {
-			return s, hcl.Diagnostics{diag}
-		}
-		// Releases share what their charts have in crds.
-		charts := hasChart || slices.ContainsFunc(other.DependsOn, func(a schema.Addr) bool { return a.Type == attr.ChartType })
-		for _, key := range slices.Sorted(maps.Keys(objects.Get(other.Computed))) {
-			if shared := charts && strings.HasPrefix(key, "CustomResourceDefinition."); own[key] != "" && !shared {
-				return s, hcl.Diagnostics{r.Args.Errorf(written, "Two manifests with one object",
-					"%s has %s too, and removing either would delete it. Keep it in one, and let the other depend on that.", other.Addr, key)}
-			}
-		}
+	if diag := cmp.Or(checkConfig(r, own, planned), claimObjects(r, own, hasChart, planned, written)); diag != nil {
+		return s, hcl.Diagnostics{diag}
 	}
 	objects.Set(r.Computed, own)
 	attr.LocalServices.Set(r.Computed, localServices(docs))
@@ -113,15 +97,38 @@ func (b Block) Check(r *plan.Resource, planned *plan.Lab, written schema.Field) 
 	return s, nil
 }
 
-// checkConfig refuses a manifest beside a metallb with objects that the metallb would have to know of.
-func checkConfig(r *plan.Resource, own map[string]string, other *plan.Resource) *hcl.Diagnostic {
-	manifest, keys, lb := r, own, other
+// claimObjects refuses an object that another block in the cluster installs too.
+func claimObjects(r *plan.Resource, own map[string]string, hasChart bool, planned *plan.Lab, written schema.Field) *hcl.Diagnostic {
+	home := r.Args.Home()
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		claim := plan.Claim{Home: home, Name: "the object " + key}
+		for _, other := range planned.Claimants(claim) {
+			// Releases share what their charts have in crds.
+			charts := hasChart || slices.ContainsFunc(other.DependsOn, func(a schema.Addr) bool { return a.Type == attr.ChartType })
+			if !charts || !strings.HasPrefix(key, "CustomResourceDefinition.") {
+				return r.Args.Errorf(written, "Two manifests with one object",
+					"%s has %s too, and removing either would delete it. Keep it in one, and let the other depend on that.", other.Addr, key)
+			}
+		}
+		r.Claims = append(r.Claims, claim)
+	}
+	return nil
+}
+
+// checkConfig refuses a manifest beside a metallb with objects that the metallb would have to know of. Either may come first.
+func checkConfig(r *plan.Resource, own map[string]string, planned *plan.Lab) (diag *hcl.Diagnostic) {
 	if r.Addr.Type == attr.MetalLBType {
-		manifest, keys, lb = other, objects.Get(other.Computed), r
+		for _, manifest := range planned.ResidentsOfType(r.Args.Home(), attr.ManifestType) {
+			diag = cmp.Or(diag, refuseConfig(r, manifest, objects.Get(manifest.Computed), r))
+		}
+	} else if lbs := planned.ResidentsOfType(r.Args.Home(), attr.MetalLBType); lbs != nil {
+		diag = refuseConfig(r, r, own, lbs[0])
 	}
-	if manifest.Addr.Type != ManifestType || lb.Addr.Type != attr.MetalLBType {
-		return nil
-	}
+	return diag
+}
+
+// refuseConfig blames r, which is one of the two, if the manifest's objects steer the metallb.
+func refuseConfig(r, manifest *plan.Resource, keys map[string]string, lb *plan.Resource) *hcl.Diagnostic {
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		if steersMetalLB.MatchString(key) {
 			return r.Args.Errorf(nil, "MetalLB's configuration is in a manifest",
@@ -133,13 +140,8 @@ func checkConfig(r *plan.Resource, own map[string]string, other *plan.Resource) 
 
 var steersMetalLB = regexp.MustCompile(`^(L2Advertisement|BGPAdvertisement|BGPPeer)\.metallb\.io |^ConfigMap (.*/)?metallb-memberlist-config$`)
 
-// installs reports whether a resource is of a [Block].
-func installs(r *plan.Resource) bool {
-	return r.Addr.Type == ManifestType || r.Addr.Type == attr.MetalLBType
-}
-
 // knows reports whether the objects can be read yet. Only a manifest's text may wait for the apply.
-func (Block) knows(r *plan.Resource) bool { return r.Addr.Type != ManifestType || r.Args.Known() }
+func (Block) knows(r *plan.Resource) bool { return r.Addr.Type != attr.ManifestType || r.Args.Known() }
 
 // render returns the objects as they are applied, or none while only apply can tell them. It sets
 // what is computed.

@@ -38,5 +38,5 @@ func builtinSource(routed bool) (*source, error) {
 	w := workload{doc: kube.Document{Unstructured: &unstructured.Unstructured{}}, set: set, container: &spec.Containers[0]}
 	var err error
 	w.settings, err = readSettings(w.container, nil)
-	return &source{workload: w}, err
+	return &source{workload: w, builtin: true}, err
 }

@@ -23,7 +23,7 @@ func (in *install) fitSettings(vip resource) {
 	in.dropRepeatedVariables()
 	in.override(apiEnable, strconv.FormatBool(servesAPI(vip.Args)))
 	in.override(servicesEnable, strconv.FormatBool(servesServices(vip.Args)))
-	for _, t := range timers() {
+	for _, t := range timers {
 		if vip.Args.Given(t.argument) {
 			in.override(t.variable, strconv.FormatInt(int64(t.argument.Get(vip.Args)/t.unit), 10))
 		}
@@ -154,10 +154,10 @@ func (in *install) write(name string, value setting) {
 	s, c := in.settings, in.container
 	_, isFlag := s.flags[name]
 	_, isVariable := s.variables[name]
-	option := slices.IndexFunc(options(), func(o option) bool { return o.variable == name })
+	option := slices.IndexFunc(options, func(o option) bool { return o.variable == name })
 	if isFlag || option >= 0 && s.release.Reads(name) && !s.readsVariable(name) {
 		// The last of two flags counts.
-		s.flags[name], c.Args = value, append(c.Args, "--"+options()[option].flag+"="+escape(value.text))
+		s.flags[name], c.Args = value, append(c.Args, "--"+options[option].flag+"="+escape(value.text))
 		if !isVariable {
 			return
 		}
@@ -218,7 +218,7 @@ func reservedEnv(name string) (hint string, reserved bool) {
 		bgpEnable: "bgp", peersVariable: "bgp", "bgp_peeraddress": "bgp", passwordVariable: "",
 		holdVariable: "hold_time in bgp", keepaliveVariable: "keepalive in bgp",
 	}
-	for _, t := range timers() {
+	for _, t := range timers {
 		arguments[t.variable] = t.argument.Name()
 	}
 	argument, reserved := arguments[name]

@@ -30,7 +30,7 @@ type install struct {
 	namespaceLabels map[string]map[string]string
 	// account is the service account that the lab must add, if any.
 	account string
-	// overrides has all that is no longer as the source had it.
+	// overrides has all that is no longer as the user wrote it.
 	overrides []override
 }
 
@@ -112,7 +112,7 @@ func (in *install) beyondModels(args *schema.Values) string {
 }
 
 func (in *install) note(what, old, now string) {
-	if old != now {
+	if old != now && !in.builtin {
 		in.overrides = append(in.overrides, override{what, old, now})
 	}
 }
@@ -126,7 +126,9 @@ func (in *install) noteValue(what, old, now string) {
 }
 
 func replace[T any](in *install, what string, field *T, value T) {
-	in.noteValue(what, show(*field), show(value))
+	if !in.builtin {
+		in.noteValue(what, show(*field), show(value))
+	}
 	*field = value
 }
 

@@ -42,12 +42,10 @@ func (p Provider) inlinePath(args *schema.Values) (in input, err error) {
 	return in, nil
 }
 
-func isPath(c schema.Choice) bool { return c.Text != "" && !strings.ContainsAny(c.Text, "\n{") }
-
 // read returns a fresh copy of the objects as the user wrote them.
 func (p Provider) read(r *plan.Resource, lab *plan.Lab) (in input, err error) {
 	switch choice, isSet := from.Lookup(r.Args); {
-	case isPath(choice):
+	case userpath.IsPath(choice.Text):
 		return p.inlinePath(r.Args)
 	case !choice.Ref.IsZero():
 		in.name = choice.Ref.String()

@@ -14,6 +14,7 @@ import (
 	"vlab/plan"
 	"vlab/providers/internal/attr"
 	"vlab/providers/internal/peering"
+	"vlab/providers/internal/userpath"
 	"vlab/providers/internal/vipaddress"
 	"vlab/schema"
 )
@@ -93,9 +94,12 @@ func checkEnv(vars map[string]string) error {
 
 // Check implements [plan.Provider].
 func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
+	if diags := checkWrittenElection(r.Args); diags != nil {
+		return diags
+	}
 	// An error that pointed at YAML in the block would quote it.
 	var written schema.Field
-	if isPath(from.Get(r.Args)) {
+	if userpath.IsPath(from.Get(r.Args).Text) {
 		written = from
 	}
 	unfit := func(err error) *hcl.Diagnostic {
@@ -136,11 +140,9 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	if election.Get(r.Args) == perServiceElection && !servesServices(r.Args) {
 		diags = append(diags, r.Args.Errorf(election, "No Services to elect for", "The API server has one VIP and one Lease. Remove election."))
 	}
-	for _, other := range planned.Residents(home.Addr) {
-		if other.Addr.Type == attr.KubeVIPType {
-			diags = append(diags, r.Args.Errorf(inCluster, "Two kube_vips in one cluster",
-				`%s is already in %s, and a cluster can have one. Give each its own cluster, or set mode = "both" on one.`, other.Addr, home.Addr))
-		}
+	for _, other := range planned.ResidentsOfType(home.Addr, attr.KubeVIPType) {
+		diags = append(diags, r.Args.Errorf(inCluster, "Two kube_vips in one cluster",
+			`%s is already in %s, and a cluster can have one. Give each its own cluster, or set mode = "both" on one.`, other.Addr, home.Addr))
 	}
 	in, err := s.fit(resourceIn(r, planned), imageOf(r, planned))
 	if err != nil {

@@ -44,8 +44,8 @@ func (s setting) isSet() bool { return s.text != "" || s.field != "" }
 // is reports whether the value is known to be that text, or a switch in the same position.
 func (s setting) is(text string) bool {
 	if want, err := strconv.ParseBool(text); err == nil && len(text) > 1 {
-		on, err := strconv.ParseBool(s.text)
-		return s.field == "" && on == want && (err == nil || s.text == "")
+		on, err := strconv.ParseBool(cmp.Or(s.text, "false"))
+		return s.field == "" && on == want && err == nil
 	}
 	return s.field == "" && s.text == text
 }
@@ -77,23 +77,21 @@ type option struct {
 	isSwitch       bool
 }
 
-func options() []option {
-	return []option{
-		{arpEnable, "arp", true}, {bgpEnable, "bgp", true}, {"vip_routingtable", "table", true}, {"vip_wireguard", "wireguard", true},
-		{apiEnable, "controlplane", true}, {servicesEnable, "services", true}, {servicesElection, "servicesElection", true},
-		{"vip_ddns", "ddns", true}, {"cp_detect", "autodetectcp", true}, {loadBalancing, "enableLoadBalancer", true},
-		{preserve, "preserveVipOnLeadershipLoss", true}, {debounceFlag, "debounceTime", false},
-		{"vip_leaseduration", "leaseDuration", false}, {"vip_renewdeadline", "leaseRenewDuration", false}, {"vip_retryperiod", "leaseRetry", false},
-		{"vip_leasename", "leaseName", false}, {"svc_leasename", "servicesLeaseName", false}, {"cp_namespace", "namespace", false},
-		{"vip_interface", "interface", false}, {"vip_servicesinterface", "serviceInterface", false},
-		{"address", "address", false}, {"vip_address", "vip", false}, {"port", "port", false}, {"lb_port", "lbPort", false},
-		{className, "lbClassName", false}, {nodeName, "nodeName", false}, {kubeconfigFile, "k8sConfigPath", false},
-		{electionType, "leaderElectionType", false}, {configFile, "config-file", false},
-		{leaderElection, "leaderElection", true}, {maskVariable, "vipSubnet", false}, {oldMaskVariable, "cidr", false},
-		{holdVariable, "bgpHoldTimer", false}, {keepaliveVariable, "bgpKeepAliveInterval", false}, {healthCheck, "controlPlaneHealthCheckAddress", false},
-		{"bgp_routerid", "bgpRouterID", false}, {"bgp_sourceif", "sourceIF", false}, {"bgp_sourceip", "sourceIP", false},
-		{"annotation", "annotations", false}, {"zebra_enable", "zebra", true}, {peersFlag, "bgppeers", false}, {passwordFlag, "peerPass", false},
-	}
+var options = []option{
+	{arpEnable, "arp", true}, {bgpEnable, "bgp", true}, {"vip_routingtable", "table", true}, {"vip_wireguard", "wireguard", true},
+	{apiEnable, "controlplane", true}, {servicesEnable, "services", true}, {servicesElection, "servicesElection", true},
+	{"vip_ddns", "ddns", true}, {"cp_detect", "autodetectcp", true}, {loadBalancing, "enableLoadBalancer", true},
+	{preserve, "preserveVipOnLeadershipLoss", true}, {debounceFlag, "debounceTime", false},
+	{"vip_leaseduration", "leaseDuration", false}, {"vip_renewdeadline", "leaseRenewDuration", false}, {"vip_retryperiod", "leaseRetry", false},
+	{"vip_leasename", "leaseName", false}, {"svc_leasename", "servicesLeaseName", false}, {"cp_namespace", "namespace", false},
+	{"vip_interface", "interface", false}, {"vip_servicesinterface", "serviceInterface", false},
+	{"address", "address", false}, {"vip_address", "vip", false}, {"port", "port", false}, {"lb_port", "lbPort", false},
+	{className, "lbClassName", false}, {nodeName, "nodeName", false}, {kubeconfigFile, "k8sConfigPath", false},
+	{electionType, "leaderElectionType", false}, {configFile, "config-file", false},
+	{leaderElection, "leaderElection", true}, {maskVariable, "vipSubnet", false}, {oldMaskVariable, "cidr", false},
+	{holdVariable, "bgpHoldTimer", false}, {keepaliveVariable, "bgpKeepAliveInterval", false}, {healthCheck, "controlPlaneHealthCheckAddress", false},
+	{"bgp_routerid", "bgpRouterID", false}, {"bgp_sourceif", "sourceIF", false}, {"bgp_sourceip", "sourceIP", false},
+	{"annotation", "annotations", false}, {"zebra_enable", "zebra", true}, {peersFlag, "bgppeers", false}, {passwordFlag, "peerPass", false},
 }
 
 // settings are what a release of kube-vip makes of its flags and its environment.
@@ -112,11 +110,14 @@ func readSettings(c *corev1.Container, find lookup) (s settings, err error) {
 }
 
 func readFlags(args []string, variables map[string]setting) (map[string]setting, error) {
+	values := map[string]setting{}
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+		return values, nil // declaring the flags would take longer than the rest of a check
+	}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.SetOutput(io.Discard)
-	values := map[string]setting{}
-	for _, o := range options() {
+	for _, o := range options {
 		note := func(text string) error {
 			value := expand(text, variables)
 			// Unlike a variable, a flag may be octal or hexadecimal.
@@ -191,7 +192,7 @@ func (s settings) checkSupported() error {
 			return fmt.Errorf("it is in %s mode (%s), and vlab measures ARP and BGP only", other[1], other[0])
 		}
 	}
-	for _, o := range options() {
+	for _, o := range options {
 		if value := s.get(o.variable); o.isSwitch && !value.is("true") && !value.is("false") {
 			return cmp.Or(value.unfilled(o.variable), fmt.Errorf("%s is %s, and must be true or false", o.variable, value))
 		}
@@ -216,9 +217,12 @@ func (s settings) checkUnambiguous() error {
 			}
 		}
 	}
-	for _, o := range options() {
+	for _, o := range options {
 		flag, found := s.flags[o.variable]
-		if value := s.get(o.variable); found && s.release.FlagsMayWin && value != flag && !value.is(flag.text) && !flag.is(value.text) {
+		if !found {
+			continue
+		}
+		if value := s.get(o.variable); s.release.FlagsMayWin && value != flag && !value.is(flag.text) && !flag.is(value.text) {
 			return fmt.Errorf("--%s is %s and %s is %s. The variable wins up to %s, and in later releases the flag may. Remove one, or set version",
 				o.flag, flag, o.variable, value, kubevip.LastRead)
 		}

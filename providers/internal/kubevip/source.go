@@ -29,6 +29,8 @@ type source struct {
 	carrier string
 	// sensitive is set if the text is, so that no value from it may be shown.
 	sensitive bool
+	// builtin is set for vlab's own, of which a plan lists no overrides.
+	builtin bool
 }
 
 // workload is a DaemonSet or a Pod that runs kube-vip.

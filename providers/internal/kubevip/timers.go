@@ -52,17 +52,15 @@ type timer struct {
 	in       func(kubevip.Timers) time.Duration
 }
 
-func timers() []timer {
-	return []timer{
-		{leaseDuration, "vip_leaseduration", time.Second, func(t kubevip.Timers) time.Duration { return t.Lease }},
-		{renewDeadline, "vip_renewdeadline", time.Second, func(t kubevip.Timers) time.Duration { return t.Renew }},
-		{retryPeriod, "vip_retryperiod", time.Second, func(t kubevip.Timers) time.Duration { return t.Retry }},
-		{arpInterval, "vip_arpRate", time.Millisecond, func(t kubevip.Timers) time.Duration { return t.ARP }},
-	}
+var timers = []timer{
+	{leaseDuration, "vip_leaseduration", time.Second, func(t kubevip.Timers) time.Duration { return t.Lease }},
+	{renewDeadline, "vip_renewdeadline", time.Second, func(t kubevip.Timers) time.Duration { return t.Renew }},
+	{retryPeriod, "vip_retryperiod", time.Second, func(t kubevip.Timers) time.Duration { return t.Retry }},
+	{arpInterval, "vip_arpRate", time.Millisecond, func(t kubevip.Timers) time.Duration { return t.ARP }},
 }
 
 func isTimer(variable string) bool {
-	return variable == holdVariable || variable == keepaliveVariable || slices.ContainsFunc(timers(), func(t timer) bool { return t.variable == variable })
+	return variable == holdVariable || variable == keepaliveVariable || slices.ContainsFunc(timers, func(t timer) bool { return t.variable == variable })
 }
 
 // uses reports whether a timer has anything to do.
@@ -106,7 +104,7 @@ func (t timer) read(value setting, release kubevip.Release) (time.Duration, erro
 func (s *source) completeTimers(args *schema.Values, guessed bool) error {
 	release := s.settings.release
 	var defaulted []string
-	for _, t := range timers() {
+	for _, t := range timers {
 		d, fixed := t.argument.Get(args), t.fixed(release, args)
 		switch value, written := s.settings.lookUp(t.variable); {
 		case !s.uses(t, args):
@@ -143,7 +141,7 @@ func timersOf(args *schema.Values) kubevip.Timers {
 
 // checkTimers refuses timers that would do nothing, and those on which client-go's election panics.
 func (s *source) checkTimers(args *schema.Values) (diags hcl.Diagnostics) {
-	for _, t := range timers() {
+	for _, t := range timers {
 		if args.Given(t.argument) && !s.uses(t, args) {
 			diags = append(diags, args.Errorf(t.argument, "A timer without effect",
 				"Under BGP, kube-vip sends no ARP, and holds a Lease only under an election. Remove %s: the bgp block has the session's timers.", t.argument.Name()))
@@ -152,6 +150,18 @@ func (s *source) checkTimers(args *schema.Values) (diags hcl.Diagnostics) {
 	if forAPI, forServices := s.settings.elections(args); !forAPI && !forServices {
 		return diags
 	}
+	return append(diags, checkElection(args)...)
+}
+
+// checkWrittenElection needs no source, and so spares a tune the rest of the check for most of its invalid settings.
+func checkWrittenElection(args *schema.Values) hcl.Diagnostics {
+	if peering.In(args) || !args.Given(leaseDuration) || !args.Given(renewDeadline) || !args.Given(retryPeriod) {
+		return nil
+	}
+	return checkElection(args)
+}
+
+func checkElection(args *schema.Values) (diags hcl.Diagnostics) {
 	// Of the two timers that clash, point at one that is written.
 	clash := func(a, b schema.Field, format string, x, y time.Duration) {
 		if !args.Given(a) {

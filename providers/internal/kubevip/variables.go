@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -71,6 +72,9 @@ var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
 // expand replaces $(NAME) as the kubelet does.
 func expand(text string, variables map[string]setting) (s setting) {
+	if !strings.Contains(text, "$") {
+		return setting{text: text}
+	}
 	s.text = reference.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$$" {
 			return "$"

@@ -31,7 +31,7 @@ func versionIn(ref string) string {
 	named, _, _ := strings.Cut(ref, "@")
 	repository, tag, _ := strings.Cut(path.Base(named), ":")
 	v, _ := kubevip.ParseVersion(tag)
-	if upstream.MatchString(ref) || plausible.MatchString(v) && strings.Contains(repository, kubevip.Name) {
+	if plausible.MatchString(v) && strings.Contains(repository, kubevip.Name) || upstream.MatchString(ref) {
 		return v
 	}
 	return ""

@@ -39,11 +39,11 @@ func checkInjected(r *plan.Resource, planned *plan.Lab) (diags hcl.Diagnostics) 
 				"%s has the tag latest, whose pull policy is Always unless the webhook sets another. Write the whole name, with another tag if you can.", written))
 		}
 		seen[name] = written
-		for _, other := range planned.Residents(r.Args.Home()) {
-			if _, taken := attr.InjectedBy(other)[name]; taken && other.Addr != r.Addr {
-				return refuse("Two manifests with one injected image", "%s has %s too, and a node has one image of a name. Keep it in one.", other.Addr, written)
-			}
+		claim := plan.Claim{Home: r.Args.Home(), Name: "the injected image " + name}
+		if others := planned.Claimants(claim); others != nil {
+			return refuse("Two manifests with one injected image", "%s has %s too, and a node has one image of a name. Keep it in one.", others[0].Addr, written)
 		}
+		r.Claims = append(r.Claims, claim)
 	}
 	return diags
 }

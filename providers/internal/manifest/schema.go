@@ -12,8 +12,6 @@ import (
 	"vlab/schema"
 )
 
-const typeName = install.ManifestType
-
 var (
 	inCluster = schema.Ref("cluster", "The cluster to apply to.", attr.ClusterType).Home()
 	text      = schema.Withheld("yaml", "The objects, as YAML or JSON. "+
@@ -29,7 +27,7 @@ var (
 // Type implements [plan.Provider].
 func (p Provider) Type() *schema.Type {
 	return &schema.Type{
-		Name: typeName,
+		Name: attr.ManifestType,
 		Doc: "Installs [your own Kubernetes objects](installs.md#manifests), from `yaml`, `files` or a chart. " +
 			"vlab applies them server-side, and waits for the workloads. When you remove an object from the YAML, vlab deletes it. " +
 			"If the object existed before the manifest, vlab restores it instead.",

@@ -13,10 +13,7 @@ import (
 // Written returns what the manifests of a cluster say.
 func (p Provider) Written(cluster schema.Addr, in *plan.Lab) (attr.Written, error) {
 	all := attr.Written{Objects: map[string]string{}, Images: map[string]map[string]images.Image{}}
-	for _, r := range in.Residents(cluster) {
-		if r.Addr.Type != typeName {
-			continue
-		}
+	for _, r := range in.ResidentsOfType(cluster, attr.ManifestType) {
 		for name, block := range attr.InjectedBy(r) {
 			key := "the injected image " + name
 			all.Objects[key], all.Images[key] = name, map[string]images.Image{name: attr.ImageOf(in.Get(block))}

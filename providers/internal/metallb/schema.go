@@ -13,6 +13,7 @@ import (
 	"vlab/providers/internal/attr"
 	"vlab/providers/internal/install"
 	"vlab/providers/internal/peering"
+	"vlab/providers/internal/userpath"
 	"vlab/providers/internal/vipaddress"
 	"vlab/schema"
 )
@@ -65,7 +66,7 @@ func (p Provider) Check(r *plan.Resource, planned *plan.Lab) hcl.Diagnostics {
 	}
 	// An error that pointed at YAML in the block would quote it.
 	var source schema.Field
-	if choice := from.Get(r.Args); isPath(choice.Text) || !choice.Ref.IsZero() {
+	if choice := from.Get(r.Args); userpath.IsPath(choice.Text) || !choice.Ref.IsZero() {
 		source = from
 	}
 	s, diags := p.block().Check(r, planned, source)

@@ -37,13 +37,11 @@ func (p Provider) block() install.Block {
 	}
 }
 
-func isPath(text string) bool { return text != "" && !strings.ContainsAny(text, "\n{") }
-
 // read returns the objects that are not a chart's.
 func (p Provider) read(args *schema.Values) (all kube.Documents, err error) {
 	for _, source := range [][2]string{{from.Name(), from.Get(args).Text}, {config.Name(), config.Get(args)}} {
 		var docs kube.Documents
-		if name, text := source[0], source[1]; isPath(text) {
+		if name, text := source[0], source[1]; userpath.IsPath(text) {
 			docs, err = userpath.ReadAll(p.Host.Files, p.Host.Redactor, text)
 		} else {
 			docs, err = kube.ParseAll(name, text)

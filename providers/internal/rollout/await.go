@@ -175,7 +175,7 @@ func (r *Rollout) look(ctx context.Context) (unmet error) {
 		}
 	}
 	for _, pod := range pods {
-		if owner := metav1.GetControllerOf(pod); unmet == nil && owner != nil && r.operators[owner.UID] && !kube.PodReady(pod) && !finished(pod) {
+		if owner := metav1.GetControllerOf(pod); unmet == nil && owner != nil && r.operators[owner.UID] && !kube.PodReady(pod) && !kube.Finished(pod) {
 			r.unready, unmet = []*corev1.Pod{pod}, fmt.Errorf("%s %s: a pod is not ready", owner.Kind, owner.Name)
 		}
 	}

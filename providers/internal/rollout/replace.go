@@ -33,7 +33,7 @@ func (r *Rollout) replaceStale(ctx context.Context, pods []*corev1.Pod) (unmet e
 
 func (r *Rollout) replace(ctx context.Context, pod *corev1.Pod) (awaited bool, err error) {
 	if pod.DeletionTimestamp != nil {
-		return !finished(pod), nil
+		return !kube.Finished(pod), nil
 	}
 	root, found, err := r.rootOf(ctx, pod)
 	if err != nil {
@@ -41,7 +41,7 @@ func (r *Rollout) replace(ctx context.Context, pod *corev1.Pod) (awaited bool, e
 	}
 	once := found && root.Is("Pod", "Job") && kube.Applied(root)
 	switch {
-	case finished(pod) && !once:
+	case kube.Finished(pod) && !once:
 		return false, nil
 	case !found:
 		if owner := metav1.GetControllerOf(pod); owner != nil {

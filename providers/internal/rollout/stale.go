@@ -98,7 +98,7 @@ func (r *Rollout) clearCaches(ctx context.Context) error {
 		if pod.Annotations[staleAnnotation] != cached {
 			continue
 		}
-		if node := pod.Spec.NodeName; node != "" && !finished(pod) && !slices.Contains(restarted, node) {
+		if node := pod.Spec.NodeName; node != "" && !kube.Finished(pod) && !slices.Contains(restarted, node) {
 			if _, err := r.host.Docker.Exec(ctx, node, nil, "systemctl", "restart", "kubelet"); err != nil {
 				return fmt.Errorf("cannot restart the kubelet on %q: %w", r.conn.Cluster.Node(node), err)
 			}
@@ -111,14 +111,10 @@ func (r *Rollout) clearCaches(ctx context.Context) error {
 	return nil
 }
 
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 // predates reports whether a pod has run since before a ConfigMap or a Secret that it names was last
 // applied. Version 0.1.0 left such pods unmarked.
 func predates(pod *corev1.Pod, object kube.Live) bool {
-	return !finished(pod) && uses(pod, object) && pod.CreationTimestamp.Time.Before(object.AppliedAt())
+	return !kube.Finished(pod) && uses(pod, object) && pod.CreationTimestamp.Time.Before(object.AppliedAt())
 }
 
 // FindOutdated says which pods lag behind objects that are as they were applied, if any do.
@@ -128,7 +124,7 @@ func FindOutdated(ctx context.Context, client *kube.Client, objects []kube.Live)
 		return "", err
 	}
 	for _, pod := range pods {
-		marked := pod.Annotations[staleAnnotation] != "" && !finished(pod)
+		marked := pod.Annotations[staleAnnotation] != "" && !kube.Finished(pod)
 		if pod.DeletionTimestamp == nil && (marked || slices.ContainsFunc(objects, func(l kube.Live) bool { return predates(pod, l) })) {
 			return fmt.Sprintf("the pod %s/%s runs an earlier configuration", pod.Namespace, pod.Name), nil
 		}
@@ -142,7 +138,7 @@ func FindOutdated(ctx context.Context, client *kube.Client, objects []kube.Live)
 			return "", err
 		}
 		if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
-			return w.has(pod) && !w.stamped(pod) && !finished(pod) && pod.DeletionTimestamp == nil
+			return w.has(pod) && !w.stamped(pod) && !kube.Finished(pod) && pod.DeletionTimestamp == nil
 		}) {
 			return fmt.Sprintf("its %s has pods of an earlier template", w), nil
 		}

@@ -14,6 +14,9 @@ import (
 	"vlab/schema"
 )
 
+// IsPath tells a path from YAML or JSON with objects in it, and from nothing.
+func IsPath(text string) bool { return text != "" && !strings.ContainsAny(text, "\n{") }
+
 // Read returns the objects in a file, in a Kustomize folder or its kustomization, or in any other folder
 // and those below it. It tells secrets the values of the Secrets.
 func Read(files schema.Files, secrets *redact.Redactor, path string) (kube.Documents, error) {

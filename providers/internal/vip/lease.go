@@ -13,6 +13,7 @@ import (
 	"vlab/internal/election"
 	"vlab/internal/kube"
 	"vlab/internal/phrase"
+	"vlab/providers/internal/attr"
 	"vlab/providers/internal/peering"
 	"vlab/schema"
 )
@@ -23,13 +24,13 @@ var (
 		"`{namespace}` and `{service}` are replaced by the namespace and the name of the cell's Service.").Check(checkLeaseName)
 	leaseDuration = schema.Duration("lease_duration", "With `lease`, how long the other nodes wait for a silent holder before they take the Lease. "+
 		"The default is 15s.").
-		Check(atLeast(time.Second))
+		Check(attr.Between(time.Second, time.Hour))
 	renewDeadline = schema.Duration("renew_deadline", "With `lease`, how long the holder tries to renew the Lease before it gives up. The default is 10s.").
-			Check(atLeast(10 * time.Millisecond))
+			Check(attr.Between(10*time.Millisecond, time.Hour))
 	retryPeriod = schema.Duration("retry_period", "With `lease`, the pause between two attempts to renew or take the Lease. The default is 2s.").
-			Check(atLeast(10 * time.Millisecond))
+			Check(attr.Between(10*time.Millisecond, time.Hour))
 	arpInterval = schema.Duration("arp_interval", "With `lease`, the pause between two announcements of the VIP. "+
-		"Set it if a new holder waits for its next periodic announcement. By default vlab assumes that a new holder announces the VIP at once.").Check(atLeast(10 * time.Millisecond))
+		"Set it if a new holder waits for its next periodic announcement. By default vlab assumes that a new holder announces the VIP at once.").Check(attr.Between(10*time.Millisecond, time.Hour))
 )
 
 func leaseName(s string) kube.Name {

@@ -14,7 +14,6 @@ import (
 	"vlab/internal/balancer/custom"
 	"vlab/internal/bgp"
 	"vlab/internal/cluster"
-	"vlab/internal/phrase"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
 	"vlab/providers/internal/peering"
@@ -35,7 +34,7 @@ var (
 	holder = schema.String("holder", "The node that has the VIP when a run starts. If the announcer preempts, name the node that it prefers. "+
 		"The default is the last of `nodes`.")
 	longestTakeover = schema.Duration("longest_takeover", "Without `lease` or `bgp`, the longest time that the announcer may take to move the VIP or to preempt. "+
-		"vlab waits up to this long for either. The default is 1m.").Check(atLeast(time.Second))
+		"vlab waits up to this long for either. The default is 1m.").Check(attr.Between(time.Second, time.Hour))
 )
 
 // Type implements [plan.Provider].
@@ -50,15 +49,6 @@ func (Provider) Type() *schema.Type {
 			Blocks: []*schema.Nested{serviceBlock, peering.Block},
 		},
 		Computed: schema.Block{Attrs: vipaddress.Computed()},
-	}
-}
-
-func atLeast(least time.Duration) func(time.Duration) error {
-	return func(d time.Duration) error {
-		if d < least || d > time.Hour {
-			return fmt.Errorf("it must be from %s to 1h", phrase.Duration(least))
-		}
-		return nil
 	}
 }
 
