@@ -31,9 +31,10 @@ func (u *UI) Plan(p Plan) {
 	if len(p.Outputs) > 0 {
 		fmt.Fprintln(out)
 	}
-	fmt.Fprint(out, u.steps(p), u.warningLines(p))
+	alike := p.foldedSteps()
+	fmt.Fprint(out, u.steps(p, alike), u.warningLines(p))
 	var folded []string
-	if p.foldedSteps() != nil {
+	if alike != nil {
 		folded = []string{"the order of the steps"}
 	}
 	if rest := p.leftOut(folded...); rest != "" {

@@ -81,7 +81,7 @@ func (c planChange) compactForecasts() []planForecast {
 		plain  string
 		groups []string
 	}
-	var rows []row
+	rows := make([]row, 0, len(c.Forecasts))
 	for _, f := range c.Forecasts {
 		group, plain := record.Unqualify(f.Metric)
 		i := slices.IndexFunc(rows, func(r row) bool {

@@ -16,14 +16,20 @@ const planWidth = 130
 
 // group prints instances together, unless they have so little in common that one after the other is shorter.
 func (u *UI) group(g planGroup, verbose bool) string {
-	apart := strings.Join(each(g, func(c planChange) string { return u.change(c, verbose) }), "\n")
 	if len(g) == 1 {
-		return apart
+		return u.change(g[0], verbose)
 	}
-	if together := u.instances(g); strings.Count(together, "\n") < strings.Count(apart, "\n") {
-		return together
+	together := u.instances(g)
+	var apart []string
+	spare := strings.Count(together, "\n") + 1 // lines, with the empty one after each instance
+	for _, c := range g {
+		text := u.change(c, verbose)
+		if spare -= strings.Count(text, "\n") + 1; spare < 0 {
+			return together
+		}
+		apart = append(apart, text)
 	}
-	return apart
+	return strings.Join(apart, "\n")
 }
 
 // instances says once what they share, and gives each a row for the rest.
@@ -32,7 +38,8 @@ func (u *UI) instances(g planGroup) string {
 	rows := each(shared, func(f fact) []string { return []string{printable(f.Name), printable(f.Value)} })
 
 	var predictions, expectations []column
-	bands, medians, expected := g.forecasts(planForecast.movement), g.forecasts(planForecast.medianMovement), g.forecasts(planForecast.expectation)
+	compact := g.compacted()
+	bands, medians, expected := compact.forecasts(planForecast.movement), compact.forecasts(planForecast.medianMovement), compact.forecasts(planForecast.expectation)
 	for i, band := range bands {
 		common := planForecast{Metric: band.name}
 		if band.uniform() && medians[i].uniform() {
@@ -60,10 +67,18 @@ func (u *UI) instances(g planGroup) string {
 	return head + table("    ", rows) + tables + u.instanceGaps(g)
 }
 
+// compacted returns a copy in which each instance has its [planChange.compactForecasts].
+func (g planGroup) compacted() planGroup {
+	return each(g, func(c planChange) planChange {
+		c.Forecasts = c.compactForecasts()
+		return c
+	})
+}
+
 // forecasts has a column for each metric, with one part of its forecast.
 func (g planGroup) forecasts(part func(planForecast) string) []column {
 	return g.columns(func(c planChange) []fact {
-		return each(c.compactForecasts(), func(f planForecast) fact { return fact{f.Metric, part(f)} })
+		return each(c.Forecasts, func(f planForecast) fact { return fact{f.Metric, part(f)} })
 	})
 }
 

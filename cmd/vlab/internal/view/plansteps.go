@@ -35,12 +35,12 @@ func (p Plan) numberedSteps() []numberedStep {
 
 func (s numberedStep) waits() string { return strings.Join(each(s.after, strconv.Itoa), ", ") }
 
-// steps prints the graph as a list in which each step names those that it waits for.
-func (u *UI) steps(p Plan) string {
+// steps prints the graph as a list in which each step names those that it waits for, or else its [Plan.foldedSteps].
+func (u *UI) steps(p Plan, folded []alikeSteps) string {
 	if len(p.Steps) == 0 {
 		return ""
 	}
-	if folded := p.foldedSteps(); folded != nil {
+	if folded != nil {
 		return u.out.paint(bold, "Steps:") + "\n" + table("  ", each(folded, alikeSteps.row)) + "\n"
 	}
 	rows := each(p.numberedSteps(), func(s numberedStep) []string {
