@@ -1,0 +1,5 @@
+variable "items" {
+  type = list(string)
+}
+
+output "n" { value = length(var.items) }
