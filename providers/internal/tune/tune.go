@@ -71,7 +71,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	if err != nil {
 		return err
 	}
-	step := &plan.Step{Kind: "tune", Title: "judge " + c.Addr.String(), Estimate: time.Second, Run: p.search}
+	step := &plan.Step{Kind: "search", Title: "judge " + c.Addr.String(), Estimate: time.Second, Run: p.search}
 	step.Lock = c.Lab.Get(q.On).Args.Home()
 	if _, goesOn := tune.Next(q, trials); goesOn {
 		c.Update("its search is not over")
