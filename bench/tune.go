@@ -58,7 +58,7 @@ func (b *bench) applyAndDestroy(ctx context.Context, dir string, flags ...string
 
 // winnerOf compares a tune's answer with the one that a search by hand found.
 func winnerOf(ctx context.Context, dir string) (row, error) {
-	out, err := vlab(dir, "report", "-json").output(ctx)
+	out, err := vlab(dir, "report", "-json", "tune.timers").output(ctx)
 	if err != nil {
 		return row{}, err
 	}
