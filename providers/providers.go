@@ -86,21 +86,12 @@ func newWorkspace(h *host.Host, files *opened) *Workspace {
 // Forecasts returns what is predicted and expected of each cell that a plan leads to.
 func (w *Workspace) Forecasts(p *plan.Plan) map[schema.Addr][]judge.Forecast {
 	forecasts := map[schema.Addr][]judge.Forecast{}
-	for _, addr := range Cells(p.Planned) {
-		forecasts[addr] = w.cells.Forecasts(p.Planned.Get(addr), p)
-	}
-	return forecasts
-}
-
-// Cells returns the addresses of a lab's cells, in order.
-func Cells(in *plan.Lab) []schema.Addr {
-	var addrs []schema.Addr
-	for _, r := range in.All() {
+	for _, r := range p.Planned.All() {
 		if r.Addr.Type == cell.TypeName {
-			addrs = append(addrs, r.Addr)
+			forecasts[r.Addr] = w.cells.Forecasts(r, p)
 		}
 	}
-	return addrs
+	return forecasts
 }
 
 // Teardown has a plan remove each cluster when its cells end, with no more than that many clusters
@@ -111,7 +102,7 @@ func Teardown(clusters int) *plan.Teardown {
 
 // Suppose returns the state that applying the lab would leave. It needs no Docker.
 func (w *Workspace) Suppose(ctx context.Context, config *schema.Config, vars schema.Variables) (*plan.State, hcl.Diagnostics) {
-	return w.Engine.Suppose(ctx, config, vars, supposeAddresses)
+	return w.Engine.Suppose(ctx, config, vars, setHypotheticalAddresses)
 }
 
 // Kubeconfig returns the path and the content of a cluster's kubeconfig. The zero address means

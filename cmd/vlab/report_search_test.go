@@ -11,9 +11,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	markup "github.com/yuin/goldmark/renderer/html"
+
+	"vlab/cmd/vlab/internal/view"
+	"vlab/providers"
 )
 
 // searchLab returns a lab with no cell: a tune that has a winner, and a hunt that has a finding.
@@ -86,5 +90,22 @@ func TestCSVHasTheRunsOfTrials(t *testing.T) {
 	if want := []string{"explore", "explore", "explore", "repeat", "confirm", "confirm", "explore"}; !slices.Equal(trials["hunt.lb"], want) ||
 		!slices.Contains(trials["tune.timers"], "env.NOTE="+oddValue+" lease_duration=4s") || !slices.Equal(trials["search"], []string{"trial"}) {
 		t.Errorf("got %q", trials)
+	}
+}
+
+func TestAnApplyEndsWithAnEventForEachSearch(t *testing.T) {
+	w, err := providers.Open(searchLab(t), hclog.NewNullLogger())
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := w.Report(providers.Query{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	view.New(&out, &out, true).Events().Outcome(report, nil)
+	want := `\A{"type":"tune",.*"tune":{"address":"tune.timers".*"verdict":"holds".*\n{"type":"hunt",.*"hunt":{"address":"hunt.lb".*"verdict":"fails".*\n\z`
+	if !regexp.MustCompile(want).MatchString(out.String()) {
+		t.Errorf("got %s", &out)
 	}
 }

@@ -18,9 +18,13 @@ func huntSection(h hunt.Result) searchSection {
 	for i, f := range h.Findings {
 		s.Parts = append(s.Parts, findingPart(i+1, f))
 	}
+	played := fmt.Sprintf("%d judged, %d void", h.Scenarios, h.Void)
+	if h.FollowUps > 0 {
+		played += fmt.Sprintf(", and %d more to repeat and shrink violations", h.FollowUps)
+	}
 	facts := []fact{
 		{"question", fmt.Sprintf("does %s come back whole after up to %s? The seed is %d", question.On, phrase.Count(question.MaxFaults, "fault"), question.Seed)},
-		{"scenarios", fmt.Sprintf("%d judged, %d void, and %d more to repeat and shrink violations", h.Scenarios, h.Void, h.FollowUps)},
+		{"scenarios", played},
 		{"states", strconv.Itoa(h.States) + " reached"},
 	}
 	if len(h.Untried) > 0 {
@@ -67,12 +71,4 @@ func (o huntOutline) facts() []fact {
 		[]fact{{"plays", fmt.Sprintf("scenarios of up to %s, for %s", phrase.Count(o.MaxFaults, "fault"), limit)}, {"draws from", strings.Join(o.Kinds, ", ")}},
 		listed("leaves out", each(o.LeftOut, func(l leftOutJSON) string { return phrase.And(l.Kinds) + ": " + l.Why })),
 		listed("workloads", o.Workloads), listed("checks", o.Checks))
-}
-
-// listed makes a fact of each value, of which the first has the name.
-func listed(name string, values []string) (facts []fact) {
-	for _, value := range values {
-		name, facts = "", append(facts, fact{name, value})
-	}
-	return facts
 }

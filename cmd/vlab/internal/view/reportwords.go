@@ -28,6 +28,14 @@ type fact struct {
 	Name, Value string
 }
 
+// listed makes a fact of each value, of which the first has the name.
+func listed(name string, values []string) (facts []fact) {
+	for _, value := range values {
+		name, facts = "", append(facts, fact{name, value})
+	}
+	return facts
+}
+
 func factsOf(c judge.Cell) []fact {
 	s := c.Series
 	return slices.Concat(

@@ -91,8 +91,9 @@ func (p searchPart) text(out *stream, indent string) string {
 
 func codeLines(code string) string { return strings.TrimRight(printable(code), "\n") + "\n" }
 
-// text puts each remark beside its row, or all of them below their rows if one has no room.
+// text puts each remark beside its row, or all of them below their rows if more than a word or two has no room.
 func (t searchTable) text(out *stream, indent string) string {
+	const brief = 12
 	row := func(st style, cells []string, remark string) []string {
 		return each(append(slices.Clone(cells), remark), func(cell string) string { return out.paint(st, flat(cell)) })
 	}
@@ -116,7 +117,8 @@ func (t searchTable) text(out *stream, indent string) string {
 		}
 		return table(indent, rows)
 	}
-	if text := render(true); widest(text) <= reportWidth {
+	wordy := slices.ContainsFunc(t.Rows, func(r searchRow) bool { return len(r.Remark) > brief })
+	if text := render(true); !wordy || widest(text) <= reportWidth {
 		return text
 	}
 	return render(false)

@@ -97,7 +97,7 @@ func (r tuneRanking) plot() *tradeOffPlot {
 	p, up := &tradeOffPlot{Metric: r.Metric, Stall: ofSeconds.axis(longest)}, s.axis(highest)
 	p.Ticks = up.upwards()
 	dot := func(c tuneCandidate, value float64, class, how string) tradeOffDot {
-		return tradeOffDot{X: p.Stall.at(c.stall()), Y: up.height(value), Class: class, Title: flat(r.title(c) + ": " + how + " " + s.format(value))}
+		return tradeOffDot{X: p.Stall.at(c.stall()), Y: up.height(value), Class: class, Title: flat(c.title + ": " + how + " " + s.format(value))}
 	}
 	for i, c := range front {
 		p.Dots = append(p.Dots, dot(c, c.Predicted.level(), "warmup", "predicted"))

@@ -176,7 +176,7 @@ func (r tuneRanking) measuredText(c tuneCandidate) string {
 
 // fateText also has the runs and the trials behind a candidate's figure.
 func (r tuneRanking) fateText(c tuneCandidate) string {
-	text, details := strings.ReplaceAll(string(c.Fate), "_", " "), []string{}
+	text, details := string(c.Fate), []string{}
 	if c.Reason != nil {
 		text += ": " + *c.Reason
 	}
@@ -205,8 +205,4 @@ func (c tuneCandidate) doubtText() string {
 		return ""
 	}
 	return "only runs can tell whether it keeps " + phrase.And(each(c.Doubts, schema.Addr.String))
-}
-
-func (r tuneRanking) title(c tuneCandidate) string {
-	return strings.Join(each(r.Keys, func(key string) string { return key + "=" + c.Settings[key] }), " ")
 }

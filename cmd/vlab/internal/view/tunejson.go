@@ -40,6 +40,8 @@ type tuneCandidate struct {
 	Reason    *string           `json:"reason"`
 	Measured  *figureJSON       `json:"measured"`
 	Trials    []tuneTrialJSON   `json:"trials"`
+	// title is for a report's plot. A plan neither shows nor saves it.
+	title string
 }
 
 // figureJSON has null for a figure that falls on a run without a value.
@@ -110,7 +112,7 @@ func newTuneRanking(r tune.Ranking, secrets *redact.Redactor) tuneRanking {
 func newTuneCandidate(c tune.Candidate, secrets *redact.Redactor) tuneCandidate {
 	out := tuneCandidate{
 		Settings: make(map[string]string, len(c.Settings)), Doubts: append([]schema.Addr{}, c.Doubts...), Fate: c.Fate, Reason: orNull(secrets.Text(c.Reason)),
-		Trials: each(c.Trials, func(t tune.Trial) tuneTrialJSON {
+		title: c.Title, Trials: each(c.Trials, func(t tune.Trial) tuneTrialJSON {
 			return tuneTrialJSON{t.Cell.Series.ID, t.Cell.Series.Address, t.Fresh, t.Cell.Verdict, t.Cell.Judged()}
 		}),
 	}

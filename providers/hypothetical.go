@@ -7,9 +7,9 @@ import (
 	"vlab/providers/internal/vipaddress"
 )
 
-// supposeAddresses gives a resource those that only Docker could tell. Arguments that are computed from an address can
+// setHypotheticalAddresses gives a resource those that only Docker could tell. Arguments that are computed from an address can
 // only be compared if there is one.
-func supposeAddresses(r *plan.Resource) {
+func setHypotheticalAddresses(r *plan.Resource) {
 	v4, v6 := vipaddress.HypotheticalSubnet(cluster.IPv4), vipaddress.HypotheticalSubnet(cluster.IPv6)
 	switch r.Addr.Type {
 	case attr.ClusterType:
