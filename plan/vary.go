@@ -18,18 +18,21 @@ type varier struct {
 	step *Step
 	// of is the resource of the last variation.
 	of schema.Addr
-	// copied is nil until the first variation.
-	copied  *State
-	touched map[schema.Addr]bool
+	// found is the state before the first variation, and copied what the variations have made of it.
+	found, copied *State
+	touched       map[schema.Addr]bool
 }
 
 func (v *varier) vary(ctx context.Context, to Variation) (*Lab, error) {
 	if v.copied == nil {
-		v.copied, v.touched = NewState(), map[schema.Addr]bool{}
-		v.copied.Lab = v.state.Lab.clone()
+		v.found, v.copied, v.touched = NewState(), NewState(), map[schema.Addr]bool{}
+		v.found.Lab, v.copied.Lab = v.state.Lab.clone(), v.state.Lab.clone()
 	}
-	p, err := v.plan(ctx, to)
+	p, err := v.plan(ctx, v.copied, to)
 	if err != nil {
+		return nil, err
+	}
+	if err := v.checkSources(ctx, to.Of); err != nil {
 		return nil, err
 	}
 	v.of = to.Of
@@ -43,15 +46,24 @@ func (v *varier) vary(ctx context.Context, to Variation) (*Lab, error) {
 	return p.whole, nil
 }
 
+// checkSources fails if the lab as it is written is no longer what was approved. A variation's plan reads files and images again.
+func (v *varier) checkSources(ctx context.Context, of schema.Addr) error {
+	p, err := v.plan(ctx, v.found, Variation{Of: of})
+	if err == nil && len(p.Changes) > 0 {
+		return fmt.Errorf("%s has changed since the plan (%s). Apply again", p.Changes[0].Addr, p.Changes[0].Reason)
+	}
+	return err
+}
+
 // plan has the changes to the home's residents, and to what they need. All else is only checked.
-func (v *varier) plan(ctx context.Context, to Variation) (*Plan, error) {
+func (v *varier) plan(ctx context.Context, from *State, to Variation) (*Plan, error) {
 	s, needed := v.whole.source, v.whole.within(v.step.Lock)
-	p, g := s.engine.newPlan(Request{Config: v.config, State: v.copied, Options: Options{Partial: true}}), newGraph()
+	p, g := s.engine.newPlan(Request{Config: v.config, State: from, Options: Options{Partial: true}}), newGraph()
 	var all []*Change
 	lab, diags := s.evaluate(v.whole, to, func(inst *schema.Instance, lab *Lab) (*Resource, hcl.Diagnostics) {
 		if p.whole = lab; !needed[inst.Addr] {
 			r, diags := s.engine.check(inst, lab)
-			r.inherit(v.copied.Lab.Get(r.Addr))
+			r.inherit(from.Lab.Get(r.Addr))
 			return r, diags
 		}
 		c, diags := s.engine.change(ctx, p, g, inst, Drift{})

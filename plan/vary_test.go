@@ -145,6 +145,29 @@ func TestWhatCannotBeTakenBackIsTainted(t *testing.T) {
 	}
 }
 
+// editedApp is an app whose image is a file that may be written at any time.
+type editedApp struct {
+	appProvider
+	file *string
+}
+
+func (p editedApp) Check(r *Resource, _ *Lab) hcl.Diagnostics {
+	runs.Set(r.Computed, *p.file)
+	return nil
+}
+
+func TestAVariationInstallsNoEditedFile(t *testing.T) {
+	w, file := newWorld(t), "approved"
+	w.engine = NewEngine(hostProvider{w}, imageProvider{}, editedApp{appProvider{w}, &file}, trialProvider{w}, searchProvider{do: tour(func(*Lab) { file = "edited" })})
+	result := w.try(w.planWith(searched, Options{Partial: true, Targets: addrs("search.s")}))
+	if result.OK() || !strings.Contains(result.Err().Error(), "app.x[0] has changed since the plan") {
+		t.Errorf("the search ended with: %v", result.Err())
+	}
+	if w.app() != "approved other" || w.state().Lab.Get(addr("host.a")).Status != Tainted {
+		t.Errorf("it left %q, on a host that is %s", w.app(), w.state().Lab.Get(addr("host.a")).Status)
+	}
+}
+
 func TestVariedLabs(t *testing.T) {
 	lab := newWorld(t).searching(nothing).plan(searched).Declared()
 	describe := func(v Variation) string {
