@@ -20,6 +20,8 @@ type Container struct {
 	State string
 	// Network is the one that it was made on, whichever others it has joined since.
 	Network string
+	// Image is the name of the image that it was made from, or that image's ID once the name stands for no such image.
+	Image string
 }
 
 // Running reports whether the container runs.
@@ -27,14 +29,14 @@ func (c Container) Running() bool { return c.State == "running" }
 
 // Containers returns the containers, running or not, that have the label: "key" or "key=value".
 func (c *Client) Containers(ctx context.Context, label string) ([]Container, error) {
-	out, err := c.output(ctx, "ps", "--all", "--no-trunc", "--filter", "label="+label, "--format", "{{.Names}} {{.State}} {{.Networks}}")
+	out, err := c.output(ctx, "ps", "--all", "--no-trunc", "--filter", "label="+label, "--format", "{{.Names}} {{.State}} {{.Image}} {{.Networks}}")
 	if err != nil {
 		return nil, err
 	}
 	var containers []Container
 	for line := range strings.Lines(out) {
-		fields := append(strings.Fields(line), "", "")
-		container := Container{fields[0], fields[1], fields[2]}
+		fields := append(strings.Fields(line), "", "", "")
+		container := Container{Name: fields[0], State: fields[1], Image: fields[2], Network: fields[3]}
 		if strings.Contains(container.Network, ",") {
 			container.Network, err = c.output(ctx, "inspect", "--format", "{{.HostConfig.NetworkMode}}", container.Name)
 			if err != nil && !says(err, "no such") {

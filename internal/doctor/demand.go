@@ -14,7 +14,7 @@ type footprint struct {
 	instances, watches, memory, disk int64
 }
 
-// footprintOf returns a node's share, as measured during a cell. docs/troubleshooting.md has the method.
+// footprintOf returns a node's share, as measured during a cell. docs/measurements.md has the method.
 func footprintOf(controlPlane bool) footprint {
 	const mib = 1 << 20
 	if controlPlane {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"vlab/internal/cluster"
 	"vlab/internal/docker"
@@ -82,11 +85,13 @@ func (h *Host) Remove(ctx context.Context, c cluster.Cluster) error {
 // RemoveAgents removes the agents that belong to a cluster.
 // Every change to a cluster starts with this, so it is also where a copied lab is stopped.
 func (h *Host) RemoveAgents(ctx context.Context, c cluster.Cluster) error {
-	if _, err := h.OwnNetwork(ctx, c); err != nil {
+	var owned errgroup.Group
+	owned.Go(func() error {
+		_, err := h.OwnNetwork(ctx, c)
 		return err
-	}
+	})
 	agents, err := h.Docker.Containers(ctx, c.Label())
-	if err != nil {
+	if err := cmp.Or(owned.Wait(), err); err != nil {
 		return err
 	}
 	return h.Docker.Remove(ctx, agents...)

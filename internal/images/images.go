@@ -75,8 +75,8 @@ type Store struct {
 	// scratch is where temporary files go.
 	scratch             string
 	building, compiling sync.Mutex
-	// everywhere has the answers of [Store.OnAll], by [placement].
-	everywhere sync.Map
+	// inventories has the last [inventory] of each cluster, by its ID.
+	inventories sync.Map
 }
 
 // NewStore returns a store for a lab.

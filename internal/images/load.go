@@ -7,10 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
-	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
@@ -23,56 +19,29 @@ func Ctr(verb string) string {
 	return ctr + " $(" + ctr + " --help | grep -o -m1 -e --local)"
 }
 
-// Lacking returns the nodes, by their containers' names, that are not known to have the image. That
-// includes those that are stopped or frozen; if one stays so, loading into it will say why.
-func (s *Store) Lacking(ctx context.Context, image Image, nodes []string) ([]string, error) {
-	asking, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	lacking := slices.Clone(nodes)
-	var group sync.WaitGroup
-	for i, node := range nodes {
-		group.Go(func() {
-			tags, _ := s.docker.Exec(asking, node, nil, "ctr", "--namespace=k8s.io", "images", "list", "--quiet")
-			if slices.Contains(strings.Fields(tags), image.Tag()) {
-				lacking[i] = ""
-			}
-		})
-	}
-	group.Wait()
-	return slices.DeleteFunc(lacking, func(node string) bool { return node == "" }), context.Cause(ctx)
-}
-
-// placement is an image's tag, in the cluster with some ID.
-type placement struct{ tag, cluster string }
-
-// OnAll reports whether none of a cluster's nodes lacks the image. Every cell of a plan asks that, and asking costs a
-// docker exec on each node, so the answer is kept until the next [Store.Load].
-func (s *Store) OnAll(ctx context.Context, image Image, clusterID string, nodes []string) (bool, error) {
-	key := placement{image.Tag(), clusterID}
-	if answer, known := s.everywhere.Load(key); known {
-		return answer.(bool), nil
-	}
-	lacking, err := s.Lacking(ctx, image, nodes)
-	if err != nil {
-		return false, err
-	}
-	s.everywhere.Store(key, len(lacking) == 0)
-	return len(lacking) == 0, nil
-}
-
-// Load puts an image whose content is known on the nodes that lack it, all at once.
+// Load puts an image whose content is known on the nodes that lack it, all at once. A node's runtime
+// unpacks it at first use, with whichever snapshotter it has.
 func (s *Store) Load(ctx context.Context, image Image, nodes []string) error {
-	defer s.everywhere.Clear()
-	nodes, err := s.Lacking(ctx, image, nodes)
-	if err != nil || len(nodes) == 0 {
+	return s.load(ctx, image, nodes, "--no-unpack")
+}
+
+// Preload is [Store.Load] for nodes that have time to spare. It also unpacks the image, so that its first pod
+// starts sooner. That may fail on a node which cannot use containerd's default snapshotter.
+func (s *Store) Preload(ctx context.Context, image Image, nodes []string) error {
+	return s.load(ctx, image, nodes, "")
+}
+
+func (s *Store) load(ctx context.Context, image Image, nodes []string, flags string) error {
+	defer s.inventories.Clear()
+	found, err := s.askNodes(ctx, nodes)
+	if nodes = found.lacking(image, nodes); err != nil || len(nodes) == 0 {
 		return err
 	}
 	return s.export(ctx, image, image.Tag(), func(archive func() io.Reader) error {
 		group, ctx := errgroup.WithContext(ctx)
 		for _, node := range nodes {
 			group.Go(func() error {
-				// The node's runtime unpacks at first use, with whichever snapshotter it has.
-				_, err := s.docker.Exec(ctx, node, archive(), "sh", "-c", Ctr("import")+" --all-platforms --no-unpack -")
+				_, err := s.docker.Exec(ctx, node, archive(), "sh", "-c", Ctr("import")+" --all-platforms "+flags+" -")
 				return err
 			})
 		}

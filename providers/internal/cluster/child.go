@@ -39,7 +39,7 @@ func (p Provider) createInChild(ctx context.Context, req request, network string
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Env = append(os.Environ(), childVariable+"=1", "KIND_EXPERIMENTAL_DOCKER_NETWORK="+network)
-	// Only the child is ever killed. Its docker commands finish, and [lab.Host.TakeOver] waits for them.
+	// Only the child is ever killed. Its docker commands finish, and [host.Host.TakeOver] waits for them.
 	cmd.Stderr, cmd.SysProcAttr, cmd.ExtraFiles = &stderr, &syscall.SysProcAttr{Setpgid: true}, p.Host.Docker.Inherited
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()

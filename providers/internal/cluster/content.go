@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"vlab/internal/cluster"
+	"vlab/internal/docker"
 	"vlab/internal/images"
 	"vlab/internal/phrase"
 	"vlab/plan"
@@ -78,7 +80,12 @@ func (p Provider) modifiedSinceCreation(ctx context.Context, c resource, m *sche
 
 // imageMoved reports whether the node image's name now stands for another image than the nodes run.
 // One that has been pruned changes nothing.
-func (p Provider) imageMoved(ctx context.Context, c resource) (bool, error) {
+func (p Provider) imageMoved(ctx context.Context, c resource, found sighting) (bool, error) {
+	if slices.ContainsFunc(found.containers, func(node docker.Container) bool {
+		return node.Name == c.Container(cluster.ControlPlane) && node.Image == nodeImage.Get(c.Args)
+	}) {
+		return false, nil
+	}
 	now, err := p.Host.Docker.ImageID(ctx, nodeImage.Get(c.Args))
 	if err != nil || now == "" {
 		return false, err

@@ -1,12 +1,12 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
@@ -15,23 +15,27 @@ import (
 	"vlab/internal/kube"
 	"vlab/internal/phrase"
 	"vlab/plan"
+	"vlab/providers/internal/attr"
 )
 
 // Refresh implements [plan.Provider].
-func (p Provider) Refresh(ctx context.Context, r *plan.Resource, _ *plan.Lab) (plan.Drift, error) {
+func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab) (plan.Drift, error) {
 	c := resourceOf(r)
-	var (
-		moved bool
-		group errgroup.Group
-	)
-	group.Go(func() (err error) {
-		moved, err = p.imageMoved(ctx, c)
-		return err
-	})
+	// The refresh of a kube_vip will ask the nodes for their images, which is the slowest part of a plan. It starts now,
+	// unless the user has chosen the cluster's name: containers of that name may be someone else's.
+	var survey sync.WaitGroup
+	defer survey.Wait()
+	if !name.IsSet(c.Args) && slices.ContainsFunc(state.Residents(r.Addr), func(r *plan.Resource) bool { return r.Addr.Type == attr.KubeVIPType }) {
+		survey.Go(func() { _ = p.Host.Images.Survey(ctx, c.ID, c.Containers(c.Nodes())) }) // it fails only with ctx
+	}
 	found, err := p.look(ctx, c)
-	if err = cmp.Or(err, group.Wait()); err == nil && len(found.containers) == 0 {
+	if err == nil && len(found.containers) == 0 {
 		err = p.checkEngine(ctx, c)
 	}
+	if err != nil {
+		return plan.Drift{}, err
+	}
+	moved, err := p.imageMoved(ctx, c, found)
 	if err != nil {
 		return plan.Drift{}, err
 	}

@@ -63,7 +63,7 @@ func Content(c *plan.Change, image images.Image) (changed bool) {
 func Load(ctx context.Context, h *host.Host, c *plan.Change, image images.Image, block schema.Addr, into cluster.Cluster) (*plan.Step, error) {
 	store := h.Images
 	if into.ID != "" && image.Content != "" && !c.Hypothetical && !c.Down(into.Addr) {
-		if loaded, err := store.OnAll(ctx, image, into.ID, into.Containers(into.Nodes())); err != nil || loaded {
+		if lacking, err := store.Lacking(ctx, image, into.ID, into.Containers(into.Nodes())); err != nil || len(lacking) == 0 {
 			return nil, err
 		}
 	}
@@ -76,7 +76,7 @@ func Load(ctx context.Context, h *host.Host, c *plan.Change, image images.Image,
 		id = shown + " " + images.Short(fmt.Sprintf("%x", sha256.Sum256([]byte(id))))
 	}
 	var loaded bool // the step starts only after its work ahead has ended
-	load := func(ctx context.Context, image images.Image, in cluster.Cluster) (err error) {
+	load := func(ctx context.Context, image images.Image, in cluster.Cluster, put func(context.Context, images.Image, []string) error) (err error) {
 		if loaded {
 			return nil
 		}
@@ -85,7 +85,7 @@ func Load(ctx context.Context, h *host.Host, c *plan.Change, image images.Image,
 				return err
 			}
 		}
-		err = store.Load(ctx, image, in.Containers(in.Nodes()))
+		err = put(ctx, image, in.Containers(in.Nodes()))
 		loaded = err == nil
 		return err
 	}
@@ -98,13 +98,19 @@ func Load(ctx context.Context, h *host.Host, c *plan.Change, image images.Image,
 			if image.Kind == images.Build {
 				image.Owner = task.Lab.Get(block).ID
 			}
-			return load(ctx, image, attr.ClusterOf(task.Lab.Get(into.Addr)))
+			return load(ctx, image, attr.ClusterOf(task.Lab.Get(into.Addr)), store.Load)
 		},
 	}
 	// A new cluster takes images while it boots, except those that are still to be built.
 	if into.ID == "" && image.Kind != images.Build {
 		step.Estimate = time.Second
-		step.Ahead = func(ctx context.Context, in *plan.Resource) error { return load(ctx, image, attr.ClusterOf(in)) }
+		step.Ahead = func(ctx context.Context, in *plan.Resource) error {
+			err := load(ctx, image, attr.ClusterOf(in), store.Preload)
+			if err == nil && image == images.Agent() { // the first cell runs it in Docker too
+				_, err = store.Provide(ctx, image, in.ID)
+			}
+			return err
+		}
 	}
 	return c.Share(step, into.Addr, block), nil
 }

@@ -26,7 +26,7 @@ import (
 )
 
 // install starts kube-vip on the holder alone, with no old pod left. The move adds the others.
-func (p Provider) install(ctx context.Context, task *plan.Task, conn *cluster.Conn) (err error) {
+func (p Provider) install(ctx context.Context, task *plan.Task, conn *cluster.Conn, newCluster bool) (err error) {
 	if err := setAddresses(task.Resource, task.Lab); err != nil {
 		return err
 	}
@@ -46,8 +46,10 @@ func (p Provider) install(ctx context.Context, task *plan.Task, conn *cluster.Co
 	if err != nil {
 		return err
 	}
-	if err := p.uninstall(ctx, conn, roll, resourceOf(task.Lab.Get(vip.Addr))); err != nil {
-		return err
+	if !newCluster { // the search for leftovers lists every kind of object
+		if err := p.uninstall(ctx, conn, roll, resourceOf(task.Lab.Get(vip.Addr))); err != nil {
+			return err
+		}
 	}
 	bundle, err := in.bundle(roll)
 	if err != nil {

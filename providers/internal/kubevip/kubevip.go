@@ -54,7 +54,10 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) (err error) {
 		if c.New() {
 			installed = &plan.Step{Kind: plan.CreateStep, Title: "install " + c.Addr.String()}
 		}
-		installed.After, installed.Lock, installed.Estimate, installed.Run = []*plan.Step{load}, in.Addr, 4*time.Second, p.step(p.install)
+		installed.After, installed.Lock, installed.Estimate = []*plan.Step{load}, in.Addr, 4*time.Second
+		installed.Run = p.step(func(ctx context.Context, task *plan.Task, conn *cluster.Conn) error {
+			return p.install(ctx, task, conn, in.ID == "")
+		})
 		c.Add(installed)
 		if err := p.showOverrides(c, img); err != nil {
 			return err

@@ -46,7 +46,7 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 		return err
 	})
 	group.Go(func() (err error) {
-		lacking, err = p.Host.Images.Lacking(ctx, img, in.Containers(in.Nodes()))
+		lacking, err = p.Host.Images.Lacking(ctx, img, in.ID, in.Containers(in.Nodes()))
 		return err
 	})
 	switch err := group.Wait(); {

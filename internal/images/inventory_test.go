@@ -12,7 +12,7 @@ import (
 	"vlab/schema"
 )
 
-func TestNodesAreAskedForAnImageOnceBetweenLoads(t *testing.T) {
+func TestNodesAreAskedForTheirImagesOnceBetweenLoads(t *testing.T) {
 	dir := t.TempDir()
 	write := func(name, content string) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o755); err != nil {
@@ -26,7 +26,7 @@ func TestNodesAreAskedForAnImageOnceBetweenLoads(t *testing.T) {
 	ask := func(image Image, cluster string, want bool, wantCalls int) {
 		t.Helper()
 		write("calls", "")
-		got := must(store.OnAll(t.Context(), image, cluster, nodes))
+		got := len(must(store.Lacking(t.Context(), image, cluster, nodes))) == 0
 		if calls := strings.Count(string(must(os.ReadFile(filepath.Join(dir, "calls")))), "\n"); got != want || calls != wantCalls {
 			t.Errorf("%s in %s: got %v after %d calls of docker, want %v after %d", image.Source, cluster, got, calls, want, wantCalls)
 		}
@@ -36,7 +36,6 @@ func TestNodesAreAskedForAnImageOnceBetweenLoads(t *testing.T) {
 	ask(web, "first", true, 2)
 	ask(web, "first", true, 0)
 	ask(web, "second", true, 2)
-	ask(cache, "first", false, 2)
 	ask(cache, "first", false, 0)
 
 	write("tags", cache.Tag())
@@ -44,4 +43,10 @@ func TestNodesAreAskedForAnImageOnceBetweenLoads(t *testing.T) {
 		t.Fatal(err)
 	}
 	ask(cache, "first", true, 2)
+
+	write("tags", "")
+	if err := store.Survey(t.Context(), "first", nodes); err != nil {
+		t.Fatal(err)
+	}
+	ask(cache, "first", false, 0)
 }
