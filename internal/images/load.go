@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"golang.org/x/sync/errgroup"
 )
 
 // Ctr returns the start of a shell command that does an "import" or an "export" of a node's images. Without --local,
@@ -38,14 +37,10 @@ func (s *Store) load(ctx context.Context, image Image, nodes []string, flags str
 		return err
 	}
 	return s.export(ctx, image, image.Tag(), func(archive func() io.Reader) error {
-		group, ctx := errgroup.WithContext(ctx)
-		for _, node := range nodes {
-			group.Go(func() error {
-				_, err := s.docker.Exec(ctx, node, archive(), "sh", "-c", Ctr("import")+" --all-platforms "+flags+" -")
-				return err
-			})
-		}
-		return group.Wait()
+		return onEach(nodes, func(node string) error {
+			_, err := s.docker.Exec(ctx, node, archive(), "sh", "-c", Ctr("import")+" --all-platforms "+flags+" -")
+			return err
+		})
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -51,6 +50,9 @@ func rank(object *unstructured.Unstructured) int {
 	return len(ranks) - 2
 }
 
+// InApplyOrder compares two objects by their kinds, as [Client.ApplyAll] orders them.
+func InApplyOrder(a, b Document) int { return rank(a.Unstructured) - rank(b.Unstructured) }
+
 // ApplyAll applies the objects server-side, and returns them as the cluster then has them.
 func (c *Client) ApplyAll(ctx context.Context, b Bundle, guard Guard) ([]Live, error) {
 	served, err := c.kinds(ctx)
@@ -58,7 +60,7 @@ func (c *Client) ApplyAll(ctx context.Context, b Bundle, guard Guard) ([]Live, e
 		return nil, err
 	}
 	var applied []Live
-	for _, d := range slices.SortedStableFunc(slices.Values(b.Documents), func(a, b Document) int { return rank(a.Unstructured) - rank(b.Unstructured) }) {
+	for _, d := range slices.SortedStableFunc(slices.Values(b.Documents), InApplyOrder) {
 		var live Live
 		err := wait.Poll(ctx, time.Minute, "the cluster to take it", func() (err error) {
 			if _, ok := served[d.GroupVersionKind()]; !ok {
@@ -90,8 +92,7 @@ var (
 // defines reports whether the bundle has the definition of an object's kind.
 func (b Bundle) defines(d Document) bool {
 	return slices.ContainsFunc(b.Documents, func(crd Document) bool {
-		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-		return crd.Is("CustomResourceDefinition") && kind == d.GetKind() && strings.HasSuffix(crd.GetName(), "."+d.GroupVersionKind().Group)
+		return crd.Is("CustomResourceDefinition") && crd.defines() == d.GroupVersionKind().GroupKind()
 	})
 }
 

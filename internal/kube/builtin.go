@@ -102,15 +102,3 @@ func globalKinds() []string {
 		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VolumeAttributesClass",
 	}
 }
-
-// InApplyOrder compares two objects by their kinds, as [Client.ApplyAll] orders them.
-func InApplyOrder(a, b Document) int { return rank(a.Unstructured) - rank(b.Unstructured) }
-
-// Clone returns a deep copy.
-func (all Documents) Clone() Documents {
-	clone := slices.Clone(all)
-	for i, d := range clone {
-		clone[i].Unstructured = d.DeepCopy()
-	}
-	return clone
-}

@@ -13,21 +13,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	apps "k8s.io/client-go/kubernetes/typed/apps/v1"
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
-	rbac "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/util/retry"
 )
 
 // Client talks to one cluster.
 type Client struct {
 	Core core.CoreV1Interface
 	Apps apps.AppsV1Interface
-	RBAC rbac.RbacV1Interface
 
 	coordination coordination.CoordinationV1Interface
 }
@@ -47,11 +43,10 @@ func NewAt(kubeconfig, address string) (*Client, error) {
 		return nil, err
 	}
 	var c Client
-	var errs [4]error
+	var errs [3]error
 	c.Core, errs[0] = core.NewForConfigAndClient(config, shared)
 	c.Apps, errs[1] = apps.NewForConfigAndClient(config, shared)
-	c.RBAC, errs[2] = rbac.NewForConfigAndClient(config, shared)
-	c.coordination, errs[3] = coordination.NewForConfigAndClient(config, shared)
+	c.coordination, errs[2] = coordination.NewForConfigAndClient(config, shared)
 	return &c, errors.Join(errs[:]...)
 }
 
@@ -126,41 +121,11 @@ func Delete(ctx context.Context, from Collection, name string) error {
 	return nil
 }
 
-// SetLabel puts one label on a node, or takes it off.
-func (c *Client) SetLabel(ctx context.Context, node, key string, present bool) error {
-	value := "null"
-	if present {
-		value = `"true"`
+// EnsureNamespace creates a namespace that is missing. One that a manifest has made keeps its labels.
+func (c *Client) EnsureNamespace(ctx context.Context, name string) error {
+	_, err := c.Core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{FieldManager: caretaker})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s}}}`, key, value)
-	_, err := c.Core.Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
-}
-
-// EditNode changes a node by reading and writing it, again if someone else was quicker.
-func (c *Client) EditNode(ctx context.Context, name string, edit func(*corev1.Node)) error {
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		node, err := c.Core.Nodes().Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		edit(node)
-		_, err = c.Core.Nodes().Update(ctx, node, metav1.UpdateOptions{})
-		return err
-	})
-}
-
-// Nodes lists the nodes by name. It is also the quick way to learn whether the API server answers.
-func (c *Client) Nodes(ctx context.Context) (map[string]*corev1.Node, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	list, err := c.Core.Nodes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	nodes := map[string]*corev1.Node{}
-	for i := range list.Items {
-		nodes[list.Items[i].Name] = &list.Items[i]
-	}
-	return nodes, nil
 }

@@ -127,3 +127,12 @@ func (d Document) Key(namespace string) string {
 	}
 	return d.GroupVersionKind().GroupKind().String() + " " + name
 }
+
+// Clone returns a deep copy.
+func (all Documents) Clone() Documents {
+	clone := slices.Clone(all)
+	for i, d := range clone {
+		clone[i].Unstructured = d.DeepCopy()
+	}
+	return clone
+}

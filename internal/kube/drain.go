@@ -11,25 +11,18 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"vlab/internal/wait"
 )
 
 // Cordon keeps new pods off a node.
 func (c *Client) Cordon(ctx context.Context, node string) error {
-	return c.setUnschedulable(ctx, node, true)
+	return c.patchNode(ctx, node, `{"spec":{"unschedulable":true}}`)
 }
 
 // Uncordon lets a node have new pods again.
 func (c *Client) Uncordon(ctx context.Context, node string) error {
-	return c.setUnschedulable(ctx, node, false)
-}
-
-func (c *Client) setUnschedulable(ctx context.Context, node string, value bool) error {
-	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, value)
-	_, err := c.Core.Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
-	return err
+	return c.patchNode(ctx, node, `{"spec":{"unschedulable":false}}`)
 }
 
 // Drain cordons a node, evicts its pods and returns once they are gone. An eviction that a
@@ -64,13 +57,13 @@ func (c *Client) evictable(ctx context.Context, node string) ([]corev1.Pod, erro
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
 		owner := metav1.GetControllerOf(&pod)
-		return static || IsClient(&pod) || owner != nil && owner.Kind == "DaemonSet"
+		return static || pod.Labels[ClientLabel] != "" || owner != nil && owner.Kind == "DaemonSet"
 	}), nil
 }
 
 // evict asks a pod to leave, if nobody has yet, and says why it is still there.
 func (c *Client) evict(ctx context.Context, pod *corev1.Pod) error {
-	if pod.DeletionTimestamp != nil {
+	if Leaving(pod) {
 		return errors.New("is terminating")
 	}
 	err := c.Core.Pods(pod.Namespace).EvictV1(ctx, &policyv1.Eviction{

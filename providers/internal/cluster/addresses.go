@@ -27,7 +27,7 @@ func noteSubnets(c resource, subnets docker.Subnets) {
 
 // noteAddresses remembers where a new cluster's containers are.
 func (p Provider) noteAddresses(ctx context.Context, c resource) error {
-	found, err := p.look(ctx, c)
+	found, err := p.inspect(ctx, c)
 	if err != nil {
 		return err
 	}

@@ -115,9 +115,9 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 	if c.Action != plan.Update {
 		return nil
 	}
-	step := &plan.Step{Kind: plan.MoveStep, Title: "move the labels and taints of " + c.Addr.String(), Lock: c.Addr, Estimate: time.Second, Run: p.mend}
+	step := &plan.Step{Kind: plan.MoveStep, Title: "move the labels and taints of " + c.Addr.String(), Lock: c.Addr, Estimate: time.Second, Run: p.repair}
 	if c.TouchesMoreThan(worker.Name, workers.Name()) {
-		step.Kind, step.Title, step.Noise, step.Estimate = plan.UpdateStep, "mend "+c.Addr.String(), plan.Noisy, 15*time.Second
+		step.Kind, step.Title, step.Noise, step.Estimate = plan.UpdateStep, "repair "+c.Addr.String(), plan.Noisy, 15*time.Second
 	}
 	c.Add(step)
 	return nil

@@ -80,7 +80,7 @@ func (p Provider) modifiedSinceCreation(ctx context.Context, c resource, m *sche
 
 // imageMoved reports whether the node image's name now stands for another image than the nodes run.
 // One that has been pruned changes nothing.
-func (p Provider) imageMoved(ctx context.Context, c resource, found sighting) (bool, error) {
+func (p Provider) imageMoved(ctx context.Context, c resource, found inspection) (bool, error) {
 	if slices.ContainsFunc(found.containers, func(node docker.Container) bool {
 		return node.Name == c.Container(cluster.ControlPlane) && node.Image == nodeImage.Get(c.Args)
 	}) {

@@ -28,7 +28,7 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 	if !name.IsSet(c.Args) && slices.ContainsFunc(state.Residents(r.Addr), func(r *plan.Resource) bool { return r.Addr.Type == attr.KubeVIPType }) {
 		survey.Go(func() { _ = p.Host.Images.Survey(ctx, c.ID, c.Containers(c.Nodes())) }) // it fails only with ctx
 	}
-	found, err := p.look(ctx, c)
+	found, err := p.inspect(ctx, c)
 	if err == nil && len(found.containers) == 0 {
 		err = p.checkEngine(ctx, c)
 	}
@@ -53,14 +53,14 @@ func (p Provider) Refresh(ctx context.Context, r *plan.Resource, state *plan.Lab
 	return drift, context.Cause(ctx)
 }
 
-// sighting is a cluster as Docker sees it.
-type sighting struct {
+// inspection is a cluster as Docker sees it.
+type inspection struct {
 	containers []docker.Container
 	// addresses has those of all running containers on the network, and is nil if that is gone.
 	addresses map[string][]netip.Addr
 }
 
-func (p Provider) look(ctx context.Context, c resource) (s sighting, err error) {
+func (p Provider) inspect(ctx context.Context, c resource) (s inspection, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		s.containers, err = p.Host.Containers(ctx, c.Cluster)
@@ -85,12 +85,12 @@ func (p Provider) checkEngine(ctx context.Context, c resource) error {
 	return err
 }
 
-func (s sighting) has(name string) bool {
+func (s inspection) has(name string) bool {
 	return slices.ContainsFunc(s.containers, func(container docker.Container) bool { return container.Name == name })
 }
 
 // displaced returns the containers that run, but not at their own address.
-func (s sighting) displaced(c resource) (names []string) {
+func (s inspection) displaced(c resource) (names []string) {
 	for _, container := range s.containers {
 		if now, running := s.addresses[container.Name]; running && !isHome(c, container.Name, now) {
 			names = append(names, container.Name)
@@ -99,7 +99,7 @@ func (s sighting) displaced(c resource) (names []string) {
 	return names
 }
 
-func (s sighting) drift(c resource) plan.Drift {
+func (s inspection) drift(c resource) plan.Drift {
 	replace := func(format string, args ...any) plan.Drift {
 		return plan.Drift{Repair: plan.Replace, Reason: fmt.Sprintf(format, args...)}
 	}

@@ -19,8 +19,8 @@ import (
 	"vlab/plan"
 )
 
-// mend brings an existing cluster to its arguments, and does only what it finds undone.
-func (p Provider) mend(ctx context.Context, task *plan.Task) error {
+// repair brings an existing cluster to its arguments, and does only what it finds undone.
+func (p Provider) repair(ctx context.Context, task *plan.Task) error {
 	c := resourceOf(task.Resource)
 	err := p.revive(ctx, c, task.Doing)
 	if err == nil {
@@ -76,7 +76,7 @@ func (p Provider) start(ctx context.Context, c resource, doing func(string)) (st
 	if err := p.Host.RemoveAgents(ctx, c.Cluster); err != nil {
 		return nil, err
 	}
-	found, err := p.look(ctx, c)
+	found, err := p.inspect(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (p Provider) start(ctx context.Context, c resource, doing func(string)) (st
 	if len(started) == 0 {
 		return nil, nil
 	}
-	if found, err = p.look(ctx, c); err == nil && len(found.displaced(c)) > 0 {
+	if found, err = p.inspect(ctx, c); err == nil && len(found.displaced(c)) > 0 {
 		err = errDisplaced
 	}
 	return started, err
