@@ -31,6 +31,20 @@ func (e Experiment) HealLimit() (limit time.Duration) {
 	return limit + e.Settle() + 2*margin
 }
 
+// CalmLimit is the longest wait for recovery while the nodes and all pods are well, and none restarts. It is the
+// [Experiment.HealLimit] unless only the load balancer's own timers can keep the clients waiting then.
+func (e Experiment) CalmLimit() time.Duration {
+	lingers := func(g Group) bool { return g.Keeps() || g.Datagrams() || g.Retries > 0 || e.meshed(g) }
+	if e.VIP == nil || e.VIP.Untimed != "" || e.VIP.Unmodelled != "" || !e.Workload.Deployed() || e.Clients.Any(lingers) {
+		return e.HealLimit()
+	}
+	limit := e.VIP.Failover(e.situation(e.Clients[0], nil, e.Holder(), 0)).LongestHeal
+	for _, s := range e.Scenario {
+		limit = max(limit, s.longest(func(f Fault) time.Duration { return f.Expected.LongestHeal - f.Expected.ForPods }))
+	}
+	return limit + e.Settle() + 2*margin
+}
+
 // CueLimit is the longest wait for the cue of the i-th step, from when the step before is in place. That is time for
 // all earlier steps to end, and for clients to recover from them.
 func (e Experiment) CueLimit(i int) (limit time.Duration) {

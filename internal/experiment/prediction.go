@@ -64,6 +64,7 @@ func slowest(groups []groupModel) (all predict.Model) {
 		all.Moves, all.Removes = all.Moves || m.Moves, all.Removes || m.Removes
 		all.Shortest, all.Typical, all.Longest = max(all.Shortest, m.Shortest), max(all.Typical, m.Typical), max(all.Longest, m.Longest)
 		all.TypicalHeal, all.LongestHeal = max(all.TypicalHeal, m.TypicalHeal), max(all.LongestHeal, m.LongestHeal)
+		all.ForPods = max(all.ForPods, m.ForPods)
 	}
 	return all
 }

@@ -31,6 +31,8 @@ type Model struct {
 	Shortest time.Duration
 	// TypicalHeal and LongestHeal are the times from the undo until all is well.
 	TypicalHeal, LongestHeal time.Duration
+	// ForPods is the part of LongestHeal in which pods may still be stopping or starting.
+	ForPods time.Duration
 	// silent is how long the packets of an open connection may vanish during the fault before something answers them.
 	silent time.Duration
 }
@@ -185,7 +187,7 @@ func (m *Model) Withdraw(why string) { m.Bands, m.reasons, m.Harms, m.Unmodelled
 func (m Model) Unbanded(why string) Model {
 	m.Withdraw(why)
 	// A process that keeps ending is started ever later.
-	m.LongestHeal += time.Minute
+	m.LongestHeal, m.ForPods = m.LongestHeal+time.Minute, m.ForPods+time.Minute
 	return m
 }
 

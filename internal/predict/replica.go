@@ -39,7 +39,8 @@ const followsReplicas = "under the policy Local the VIP may follow the replicas"
 // cluster's timers are not known.
 func ofWorkload(s Situation, typical time.Duration) (m Model, ok bool) {
 	w := s.Workload
-	m = Model{Typical: typical + w.PreStop, Longest: time.Minute + w.Grace + rerouted(s), LongestHeal: 30*time.Second + w.Grace + rerouted(s)}
+	m = Model{Typical: typical + w.PreStop, Longest: time.Minute + w.Grace + rerouted(s), ForPods: 30*time.Second + w.Grace}
+	m.LongestHeal = m.ForPods + rerouted(s)
 	if s.Local {
 		m.unmoved(followsReplicas)
 	} else {

@@ -103,6 +103,12 @@ func (d driver) Reachable(unreachable []string) error {
 	return nil
 }
 
-func (driver) Settled(time.Time) error                          { return nil }
+func (d driver) Settled(since time.Time) error {
+	if since.IsZero() {
+		return nil
+	}
+	return d.unsettled
+}
+
 func (driver) CheckFailover(context.Context, *record.Run) error { return nil }
 func (driver) Close(context.Context) error                      { return nil }

@@ -16,16 +16,23 @@ func (t *trial) heal(ctx context.Context) error {
 	var (
 		marks, began = &t.run.Marks, time.Now()
 		recovered    = t.Cluster.Recovering(ctx)
-		broken       error
-		well         agent.Time // when all was seen to be well
+		calm         = t.calm()
+		// hopeless is what was amiss when the lab had been calm for long enough.
+		broken, hopeless error
+		well             agent.Time // when all was seen to be well
 	)
 	unmet, err := t.Cluster.WatchThroughBackOff(wait.For(ctx, "the lab to heal"), t.e.HealLimit(), marks.Undone.Sub(marks.Inject), func() (failing error) {
 		// A node that has just come back for the VIP has yet to show that it serves.
 		marks.End, failing = t.Monitor.Steady(max(marks.Undone, t.Monitor.Rerouted(), t.Monitor.AnnouncerChanged()), t.run.Settle)
 		broken = t.settled(began)
 		if failing != nil || broken != nil || well == 0 {
-			broken, well = cmp.Or(t.Cluster.NodesAlive(), broken, recovered(), t.Workload.Enough()), 0
-			if err := cmp.Or(broken, failing, t.Workload.AtRest()); err != nil {
+			nodes, pods, replicas := t.Cluster.NodesAlive(), cmp.Or(recovered(), t.Workload.Enough()), t.Workload.AtRest()
+			broken, well = cmp.Or(nodes, broken, pods), 0
+			err := cmp.Or(broken, failing, replicas)
+			if calm(cmp.Or(nodes, pods, replicas) == nil) && err != nil {
+				hopeless = err
+				return nil
+			} else if err != nil {
 				return err
 			}
 			well = t.Monitor.Now()
@@ -36,7 +43,7 @@ func (t *trial) heal(ctx context.Context) error {
 		}
 		return nil
 	})
-	if unmet != nil {
+	if unmet = cmp.Or(unmet, hopeless); unmet != nil {
 		t.run.Unsettled, t.run.Abandoned = unmet.Error(), broken != nil
 	}
 	// What the last undo of a round did is the fault's doing. Where vlab gave up, the judge needs to know when.
@@ -44,6 +51,19 @@ func (t *trial) heal(ctx context.Context) error {
 		marks.Undo, marks.Undone = marks.End, marks.End
 	}
 	return err
+}
+
+// calm returns a check that is told whether nodes and pods are well. It reports whether they have been, without a restart,
+// for as long as the load balancer may take. The rest of the heal's limit is for restarts that have not come.
+func (t *trial) calm() func(well bool) bool {
+	since, limit := time.Now(), t.e.CalmLimit()
+	before, _ := t.Cluster.Restarts()
+	return func(well bool) bool {
+		if restarts, pending := t.Cluster.Restarts(); !well || pending || restarts != before {
+			since, before = time.Now(), restarts
+		}
+		return time.Since(since) > limit
+	}
 }
 
 func (t *trial) settled(since time.Time) error {

@@ -41,6 +41,8 @@ type Cluster interface {
 	Healthy() error
 	// Recovering returns a check that is nil once the cluster is healthy, and has shown so from now on.
 	Recovering(context.Context) func() error
+	// Restarts counts those of all containers, and reports whether a kubelet still holds one back.
+	Restarts() (n int, pending bool)
 	// PowerCycle kills a node and starts it again, and returns when it was started.
 	PowerCycle(ctx context.Context, node string) (agent.Time, error)
 	// WatchThroughBackOff is [wait.Watch], with more time for containers that have been failing for so long.

@@ -28,10 +28,13 @@ import (
 // world is every part of a run, in a bubble of virtual time. The faults, the keepers and the journal's replay are the
 // real ones. It fails the test when an action ends a fault other than its own.
 type world struct {
-	t       *testing.T
-	e       experiment.Experiment
-	monitor *monitor.Monitor
-	began   time.Time
+	// unsettled is what the load balancer says of itself after the first fault, and backsOffUntil when a container restarts.
+	unsettled     error
+	backsOffUntil agent.Time
+	t             *testing.T
+	e             experiment.Experiment
+	monitor       *monitor.Monitor
+	began         time.Time
 	// amend gives the fault none what only faults that need a cluster have.
 	amend func(*fault.Injection)
 	// lateUndo is how long vlab stalls before each undo.
@@ -221,7 +224,7 @@ func (w *world) Reconnect(context.Context) (agent.Time, error) {
 
 func (w *world) Arm(ctx context.Context, f experiment.Fault, at fault.Moment, _ bool) (*fault.Injection, error) {
 	in, err := f.Ready(ctx, fault.Env{
-		Conn: &cluster.Conn{Cluster: w.e.Cluster}, Agents: w, Monitor: w.monitor, Workload: workload.New(w.e.Workload, nil, w.e.VIP, nil), VIP: w.e.VIP,
+		Conn: &cluster.Conn{Cluster: w.e.Cluster}, Agents: w, Monitor: w.monitor, Workload: workload.New(workload.Spec{None: true}, nil, w.e.VIP, nil), VIP: w.e.VIP,
 		ClientTimeout: w.e.Clients.Timeout(), Moment: at,
 	})
 	if err == nil && f.Kind == "none" && w.amend != nil {
@@ -272,6 +275,8 @@ func (sound) Logs(context.Context, record.Marks)     {}
 func (sound) ClearBackOff(context.Context, *record.Run) error { return nil }
 func (sound) RouteByZone(context.Context, *record.Run) error  { return nil }
 func (s sound) Recovering(context.Context) func() error       { return s.Healthy }
+
+func (s sound) Restarts() (int, bool) { return 0, s.now() < s.backsOffUntil }
 
 func (sound) WatchThroughBackOff(ctx context.Context, limit, _ time.Duration, over func() error) (unmet, err error) {
 	return wait.Watch(ctx, limit, over)

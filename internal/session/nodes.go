@@ -55,6 +55,13 @@ func (n *nodes) Recovering(ctx context.Context) func() error {
 	}
 }
 
+func (n *nodes) Restarts() (restarts int, pending bool) {
+	for _, pod := range n.View.Pods.All() {
+		restarts, pending = restarts+kube.Restarts(pod), pending || kube.BackingOff(pod)
+	}
+	return restarts, pending
+}
+
 func (n *nodes) PowerCycle(ctx context.Context, node string) (agent.Time, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
