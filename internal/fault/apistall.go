@@ -16,7 +16,7 @@ func apiStall() Kind {
 			"It stands for an overloaded control plane or a stalled etcd.",
 		Proof: "Each API server's process is stopped.",
 		Undo:  "vlab resumes the processes.",
-		Model: "Under a Lease, the VIP stays and no request to a Service fails if `hold` is below both `renew_deadline` and `lease_duration` − `retry_period`. " +
+		Model: "Under a Lease, the VIP stays and no request to a Service fails if `hold` is at least 0.25 s below both `renew_deadline` and `lease_duration` − `retry_period`. " +
 			"A longer stall has no prediction, because any node may win the Lease afterwards.",
 		Resolve: func(_ *schema.Values, in Scene) (Fault, hcl.Diagnostics) {
 			return Fault{

@@ -62,7 +62,7 @@ func (m Metric) In(run *record.Run) bool { return m.Only == nil || m.Only.has(ru
 
 var metrics = []Metric{
 	takeover(), arpMove(), outage(), networkOutage(), healOutage(), newcomerOutage(), blackout(), connectionStall(), connectionsBroken(),
-	unclaimed(), doubleClaim(), holderChanges(), repairs(),
+	unclaimed(), doubleClaim(), holderChanges(), repairs(), failedStandbys(),
 	failures(), networkFailures(), retries(),
 	failuresBy(agent.Timeout, "got no answer in time"),
 	failuresBy(agent.Refused, "had their connection refused"),

@@ -150,7 +150,7 @@ func TestOnlyARunWithAVIPHasItsMetrics(t *testing.T) {
 	run.Groups = []record.Group{{Held: true, Retries: 1, Settle: run.Settle}}
 	metrics := measure(t, run, clients(nil, nil)).Metrics
 	for _, m := range Metrics() {
-		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "newcomer_outage", "unclaimed", "double_claim", "holder_changes"}, m.Name) {
+		if _, has := metrics[m.Name]; has == slices.Contains([]string{"takeover", "arp_move", "newcomer_outage", "unclaimed", "double_claim", "holder_changes", "repairs", "failed_standbys"}, m.Name) {
 			t.Errorf("has %s: %v", m.Name, has)
 		}
 	}

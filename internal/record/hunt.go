@@ -19,8 +19,9 @@ type Hunt struct {
 	// Budget and Scenarios are this shard's share of the last that were applied. Scenarios is zero without a limit.
 	Budget    time.Duration `json:"budget"`
 	Scenarios int           `json:"scenarios,omitempty"`
-	// Finished is set once an apply has found nothing more to try within those.
+	// Finished is set once an apply has found nothing more to try within those. It had so many Trials then.
 	Finished bool `json:"finished,omitempty"`
+	Trials   int  `json:"trials,omitempty"`
 
 	// On, VIP, Workload and Clients are what all its cells have in common. Workload is the body of that block in HCL, and
 	// Clients the whole blocks. Neither has a secret.

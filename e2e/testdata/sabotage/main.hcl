@@ -42,10 +42,11 @@ cell "endless_double_claim" {
   expect "double_claim" { at_most = "2m" }
 }
 
-# leak_address takes two of these faults to show. The first scenario has all three, whatever the seed.
+# leak_address takes two of these faults to show. The first scenario has all three, and with this seed it is a short one.
 hunt "lb" {
   on        = kube_vip.lb
   faults    = ["address_removal", "latency", "pod_delete"]
+  seed      = 12
   scenarios = 1
   budget    = "15m"
 

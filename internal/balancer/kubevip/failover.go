@@ -39,14 +39,14 @@ func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	}
 	for first := true; len(standbys) > 0 && (first || slices.ContainsFunc(standbys, disturbed)); first = false {
 		finding, err := d.passTo(ctx, run, standbys)
-		if err != nil {
-			return err
-		}
 		if finding != nil {
 			// Once another standby has served, the system is not out of them.
 			finding.Fatal = first
 			run.Findings = append(run.Findings, *finding)
-			return d.mover().replace(ctx, standbys)
+			err = errors.Join(err, d.mover().replace(ctx, standbys))
+		}
+		if finding != nil || err != nil {
+			return err
 		}
 		standbys = cluster.Without(standbys, d.holder())
 	}

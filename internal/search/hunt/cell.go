@@ -16,13 +16,22 @@ import (
 // quietHold is that of the fault none.
 const quietHold = 2 * time.Second
 
-// Cell returns the block that plays a scenario so many times. It fails after a violation, and holds otherwise.
-func Cell(h *record.Hunt, s record.Scenario, name string, runs int) string {
-	return string(hclwrite.Format(fmt.Appendf(nil, "cell %q {\n%s}\n", name, Body(h, s, runs))))
+// Cell returns the block that plays a scenario so many times, and fails after a violation of some kind. Unless that is
+// a leftover address, it lets one pass which the clients have not met, since that may be another bug's.
+func Cell(h *record.Hunt, s record.Scenario, kind, name string, runs int) string {
+	metric := "failed_standbys"
+	if kind == string(record.LeftoverAddress) {
+		metric = anyRepair
+	}
+	return string(hclwrite.Format(fmt.Appendf(nil, "cell %q {\n%s}\n", name, body(h, s, runs, metric))))
 }
 
-// Body returns what is between the braces of a [Cell].
-func Body(h *record.Hunt, s record.Scenario, runs int) string {
+// Body returns what is between the braces of a trial's [Cell], which has one run and fails after any violation.
+func Body(h *record.Hunt, s record.Scenario) string { return body(h, s, 1, anyRepair) }
+
+const anyRepair = "repairs"
+
+func body(h *record.Hunt, s record.Scenario, runs int, metric string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "on = %s.%s%s\n", h.On.Type, h.On.Name, h.On.Key())
 	if h.VIP != "" {
@@ -55,7 +64,7 @@ func Body(h *record.Hunt, s record.Scenario, runs int) string {
 		}
 		b.WriteString(block(fmt.Sprintf("fault %q", f.Kind), lines(args)))
 	}
-	return b.String() + "\n" + block(`expect "repairs"`, "at_most = 0\n")
+	return b.String() + "\n" + block(fmt.Sprintf("expect %q", metric), "at_most = 0\n")
 }
 
 func duration(name string, d time.Duration) record.Argument {
@@ -110,4 +119,4 @@ func name(f record.ScenarioFault) string {
 }
 
 // key is the same for two scenarios that give the same cell.
-func key(s record.Scenario) string { return Body(&record.Hunt{}, s, 1) }
+func key(s record.Scenario) string { return Body(&record.Hunt{}, s) }

@@ -78,6 +78,36 @@ func TestNeverHoldsWithoutLooking(t *testing.T) {
 	}
 }
 
+func TestAVoidShardOrWorkloadIsNotOutvoted(t *testing.T) {
+	sound, spoiled := lab{kinds: "abcd"}, lab{kinds: "abcd", voids: 1}
+	a, b := sound.series(1, 20), spoiled.series(1, 5)
+	b.Hunt.Shard, b.Hunt.Shards = 2, 2
+	trials := sound.hunt(a)
+	if r := Judge([]Shard{{a, trials}, {b, spoiled.hunt(b)}}); r.Verdict != judge.Inconclusive || !strings.HasPrefix(r.Reason, "in shard 2, only 0 of 5") {
+		t.Errorf("got %s: %s", r.Verdict, r.Reason)
+	}
+	restless := Trial{Scenario: record.Scenario{Purpose: record.Explore, Workload: []record.Argument{{Name: "replicas", Value: "1"}}}, Void: "no rest", Stalled: true}
+	if r := Judge([]Shard{{a, append(trials, restless, restless)}}); r.Reason != "no scenario with replicas = 1 could be played: no rest" {
+		t.Errorf("got %s: %s", r.Verdict, r.Reason)
+	}
+}
+
+func TestShrinkingDoesNotSlipToALeftover(t *testing.T) {
+	var seen int
+	for seed := range uint64(10) {
+		l := lab{kinds: "abcdef", bugs: []bug{{"ce", "stuck", 1, false}, {"c", string(record.LeftoverAddress), 1, false}}}
+		r := l.result(l.series(seed, 25))
+		if slices.ContainsFunc(r.Played, func(t Trial) bool { return t.Violation != nil && t.Violation.Kind == "stuck" }) {
+			if seen++; !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == "stuck" }) {
+				t.Errorf("seed %d: %+v", seed, r.Findings)
+			}
+		}
+	}
+	if seen == 0 {
+		t.Error("no hunt met the graver bug")
+	}
+}
+
 func TestTheLimitCountsOnlyJudgedScenarios(t *testing.T) {
 	l := lab{kinds: "abcd", voids: 0.3, bugs: []bug{{"ab", "stuck", 1, false}}}
 	series := l.series(1, 1000)
@@ -133,6 +163,17 @@ func TestLikeFindingsAreMergedAndShrunkOnce(t *testing.T) {
 	// Each has two variants.
 	if n := count(trials, func(t Trial) bool { return t.explores() && t.Violation != nil && t.Violation.Kind == "stuck" }); n > 5 {
 		t.Errorf("%d scenarios have met a known violation", n)
+	}
+}
+
+func TestAnAddressLeftByChanceAbsorbsNoOtherBug(t *testing.T) {
+	for seed := range uint64(4) {
+		l := lab{kinds: "abcd", bugs: []bug{{"ca", "not_competing", 1, false}, {"", string(record.LeftoverAddress), 0.3, false}}}
+		r := l.result(l.series(seed, 120))
+		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == "not_competing" })
+		if i < 0 || r.Findings[i].Title != "c, then a" || !strings.Contains(r.Findings[i].HCL, `expect "failed_standbys"`) {
+			t.Errorf("seed %d: %+v", seed, r.Findings)
+		}
 	}
 }
 
@@ -245,7 +286,7 @@ func TestCell(t *testing.T) {
 		{Kind: "process_kill", Args: []record.Argument{{Name: "signal", Value: `"TERM"`}}, Start: record.During, Pause: s, Hold: 2 * s, Repeat: 3, Every: 5 * s},
 		{Kind: "link_down", Start: record.Afterwards, Pause: 3 * s, Hold: 10 * s},
 		{Kind: "pod_delete", Start: record.AtTakeover, Pause: s, Hold: 4 * s},
-	}}, "lb_1", 3)
+	}}, NotRecovered, "lb_1", 3)
 	const want = `cell "lb_1" {
   on             = kube_vip.lb
   runs           = 3
@@ -276,7 +317,7 @@ func TestCell(t *testing.T) {
     hold  = "4s"
   }
 
-  expect "repairs" { at_most = 0 }
+  expect "failed_standbys" { at_most = 0 }
 }
 `
 	if got != want {

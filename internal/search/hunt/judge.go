@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"vlab/internal/judge"
 	"vlab/internal/phrase"
 	"vlab/internal/record"
+	"vlab/schema"
 )
 
 // Shard is one share of a hunt, or the whole.
@@ -29,7 +31,7 @@ func Judge(shards []Shard) Result {
 	for _, shard := range shards {
 		all, suspects, r.Budget = append(all, shard.Trials...), append(suspects, suspectsOf(shard.Trials)...), r.Budget+shard.Series.Hunt.Budget
 	}
-	r.Scenarios, r.Spent = judged(all), spent(all)
+	r.Played, r.Scenarios, r.Spent = all, judged(all), spent(all)
 	r.FollowUps = count(all, func(t Trial) bool { return !t.explores() })
 	r.Void = len(all) - r.FollowUps - r.Scenarios
 	states := map[string]bool{}
@@ -44,30 +46,49 @@ func Judge(shards []Shard) Result {
 	for i, s := range merge(suspects) {
 		r.Findings = append(r.Findings, s.finding(r.Series, i+1))
 	}
-	r.Verdict, r.Reason = r.verdict(shards, all)
+	r.Verdict, r.Reason = r.verdict(shards)
 	return r
 }
 
-func (r Result) verdict(shards []Shard, trials []Trial) (judge.Verdict, string) {
+func (r Result) verdict(shards []Shard) (judge.Verdict, string) {
 	scenarios := phrase.Count(r.Scenarios, "scenario")
-	switch {
-	case len(r.Findings) > 0:
+	if len(r.Findings) > 0 {
 		return judge.Fails, phrase.Count(len(r.Findings), "finding") + " in " + scenarios
-	case r.Scenarios < r.Void:
-		first := slices.IndexFunc(trials, func(t Trial) bool { return t.Void != "" })
-		return judge.Inconclusive, fmt.Sprintf("only %d of %s were valid. The first void one: %s", r.Scenarios, phrase.Count(r.Scenarios+r.Void, "scenario"), trials[first].Void)
-	case r.Scenarios == 0:
-		return judge.Inconclusive, "no scenario has been played"
 	}
 	for _, shard := range shards {
-		switch h := shard.Series.Hunt; {
-		case !h.Finished:
-			return judge.Inconclusive, "it was interrupted after " + scenarios + ": apply again to go on"
-		case judged(shard.Trials) < h.Scenarios:
-			return judge.Inconclusive, fmt.Sprintf("it ended after %d of %s: raise budget", judged(shard.Trials), phrase.Count(h.Scenarios, "scenario"))
+		if why := shard.doubt(); why != "" && len(shards) > 1 {
+			return judge.Inconclusive, fmt.Sprintf("in shard %d, %s", shard.Series.Hunt.Shard, why)
+		} else if why != "" {
+			return judge.Inconclusive, why
 		}
 	}
-	return judge.Holds, "no violation in " + scenarios
+	reason := "no violation in " + scenarios
+	if n := count(r.Played, func(t Trial) bool { return t.Error != "" }); n > 0 {
+		reason += ", but " + phrase.Count(n, "trial") + " ended with an error"
+	}
+	return judge.Holds, reason
+}
+
+// doubt says why it means little that a shard has no finding, or is empty.
+func (s Shard) doubt() string {
+	h, valid := s.Series.Hunt, judged(s.Trials)
+	switch void := slices.DeleteFunc(slices.Clone(s.Trials), func(t Trial) bool { return t.Void == "" }); {
+	case valid < len(void):
+		return fmt.Sprintf("only %d of %s were valid. The first void one: %s", valid, phrase.Count(valid+len(void), "scenario"), void[0].Void)
+	case valid == 0:
+		return "no scenario has been played"
+	case !h.Finished:
+		return "it was interrupted after " + phrase.Count(valid, "scenario") + ": apply again to go on"
+	case valid < h.Scenarios:
+		return fmt.Sprintf("it ended after %d of %s: raise budget", valid, phrase.Count(h.Scenarios, "scenario"))
+	}
+	for _, t := range s.Trials {
+		stalls := count(s.Trials, func(other Trial) bool { return other.Stalled && slices.Equal(other.Workload, t.Workload) })
+		if t.Stalled && stalls > 1 && !restsWith(t.Workload, s.Trials) {
+			return fmt.Sprintf("no scenario with %s could be played: %s", cmp.Or(Words(t.Workload), "the workload as written"), t.Void)
+		}
+	}
+	return ""
 }
 
 // merge drops the suspects that another explains, and has those with the fewest faults first.
@@ -96,7 +117,7 @@ func (s *suspect) finding(of *record.Series, number int) Finding {
 	f := Finding{
 		Violation: *s.shown.Violation, Title: Title(s.shown.Scenario), Faults: len(s.shown.Faults), Trial: s.shown.Cell,
 		Reproduced: fresh.violated, Tries: fresh.judged(),
-		HCL: Cell(of.Hunt, s.shown.Scenario, fmt.Sprintf("%s_%d", of.Address.Name, number), runsToShow(fresh)),
+		HCL: Cell(of.Hunt, s.shown.Scenario, s.shown.Violation.Kind, fmt.Sprintf("%s_%d", cellName(of.Address), number), runsToShow(fresh)),
 	}
 	switch {
 	case !s.repeated && fresh.judged() == 0:
@@ -112,6 +133,14 @@ func (s *suspect) finding(of *record.Series, number int) Finding {
 		}
 	}
 	return f
+}
+
+// cellName keeps the cells of a block's instances apart.
+func cellName(hunt schema.Addr) string {
+	if key := phrase.Slug(hunt.Key(), ""); key != "" {
+		return hunt.Name + "_" + key
+	}
+	return hunt.Name
 }
 
 // runsToShow returns so many that a cell fails in 95% of its applies. A few runs may have been lucky, so it supposes one

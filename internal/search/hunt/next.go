@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"slices"
 	"time"
 
 	"vlab/internal/record"
@@ -10,6 +11,8 @@ import (
 // anything else is explored. The budget decides only where the hunt ends, so a larger one goes on as if it had always been.
 func Next(h *record.Hunt, space Space, trials []Trial) (next record.Scenario, ok bool) {
 	suspects := suspectsOf(trials)
+	// A leftover address may turn up while a graver violation is shrunk, and then has to wait.
+	slices.SortStableFunc(suspects, func(a, b *suspect) int { return a.rank() - b.rank() })
 	for _, s := range suspects {
 		if next, ok := s.next(space, trials); ok {
 			next.Origin = s.origin

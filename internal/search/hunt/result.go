@@ -23,6 +23,8 @@ type Result struct {
 	// Untried has the kinds of fault that were in no judged scenario.
 	Untried  []string
 	Findings []Finding
+	// Played has the trials that are over, as the hunt takes them.
+	Played []Trial
 	// Trials has every trial, shard by shard. Each has one run, or none if it was interrupted or its Scenario has an Error.
 	Trials []judge.Cell
 }

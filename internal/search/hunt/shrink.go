@@ -23,7 +23,7 @@ func simpler(space Space, s record.Scenario) (all []record.Scenario) {
 	for i := len(s.Faults) - 1; i >= 0 && len(s.Faults) > 2; i-- {
 		add(own, s.Faults[i:i+1])
 	}
-	for i := range s.Faults {
+	for i := range slices.Backward(s.Faults) {
 		add(own, slices.Delete(slices.Clone(s.Faults), i, i+1))
 	}
 	for i, f := range s.Faults {

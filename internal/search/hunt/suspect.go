@@ -40,8 +40,7 @@ func suspectsOf(trials []Trial) (all []*suspect) {
 		own := slices.IndexFunc(all, func(s *suspect) bool { return s.origin == t.Origin })
 		known := slices.IndexFunc(all, func(s *suspect) bool { return s.origin != t.Origin && s.explains(t) })
 		switch {
-		case own >= 0:
-			all[own].see(t, known >= 0)
+		case own >= 0 && all[own].see(t, known >= 0):
 		case known >= 0:
 			all[known].alike = append(all[known].alike, t.Scenario)
 		case t.Violation != nil:
@@ -51,25 +50,38 @@ func suspectsOf(trials []Trial) (all []*suspect) {
 	return all
 }
 
-// see takes a trial that follows the suspect up. Shrinking must not slip to a violation that is known already.
-func (s *suspect) see(t Trial, known bool) {
+// see takes a trial that follows the suspect up, and reports false if that has another bug's violation. Shrinking must
+// not slip to such a one.
+func (s *suspect) see(t Trial, known bool) bool {
 	k, smallest := key(t.Scenario), key(t.Scenario) == key(s.shown.Scenario)
+	own := t.Violation != nil && t.Violation.resembles(*s.shown.Violation) && (smallest || !known)
 	sum := s.tallies[k]
 	switch {
 	case t.Void != "":
 		sum.void++
-	case t.Violation == nil && smallest:
+	case !own && smallest:
 		sum.held++
 		s.misses++
 	case smallest:
 		sum.violated++
 		s.repeated = true
-	case t.Violation == nil || known:
+	case !own:
 		sum.held++
 	default:
+		if t.Violation.symptom() != s.shown.Violation.symptom() {
+			s.alike = append(s.alike, s.shown.Scenario)
+		}
 		s.shown, s.repeated, sum = t, true, tally{}
 	}
 	s.tallies[k], s.shrunk = sum, t.Purpose == record.Confirm
+	return own || t.Violation == nil
+}
+
+func (s *suspect) rank() int {
+	if s.shown.Violation.isLeftover() {
+		return 1
+	}
+	return 0
 }
 
 func (s *suspect) fresh() tally { return s.tallies[key(s.shown.Scenario)] }
@@ -77,12 +89,13 @@ func (s *suspect) fresh() tally { return s.tallies[key(s.shown.Scenario)] }
 // explains reports whether a trial has the suspect's violation, after faults of the same families among others.
 func (s *suspect) explains(t Trial) bool {
 	_, includes := match(s.shown.Scenario, t.Scenario, sameFamily)
-	return s.repeated && t.Violation != nil && includes && t.Violation.symptom() == s.shown.Violation.symptom()
+	return t.Violation != nil && s.repeated && includes && t.Violation.symptom() == s.shown.Violation.symptom()
 }
 
-// triggers returns the scenarios that would only show the violation again, as a part of any other too.
+// triggers returns the scenarios that would only show the violation again, as a part of any other too. One that
+// mostly misses is none, since it leaves room for other violations.
 func (s *suspect) triggers() (all []record.Scenario) {
-	if !s.repeated {
+	if fresh := s.fresh(); !s.repeated || fresh.held > fresh.violated {
 		return nil
 	}
 	for _, other := range append([]record.Scenario{s.shown.Scenario}, s.alike...) {
@@ -135,7 +148,7 @@ func (s *suspect) next(space Space, trials []Trial) (record.Scenario, bool) {
 		// One fault that does it alone is a repetition too, and spares a run of the whole, which may take minutes.
 		case !s.repeated && (len(smaller.Faults) != 1 || len(again.Faults) == 1):
 		case sum.held >= tries || sum.void >= mostVoids:
-		case len(smaller.Faults) == 0 && restsWith(smaller.Workload, trials):
+		case len(smaller.Faults) == 0 && s.misses == 0 && restsWith(smaller.Workload, trials):
 		case space.Allows(smaller):
 			smaller.Purpose = record.Shrink
 			return smaller, true

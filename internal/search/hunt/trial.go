@@ -19,6 +19,8 @@ type Trial struct {
 	Void      string
 	// Unlucky is set if it was void whatever its faults, as when the host was too busy for the clients.
 	Unlucky bool
+	// Stalled is set if it was void, and no fault is known to have come.
+	Stalled bool
 	// States has each that its run reached, once.
 	States []string
 	// Cell has its records.
@@ -32,7 +34,7 @@ func Over(cell judge.Cell) bool { return len(cell.Runs) > 0 || cell.Series.Scena
 func TrialOf(cell judge.Cell, events judge.Events) (t Trial, err error) {
 	t = Trial{Scenario: *cell.Series.Scenario, Cell: cell}
 	if len(cell.Runs) == 0 {
-		t.Void = t.Error
+		t.Void, t.Stalled = t.Error, true
 		return t, nil
 	}
 	run := cell.Runs[0]
@@ -40,7 +42,8 @@ func TrialOf(cell judge.Cell, events judge.Events) (t Trial, err error) {
 	t.Took = cmp.Or(t.Took, run.Record.RestWait+max(run.Record.Marks.End.Sub(run.Record.Marks.Start), 0))
 	if t.Violation = violationOf(run); t.Violation == nil {
 		// If the scenario has left no standby with a replica, no load balancer could fail over.
-		t.Void, t.Unlucky = cmp.Or(run.Void, run.Broken()), run.Void != "" && run.Record.Void == ""
+		t.Void, t.Unlucky = cmp.Or(run.Void, run.Broken(), unchecked(run.Record)), run.Void != "" && run.Record.Void == ""
+		t.Stalled = t.Void != "" && len(run.Record.Injections) == 0
 	}
 	if t.Void == "" && len(run.Record.Injections) > 0 {
 		t.States, err = statesOf(run, events)
@@ -48,11 +51,28 @@ func TrialOf(cell judge.Cell, events judge.Events) (t Trial, err error) {
 	return t, err
 }
 
-// violationOf returns what makes a run fail a hunt's [Cell], or nil. A flaw in the run does not excuse a repair.
+// unchecked says why a driver has tested no standby, or is empty.
+func unchecked(run *record.Run) string {
+	for _, f := range run.Findings {
+		if f.Kind == record.Unsettled && strings.HasPrefix(f.Text, afterHeal) {
+			return f.Text
+		}
+	}
+	return ""
+}
+
+// afterHeal starts the text of a finding that comes before the test of the standbys.
+const afterHeal = "after the heal"
+
+// violationOf returns the gravest thing that makes a run fail a hunt's [Cell], or nil. A flaw in the run does not excuse a repair.
 func violationOf(run judge.Run) *Violation {
-	repairs := judge.Repairs(run.Record)
+	// An address that an announcer leaves when the check stops it must not hide a standby that then fails.
+	repairs := append(judge.FailedStandbys(run.Record), judge.Repairs(run.Record)...)
+	leftByFault := func(f record.Finding) bool {
+		return f.Kind == record.LeftoverAddress && strings.HasPrefix(f.Text, afterHeal)
+	}
 	switch {
-	case run.Unrecovered != "" && slices.ContainsFunc(repairs, func(f record.Finding) bool { return f.Kind == record.LeftoverAddress }):
+	case run.Unrecovered != "" && slices.ContainsFunc(repairs, leftByFault):
 		return &Violation{string(record.LeftoverAddress), run.Unrecovered}
 	case run.Unrecovered != "" && !strings.Contains(run.Unrecovered, run.Record.Unsettled):
 		return &Violation{NotRecovered, run.Unrecovered + ": " + run.Record.Unsettled}
@@ -64,15 +84,23 @@ func violationOf(run judge.Run) *Violation {
 	return nil
 }
 
+func (v Violation) isLeftover() bool { return v.Kind == string(record.LeftoverAddress) }
+
 // particulars are the names of nodes, and figures.
 var particulars = regexp.MustCompile(`"[^"]*"((,| and) "[^"]*")*|\S*\d\S*`)
 
 // symptom is the same for violations that look alike.
 func (v Violation) symptom() string {
-	if v.Kind != NotRecovered {
+	if v.Kind != NotRecovered && !v.isLeftover() {
 		return v.Kind
 	}
 	return particulars.ReplaceAllString(v.Text, "_")
+}
+
+// resembles reports whether two violations may be one bug's. An election that is stuck shows in several ways, depending on
+// how many nodes it has caught. An address that is left is another matter, and so is each moment at which that happens.
+func (v Violation) resembles(other Violation) bool {
+	return !v.isLeftover() && !other.isLeftover() || v.symptom() == other.symptom()
 }
 
 func (t Trial) explores() bool { return t.Purpose == record.Explore }

@@ -37,11 +37,12 @@ func TestWhatIsAViolation(t *testing.T) {
 	}{
 		"sound":                     {},
 		"down":                      {run: judge.Run{Unrecovered: down}, kind: NotRecovered},
-		"down with an address left": {run: judge.Run{Unrecovered: down}, finding: record.Finding{Kind: record.LeftoverAddress}, kind: "leftover_address"},
+		"down with an address left": {run: judge.Run{Unrecovered: down}, finding: record.Finding{Kind: record.LeftoverAddress, Text: "after the heal, it was left"}, kind: "leftover_address"},
 		"one of two standbys hangs": {finding: record.Finding{Kind: record.NotCompeting}, kind: "not_competing"},
 		"it hangs in a void run":    {run: judge.Run{Void: "late"}, finding: record.Finding{Kind: record.NotCompeting}, kind: "not_competing"},
 		"void":                      {run: judge.Run{Void: "late"}, void: true},
 		"no standby has a replica":  {finding: record.Finding{Kind: record.NoStandby, Fatal: true}, void: true},
+		"no standby was tested":     {finding: record.Finding{Kind: record.Unsettled, Text: "after the heal, it is not ready"}, void: true},
 		"a split brain in a fault":  {finding: record.Finding{Kind: record.SplitBrain}},
 	} {
 		c.run.Findings = []record.Finding{c.finding}
@@ -81,5 +82,12 @@ func TestStatesLeaveOutNodesAndTimes(t *testing.T) {
 	if slices.Equal(first, states("worker", 20, "2027/01/01 10:00:01 INFO new leader id=vlab-1a2b-worker", false)) ||
 		slices.Equal(first, states("worker", 20, "2027/01/01 10:00:01 ERROR lost the Lease", true)) {
 		t.Error("a double claim or another message is no new state")
+	}
+}
+
+func TestALeftoverHidesNoFailedStandby(t *testing.T) {
+	run := &record.Run{Findings: []record.Finding{{Kind: record.LeftoverAddress}, {Kind: record.NotCompeting}}}
+	if v := trialOf(t, judge.Run{Record: run}, nil).Violation; v.Kind != "not_competing" {
+		t.Errorf("got %+v", v)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var checkStandbys = schema.Bool("check_standbys", "Whether every run ends with a test of every standby. "+
-	"By default vlab tests only [the standbys that the run has disturbed](cells.md#findings). The metric `repairs` needs this argument.")
+	"By default vlab tests only [the standbys that the run has disturbed](cells.md#findings). The metrics `repairs` and `failed_standbys` need this argument.")
 
 // Shared is the part of a cell's schema that a hunt has too.
 type Shared struct {

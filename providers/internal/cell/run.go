@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,13 @@ func (p Provider) perform(
 		return judge.Run{}, err
 	}
 	doing := func(phase string) { task.Doing(title + ": " + phase) }
-	if err := errors.Join(runner.Run(ctx, summary, events, doing), events.Close()); err != nil {
+	failed, unwritten := runner.Run(ctx, summary, events, doing), events.Close()
+	// The checks after the heal fail most readily when the system is most broken. What the run has seen of that must stay.
+	if seen := summary.Unsettled != "" || len(judge.Repairs(summary)) > 0; failed != nil && seen && unwritten == nil && ctx.Err() == nil {
+		summary.Void = cmp.Or(summary.Void, "it ended with an error: "+failed.Error())
+		unwritten = dir.SaveRun(summary, p.host.Redactor)
+	}
+	if err := errors.Join(failed, unwritten); err != nil {
 		return judge.Run{}, err
 	}
 	if err := dir.SaveRun(summary, p.host.Redactor); err != nil {

@@ -85,7 +85,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		p.compare(c)
 		return nil
 	}
-	spent, err := p.continued(c)
+	spent, err := p.continued(ctx, c)
 	if err != nil || c.Action == plan.Keep {
 		return err
 	}
@@ -122,7 +122,7 @@ func (p Provider) compare(c *plan.Change) {
 }
 
 // continued returns what the hunt has spent, and starts a new one if it cannot go on.
-func (p Provider) continued(c *plan.Change) (time.Duration, error) {
+func (p Provider) continued(ctx context.Context, c *plan.Change) (time.Duration, error) {
 	if c.New() {
 		return 0, nil
 	}
@@ -139,9 +139,16 @@ func (p Provider) continued(c *plan.Change) (time.Duration, error) {
 		return 0, nil
 	}
 	result, err := Report([]record.Stored{{Series: series, Dir: dir}})
+	var moved string
+	if err == nil && len(result.Played) > 0 { // all trials have the same images
+		moved, err = p.cells.RefMoved(ctx, result.Played[0].Cell.Series)
+	}
 	switch {
 	case err != nil:
 		return 0, err
+	case moved != "":
+		c.Replace(moved)
+		return 0, nil
 	case !series.Hunt.Finished:
 		c.Update("it has not finished")
 	// Outputs must not go on saying what an earlier version of the judge did.

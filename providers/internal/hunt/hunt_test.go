@@ -117,7 +117,7 @@ func TestThePrintedCellIsTheOneThatIsPlayed(t *testing.T) {
 				if !ok {
 					t.Fatalf("there is no scenario %d", i)
 				}
-				trials, text = append(trials, search.Trial{Scenario: s}), text+"\n"+search.Cell(question, s, fmt.Sprint("c", i), 1)
+				trials, text = append(trials, search.Trial{Scenario: s}), text+"\n"+search.Cell(question, s, string(record.LeftoverAddress), fmt.Sprint("c", i), 1)
 			}
 			pasted := mustPlan(t, text)
 			for i, trial := range trials {
@@ -190,7 +190,7 @@ func TestSecretsArePlayedAndNotPrinted(t *testing.T) {
 		  }
 		}`).Get(huntAddr)
 	question, _ := hunt.SpaceOf(r)
-	text := search.Cell(question, record.Scenario{}, "c", 1)
+	text := search.Cell(question, record.Scenario{}, search.NotRecovered, "c", 1)
 	if strings.Contains(text, "hunter2") || strings.Contains(text, "swordfish") || !strings.Contains(text, "# Add headers here") || !strings.Contains(text, "# Add send here") {
 		t.Errorf("the cell is\n%s", text)
 	}

@@ -6,8 +6,12 @@ import (
 	"strconv"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
+
 	"vlab/internal/cluster"
 	"vlab/internal/experiment"
+	"vlab/internal/kube"
 	"vlab/internal/predict"
 	"vlab/internal/record"
 	"vlab/internal/search/hunt"
@@ -137,7 +141,10 @@ func repertoire(e experiment.Experiment) (all []hunt.Variant) {
 		return all
 	}
 	patch("other policy", "externalTrafficPolicy: "+map[bool]string{true: "Cluster", false: "Local"}[e.Workload.Local])
-	patch("no load balancer", "type: ClusterIP")
+	exposed := core.Service("", "").WithSpec(core.ServiceSpec())
+	if e.VIP.Expose(exposed); kube.ValueOf(exposed.Spec.Type) == corev1.ServiceTypeLoadBalancer {
+		patch("no load balancer", "type: ClusterIP")
+	}
 	if len(e.Workload.Ports) == 1 && e.Workload.OwnServer() && !e.Workload.Ports[0].UDP {
 		patch("another port", "ports: [{ port: 80, name: first }, { port: 81, name: second }]")
 	}

@@ -18,6 +18,9 @@ func Report(stored []record.Stored) (hunt.Result, error) {
 		if err != nil {
 			return hunt.Result{}, err
 		}
+		if len(trials) < s.Hunt.Trials {
+			return hunt.Result{}, fmt.Errorf("%s is missing. Restore it, or move %s away to hunt afresh", s.Dir.Trial(len(trials)+1), s.Dir)
+		}
 		shards, all = append(shards, hunt.Shard{Series: s.Series, Trials: trials}), append(all, cells...)
 	}
 	result := hunt.Judge(shards)
@@ -32,7 +35,7 @@ func readTrials(dir record.Dir) (cells []judge.Cell, over []hunt.Trial, err erro
 	}
 	for i, c := range cells {
 		switch {
-		case c.Series.Scenario == nil, !hunt.Over(c) && i < len(cells)-1:
+		case c.Series.Scenario == nil, !hunt.Over(c) && (i < len(cells)-1 || c.Series.Scenario.Took > 0):
 			return nil, nil, fmt.Errorf("%s lacks its scenario or its run. Restore it, or move %s away to hunt afresh", c.Dir, dir)
 		case hunt.Over(c):
 			t, err := hunt.TrialOf(c, c.Dir)

@@ -44,7 +44,7 @@ func (p Provider) run(ctx context.Context, task *plan.Task) error {
 	if err != nil {
 		return err
 	}
-	h.series.Hunt.Finished = true
+	h.series.Hunt.Finished, h.series.Hunt.Trials = true, len(trials)
 	result := hunt.Judge([]hunt.Shard{{Series: h.series, Trials: trials}})
 	verdict.Set(task.Resource.Computed, string(result.Verdict))
 	findings.Set(task.Resource.Computed, len(result.Findings))
@@ -84,7 +84,7 @@ func (h *hunter) playAll(ctx context.Context) ([]hunt.Trial, error) {
 			return nil, err
 		}
 		trials = append(trials, t)
-		if t.Void == "" || len(t.Cell.Runs) > 0 && len(t.Cell.Runs[0].Record.Injections) > 0 {
+		if !t.Stalled {
 			stalls = 0
 		} else if stalls++; stalls == mostStalls {
 			return nil, fmt.Errorf("%d trials in a row could not be played. The last: %s", mostStalls, t.Void)
@@ -116,8 +116,14 @@ func (h *hunter) play(ctx context.Context, s record.Scenario, number int) (hunt.
 	}
 	// Random faults can get in each other's way so that a cell would end with an error. The hunt goes on.
 	if err != nil {
+		h.task.Note(title + ": error: " + err.Error())
+		// A run that had seen a violation by then has been saved.
+		saved, unreadable := cell.Report(record.History{{Series: trial.Series, Dir: dir}}, nil)
+		if unreadable != nil {
+			return hunt.Trial{}, errors.Join(err, unreadable)
+		}
+		trial = saved[0]
 		trial.Series.Scenario.Error = err.Error()
-		h.task.Note(title + ": void: " + err.Error())
 	}
 	trial.Series.Scenario.Took = time.Since(began).Round(time.Millisecond)
 	if err := dir.SaveSeries(trial.Series, h.host.Redactor); err != nil {

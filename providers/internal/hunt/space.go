@@ -102,7 +102,7 @@ func (p Provider) questionOf(args *schema.Values) record.Hunt {
 
 // cell returns the checked cell that the report would print for a scenario.
 func (d *design) cell(s record.Scenario) (*plan.Resource, hcl.Diagnostics) {
-	args, diags := d.cellType.Args.Derive(hunt.Body(&d.question, s, 1), d.block.Args)
+	args, diags := d.cellType.Args.Derive(hunt.Body(&d.question, s), d.block.Args)
 	if diags.HasErrors() {
 		return nil, diags
 	}

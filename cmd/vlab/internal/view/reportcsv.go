@@ -15,7 +15,7 @@ import (
 // csvMetrics returns the metrics that have a column for every lab, and the others that some cell has. Those come last, so
 // that no column moves.
 func csvMetrics(cells []judge.Cell) (fixed, extra []judge.Metric) {
-	optional := []string{"network_outage", "connection_stall", "connections_broken", "network_failures", "retries", "repairs"}
+	optional := []string{"network_outage", "connection_stall", "connections_broken", "network_failures", "retries", "repairs", "failed_standbys"}
 	measured := each(slices.Concat(each(cells, judge.Cell.Metrics)...), metricName)
 	for _, m := range judge.Metrics(judge.GroupsOf(cells...)...) {
 		switch {
