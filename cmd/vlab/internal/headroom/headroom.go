@@ -1,7 +1,8 @@
-// Package headroom puts off the first garbage collection until the heap has 16 MB, unless GOGC is set. Import it for that effect.
+// Package headroom puts off the first garbage collection until the heap has 64 MB, unless GOGC is set. Import it for that effect.
 //
 // The packages of Helm and Kubernetes allocate more than the usual 4 MB before main starts, and collecting that would take a
-// sixth of a short command's time. Go initializes this package before most of them only because it imports so little.
+// sixth of a short command's time, as would the collections of a large plan.
+// Go initializes this package before most of them only because it imports so little.
 package headroom
 
 import (
@@ -12,7 +13,7 @@ import (
 
 func init() { //nolint:gochecknoinits // main would come after the collections
 	if os.Getenv("GOGC") == "" {
-		untilCollected(400)
+		untilCollected(1600)
 	}
 }
 
