@@ -59,7 +59,9 @@ func (a *Addr) normalizeKey() bool {
 	}
 	key := a.key[1 : len(a.key)-1]
 	if i, err := strconv.Atoi(key); err == nil && i >= 0 {
-		*a = a.withIndex(i)
+		if key[0] < '1' { // it has a sign or starts with a zero
+			*a = a.withIndex(i)
+		}
 		return true
 	}
 	text, err := strconv.Unquote(key)

@@ -130,7 +130,11 @@ func Map[T any](name, doc string, element func(name, doc string) Attr[T]) Attr[m
 	}
 	get := func(v cty.Value) map[string]T { return mapValues(v.AsValueMap(), e.get) }
 	put := func(m map[string]T) cty.Value { return build(mapValues(m, e.put)) }
-	return declare(name, doc, k, get, put).collection(maps.Clone)
+	clone := maps.Clone[map[string]T]
+	if e.clone != nil {
+		clone = func(m map[string]T) map[string]T { return mapValues(m, e.clone) }
+	}
+	return declare(name, doc, k, get, put).collection(clone)
 }
 
 // Number declares any finite number.

@@ -78,6 +78,9 @@ func (v *Values) ensure(name string) *entry {
 	if e := v.entry(name); e != nil {
 		return e
 	}
+	if len(v.attrs) == cap(v.attrs) { // a check that fills in one default fills in several
+		v.attrs = slices.Grow(v.attrs, min(len(v.schema.Attrs), 6))
+	}
 	v.attrs = append(v.attrs, entry{name: name, origin: Default})
 	return &v.attrs[len(v.attrs)-1]
 }
@@ -169,15 +172,20 @@ func (v *Values) Home() Addr {
 func (v *Values) Known() bool {
 	known := true
 	v.each(func(owner *Values, a *attr) {
-		known = known && (a.kind.refs || owner.attr(a).IsWhollyKnown())
+		known = known && (a.kind.refs || owner.knows(a))
 	})
 	return known
+}
+
+func (v *Values) knows(a *attr) bool {
+	e := v.entry(a.name)
+	return e != nil && e.unpacked != nil || v.attr(a).IsWhollyKnown()
 }
 
 // FillUnknown takes each value that is not yet known from other, which has the same blocks.
 func (v *Values) FillUnknown(other *Values) {
 	for _, field := range v.schema.Attrs {
-		if a := field.declaration(); !a.kind.refs && !v.attr(a).IsWhollyKnown() {
+		if a := field.declaration(); !a.kind.refs && !v.knows(a) {
 			v.set(a, other.attr(a))
 		}
 	}

@@ -23,9 +23,8 @@ type setting struct {
 // find follows a path such as "lease_duration", "bgp.hold_time" or "env.vip_arp".
 func (v *Values) find(path string) (setting, error) {
 	name, rest, nested := strings.Cut(path, ".")
-	var names []string
 	for _, n := range v.schema.Blocks {
-		switch names = append(names, n.Name); {
+		switch {
 		case n.Name != name:
 		case len(n.All(v)) != 1:
 			return setting{}, fmt.Errorf("it needs exactly one %s block", name)
@@ -37,7 +36,7 @@ func (v *Values) find(path string) (setting, error) {
 	}
 	for _, field := range v.schema.Attrs {
 		a := field.declaration()
-		switch names = append(names, a.name); {
+		switch {
 		case a.name != name:
 		case a.replaces:
 			return setting{}, fmt.Errorf("%s cannot change in place", name)
@@ -53,6 +52,8 @@ func (v *Values) find(path string) (setting, error) {
 			return setting{v, field, rest}, nil
 		}
 	}
+	names := slices.Concat(mapSlice(v.schema.Blocks, func(n *Nested) string { return n.Name }),
+		mapSlice(v.schema.Attrs, func(f Field) string { return f.declaration().name }))
 	return setting{}, fmt.Errorf("there is no argument %q.%s", name, phrase.Suggest(name, names))
 }
 

@@ -61,7 +61,12 @@ func (p Provider) design(args *schema.Values, env schema.Addr, vip *balancer.VIP
 		return e, diags
 	}
 	// lost has the nodes that are cut off whoever has the VIP.
-	lost := slices.DeleteFunc(slices.Clone(e.Scenario), func(s experiment.Step) bool { return s.FollowsHolder() || s.Rounds != nil }).Isolated()
+	var lost []string
+	for _, s := range e.Scenario {
+		if s.Isolates && !s.FollowsHolder() && s.Rounds == nil {
+			lost = append(lost, s.Nodes...)
+		}
+	}
 	switch {
 	case len(cluster.Without(nodes, lost...)) == 0:
 		return e, append(diags, first.Errorf(nil, "The fault takes every node", "Nothing of %s would be left to measure. Give it a worker.", e.Cluster.Addr))

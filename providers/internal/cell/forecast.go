@@ -30,7 +30,7 @@ func (p Provider) Forecasts(cell *plan.Resource, in *plan.Plan) []judge.Forecast
 			before = series.Predictions
 		}
 	}
-	var forecasts []judge.Forecast
+	forecasts := make([]judge.Forecast, 0, len(bands)+len(mainMetrics))
 	expected := Expectations(cell.Args)
 	implied := judge.Implied(expected, nil, outline.Groups)
 	for m := range byMetric(outline.GroupNames()) {

@@ -139,6 +139,7 @@ func (in *install) override(name, text string) {
 	switch {
 	case old.is(text) && (!isFlag || flag.is(text)) && !old.secret:
 		return
+	case in.builtin:
 	case text == schema.UnknownText:
 		in.note("env "+name, old.String(), text)
 	case old.is(text) && isFlag:
@@ -179,7 +180,7 @@ func escape(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
 // dropRepeatedVariables keeps the last of two with one name, as the kubelet does. Server-side apply would refuse the pair.
 func (in *install) dropRepeatedVariables() {
-	var kept []corev1.EnvVar
+	kept := make([]corev1.EnvVar, 0, 2*len(in.container.Env)) // with room for those that are to be written
 	for _, v := range in.container.Env {
 		kept = append(slices.DeleteFunc(kept, func(earlier corev1.EnvVar) bool { return earlier.Name == v.Name }), v)
 	}

@@ -53,7 +53,9 @@ func (s *source) fit(vip resource, img images.Image) (*install, error) {
 	if s.carrier != "" {
 		in.note(s.carrier, "in the file", "only its kube-vip is taken")
 	}
-	in.noteValue("image", strconv.Quote(s.container.Image), strconv.Quote(img.Source))
+	if s.container.Image != img.Source {
+		in.noteValue("image", strconv.Quote(s.container.Image), strconv.Quote(img.Source))
+	}
 	s.container.Image = img.Tag()
 	replace(in, "imagePullPolicy", &s.container.ImagePullPolicy, corev1.PullNever)
 	replace(in, "hostNetwork", &pod.Spec.HostNetwork, true)

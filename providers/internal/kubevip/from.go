@@ -104,7 +104,12 @@ func (s *source) complete(r *plan.Resource, in *plan.Lab) error {
 	}
 	s.settings.release = release
 	releaseName.Set(r.Computed, release.Version)
-	if err := cmp.Or(s.settings.checkSupported(), s.settings.checkMedium(peering.In(r.Args))); err != nil {
+	if !s.builtin {
+		if err := s.settings.checkSupported(); err != nil {
+			return err
+		}
+	}
+	if err := s.settings.checkMedium(peering.In(r.Args)); err != nil {
 		return err
 	}
 	if spec := s.set.Spec.Template.Spec; s.doc.Is("Pod") && spec.ServiceAccountName != "" && !s.hasKubeconfig() {
@@ -148,6 +153,9 @@ func (s *source) completeImage(args *schema.Values) error {
 		ref = attr.FromEnvironment(args, image, what, defaultImage)
 	}
 	image.Set(args, schema.Choice{Text: ref})
+	if ref == defaultImage {
+		return nil
+	}
 	if err := images.CheckRef(ref); err != nil {
 		return cmp.Or(setting{text: ref, sensitive: s.sensitive}.unfilled(what), fmt.Errorf("%s is not valid: %w", what, err))
 	}
