@@ -11,12 +11,16 @@ import (
 
 	"vlab/internal/phrase"
 	"vlab/internal/search/hunt"
+	"vlab/schema"
 )
 
 func huntSection(h hunt.Result) searchSection {
 	s, question := searchSection{Series: h.Series, Verdict: h.Verdict, Answer: h.Reason}, h.Series.Hunt
 	for i, f := range h.Findings {
-		s.Parts = append(s.Parts, findingPart(i+1, f))
+		s.Parts = append(s.Parts, findingPart(i+1, f, question.On))
+	}
+	if voids := slices.DeleteFunc(slices.Clone(h.Played), func(t hunt.Trial) bool { return t.Void == "" }); len(voids) > 0 {
+		s.Parts = append(s.Parts, voidsPart(voids))
 	}
 	played := fmt.Sprintf("%d judged, %d void", h.Scenarios, h.Void)
 	if h.FollowUps > 0 {
@@ -38,7 +42,7 @@ func huntSection(h hunt.Result) searchSection {
 	return s
 }
 
-func findingPart(number int, f hunt.Finding) searchPart {
+func findingPart(number int, f hunt.Finding, on schema.Addr) searchPart {
 	const mostAlike = 3
 	repeats := fmt.Sprintf("reproduced: in %d of %s", f.Reproduced, phrase.Count(f.Tries, "fresh run"))
 	if f.Tries == 0 {
@@ -56,9 +60,21 @@ func findingPart(number int, f hunt.Finding) searchPart {
 	}
 	return searchPart{
 		Title: fmt.Sprintf("Finding %d: %s", number, f.Title), Points: points,
-		Paste: "To repeat it, paste this into the lab:", Code: f.HCL,
+		Paste: "To repeat it, paste this beside " + on.String() + ":", Code: f.HCL,
 		Purpose: "To see what happened:", Command: RunCommand(f.Trial.Series.ID, 1),
 	}
+}
+
+// voidsPart says what a hunt tried and could not judge. A bug may hide there.
+func voidsPart(voids []hunt.Trial) searchPart {
+	const most = 5
+	part := searchPart{Title: "Void trials, which prove nothing", Points: each(voids[:min(len(voids), most)], func(t hunt.Trial) string {
+		return t.Cell.Series.ID + ", " + hunt.Title(t.Scenario) + ": " + shortened(t.Void, longestDetail)
+	})}
+	if more := len(voids) - most; more > 0 {
+		part.Note = fmt.Sprintf("vlab report -json has the other %d.", more)
+	}
+	return part
 }
 
 // facts says what a hunt will do.

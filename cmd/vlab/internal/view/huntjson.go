@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"time"
 
 	"vlab/internal/judge"
@@ -57,8 +56,7 @@ type huntJSON struct {
 }
 
 type huntFindingJSON struct {
-	Kind       string   `json:"kind"`
-	Text       string   `json:"text"`
+	violationJSON
 	Scenario   string   `json:"scenario"`
 	Faults     int      `json:"faults"`
 	Reproduced int      `json:"reproduced"`
@@ -69,12 +67,18 @@ type huntFindingJSON struct {
 	Trial      string   `json:"trial"`
 }
 
+// huntTrialJSON has a violation or a reason to be void, or neither if the trial held.
 type huntTrialJSON struct {
-	Series   string         `json:"series"`
-	Purpose  record.Purpose `json:"purpose"`
-	Scenario string         `json:"scenario"`
-	Verdict  judge.Verdict  `json:"verdict"`
-	Reason   *string        `json:"reason"`
+	Series    string         `json:"series"`
+	Purpose   record.Purpose `json:"purpose"`
+	Scenario  string         `json:"scenario"`
+	Violation *violationJSON `json:"violation"`
+	Void      *string        `json:"void"`
+}
+
+type violationJSON struct {
+	Kind string `json:"kind"`
+	Text string `json:"text"`
 }
 
 func huntToJSON(h hunt.Result) huntJSON {
@@ -84,16 +88,16 @@ func huntToJSON(h hunt.Result) huntJSON {
 		On: question.On, Seed: question.Seed, MaxFaults: question.MaxFaults, Shards: question.Shards, Budget: h.Budget.Seconds(), Spent: inSeconds(h.Spent),
 		Scenarios: h.Scenarios, Void: h.Void, FollowUps: h.FollowUps, States: h.States, Untried: append([]string{}, h.Untried...),
 		Findings: each(h.Findings, func(f hunt.Finding) huntFindingJSON {
-			return huntFindingJSON{f.Kind, f.Text, f.Title, f.Faults, f.Reproduced, f.Tries, orNull(f.Caveat), append([]string{}, f.Alike...), f.HCL, f.Trial.Series.ID}
+			return huntFindingJSON{violationJSON{f.Kind, f.Text}, f.Title, f.Faults, f.Reproduced, f.Tries, orNull(f.Caveat), append([]string{}, f.Alike...), f.HCL, f.Trial.Series.ID}
 		}),
-		Trials: each(h.Trials, huntTrialToJSON),
+		Trials: each(h.Played, huntTrialToJSON),
 	}
 }
 
-func huntTrialToJSON(c judge.Cell) huntTrialJSON {
-	reason := c.Reason
-	for _, run := range c.Runs {
-		reason = cmp.Or(run.Void, reason)
+func huntTrialToJSON(t hunt.Trial) huntTrialJSON {
+	out := huntTrialJSON{Series: t.Cell.Series.ID, Purpose: t.Purpose, Scenario: hunt.Title(t.Scenario), Void: orNull(t.Void)}
+	if t.Violation != nil {
+		out.Violation = &violationJSON{t.Violation.Kind, t.Violation.Text}
 	}
-	return huntTrialJSON{c.Series.ID, c.Series.Scenario.Purpose, c.Series.Fault, c.Verdict, orNull(cmp.Or(c.Series.Scenario.Error, reason))}
+	return out
 }

@@ -39,8 +39,8 @@ func (u *UI) ReportCSV(r providers.Report) {
 		}
 	}
 	for _, h := range r.Hunts {
-		for _, trial := range h.Trials {
-			cells, notes = append(cells, trial), append(notes, []string{h.Series.Address.String(), string(trial.Series.Scenario.Purpose)})
+		for _, trial := range h.Played {
+			cells, notes = append(cells, trial.Cell), append(notes, []string{h.Series.Address.String(), string(trial.Purpose)})
 		}
 	}
 	rows := csvRows(cells)
