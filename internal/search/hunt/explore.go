@@ -21,7 +21,7 @@ type explorer struct {
 	random *rand.Rand
 	// tried counts the judged trials that had each feature. Two void ones count as one.
 	tried map[feature]float64
-	// reached has, for each state, the scenarios with faults that got there without a violation.
+	// reached has, for each state, the scenarios with faults that got there and came back.
 	reached map[string][]record.Scenario
 	// known has the triggers of the violations so far.
 	known []record.Scenario
@@ -76,7 +76,7 @@ func newExplorer(h *record.Hunt, space Space, trials []Trial, suspects []*suspec
 			}
 		}
 		for _, state := range t.States {
-			if t.held() && len(t.Faults) > 0 {
+			if (t.held() || t.Contained) && len(t.Faults) > 0 {
 				e.reached[state] = append(e.reached[state], t.Scenario)
 			}
 		}

@@ -324,3 +324,16 @@ func TestCell(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestAnAddressThatEveryRunLeavesHidesNothing(t *testing.T) {
+	l := lab{kinds: "abcd", bugs: []bug{{"ca", "not_competing", 1, false}, {"", string(record.LeftoverAddress), 1, false}}}
+	for seed := range uint64(5) {
+		found := map[string]int{}
+		for _, f := range l.result(l.series(seed, 80)).Findings {
+			found[f.Kind] = f.Faults
+		}
+		if faults, ok := found[string(record.LeftoverAddress)]; !ok || faults != 0 || found["not_competing"] != 2 {
+			t.Errorf("seed %d: the findings have %v faults", seed, found)
+		}
+	}
+}

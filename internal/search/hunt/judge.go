@@ -128,7 +128,7 @@ func (s *suspect) finding(of *record.Series, number int) Finding {
 		f.Caveat = "the hunt ended before it had shrunk this: raise budget to go on"
 	}
 	for _, other := range s.alike {
-		if title := Title(other); title != f.Title && !slices.Contains(f.Alike, title) {
+		if title := Title(other); f.Faults > 0 && title != f.Title && !slices.Contains(f.Alike, title) {
 			f.Alike = append(f.Alike, title)
 		}
 	}

@@ -79,6 +79,7 @@ func (l lab) play(s record.Scenario, random *rand.Rand) Trial {
 		}
 		if steps == len(b.trigger) && (!b.needsLocal || slices.Contains(s.Workload, local)) && random.Float64() < b.chance && t.Violation == nil {
 			t.Violation = &Violation{Kind: b.symptom, Text: "it broke"}
+			t.Contained = b.trigger == "" && t.Violation.isLeftover()
 		}
 	}
 	if t.States = slices.Compact(slices.Sorted(slices.Values(t.States))); l.blind {

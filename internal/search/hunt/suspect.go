@@ -93,9 +93,9 @@ func (s *suspect) explains(t Trial) bool {
 }
 
 // triggers returns the scenarios that would only show the violation again, as a part of any other too. One that
-// mostly misses is none, since it leaves room for other violations.
+// mostly misses or is contained is none, since it leaves room for other violations.
 func (s *suspect) triggers() (all []record.Scenario) {
-	if fresh := s.fresh(); !s.repeated || fresh.held > fresh.violated {
+	if fresh := s.fresh(); !s.repeated || fresh.held > fresh.violated || s.shown.Contained {
 		return nil
 	}
 	for _, other := range append([]record.Scenario{s.shown.Scenario}, s.alike...) {

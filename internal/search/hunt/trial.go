@@ -17,6 +17,8 @@ type Trial struct {
 	// Violation is nil if the run had none. Void then says why it proves nothing, and is empty if it does.
 	Violation *Violation
 	Void      string
+	// Contained is set if the violation is only an address that the test of the standbys left. That hides no other.
+	Contained bool
 	// Unlucky is set if it was void whatever its faults, as when the host was too busy for the clients.
 	Unlucky bool
 	// Stalled is set if it was void, and no fault is known to have come.
@@ -45,6 +47,7 @@ func TrialOf(cell judge.Cell, events judge.Events) (t Trial, err error) {
 		t.Void, t.Unlucky = cmp.Or(run.Void, run.Broken(), unchecked(run.Record)), run.Void != "" && run.Record.Void == ""
 		t.Stalled = t.Void != "" && len(run.Record.Injections) == 0
 	}
+	t.Contained = t.Violation != nil && t.Violation.isLeftover() && run.Unrecovered == ""
 	if t.Void == "" && len(run.Record.Injections) > 0 {
 		t.States, err = statesOf(run, events)
 	}
