@@ -23,7 +23,7 @@ func Checks() []string {
 	return []string{"the clients recover", "the right nodes claim the VIP and no others", "every standby can take the VIP over"}
 }
 
-// Judge merges at least one shard. It leaves [Result.Trials] to the caller.
+// Judge merges at least one shard.
 func Judge(shards []Shard) Result {
 	r := Result{Series: shards[0].Series}
 	var all []Trial

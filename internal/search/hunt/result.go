@@ -25,8 +25,6 @@ type Result struct {
 	Findings []Finding
 	// Played has the trials that are over, as the hunt takes them.
 	Played []Trial
-	// Trials has every trial, shard by shard. Each has one run, or none if it was interrupted or its Scenario has an Error.
-	Trials []judge.Cell
 }
 
 // Finding is a violation, with the smallest scenario that is known to cause it.

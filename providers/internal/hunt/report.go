@@ -12,20 +12,17 @@ import (
 // Report judges the shards of one hunt from their records alone. There must be at least one.
 func Report(stored []record.Stored) (hunt.Result, error) {
 	var shards []hunt.Shard
-	var all []judge.Cell
 	for _, s := range stored {
-		cells, trials, err := readTrials(s.Dir)
+		_, trials, err := readTrials(s.Dir)
 		if err != nil {
 			return hunt.Result{}, err
 		}
 		if len(trials) < s.Hunt.Trials {
 			return hunt.Result{}, fmt.Errorf("%s is missing. Restore it, or move %s away to hunt afresh", s.Dir.Trial(len(trials)+1), s.Dir)
 		}
-		shards, all = append(shards, hunt.Shard{Series: s.Series, Trials: trials}), append(all, cells...)
+		shards = append(shards, hunt.Shard{Series: s.Series, Trials: trials})
 	}
-	result := hunt.Judge(shards)
-	result.Trials = all
-	return result, nil
+	return hunt.Judge(shards), nil
 }
 
 // readTrials returns all that a hunt has begun, and those that are over. Only the last can be under way.
