@@ -191,7 +191,7 @@ func TestShardsOfAHuntKeepTheirTrials(t *testing.T) {
 	}
 	for i, id := range []string{"first", "second"} {
 		dir := record.DirOf("runs", addr, id)
-		must(t, dir.SaveSeries(&record.Series{Address: addr, ID: id, Hunt: &record.Hunt{Shard: i + 1, Shards: 2}}, nil))
+		must(t, dir.SaveSeries(&record.Series{Address: addr, ID: id, Hunt: &record.Hunt{On: schema.Addr{Type: "vip", Name: "lb"}, Shard: i + 1, Shards: 2}}, nil))
 		must(t, dir.Trial(1).SaveSeries(&record.Series{Address: addr, ID: id + "-trial-001"}, nil))
 		must(t, Save("out/"+id, "runs", manifest(i+1, id), nil, nil))
 	}
