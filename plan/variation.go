@@ -153,14 +153,19 @@ func (l *Lab) underVariables(of schema.Addr, variables map[string]string) (*Lab,
 	// l grows while it is evaluated, and a later search must find its own definitions.
 	key := fmt.Sprintf("%d %s %q", l.size(), of, variables)
 	if _, done := s.varied[key]; !done {
-		lab, diags := s.evaluate(l, v, func(inst *schema.Instance, lab *Lab) (*Resource, hcl.Diagnostics) {
-			r, diags := s.engine.check(inst, lab)
-			r.inherit(l.Get(r.Addr))
-			return r, diags
-		})
+		lab, diags := l.Evaluated(v)
 		s.varied[key] = evaluated{lab, diags}
 	}
 	return s.varied[key].lab, s.varied[key].diags
+}
+
+// Evaluated is like [Lab.Varied], and checks every resource again. It is not safe for concurrent use.
+func (l *Lab) Evaluated(v Variation) (*Lab, hcl.Diagnostics) {
+	return l.source.evaluate(l, v, func(inst *schema.Instance, lab *Lab) (*Resource, hcl.Diagnostics) {
+		r, diags := l.source.engine.check(inst, lab)
+		r.inherit(l.Get(r.Addr))
+		return r, diags
+	})
 }
 
 // evaluate walks the configuration under a variation. It refuses one that the lab could not be brought to in place.

@@ -186,27 +186,24 @@ func (s *search) evidence(option int) (lines []string) {
 func (s *search) conclude(r Result) (Outcome, judge.Verdict, string) {
 	_, goesOn := s.next()
 	open, budget := s.wanted != nil || s.leader != none && !s.confirmed(s.leader), phrase.Duration(s.Budget)
-	count := func(f Fate) (n int) {
-		for _, option := range s.tried {
-			if s.fates[option].Fate == f {
-				n++
-			}
-		}
-		return n
-	}
+	// An install may be down for other reasons than its settings, so such a candidate is not known to fail.
+	unmeasured := len(slices.DeleteFunc(slices.Clone(s.tried), func(option int) bool {
+		return s.fates[option].Fate != Undecided && s.fates[option].Fate != Down
+	}))
+	gap := phrase.Count(unmeasured, "candidate") + " could not be measured"
 	switch {
+	case r.Best != nil && unmeasured > 0:
+		return Found, judge.Holds, answer(r) + ". " + s.rest(open, goesOn) + ". But " + gap
 	case r.Best != nil:
 		return Found, judge.Holds, answer(r) + ". " + s.rest(open, goesOn)
 	case goesOn:
 		return Interrupted, judge.Inconclusive, "the search was interrupted before it confirmed a setting: apply again"
 	case open:
 		return OutOfBudget, judge.Inconclusive, "the budget of " + budget + " ended before a setting was confirmed: raise it, and apply again"
-	case count(Undecided) > 0:
-		return NoVerdict, judge.Inconclusive, "no setting was confirmed, and the runs could not decide " + phrase.Count(count(Undecided), "candidate")
+	case unmeasured > 0:
+		return NoVerdict, judge.Inconclusive, "no setting was confirmed, and " + gap
 	case len(s.Options) == 0:
 		return NoneMeets, judge.Measured, "none meets the constraints: the models rule out every valid setting"
-	case count(Broken) == 0: // the cause may well be none of the settings
-		return NoVerdict, judge.Inconclusive, "the install came up under none of the settings"
 	}
 	return NoneMeets, judge.Measured, "none meets the constraints: every setting that the models allow was tried, and failed"
 }

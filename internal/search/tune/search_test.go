@@ -199,7 +199,7 @@ func TestEndsWithoutAWinner(t *testing.T) {
 		verdict judge.Verdict
 	}{
 		"all break":             {world{changes: breaks}, time.Hour, NoneMeets, judge.Measured},
-		"one is down":           {world{changes: breaks, down: first}, time.Hour, NoneMeets, judge.Measured},
+		"one is down":           {world{changes: breaks, down: first}, time.Hour, NoVerdict, judge.Inconclusive},
 		"the budget ends first": {world{changes: breaks}, time.Minute, OutOfBudget, judge.Inconclusive},
 		"one has void runs":     {world{changes: breaks, void: first}, time.Hour, NoVerdict, judge.Inconclusive},
 		"all are down":          {world{changes: steady, down: always}, time.Hour, NoVerdict, judge.Inconclusive},
@@ -219,7 +219,8 @@ func TestEndsWithoutAWinner(t *testing.T) {
 
 func TestADownInstallIsALoser(t *testing.T) {
 	w := world{outage: func(p []int, _ *rand.Rand) float64 { return timers(p) }, changes: steady, down: func(p []int) bool { return p[0] == 0 }}
-	if r := w.result(question(time.Hour, timers, nil, 3, 1)); r.Best.Title != "a=1 b=0" || r.Candidates[r.Tried-1].Fate != Down {
+	if r := w.result(question(time.Hour, timers, nil, 3, 1)); r.Best.Title != "a=1 b=0" || r.Candidates[r.Tried-1].Fate != Down ||
+		!strings.Contains(r.Reason, "1 candidate could not be measured") {
 		t.Errorf("got %+v", r.Candidates)
 	}
 }

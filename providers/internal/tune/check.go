@@ -22,7 +22,7 @@ const (
 	mostOfVariables = 250
 )
 
-// Check implements [plan.Provider]. It leaves the question in r.Unstored.
+// Check implements [plan.Provider]. It ranks the settings.
 func (p Provider) Check(r *plan.Resource, lab *plan.Lab) hcl.Diagnostics {
 	q := &record.Tune{On: on.Get(r.Args), Metric: minimize.Get(r.Args), Budget: budget.Get(r.Args)}
 	var diags hcl.Diagnostics
@@ -41,11 +41,15 @@ func (p Provider) Check(r *plan.Resource, lab *plan.Lab) hcl.Diagnostics {
 		return diags
 	}
 
-	p.rank(q, lab)
-	if len(q.Options)+len(q.RuledOut) == 0 {
+	valid := p.forecastAll(q, lab)
+	if len(valid) == 0 {
 		return hcl.Diagnostics{r.Args.Errorf(vary, "No valid setting", "Every combination is refused. %s: %s", q.Invalid[0].Reason, q.Invalid[0].Example)}
 	}
-	r.Unstored = q
+	if diags := append(checkVariables(r.Args, q, lab), checkReaders(r.Args, q, lab, valid)...); diags != nil {
+		return diags
+	}
+	tune.Rank(q, valid)
+	r.Unstored = &checked{question: q}
 	if needed := tune.Estimate(q, nil); needed > q.Budget {
 		return hcl.Diagnostics{r.Args.Warnf(budget, "The budget may be too small", "To try one setting and confirm it takes about %s.", phrase.About(needed))}
 	}
@@ -114,13 +118,15 @@ func checkAxes(args *schema.Values, q *record.Tune, lab *plan.Lab) (diags hcl.Di
 		switch err, twice := lab.CanVary(q.On, axis.Key), repeated(axis.Values); {
 		case err != nil:
 			diags = append(diags, args.Errorf(vary, "Cannot vary "+axis.Key, "%s", phrase.Sentence(err)))
+		case !tune.IsVariable(axis) && onlyDescribes(q.On, axis.Key):
+			diags = append(diags, args.Errorf(vary, "Cannot vary "+axis.Key, "%s only describes an announcer, and installs nothing. "+
+				`Vary a variable, as "var.NAME", and use it both in the announcer's manifest and in that block.`, q.On))
 		case len(axis.Values) == 0:
 			diags = append(diags, args.Errorf(vary, "Nothing to try for "+axis.Key, "Its list is empty. Give it a value, or remove the key."))
 		case twice != nil:
 			diags = append(diags, args.Errorf(vary, "A value is listed twice", "The list of %s has %q twice.", axis.Key, *twice))
 		}
 	}
-	variables := slices.DeleteFunc(slices.Clone(q.Vary), func(axis record.Axis) bool { return !tune.IsVariable(axis) })
 	const tooMany, advice = "Too many combinations", "Shorten the lists, and tune again with finer steps around the winner."
 	switch {
 	case diags != nil:
@@ -128,7 +134,7 @@ func checkAxes(args *schema.Values, q *record.Tune, lab *plan.Lab) (diags hcl.Di
 		diags = append(diags, args.Errorf(vary, "Nothing varies", `Give it a list of values for a setting, such as { lease_duration = ["5s", "10s"] }.`))
 	case tune.Combinations(q.Vary) > mostCombinations:
 		diags = append(diags, args.Errorf(vary, tooMany, "A tune can have at most %d. %s", mostCombinations, advice))
-	case tune.Combinations(variables) > mostOfVariables:
+	case tune.Combinations(variablesOf(q)) > mostOfVariables:
 		diags = append(diags, args.Errorf(vary, tooMany, "The variables of a tune can have at most %d. %s", mostOfVariables, advice))
 	}
 	return diags

@@ -2,10 +2,12 @@ package tune
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"vlab/internal/experiment"
 	"vlab/internal/judge"
 	"vlab/internal/predict"
 	"vlab/internal/record"
@@ -14,8 +16,8 @@ import (
 	"vlab/providers/internal/cell"
 )
 
-// rank puts each combination of a question to the lab's checks and to the models.
-func (p Provider) rank(q *record.Tune, lab *plan.Lab) {
+// forecastAll puts each combination of a question to the lab's checks and to the models. It counts the invalid ones in q.
+func (p Provider) forecastAll(q *record.Tune, lab *plan.Lab) (valid []record.Option) {
 	type outcome struct {
 		option  record.Option
 		refusal *hcl.Diagnostic
@@ -35,7 +37,6 @@ func (p Provider) rank(q *record.Tune, lab *plan.Lab) {
 	}
 	group.Wait()
 
-	var valid []record.Option
 	for _, o := range outcomes {
 		if o.refusal == nil {
 			valid = append(valid, o.option)
@@ -46,7 +47,7 @@ func (p Provider) rank(q *record.Tune, lab *plan.Lab) {
 	for i := range q.Invalid {
 		q.Invalid[i].Example = p.host.Redactor.Text(q.Invalid[i].Example)
 	}
-	tune.Rank(q, valid)
+	return valid
 }
 
 // forecaster is safe for concurrent use.
@@ -75,6 +76,9 @@ func (f forecaster) forecast(picks []int) (record.Option, *hcl.Diagnostic) {
 			if expected = cell.Expectations(c.Args); e.Environment != f.q.On || e.Scenario.Destructive() {
 				return o, c.Args.Errorf(nil, "Cannot be tried on one cluster", "%s would be on something else, or use its cluster up.", c.Addr)
 			}
+			if !sameImages(e, f.cells.Experiment(f.lab.Get(c.Addr), f.lab)) {
+				return o, c.Args.Errorf(nil, "A cell's image cannot vary", "%s would need an image that the nodes do not have.", c.Addr)
+			}
 		}
 		model := e.Scenario.Prediction()
 		if band, ok := model.Bands[f.q.Metric]; ok && i == 0 {
@@ -94,6 +98,17 @@ func (f forecaster) forecast(picks []int) (record.Option, *hcl.Diagnostic) {
 		}
 	}
 	return o, nil
+}
+
+// sameImages reports whether the loads for one experiment do for another.
+func sameImages(a, b experiment.Experiment) bool {
+	sources := func(e experiment.Experiment) (all []string) {
+		for _, step := range e.Scenario {
+			all = append(all, step.Image.Source)
+		}
+		return append(slices.DeleteFunc(all, func(source string) bool { return source == "" }), e.Workload.Redis)
+	}
+	return slices.Equal(sources(a), sources(b))
 }
 
 func firstError(diags hcl.Diagnostics) *hcl.Diagnostic {

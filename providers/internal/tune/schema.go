@@ -1,11 +1,11 @@
 package tune
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"time"
 
+	"vlab/providers/internal/attr"
 	"vlab/providers/internal/cell"
 	"vlab/schema"
 )
@@ -21,20 +21,13 @@ var (
 	of     = schema.Definition("of", "The cell that measures the metric. Its `expect` blocks must hold too.", cell.TypeName).Required()
 	keep   = schema.Definitions("keep", "Other cells that must hold.", cell.TypeName)
 	budget = schema.Duration("budget", "How long the search may take, summed over all applies. A larger budget continues it.").
-		Default(15 * time.Minute).Check(budgetLimits)
+		Default(15 * time.Minute).Check(attr.Between(time.Minute, 24*time.Hour))
 	vary = schema.Map("vary", "The values to try for each [setting](tune.md#what-can-vary). "+
 		"A key names an argument of the load balancer, or a variable as `\"var.NAME\"`.", schema.Strings).Required()
 
 	verdict = schema.String("verdict", "The tune's [verdict](tune.md#the-answer): `holds`, `measured` or `inconclusive`.")
 	best    = schema.Map("best", "The confirmed value for each key of `vary`. It is empty if no setting was confirmed.", schema.String)
 )
-
-func budgetLimits(d time.Duration) error {
-	if d < time.Minute || d > 24*time.Hour {
-		return errors.New("it must be from 1m to 24h")
-	}
-	return nil
-}
 
 // Type implements [plan.Provider].
 func (p Provider) Type() *schema.Type {

@@ -170,7 +170,7 @@ func (s *search) seed(i int) uint64 {
 // giveUp records in the i-th trial that a candidate's install did not come up. If the install as it is written does not
 // come up either, the settings are not to blame.
 func (s *search) giveUp(ctx context.Context, step tune.Step, i int, cause error) error {
-	if ctx.Err() != nil || s.install(ctx, asWritten) != nil {
+	if _, spoiled := errors.AsType[*plan.Spoiled](cause); spoiled || ctx.Err() != nil || s.install(ctx, asWritten) != nil {
 		return errors.Join(cause, s.charge())
 	}
 	dir := s.Dir.Trial(i + 1)

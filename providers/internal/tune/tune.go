@@ -25,8 +25,17 @@ type Provider struct {
 // New returns the provider of tunes that run their cells with another.
 func New(h *host.Host, cells cell.Provider) Provider { return Provider{h, cells} }
 
+// checked is a tune's [plan.Resource.Unstored].
+type checked struct {
+	question *record.Tune
+	// inputs are set when it is planned.
+	inputs record.Inputs
+}
+
+func checkedOf(r *plan.Resource) *checked { return r.Unstored.(*checked) }
+
 // questionOf returns that of a checked tune. It must not be changed.
-func questionOf(r *plan.Resource) *record.Tune { return r.Unstored.(*record.Tune) }
+func questionOf(r *plan.Resource) *record.Tune { return checkedOf(r).question }
 
 // Forecast returns what the models say of a planned tune's settings.
 func (Provider) Forecast(r *plan.Resource) tune.Ranking { return tune.RankingOf(questionOf(r)) }
@@ -63,6 +72,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 			c.DependOn(r.Addr)
 		}
 	}
+	checkedOf(c.Planned).inputs = inputsOf(c.Planned, c.Lab)
 	if c.Hypothetical {
 		compare(c)
 		return nil
@@ -99,7 +109,7 @@ func compare(c *plan.Change) {
 	if c.New() {
 		return
 	}
-	if why := cell.Cause(c.Addr, inputsOf(c.Prior, c.PriorLab), inputsOf(c.Planned, c.Lab)); why != "" {
+	if why := cell.Cause(c.Addr, checkedOf(c.Prior).inputs, checkedOf(c.Planned).inputs); why != "" {
 		c.Replace(why)
 	}
 	// Two unknown values read alike, and may differ all the same.
@@ -125,7 +135,7 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) (*record.Tune, 
 	if err != nil {
 		return nil, nil, err
 	}
-	why := cell.Cause(c.Addr, series.Inputs, inputsOf(c.Planned, c.Lab))
+	why := cell.Cause(c.Addr, series.Inputs, checkedOf(c.Planned).inputs)
 	if why == "" {
 		if why, err = p.cells.RefMoved(ctx, series); err != nil {
 			return nil, nil, err
