@@ -45,15 +45,13 @@ func (p Provider) Check(r *plan.Resource, lab *plan.Lab) hcl.Diagnostics {
 	if len(valid) == 0 {
 		return hcl.Diagnostics{r.Args.Errorf(vary, "No valid setting", "Every combination is refused. %s: %s", q.Invalid[0].Reason, q.Invalid[0].Example)}
 	}
-	if diags := append(checkVariables(r.Args, q, lab), checkReaders(r.Args, q, lab, valid)...); diags != nil {
-		return diags
-	}
 	tune.Rank(q, valid)
 	r.Unstored = &checked{question: q}
+	diags = append(checkVariables(r.Args, q, lab), checkWhole(r.Args, q, lab, valid)...)
 	if needed := tune.Estimate(q, nil); needed > q.Budget {
-		return hcl.Diagnostics{r.Args.Warnf(budget, "The budget may be too small", "To try one setting and confirm it takes about %s.", phrase.About(needed))}
+		diags = append(diags, r.Args.Warnf(budget, "The budget may be too small", "To try one setting and confirm it takes about %s.", phrase.About(needed)))
 	}
-	return nil
+	return diags
 }
 
 func (p Provider) checkCell(args *schema.Values, c *plan.Resource, kept bool, lab *plan.Lab) *hcl.Diagnostic {

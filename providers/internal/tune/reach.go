@@ -71,18 +71,22 @@ func effectOf(q *record.Tune, in *plan.Lab, variables map[string]string) record.
 	return effect
 }
 
-// checkReaders refuses a cell that reads a varied argument, for the ranking has taken each cell as it is written. To find
-// one, it evaluates the whole lab under enough of the valid combinations for each argument to have had two values.
-func checkReaders(args *schema.Values, q *record.Tune, lab *plan.Lab, valid []record.Option) hcl.Diagnostics {
+// checkWhole evaluates the whole lab under enough of the best combinations for each argument to have had two values.
+// The ranking has taken every other block as it is written, so a cell must not read a varied argument.
+func checkWhole(args *schema.Values, q *record.Tune, lab *plan.Lab, valid []record.Option) (warnings hcl.Diagnostics) {
 	var probed []record.Option
-	for _, o := range valid {
+	for _, o := range slices.Concat(q.Options, valid) {
 		if !showsMore(q, probed, o) {
 			continue
 		}
 		probed = append(probed, o)
 		v := plan.Variation{Of: q.On, Settings: tune.Settings(q.Vary, o.Picks)}
 		whole, diags := lab.Evaluated(v)
-		if diags.HasErrors() { // apply says so, if it gets to this candidate
+		if d := firstError(diags); d != nil {
+			if warnings == nil && o.Breaks == "" {
+				warnings = append(warnings, args.Warnf(vary, "A candidate cannot be tried", "With %s, another block is refused. %s: %s",
+					tune.Title(q.Vary, o.Picks), d.Summary, d.Detail))
+			}
 			continue
 		}
 		quick, _ := lab.Varied(v)
@@ -93,7 +97,7 @@ func checkReaders(args *schema.Values, q *record.Tune, lab *plan.Lab, valid []re
 			}
 		}
 	}
-	return nil
+	return warnings
 }
 
 // showsMore reports whether an option gives an argument its first or its second value.
