@@ -43,6 +43,8 @@ type Scenario struct {
 	// Took is the trial's share of the budget, and zero until it is over. Error says why it has no run, if that is final.
 	Took  time.Duration `json:"took,omitempty"`
 	Error string        `json:"error,omitempty"`
+	// Mistake is set if the error is only that a fault did not fit the lab.
+	Mistake bool `json:"mistake,omitempty"`
 }
 
 // Purpose is why a hunt tried a scenario.

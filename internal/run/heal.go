@@ -54,9 +54,10 @@ func (t *trial) heal(ctx context.Context) error {
 }
 
 // calm returns a check that is told whether nodes and pods are well. It reports whether they have been, without a restart,
-// for as long as the load balancer may take. The rest of the heal's limit is for restarts that have not come.
+// for as long as the load balancer may take. A client of the API that has been backing off during the faults may wait up to
+// twice as long as they lasted. The rest of the heal's limit is for restarts that have not come.
 func (t *trial) calm() func(well bool) bool {
-	since, limit := time.Now(), t.e.CalmLimit()
+	since, limit := time.Now(), t.e.CalmLimit()+2*t.run.Marks.Undone.Sub(t.run.Marks.Inject)
 	before, _ := t.Cluster.Restarts()
 	return func(well bool) bool {
 		if restarts, pending := t.Cluster.Restarts(); !well || pending || restarts != before {

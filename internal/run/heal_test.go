@@ -14,11 +14,11 @@ func TestAHealEndsEarlyOnlyOnceNoRestartCanMendIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		backOff time.Duration
 		reuse   agent.Reuse
-		// The load balancer has 2 s, the clients settle in 2 s, and a scenario has a minute for restarts.
+		// The load balancer has 2 s, the clients settle in 2 s, the faults last 1 s, and a scenario has a minute for restarts.
 		least, most time.Duration
 	}{
-		"calm":             {least: 24 * s, most: 25 * s},
-		"in a back-off":    {backOff: 30 * s, least: 45 * s, most: 54 * s},
+		"calm":             {least: 26 * s, most: 27 * s},
+		"in a back-off":    {backOff: 30 * s, least: 47 * s, most: 56 * s},
 		"held connections": {reuse: agent.Held, least: 82 * s, most: time.Hour},
 	} {
 		synctest.Test(t, func(t *testing.T) {

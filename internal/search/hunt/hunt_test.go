@@ -337,3 +337,25 @@ func TestAnAddressThatEveryRunLeavesHidesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAScenarioThatEndsWithAnErrorIsNoPass(t *testing.T) {
+	l := lab{kinds: "abcd"}
+	series := l.series(1, 10)
+	sound := l.hunt(series)
+	failed := Trial{Scenario: sound[0].Scenario, Void: "no answer"}
+	failed.Error = failed.Void
+	mistaken := failed
+	mistaken.Mistake = true
+	for name, c := range map[string]struct {
+		trials []Trial
+		want   judge.Verdict
+	}{
+		"never played": {append([]Trial{failed}, sound[1:]...), judge.Inconclusive},
+		"played again": {append([]Trial{failed}, sound...), judge.Holds},
+		"a mistake":    {append([]Trial{mistaken}, sound[1:]...), judge.Holds},
+	} {
+		if r := Judge([]Shard{{series, c.trials}}); r.Verdict != c.want {
+			t.Errorf("%s: %s: %s", name, r.Verdict, r.Reason)
+		}
+	}
+}

@@ -19,8 +19,12 @@ type Shard struct {
 }
 
 // Checks returns what must be true after each heal, in words.
-func Checks() []string {
-	return []string{"the clients recover", "the right nodes claim the VIP and no others", "every standby can take the VIP over"}
+func Checks(everyStandby bool) []string {
+	failsOver := "a standby can take the VIP over from a frozen announcer, if it can on a fresh install"
+	if everyStandby {
+		failsOver = "every standby can take the VIP over"
+	}
+	return []string{"the clients recover", "the right nodes claim the VIP and no others", failsOver}
 }
 
 // Judge merges at least one shard.
@@ -62,11 +66,7 @@ func (r Result) verdict(shards []Shard) (judge.Verdict, string) {
 			return judge.Inconclusive, why
 		}
 	}
-	reason := "no violation in " + scenarios
-	if n := count(r.Played, func(t Trial) bool { return t.Error != "" }); n > 0 {
-		reason += ", but " + phrase.Count(n, "trial") + " ended with an error"
-	}
-	return judge.Holds, reason
+	return judge.Holds, "no violation in " + scenarios
 }
 
 // doubt says why it means little that a shard has no finding, or is empty.
@@ -83,6 +83,13 @@ func (s Shard) doubt() string {
 		return fmt.Sprintf("it ended after %d of %s: raise budget", valid, phrase.Count(h.Scenarios, "scenario"))
 	}
 	for _, t := range s.Trials {
+		// vlab's checks end with an error most readily when the load balancer is broken.
+		playedAgain := func(other Trial) bool {
+			return other.Error == "" && other.Void == "" && key(other.Scenario) == key(t.Scenario)
+		}
+		if t.Error != "" && !t.Mistake && !slices.ContainsFunc(s.Trials, playedAgain) {
+			return fmt.Sprintf("%s ended with an error: %s", Title(t.Scenario), t.Error)
+		}
 		stalls := count(s.Trials, func(other Trial) bool { return other.Stalled && slices.Equal(other.Workload, t.Workload) })
 		if t.Stalled && stalls > 1 && !restsWith(t.Workload, s.Trials) {
 			return fmt.Sprintf("no scenario with %s could be played: %s", cmp.Or(Words(t.Workload), "the workload as written"), t.Void)

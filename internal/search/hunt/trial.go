@@ -19,7 +19,7 @@ type Trial struct {
 	Void      string
 	// Contained is set if the violation is only an address that the test of the standbys left. That hides no other.
 	Contained bool
-	// Unlucky is set if it was void whatever its faults, as when the host was too busy for the clients.
+	// Unlucky is set if it was void whatever its faults, as when the host was too busy for the clients or an error ended it.
 	Unlucky bool
 	// Stalled is set if it was void, and no fault is known to have come.
 	Stalled bool
@@ -36,7 +36,7 @@ func Over(cell judge.Cell) bool { return len(cell.Runs) > 0 || cell.Series.Scena
 func TrialOf(cell judge.Cell, events judge.Events) (t Trial, err error) {
 	t = Trial{Scenario: *cell.Series.Scenario, Cell: cell}
 	if len(cell.Runs) == 0 {
-		t.Void, t.Stalled = t.Error, true
+		t.Void, t.Stalled, t.Unlucky = t.Error, true, !t.Mistake
 		return t, nil
 	}
 	run := cell.Runs[0]

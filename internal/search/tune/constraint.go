@@ -50,5 +50,6 @@ func (p Prediction) decide(e record.Expectation) (breaks, meets bool) {
 		slack = judge.Tolerance.Seconds()
 	}
 	breaks = e.AtMost != nil && band.Low-slack > *e.AtMost || e.AtLeast != nil && band.High+slack < *e.AtLeast
-	return breaks, (e.AtMost == nil || band.High <= *e.AtMost) && (e.AtLeast == nil || band.Low >= *e.AtLeast)
+	// Whether the models are right is not for them to say.
+	return breaks, !e.AsPredicted && (e.AtMost == nil || band.High <= *e.AtMost) && (e.AtLeast == nil || band.Low >= *e.AtLeast)
 }

@@ -57,7 +57,7 @@ func TestForesee(t *testing.T) {
 		"within the tolerance":      {p, record.Expectation{Metric: "outage", AtMost: new(3.95)}, "", true},
 		"above":                     {p, record.Expectation{Metric: "outage", AtMost: new(3.0)}, "outage", false},
 		"below":                     {p, record.Expectation{Metric: "outage", AtLeast: new(10.0)}, "outage", false},
-		"as predicted":              {p, record.Expectation{Metric: "outage", AsPredicted: true}, "", false},
+		"as predicted":              {p, record.Expectation{Metric: "outage", AsPredicted: true}, "", true},
 		"as predicted without band": {p, record.Expectation{Metric: "takeover", AsPredicted: true}, "takeover", false},
 		"no band":                   {p, record.Expectation{Metric: "takeover", AtMost: new(0.0)}, "", true},
 		"harmed":                    {p, record.Expectation{Metric: "holder_changes", AtMost: new(0.0)}, "holder_changes", false},

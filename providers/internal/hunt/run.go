@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"vlab/internal/fault"
 	"vlab/internal/judge"
 	"vlab/internal/record"
 	"vlab/internal/search/hunt"
@@ -124,6 +125,7 @@ func (h *hunter) play(ctx context.Context, s record.Scenario, number int) (hunt.
 		}
 		trial = saved[0]
 		trial.Series.Scenario.Error = err.Error()
+		_, trial.Series.Scenario.Mistake = errors.AsType[fault.Mistake](err)
 	}
 	trial.Series.Scenario.Took = time.Since(began).Round(time.Millisecond)
 	if err := dir.SaveSeries(trial.Series, h.host.Redactor); err != nil {
