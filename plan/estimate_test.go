@@ -58,30 +58,34 @@ func TestEstimatesFollowTheMedianOfRecentSteps(t *testing.T) {
 }
 
 func TestOnlyLikeStepsScaleEachOther(t *testing.T) {
-	for name, unlike := range map[string]func(*Step) []*Step{
-		"kind":        func(s *Step) []*Step { s.Kind = DeleteStep; return nil },
-		"type":        func(s *Step) []*Step { s.Addr.Type = "app"; return nil },
-		"length":      func(s *Step) []*Step { s.Estimate = time.Hour; return nil },
-		"fixed":       func(s *Step) []*Step { s.FixedEstimate = true; return nil },
-		"destructive": func(s *Step) []*Step { s.Destructive = true; return nil },
-		"ahead":       func(s *Step) []*Step { s.Ahead = func(context.Context, *Resource) error { return nil }; return nil },
-		"together": func(s *Step) []*Step {
+	for name, unlike := range map[string]func(s *Step, others *[]*Step){
+		"kind":        func(s *Step, _ *[]*Step) { s.Kind = DeleteStep },
+		"type":        func(s *Step, _ *[]*Step) { s.Addr.Type = "app" },
+		"length":      func(s *Step, _ *[]*Step) { s.Estimate = time.Hour },
+		"fixed":       func(s *Step, _ *[]*Step) { s.FixedEstimate = true },
+		"destructive": func(s *Step, _ *[]*Step) { s.Destructive = true },
+		"ahead":       func(s *Step, _ *[]*Step) { s.Ahead = func(context.Context, *Resource) error { return nil } },
+		"together": func(s *Step, others *[]*Step) {
 			other := minuteStep(4 * time.Minute)
 			s.Noise, other.Noise = Noisy, Noisy
-			return []*Step{other}
+			*others = append(*others, other)
 		},
 	} {
+		with := func(s *Step) (steps []*Step) {
+			unlike(s, &steps)
+			return append(steps, s)
+		}
 		synctest.Test(t, func(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "timings.json")
 			s := minuteStep(4 * time.Minute)
-			applyTimed(t.Context(), file, append(unlike(s), s)...)
+			applyTimed(t.Context(), file, with(s)...)
 			if got := calibrated(file, minuteStep(0)).Estimate(1); got != time.Minute {
 				t.Errorf("%s: a plain step has learned %s", name, got)
 			}
 			file = filepath.Join(t.TempDir(), "timings.json")
 			applyTimed(t.Context(), file, minuteStep(4*time.Minute))
 			s = minuteStep(0)
-			steps := append(unlike(s), s)
+			steps := with(s)
 			nominal := s.Estimate
 			if calibrated(file, steps...); s.Estimate != nominal {
 				t.Errorf("%s: it has learned %s from a plain step", name, s.Estimate)

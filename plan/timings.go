@@ -56,7 +56,7 @@ func (t timings) appendTo(file string) {
 	}
 	all := readTimings(file)
 	for class, added := range t {
-		both := append(all[class], added...)
+		both := slices.Concat(all[class], added)
 		all[class] = both[max(len(both)-timingsPerClass, 0):]
 	}
 	_ = atomicfile.WriteJSON(file, all)

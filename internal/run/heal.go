@@ -29,10 +29,11 @@ func (t *trial) heal(ctx context.Context) error {
 			nodes, pods, replicas := t.Cluster.NodesAlive(), cmp.Or(recovered(), t.Workload.Enough()), t.Workload.AtRest()
 			broken, well = cmp.Or(nodes, broken, pods), 0
 			err := cmp.Or(broken, failing, replicas)
-			if calm(cmp.Or(nodes, pods, replicas) == nil) && err != nil {
+			switch overdue := calm(cmp.Or(nodes, pods, replicas) == nil); {
+			case err != nil && overdue:
 				hopeless = err
-				return nil
-			} else if err != nil {
+				return nil //nolint:nilerr // this ends the watch, and hopeless says why
+			case err != nil:
 				return err
 			}
 			well = t.Monitor.Now()

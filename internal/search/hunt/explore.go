@@ -158,7 +158,7 @@ func (e *explorer) isKnown(s record.Scenario) bool {
 func (e *explorer) promise(s record.Scenario) (worth float64) {
 	const overhead = 30 * time.Second // a fresh install, rest, the heal and the checks
 	for _, f := range featuresOf(s) {
-		worth += f.worth / math.Pow(1+e.tried[f], 2)
+		worth += f.worth * math.Pow(1+e.tried[f], -2)
 	}
 	takes := overhead
 	for _, f := range s.Faults {

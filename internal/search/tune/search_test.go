@@ -172,7 +172,7 @@ func TestAResumeTakesTheSameCourse(t *testing.T) {
 		}}
 		ask := func() *record.Tune { return question(20*time.Minute, timers, bold, 5, 3) }
 		_, whole := w.play(ask(), nil, endless)
-		for kill := range len(whole) {
+		for kill := range whole {
 			q := ask()
 			trials, before := w.play(q, nil, kill)
 			stored, err := json.Marshal(q)

@@ -1,4 +1,4 @@
 package cell
 
-// These let a test plan a lab with all block types, which package cell may not import.
-var InputsOf, ChosenOf = InputsOf, chosenOf
+// ChosenOf lets a test plan a lab with all block types, which package cell may not import.
+var ChosenOf = chosenOf

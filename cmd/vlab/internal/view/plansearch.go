@@ -46,11 +46,11 @@ func (c planChange) searchText(out *stream, verbose bool) string {
 	if !c.isSearch() {
 		return ""
 	}
-	text := "\n" + wrappedFacts(indent, c.searchFacts(verbose))
+	parts := []string{wrappedFacts(indent, c.searchFacts(verbose))}
 	for _, part := range c.searchParts(verbose) {
-		text += "\n" + part.text(out, indent)
+		parts = append(parts, part.text(out, indent))
 	}
-	return text
+	return "\n" + strings.Join(parts, "\n")
 }
 
 // shortList keeps the ends of a list of vary, as in `["2s", "3s", … "20s"] (19 values)`. It leaves any other text alone.
