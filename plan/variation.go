@@ -21,13 +21,11 @@ type Variation struct {
 	Settings map[string]string
 }
 
-const variablePrefix = "var."
-
 // split returns the variables by name, and the rest by path.
 func (v Variation) split() (variables, arguments map[string]string) {
 	variables, arguments = map[string]string{}, map[string]string{}
 	for key, text := range v.Settings {
-		if name, ok := strings.CutPrefix(key, variablePrefix); ok {
+		if name, ok := strings.CutPrefix(key, schema.VariablePrefix); ok {
 			variables[name] = text
 		} else {
 			arguments[key] = text
@@ -88,7 +86,7 @@ func (l *Lab) unchecked(r *Resource) (*schema.Values, *Lab) {
 
 // CanVary says why no [Variation] of a resource can have a key, or returns nil. l is one that a provider is given to check or plan.
 func (l *Lab) CanVary(of schema.Addr, key string) error {
-	if name, ok := strings.CutPrefix(key, variablePrefix); ok {
+	if name, ok := strings.CutPrefix(key, schema.VariablePrefix); ok {
 		return l.source.config.CanOverride(name)
 	}
 	args, _ := l.unchecked(l.Get(of))
@@ -97,7 +95,7 @@ func (l *Lab) CanVary(of schema.Addr, key string) error {
 
 // TakesExpression reports whether a [Variation] reads the text for a key as HCL, and not as a string.
 func (l *Lab) TakesExpression(key string) bool {
-	name, ok := strings.CutPrefix(key, variablePrefix)
+	name, ok := strings.CutPrefix(key, schema.VariablePrefix)
 	return ok && l.source.config.TakesExpression(name)
 }
 
@@ -146,7 +144,7 @@ func (r *Resource) inherit(was *Resource) {
 func (l *Lab) underVariables(of schema.Addr, variables map[string]string) (*Lab, hcl.Diagnostics) {
 	s, v := l.source, Variation{Of: of, Settings: map[string]string{}}
 	for name, text := range variables {
-		v.Settings[variablePrefix+name] = text
+		v.Settings[schema.VariablePrefix+name] = text
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

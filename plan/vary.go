@@ -75,10 +75,8 @@ func (v *varier) plan(ctx context.Context, from *State, to Variation) (*Plan, er
 		}
 		return c.Planned, diags
 	})
-	for _, d := range diags {
-		if d.Severity == hcl.DiagError {
-			return nil, fmt.Errorf("%s. %s", d.Summary, d.Detail)
-		}
+	if d := schema.FirstError(diags); d != nil {
+		return nil, fmt.Errorf("%s. %s", d.Summary, d.Detail)
 	}
 	p.vars = lab.source.vars
 	s.engine.assemble(p, g, all)

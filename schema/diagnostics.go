@@ -27,6 +27,16 @@ func failure(summary string, err error) *hcl.Diagnostic {
 	return errorf(hcl.Range{}, summary, "%s", phrase.Sentence(err))
 }
 
+// FirstError returns nil if there are only warnings.
+func FirstError(diags hcl.Diagnostics) *hcl.Diagnostic {
+	for _, d := range diags {
+		if d.Severity == hcl.DiagError {
+			return d
+		}
+	}
+	return nil
+}
+
 // Tidy sorts diagnostics by position and drops repeats, as from each instance of a block.
 func Tidy(diags hcl.Diagnostics) hcl.Diagnostics {
 	subject := func(d *hcl.Diagnostic) hcl.Range {

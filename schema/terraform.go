@@ -48,10 +48,8 @@ func (f *folder) peek(name string) (hcl.Body, error) {
 		parse = parseJSON
 	}
 	file, diags := parse(name, data)
-	for _, d := range diags {
-		if d.Severity == hcl.DiagError { // its detail may quote a value
-			return hcl.EmptyBody(), fmt.Errorf("line %d: %s", cmp.Or(d.Subject, &hcl.Range{Start: hcl.InitialPos}).Start.Line, d.Summary)
-		}
+	if d := FirstError(diags); d != nil { // its detail may quote a value
+		return hcl.EmptyBody(), fmt.Errorf("line %d: %s", cmp.Or(d.Subject, &hcl.Range{Start: hcl.InitialPos}).Start.Line, d.Summary)
 	}
 	return file.Body, nil
 }

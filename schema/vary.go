@@ -13,6 +13,9 @@ import (
 	"vlab/internal/phrase"
 )
 
+// VariablePrefix sets the name of a variable apart from the path of an argument.
+const VariablePrefix = "var."
+
 // setting is where a path leads: to an argument, or to one key of an argument that is a map.
 type setting struct {
 	owner *Values

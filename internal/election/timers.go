@@ -21,6 +21,12 @@ const (
 	Claim = 500 * time.Millisecond
 )
 
+// LeaseTooShort reports whether client-go refuses the lease duration, which must exceed the renew deadline.
+func (t Timers) LeaseTooShort() bool { return t.Lease <= t.Renew }
+
+// RenewTooShort reports whether client-go refuses the renew deadline, which must exceed 1.2 retry periods.
+func (t Timers) RenewTooShort() bool { return 10*t.Renew <= 12*t.Retry }
+
 // Poll is the longest pause between two looks of a candidate at the Lease: client-go adds up to
 // 1.2 retry periods of jitter.
 func (t Timers) Poll() time.Duration { return t.Retry * 22 / 10 }

@@ -77,7 +77,7 @@ func (r *recovery) unrecovered(group string) string {
 // findings returns what was amiss, and is no failure to recover.
 func (r *recovery) findings() (all []record.Finding) {
 	if r.run.Unsettled != "" && r.unrecovered("") == "" {
-		all = append(all, record.Finding{Kind: record.Unsettled, Text: "after the heal, " + r.run.Unsettled})
+		all = append(all, record.Finding{Kind: record.Unsettled, Text: record.AfterHeal + ", " + r.run.Unsettled})
 	}
 	for _, c := range r.claims {
 		all = append(all, c.splitBrains()...)

@@ -87,6 +87,9 @@ type Finding struct {
 	Fatal bool `json:"fatal,omitempty"`
 }
 
+// AfterHeal starts the text of a [Finding] that was made between the heal and the test of the standbys. A hunt goes by it.
+const AfterHeal = "after the heal"
+
 // FindingKind is what a [Finding] is about.
 type FindingKind string
 

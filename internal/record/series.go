@@ -67,6 +67,14 @@ type Band struct {
 	Median *float64 `json:"median,omitempty"`
 }
 
+// Expected returns the median, or else the middle of the band.
+func (b Band) Expected() float64 {
+	if b.Median != nil {
+		return *b.Median
+	}
+	return (b.Low + b.High) / 2
+}
+
 // Expectation is an expect block. Its bounds are in the metric's unit.
 type Expectation struct {
 	// Metric is qualified if the block is for one group of clients.

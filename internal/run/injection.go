@@ -194,7 +194,7 @@ func (t *trial) checkUndos(ctx context.Context) error {
 			continue
 		}
 		if err := in.armed.Gone(ctx); err != nil {
-			t.run.Findings = append(t.run.Findings, record.Finding{Kind: record.Unsettled, Text: "after the heal, " + err.Error()})
+			t.run.Findings = append(t.run.Findings, record.Finding{Kind: record.Unsettled, Text: record.AfterHeal + ", " + err.Error()})
 		}
 	}
 	t.run.Findings = slices.Compact(t.run.Findings)

@@ -20,13 +20,13 @@ import (
 func (l *link) checkFailover(ctx context.Context, run *record.Run, disturbed bool, pass func(owner string, standbys []string) error) error {
 	owner, broken := l.contest.owner()
 	if broken = cmp.Or(l.ready(), broken); run.Abandoned {
-		if _, err := l.clearLeftovers(ctx, run, "after the heal"); err != nil {
+		if _, err := l.clearLeftovers(ctx, run, record.AfterHeal); err != nil {
 			return err
 		}
 		return l.revive(ctx, run, broken)
 	}
 	if broken != nil {
-		run.Findings = append(run.Findings, record.Finding{Kind: record.Unsettled, Text: "after the heal, " + broken.Error()})
+		run.Findings = append(run.Findings, record.Finding{Kind: record.Unsettled, Text: record.AfterHeal + ", " + broken.Error()})
 		return nil //nolint:nilerr // the next reset waits for it
 	}
 	if err := l.checkAnnounced(ctx, run, owner); err != nil {

@@ -106,7 +106,7 @@ func (in *install) revive(ctx context.Context, run *record.Run, broken error) er
 	if broken == nil {
 		return nil
 	}
-	run.Findings = append(run.Findings, record.Finding{Kind: record.Unsettled, Text: fmt.Sprintf("after the heal, %s, and vlab restarted the announcer", broken)})
+	run.Findings = append(run.Findings, record.Finding{Kind: record.Unsettled, Text: fmt.Sprintf("%s, %s, and vlab restarted the announcer", record.AfterHeal, broken)})
 	return leftToReset(in.restart(ctx, in.Nodes...))
 }
 

@@ -22,7 +22,7 @@ import (
 func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	holder, seen := d.holder(), d.watch.History()
 	if run.Abandoned {
-		return d.clearLeftovers(ctx, run, "after the heal", holder)
+		return d.clearLeftovers(ctx, run, record.AfterHeal, holder)
 	}
 	disturbed := func(node string) bool {
 		hit := func(in record.Injection) bool { return slices.Contains(in.Nodes, node) }

@@ -20,9 +20,14 @@ type Timers struct {
 // apiTimeout is how long kube-vip waits for one answer from the API server.
 const apiTimeout = 10 * time.Second
 
+// Election returns those that client-go gets.
+func (t Timers) Election() election.Timers {
+	return election.Timers{Lease: t.Lease, Renew: t.Renew, Retry: t.Retry}
+}
+
 // elector returns the model of kube-vip's election. A new holder sends a gratuitous ARP at once or at its next tick.
 func (t Timers) elector() election.Model {
-	e := election.Model{Timers: election.Timers{Lease: t.Lease, Renew: t.Renew, Retry: t.Retry}, AnyAPIServer: t.AnyAPIServer, Repeat: t.ARP}
+	e := election.Model{Timers: t.Election(), AnyAPIServer: t.AnyAPIServer, Repeat: t.ARP}
 	if !t.announcesAtOnce {
 		e.Tick = t.ARP
 	}

@@ -21,7 +21,7 @@ func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	if run.Abandoned || len(candidates) == 0 || !d.Moved(d.began) && !slices.ContainsFunc(d.Speakers, hit) {
 		return nil
 	}
-	d.noteStrayClients(run, "after the heal", candidates[0])
+	d.noteStrayClients(run, record.AfterHeal, candidates[0])
 	if len(candidates) == 1 && d.hadStandby {
 		text := fmt.Sprintf("under the policy Local, no node with a speaker but %q has a replica left", candidates[0])
 		run.Findings = append(run.Findings, record.Finding{Kind: record.NoStandby, Text: text, Fatal: true})

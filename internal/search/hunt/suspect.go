@@ -53,7 +53,8 @@ func suspectsOf(trials []Trial) (all []*suspect) {
 // see takes a trial that follows the suspect up, and reports false if that has another bug's violation. Shrinking must
 // not slip to such a one.
 func (s *suspect) see(t Trial, known bool) bool {
-	k, smallest := key(t.Scenario), key(t.Scenario) == key(s.shown.Scenario)
+	k := key(t.Scenario)
+	smallest := k == key(s.shown.Scenario)
 	own := t.Violation != nil && t.Violation.resembles(*s.shown.Violation) && (smallest || !known)
 	sum := s.tallies[k]
 	switch {

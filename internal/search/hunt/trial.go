@@ -57,22 +57,19 @@ func TrialOf(cell judge.Cell, events judge.Events) (t Trial, err error) {
 // unchecked says why a driver has tested no standby, or is empty.
 func unchecked(run *record.Run) string {
 	for _, f := range run.Findings {
-		if f.Kind == record.Unsettled && strings.HasPrefix(f.Text, afterHeal) {
+		if f.Kind == record.Unsettled && strings.HasPrefix(f.Text, record.AfterHeal) {
 			return f.Text
 		}
 	}
 	return ""
 }
 
-// afterHeal starts the text of a finding that comes before the test of the standbys.
-const afterHeal = "after the heal"
-
 // violationOf returns the gravest thing that makes a run fail a hunt's [Cell], or nil. A flaw in the run does not excuse a repair.
 func violationOf(run judge.Run) *Violation {
 	// An address that an announcer leaves when the check stops it must not hide a standby that then fails.
 	repairs := append(judge.FailedStandbys(run.Record), judge.Repairs(run.Record)...)
 	leftByFault := func(f record.Finding) bool {
-		return f.Kind == record.LeftoverAddress && strings.HasPrefix(f.Text, afterHeal)
+		return f.Kind == record.LeftoverAddress && strings.HasPrefix(f.Text, record.AfterHeal)
 	}
 	switch {
 	case run.Unrecovered != "" && slices.ContainsFunc(repairs, leftByFault):

@@ -105,9 +105,9 @@ func Judge(series *record.Series, trials []judge.Cell) Result {
 		}
 		c.Measured = s.figure(option, option == winner)
 	}
-	for i, trial := range trials {
+	for _, trial := range trials {
 		step := StepOf(trial)
-		r.Candidates[step.Option].Trials = append(r.Candidates[step.Option].Trials, Trial{i + 1, step.Fresh, trial})
+		r.Candidates[step.Option].Trials = append(r.Candidates[step.Option].Trials, Trial{step.Fresh, trial})
 	}
 	for i, o := range s.Front {
 		if option := slices.IndexFunc(s.Options, func(other record.Option) bool { return slices.Equal(o.Picks, other.Picks) }); option >= 0 {

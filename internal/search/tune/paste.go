@@ -10,12 +10,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"vlab/internal/record"
+	"vlab/schema"
 )
 
-const variablePrefix = "var."
-
 // IsVariable reports whether an axis sets a variable, and not an argument.
-func IsVariable(axis record.Axis) bool { return strings.HasPrefix(axis.Key, variablePrefix) }
+func IsVariable(axis record.Axis) bool { return strings.HasPrefix(axis.Key, schema.VariablePrefix) }
 
 // place returns the blocks around an axis' argument, its name, and the key in it if that is a map.
 func place(axis record.Axis) (blocks []string, name, key string) {
@@ -45,7 +44,7 @@ func paste(q *record.Tune, picks []int) (snippets []Snippet) {
 		if axis.Expression {
 			value = hclwrite.Tokens{{Type: hclsyntax.TokenIdent, Bytes: []byte(axis.Values[picks[i]])}}
 		}
-		if name, ok := strings.CutPrefix(axis.Key, variablePrefix); ok {
+		if name, ok := strings.CutPrefix(axis.Key, schema.VariablePrefix); ok {
 			variables.Body().SetAttributeRaw(name, value)
 			continue
 		}

@@ -73,13 +73,10 @@ func Drop(dropped []record.Dropped, reason, example string) []record.Dropped {
 
 // expected is the figure by which a band ranks. No band ranks last.
 func expected(band *record.Band) float64 {
-	switch {
-	case band == nil:
+	if band == nil {
 		return math.Inf(1)
-	case band.Median != nil:
-		return *band.Median
 	}
-	return (band.Low + band.High) / 2
+	return band.Expected()
 }
 
 // byGentleness puts longer timers first, since they leave more margin and make less load. Other values stay in the order

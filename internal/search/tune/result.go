@@ -82,8 +82,6 @@ type Figure struct {
 
 // Trial is a judged series of one cell under a candidate.
 type Trial struct {
-	// Number is that of its folder, from 1.
-	Number int
 	// Fresh is set if it belongs to a confirmation.
 	Fresh bool
 	Cell  judge.Cell

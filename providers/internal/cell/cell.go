@@ -4,7 +4,6 @@ package cell
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -138,19 +137,12 @@ func (p Provider) compare(c *plan.Change) {
 	if c.New() {
 		return
 	}
-	if why := Cause(c.Addr, InputsOf(c.Prior, c.PriorLab), InputsOf(c.Planned, c.Lab)); why != "" {
-		c.Replace(why)
-	}
+	why := Cause(c.Addr, InputsOf(c.Prior, c.PriorLab), InputsOf(c.Planned, c.Lab))
 	// All clusters are supposed to have the same addresses, so a fault that names another's reads alike.
-	if !slices.Equal(p.environments(c.Prior.DependsOn), p.environments(c.Planned.DependsOn)) {
-		c.Replace("its arguments changed")
+	if why == "" && !slices.Equal(p.environments(c.Prior.DependsOn), p.environments(c.Planned.DependsOn)) {
+		why = "its arguments changed"
 	}
-	// Two unknown values read alike, and may differ all the same.
-	for _, r := range Surroundings(c.Planned.Args, c.Lab) {
-		if !r.Args.Known() {
-			c.Replace(r.Addr.String() + " may have changed")
-		}
-	}
+	ReplaceIfChanged(c, why, Surroundings(c.Planned.Args, c.Lab))
 }
 
 // environments keeps the clusters and the load balancers.
@@ -163,25 +155,11 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) ([]judge.Run, e
 	if c.New() {
 		return nil, nil
 	}
-	series, err := p.Dir(c.Prior).Series()
-	if errors.Is(err, fs.ErrNotExist) {
-		c.Replace("its records are missing")
-		return nil, nil
-	}
-	if err != nil {
+	kept, err := p.Kept(ctx, c, InputsOf(c.Planned, c.Lab))
+	if kept == nil {
 		return nil, err
 	}
-	if why := Cause(c.Addr, series.Inputs, InputsOf(c.Planned, c.Lab)); why != "" {
-		c.Replace(why)
-		return nil, nil
-	}
-	if why, err := p.RefMoved(ctx, series); err != nil {
-		return nil, err
-	} else if why != "" {
-		c.Replace(why)
-		return nil, nil
-	}
-	judged, err := newReader(nil).judge(p.Dir(c.Prior))
+	judged, err := newReader(nil).judge(kept.Dir)
 	// Outputs must not go on saying what an earlier version of the judge did.
 	if was, ok := verdict.Lookup(c.Prior.Computed); err == nil && ok && c.Action == plan.Keep && was != string(judged.Verdict) {
 		c.Update("its records no longer give the verdict " + was)
@@ -196,14 +174,13 @@ func (p Provider) saveSeries(ctx context.Context, task *plan.Task) error {
 	if err := p.checkAlike(on.Get(r.Args), task.Reached); err != nil {
 		return err
 	}
-	series, err := p.Dir(r).Series()
-	if errors.Is(err, fs.ErrNotExist) {
-		series, err = p.newSeries(ctx, r, task.Reached) // the state may have a variation of another environment
-	}
+	series, err := p.Open(r, func() (*record.Series, error) {
+		return p.newSeries(ctx, r, task.Reached) // the state may have a variation of another environment
+	})
 	if err != nil {
 		return err
 	}
-	series.Runs, series.Expectations, series.Retired = runs.Get(r.Args), Expectations(r.Args), false
+	series.Runs, series.Expectations = runs.Get(r.Args), Expectations(r.Args)
 	return p.Dir(r).SaveSeries(series, p.host.Redactor)
 }
 

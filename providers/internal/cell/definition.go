@@ -2,6 +2,8 @@ package cell
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -17,14 +19,11 @@ func Environments(args *schema.Values) []schema.Addr { return on.Get(args) }
 // Runs returns how many runs a cell judges, and how many warm-ups come first.
 func Runs(args *schema.Values) (judged, warm int) { return runs.Get(args), warmups.Get(args) }
 
-// BalancerTypes returns the block types that give a cell its VIP, by name.
-func (p Provider) BalancerTypes() map[string]*schema.Type {
-	types := map[string]*schema.Type{}
-	for name, b := range p.balancers {
-		types[name] = b.Type()
-	}
-	return types
-}
+// Balancers returns the names of the block types that give a cell its VIP, in order.
+func (p Provider) Balancers() []string { return slices.Sorted(maps.Keys(p.balancers)) }
+
+// BalancerType returns one of [Provider.Balancers].
+func (p Provider) BalancerType(name string) *schema.Type { return p.balancers[name].Type() }
 
 // Redesign is [Provider.Experiment] for a lab whose load balancer has other arguments than the cell was checked with.
 func (p Provider) Redesign(cell *plan.Resource, in *plan.Lab) (experiment.Experiment, hcl.Diagnostics) {

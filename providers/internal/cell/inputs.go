@@ -45,10 +45,8 @@ func InputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 	}
 	inputs := record.Inputs{cell.Addr.String(): own}
 	for _, r := range Surroundings(cell.Args, in) {
-		settings := map[string]string{"id": r.ID}
-		for _, s := range r.Args.Settings() {
-			settings[s.Path] = cmp.Or(s.Digest, s.Text)
-		}
+		settings := SettingsOf(r.Args)
+		settings["id"] = r.ID
 		if attr.Content.IsSet(r.Computed) {
 			settings[attr.Content.Name()] = attr.Content.Get(r.Computed)
 		}
@@ -58,6 +56,17 @@ func InputsOf(cell *plan.Resource, in *plan.Lab) record.Inputs {
 		inputs[r.Addr.String()] = settings
 	}
 	return inputs
+}
+
+// SettingsOf returns a block's arguments as inputs, but for some that are named.
+func SettingsOf(args *schema.Values, except ...string) map[string]string {
+	settings := map[string]string{}
+	for _, s := range args.Settings() {
+		if !slices.ContainsFunc(except, s.In) {
+			settings[s.Path] = cmp.Or(s.Digest, s.Text)
+		}
+	}
+	return settings
 }
 
 // chosenOf returns the paths of the inputs that the user set, in the block or outside it.

@@ -1,9 +1,7 @@
 package cell
 
 import (
-	"maps"
 	"math"
-	"slices"
 
 	"vlab/providers/internal/attr"
 	"vlab/schema"
@@ -24,6 +22,9 @@ var (
 	warmups = schema.Int("warmups", "How many runs come first in each environment, and do not count towards the metrics.", 0, 100).Default(1)
 	seed    = schema.Int("seed", "The seed of the random delay before each fault. By default each series of runs has its own seed.", 0, math.MaxInt)
 
+	checkStandbys = schema.Bool("check_standbys", "Whether every run ends with a test of every standby. "+
+		"By default vlab tests only [the standbys that the run has disturbed](cells.md#findings). The metrics `repairs` and `failed_standbys` need this argument.")
+
 	verdict = schema.String("verdict", "The cell's [verdict](cells.md#verdicts): `holds`, `fails`, `inconclusive` or `measured`.")
 	metrics = schema.Map("metrics", "The median of each metric over the judged runs. Times are in seconds.", schema.Number)
 )
@@ -32,7 +33,7 @@ var (
 func (p Provider) Type() *schema.Type {
 	where := schema.Refs(on.Name(), "Where the cell runs. On a load balancer, the clients use its VIP. On a cluster, they use a ClusterIP. "+
 		"With a list or map of equally configured ones, vlab spreads the runs over them. Each is called an environment.",
-		append(slices.Sorted(maps.Keys(p.balancers)), attr.ClusterType)...).Required()
+		append(p.Balancers(), attr.ClusterType)...).Required()
 	return &schema.Type{
 		Name: TypeName,
 		Doc: "A [cell](cells.md) is one experiment. vlab injects one or more faults while clients send requests, " +

@@ -4,9 +4,7 @@ package hunt
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"time"
@@ -63,12 +61,7 @@ func (p Provider) share(d *design) *record.Hunt {
 
 // inputsOf returns all that a hunt's scenarios and their outcomes depend on.
 func (p Provider) inputsOf(d *design) record.Inputs {
-	inputs, own := cell.InputsOf(d.quiet, d.lab), map[string]string{}
-	for _, s := range d.block.Args.Settings() {
-		if !s.In(budget.Name()) && !s.In(scenarios.Name()) {
-			own[s.Path] = cmp.Or(s.Digest, s.Text)
-		}
-	}
+	inputs, own := cell.InputsOf(d.quiet, d.lab), cell.SettingsOf(d.block.Args, budget.Name(), scenarios.Name())
 	if p.host.Shards > 1 {
 		own["shard"] = fmt.Sprintf("%d/%d", p.host.Shard, p.host.Shards)
 	}
@@ -111,15 +104,7 @@ func (p Provider) compare(c *plan.Change) {
 		return
 	}
 	d := designOf(c.Planned)
-	if why := cell.Cause(c.Addr, p.inputsOf(designOf(c.Prior)), p.inputsOf(d)); why != "" {
-		c.Replace(why)
-	}
-	// Two unknown values read alike, and may differ all the same.
-	for _, r := range cell.Surroundings(d.quiet.Args, c.Lab) {
-		if !r.Args.Known() {
-			c.Replace(r.Addr.String() + " may have changed")
-		}
-	}
+	cell.ReplaceIfChanged(c, cell.Cause(c.Addr, p.inputsOf(designOf(c.Prior)), p.inputsOf(d)), cell.Surroundings(d.quiet.Args, c.Lab))
 }
 
 // continued returns what the hunt has spent, and starts a new one if it cannot go on.
@@ -127,19 +112,11 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) (time.Duration,
 	if c.New() {
 		return 0, nil
 	}
-	dir := p.cells.Dir(c.Prior)
-	series, err := dir.Series()
-	if errors.Is(err, fs.ErrNotExist) {
-		c.Replace("its records are missing")
-		return 0, nil
-	} else if err != nil {
+	kept, err := p.cells.Kept(ctx, c, p.inputsOf(designOf(c.Planned)))
+	if kept == nil {
 		return 0, err
 	}
-	if why := cell.Cause(c.Addr, series.Inputs, p.inputsOf(designOf(c.Planned))); why != "" {
-		c.Replace(why)
-		return 0, nil
-	}
-	result, err := Report([]record.Stored{{Series: series, Dir: dir}})
+	result, err := Report([]record.Stored{*kept})
 	var moved string
 	if err == nil && len(result.Played) > 0 { // all trials have the same images
 		moved, err = p.cells.RefMoved(ctx, result.Played[0].Cell.Series)
@@ -150,7 +127,7 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) (time.Duration,
 	case moved != "":
 		c.Replace(moved)
 		return 0, nil
-	case !series.Hunt.Finished:
+	case !kept.Hunt.Finished:
 		c.Update("it has not finished")
 	// Outputs must not go on saying what an earlier version of the judge did.
 	case verdict.Get(c.Prior.Computed) != string(result.Verdict) || findings.Get(c.Prior.Computed) != len(result.Findings):

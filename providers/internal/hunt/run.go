@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"time"
 
@@ -55,15 +54,16 @@ func (p Provider) run(ctx context.Context, task *plan.Task) error {
 // begin starts the series, or gives the one that exists the current limits.
 func (h *hunter) begin() (err error) {
 	r := h.task.Resource
-	if h.series, err = h.dir.Series(); errors.Is(err, fs.ErrNotExist) {
-		h.series = &record.Series{
+	h.series, err = h.cells.Open(r, func() (*record.Series, error) {
+		return &record.Series{
 			Address: r.Addr, ID: r.ID, Started: time.Now(), Inputs: h.inputsOf(h.d), Environments: []schema.Addr{h.d.question.On},
 			Program: h.cells.Experiment(h.d.quiet, h.d.lab).VIP.Program,
-		}
-	} else if err != nil {
+		}, nil
+	})
+	if err != nil {
 		return err
 	}
-	h.series.Hunt, h.series.Retired = h.share(h.d), false
+	h.series.Hunt = h.share(h.d)
 	return h.dir.SaveSeries(h.series, h.host.Redactor)
 }
 

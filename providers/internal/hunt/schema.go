@@ -2,11 +2,10 @@ package hunt
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"time"
 
-	"vlab/internal/phrase"
+	"vlab/providers/internal/attr"
 	"vlab/schema"
 )
 
@@ -18,7 +17,7 @@ var (
 	on        = schema.Ref("on", "")
 	maxFaults = schema.Int("max_faults", "The most faults that one scenario has.", 1, 6).Default(3)
 	budget    = schema.Duration("budget", "How long the hunt may take, summed over all applies and all shards. "+
-		"If you raise it, the same hunt goes on.").Default(10 * time.Minute).Check(checkBudget)
+		"If you raise it, the same hunt goes on.").Default(10 * time.Minute).Check(attr.Between(time.Minute, 7*24*time.Hour))
 	seed      = schema.Int("seed", "The seed of the random scenarios. Another seed starts another hunt.", 0, math.MaxInt).Default(1)
 	scenarios = schema.Int("scenarios", "How many scenarios to judge, summed over all shards. By default the hunt goes on until `budget` is spent. "+
 		"The runs that repeat and shrink a violation do not count.", 1, 100_000)
@@ -31,7 +30,7 @@ var (
 
 // Type implements [plan.Provider].
 func (p Provider) Type() *schema.Type {
-	where := schema.Ref(on.Name(), "The load balancer to hunt in.", p.shared.Balancers...).Required()
+	where := schema.Ref(on.Name(), "The load balancer to hunt in.", p.cells.Balancers()...).Required()
 	return &schema.Type{
 		Name: TypeName,
 		Doc: "A [hunt](hunt.md) plays random scenarios of faults, and checks after each that the load balancer has come back whole. " +
@@ -43,14 +42,6 @@ func (p Provider) Type() *schema.Type {
 		Computed: schema.Block{Attrs: []schema.Field{verdict, findings}},
 		Last:     true,
 	}
-}
-
-func checkBudget(d time.Duration) error {
-	const least, most = time.Minute, 7 * 24 * time.Hour
-	if d < least || d > most {
-		return fmt.Errorf("it must be from %s to %s", phrase.Duration(least), phrase.Duration(most))
-	}
-	return nil
 }
 
 func checkNotEmpty(kinds []string) error {

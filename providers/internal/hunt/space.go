@@ -2,7 +2,6 @@ package hunt
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +38,7 @@ type design struct {
 // design returns the warnings of the quiet cell too.
 func (p Provider) design(r *plan.Resource, in *plan.Lab) (*design, hcl.Diagnostics) {
 	d := &design{cells: p.cells, cellType: p.cells.Type(), block: r, lab: in, question: p.questionOf(r.Args), leftOut: map[string]string{}}
-	kinds, named := slices.Sorted(maps.Keys(p.cells.Kinds())), faults.Get(r.Args)
+	kinds, named := p.cells.Kinds(), faults.Get(r.Args)
 	for _, kind := range named {
 		if !slices.Contains(kinds, kind) {
 			return nil, hcl.Diagnostics{r.Args.Errorf(faults, "Unknown fault", "There is no fault %q.%s", kind, phrase.Suggest(kind, kinds))}
@@ -156,9 +155,9 @@ func (d *design) workload(args []record.Argument, refused map[string]string) hun
 			continue
 		}
 		alone, diags := d.cell(record.Scenario{Workload: args, Faults: []record.ScenarioFault{{Kind: v.Kind, Args: v.Args, Hold: slices.Max(v.Holds)}}})
-		switch i := slices.IndexFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity == hcl.DiagError }); {
-		case i >= 0:
-			refused[v.Kind] = cmp.Or(refused[v.Kind], "a cell would refuse it: "+strings.ToLower(diags[i].Summary[:1])+diags[i].Summary[1:])
+		switch refusal := schema.FirstError(diags); {
+		case refusal != nil:
+			refused[v.Kind] = cmp.Or(refused[v.Kind], "a cell would refuse it: "+strings.ToLower(refusal.Summary[:1])+refusal.Summary[1:])
 		case strands(e, v.Kind):
 			refused[v.Kind] = "under the policy Local, it would leave the VIP without a replica to go to"
 		default:

@@ -170,11 +170,11 @@ func checkElection(args *schema.Values) (diags hcl.Diagnostics) {
 		diags = append(diags, args.Errorf(a, "Invalid timers",
 			"The election needs lease_duration > renew_deadline > 1.2 × retry_period, but "+format+".", phrase.Duration(x), phrase.Duration(y)))
 	}
-	t := timersOf(args)
-	if t.Lease <= t.Renew {
+	t := timersOf(args).Election()
+	if t.LeaseTooShort() {
 		clash(renewDeadline, leaseDuration, "lease_duration is %s and renew_deadline is %s", t.Lease, t.Renew)
 	}
-	if 10*t.Renew <= 12*t.Retry {
+	if t.RenewTooShort() {
 		clash(retryPeriod, renewDeadline, "renew_deadline is %s and retry_period is %s", t.Renew, t.Retry)
 	}
 	return diags

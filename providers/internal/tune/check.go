@@ -93,7 +93,7 @@ func (p Provider) checkMetric(args *schema.Values, lab *plan.Lab) hcl.Diagnostic
 }
 
 func (p Provider) axesOf(args *schema.Values, lab *plan.Lab) (axes []record.Axis) {
-	lists, block := vary.Get(args), p.cells.BalancerTypes()[on.Get(args).Type].Args
+	lists, block := vary.Get(args), p.cells.BalancerType(on.Get(args).Type).Args
 	for _, key := range slices.Sorted(maps.Keys(lists)) {
 		axes = append(axes, record.Axis{Key: key, Values: lists[key], Blocks: blocksIn(block, key), Expression: lab.TakesExpression(key)})
 	}

@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -19,8 +18,7 @@ import (
 // inputsOf returns all that a tune's course depends on, but its budget. What the lab writes for a varied setting is left
 // out, so that pasting the answer does not ask the question again.
 func inputsOf(r *plan.Resource, in *plan.Lab) record.Inputs {
-	q, own := questionOf(r), settingsOf(r)
-	delete(own, budget.Name())
+	q := questionOf(r)
 	inputs, variables := record.Inputs{}, variablesOf(q)
 	// A variable may pick from a table, so that only the lab under each value shows what it stands for.
 	all := sha256.New()
@@ -34,7 +32,7 @@ func inputsOf(r *plan.Resource, in *plan.Lab) record.Inputs {
 	if len(variables) > 0 {
 		inputs["the lab under the varied variables"] = map[string]string{"digest": fmt.Sprintf("%x", all.Sum(nil))}
 	}
-	inputs[r.Addr.String()] = own
+	inputs[r.Addr.String()] = cell.SettingsOf(r.Args, budget.Name())
 	return inputs
 }
 
@@ -68,14 +66,6 @@ func demandsOf(c *plan.Resource) map[string]string {
 		demands[fmt.Sprintf("expect[%d]", i)] = e.Metric + " " + judge.Describe(e, nil)
 	}
 	return demands
-}
-
-func settingsOf(r *plan.Resource) map[string]string {
-	settings := map[string]string{}
-	for _, s := range r.Args.Settings() {
-		settings[s.Path] = cmp.Or(s.Digest, s.Text)
-	}
-	return settings
 }
 
 // hasUnknown reports whether only apply will tell some of the inputs.

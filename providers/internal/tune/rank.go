@@ -14,6 +14,7 @@ import (
 	"vlab/internal/search/tune"
 	"vlab/plan"
 	"vlab/providers/internal/cell"
+	"vlab/schema"
 )
 
 // forecastAll puts each combination of a question to the lab's checks and to the models. It counts the invalid ones in q.
@@ -64,13 +65,13 @@ func (f forecaster) forecast(picks []int) (record.Option, *hcl.Diagnostic) {
 	o := record.Option{Picks: picks, Cells: make([]record.Outlook, len(f.q.Cells))}
 	lab, diags := f.lab.Varied(plan.Variation{Of: f.q.On, Settings: tune.Settings(f.q.Vary, picks)})
 	if diags.HasErrors() {
-		return o, firstError(diags)
+		return o, schema.FirstError(diags)
 	}
 	for i, tuned := range f.q.Cells {
 		c, expected := lab.Get(tuned.Address), f.expected[i]
 		e, diags := f.cells.Redesign(c, lab)
 		if diags.HasErrors() {
-			return o, firstError(diags)
+			return o, schema.FirstError(diags)
 		}
 		if c != f.lab.Get(c.Addr) { // a variable may reach into the cell
 			if expected = cell.Expectations(c.Args); e.Environment != f.q.On || e.Scenario.Destructive() {
@@ -109,13 +110,4 @@ func sameImages(a, b experiment.Experiment) bool {
 		return append(slices.DeleteFunc(all, func(source string) bool { return source == "" }), e.Workload.Redis)
 	}
 	return slices.Equal(sources(a), sources(b))
-}
-
-func firstError(diags hcl.Diagnostics) *hcl.Diagnostic {
-	for _, d := range diags {
-		if d.Severity == hcl.DiagError {
-			return d
-		}
-	}
-	return nil
 }

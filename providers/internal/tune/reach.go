@@ -12,6 +12,7 @@ import (
 	"vlab/internal/search/tune"
 	"vlab/plan"
 	"vlab/providers/internal/attr"
+	"vlab/providers/internal/cell"
 	"vlab/schema"
 )
 
@@ -64,7 +65,7 @@ func effectOf(q *record.Tune, in *plan.Lab, variables map[string]string) record.
 	for _, resident := range lab.Residents(lab.Get(q.On).Args.Home()) {
 		for _, addr := range resident.DependsOn {
 			if effect[addr.String()] == nil {
-				effect[addr.String()] = settingsOf(lab.Get(addr))
+				effect[addr.String()] = cell.SettingsOf(lab.Get(addr).Args)
 			}
 		}
 	}
@@ -82,7 +83,7 @@ func checkWhole(args *schema.Values, q *record.Tune, lab *plan.Lab, valid []reco
 		probed = append(probed, o)
 		v := plan.Variation{Of: q.On, Settings: tune.Settings(q.Vary, o.Picks)}
 		whole, diags := lab.Evaluated(v)
-		if d := firstError(diags); d != nil {
+		if d := schema.FirstError(diags); d != nil {
 			if warnings == nil && o.Breaks == "" {
 				warnings = append(warnings, args.Warnf(vary, "A candidate cannot be tried", "With %s, another block is refused. %s: %s",
 					tune.Title(q.Vary, o.Picks), d.Summary, d.Detail))
@@ -91,7 +92,7 @@ func checkWhole(args *schema.Values, q *record.Tune, lab *plan.Lab, valid []reco
 		}
 		quick, _ := lab.Varied(v)
 		for _, c := range q.Cells {
-			if !maps.Equal(settingsOf(quick.Get(c.Address)), settingsOf(whole.Get(c.Address))) {
+			if !maps.Equal(cell.SettingsOf(quick.Get(c.Address).Args), cell.SettingsOf(whole.Get(c.Address).Args)) {
 				return hcl.Diagnostics{args.Errorf(vary, "A cell depends on a varied argument",
 					"%s would differ from one candidate to the next. Write the value into the cell, or vary a variable that both blocks use.", c.Address)}
 			}

@@ -1,8 +1,6 @@
 package tune
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"vlab/providers/internal/attr"
@@ -31,8 +29,7 @@ var (
 
 // Type implements [plan.Provider].
 func (p Provider) Type() *schema.Type {
-	where := schema.Ref(on.Name(), "The load balancer whose settings vary. Every cell must be on it alone.",
-		slices.Sorted(maps.Keys(p.cells.BalancerTypes()))...).Required()
+	where := schema.Ref(on.Name(), "The load balancer whose settings vary. Every cell must be on it alone.", p.cells.Balancers()...).Required()
 	return &schema.Type{
 		Name:     TypeName,
 		Doc:      "A [tune](tune.md) searches for the settings of a load balancer that give one cell its lowest figure, while other cells still hold.",

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"time"
@@ -60,16 +59,13 @@ func (s *search) open(ctx context.Context) (err error) {
 		return err
 	}
 	s.Dir = s.cells.Dir(r)
-	if s.Series, err = s.Dir.Series(); errors.Is(err, fs.ErrNotExist) {
-		s.Series, err = s.newSeries(ctx)
-	}
-	if err != nil {
+	if s.Series, err = s.cells.Open(r, func() (*record.Series, error) { return s.newSeries(ctx) }); err != nil {
 		return err
 	}
 	if s.trials, err = trialsOf(s.Stored); err != nil {
 		return err
 	}
-	s.Tune.Budget, s.Retired = budget.Get(r.Args), false
+	s.Tune.Budget = budget.Get(r.Args)
 	return s.Dir.SaveSeries(s.Series, s.host.Redactor)
 }
 

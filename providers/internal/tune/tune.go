@@ -3,9 +3,7 @@ package tune
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"vlab/internal/host"
@@ -109,15 +107,11 @@ func compare(c *plan.Change) {
 	if c.New() {
 		return
 	}
-	if why := cell.Cause(c.Addr, checkedOf(c.Prior).inputs, checkedOf(c.Planned).inputs); why != "" {
-		c.Replace(why)
-	}
-	// Two unknown values read alike, and may differ all the same.
+	var needed []*plan.Resource
 	for _, addr := range c.Planned.DependsOn {
-		if !c.Lab.Get(addr).Args.Known() {
-			c.Replace(addr.String() + " may have changed")
-		}
+		needed = append(needed, c.Lab.Get(addr))
 	}
+	cell.ReplaceIfChanged(c, cell.Cause(c.Addr, checkedOf(c.Prior).inputs, checkedOf(c.Planned).inputs), needed)
 }
 
 // continued returns the question and the trials that the tune goes on with. It starts a new search if it can keep none.
@@ -126,35 +120,20 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) (*record.Tune, 
 	if c.New() {
 		return asked, nil, nil
 	}
-	dir := p.cells.Dir(c.Prior)
-	series, err := dir.Series()
-	if errors.Is(err, fs.ErrNotExist) {
-		c.Replace("its records are missing")
-		return asked, nil, nil
+	kept, err := p.cells.Kept(ctx, c, checkedOf(c.Planned).inputs)
+	if kept == nil {
+		return asked, nil, err
 	}
+	trials, err := trialsOf(*kept)
 	if err != nil {
 		return nil, nil, err
 	}
-	why := cell.Cause(c.Addr, series.Inputs, checkedOf(c.Planned).inputs)
-	if why == "" {
-		if why, err = p.cells.RefMoved(ctx, series); err != nil {
-			return nil, nil, err
-		}
-	}
-	if why != "" {
-		c.Replace(why)
-		return asked, nil, nil
-	}
-	trials, err := trialsOf(record.Stored{Series: series, Dir: dir})
-	if err != nil {
-		return nil, nil, err
-	}
-	series.Tune.Budget = asked.Budget
+	kept.Tune.Budget = asked.Budget
 	// Outputs must not go on saying what an earlier version of the judge did.
-	if was, ok := verdict.Lookup(c.Prior.Computed); ok && was != string(tune.Judge(series, trials).Verdict) {
+	if was, ok := verdict.Lookup(c.Prior.Computed); ok && was != string(tune.Judge(kept.Series, trials).Verdict) {
 		c.Update("its records no longer give the verdict " + was)
 	}
-	return series.Tune, trials, nil
+	return kept.Tune, trials, nil
 }
 
 // Delete implements [plan.Provider]. Records are never deleted.

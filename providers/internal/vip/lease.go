@@ -73,7 +73,7 @@ func checkLease(args *schema.Values) (diags hcl.Diagnostics) {
 	leaseDuration.Set(args, l.Lease)
 	renewDeadline.Set(args, l.Renew)
 	retryPeriod.Set(args, l.Retry)
-	if l.Lease <= l.Renew || 10*l.Renew <= 12*l.Retry {
+	if l.LeaseTooShort() || l.RenewTooShort() {
 		return hcl.Diagnostics{args.Errorf(lease, "Invalid timers", "An elector needs lease_duration > renew_deadline > 1.2 × retry_period, but they are %s, %s and %s. "+
 			"Set all three to the announcer's.", phrase.Duration(l.Lease), phrase.Duration(l.Renew), phrase.Duration(l.Retry))}
 	}

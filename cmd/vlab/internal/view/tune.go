@@ -153,8 +153,7 @@ func (r tuneRanking) bandText(c tuneCandidate) string {
 	return median + " (" + span + ")"
 }
 
-// level is a prediction's median, or else the middle of its band.
-func (b planBand) level() float64 { return *cmp.Or(b.Median, new((b.Low+b.High)/2)) }
+func (b planBand) level() float64 { return record.Band(b).Expected() }
 
 func (r tuneRanking) medianText(c tuneCandidate) string {
 	if c.Predicted == nil {
