@@ -32,7 +32,7 @@ func (t *trial) heal(ctx context.Context) error {
 			switch overdue := calm(cmp.Or(nodes, pods, replicas) == nil); {
 			case err != nil && overdue:
 				hopeless = err
-				return nil //nolint:nilerr // this ends the watch, and hopeless says why
+				return nil // this ends the watch, and hopeless says why
 			case err != nil:
 				return err
 			}
