@@ -78,6 +78,9 @@ func (d *driver) passTo(ctx context.Context, run *record.Run, standbys []string)
 	}
 	unmet, err = wait.Watch(ctx, heard+run.Settle+2*balancer.Margin, func() (err error) {
 		holder := d.holder()
+		if !slices.Contains(standbys, holder) {
+			return fmt.Errorf("kube-vip on %s wins the Lease, and gives it up again", phrase.Or(phrase.Quoted(standbys)))
+		}
 		if since == 0 {
 			if !d.reaches(holder) {
 				return fmt.Errorf(unheard, holder)
