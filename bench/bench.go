@@ -67,7 +67,9 @@ func (b *bench) close(ctx context.Context) error {
 }
 
 // folder returns a new, empty one.
-func (b *bench) folder(name string) (string, error) { return os.MkdirTemp(b.scratch, name+"-") }
+func (b *bench) folder(name string) (string, error) {
+	return os.MkdirTemp(b.scratch, filepath.Base(name)+"-")
+}
 
 // ownLab returns a fresh copy of a folder in labs.
 func (b *bench) ownLab(name string) (string, error) {
