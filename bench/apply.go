@@ -27,8 +27,8 @@ type event struct {
 
 // cell is a judged series, as in vlab report -json.
 type cell struct {
-	Address, Series string
-	Runs            []struct {
+	Address, Series, Reason string
+	Runs                    []struct {
 		Void    string
 		Metrics map[string]*seconds
 	}

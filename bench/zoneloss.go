@@ -17,7 +17,7 @@ func (b *bench) zoneLosses(ctx context.Context) ([]row, error) {
 	}
 	outages := a.cell.values("outage")
 	if len(outages) == 0 {
-		return nil, fmt.Errorf("no run of %s has an outage", a.cell.Address)
+		return nil, fmt.Errorf("no run of %s has an outage: %s", a.cell.Address, a.cell.Reason)
 	}
 	var sum seconds
 	for _, outage := range outages {
