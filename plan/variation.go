@@ -13,7 +13,7 @@ import (
 	"vlab/schema"
 )
 
-// Variation is the lab with some settings other than the HCL has them. The zero Variation is the lab as it is written.
+// Variation is the lab with some settings other than the HCL has them. Without settings it is the lab as it is written.
 type Variation struct {
 	// Of is a resource that has a home.
 	Of schema.Addr
@@ -116,11 +116,10 @@ func (l *Lab) Varied(v Variation) (*Lab, hcl.Diagnostics) {
 	if diags := override(inst.Args, arguments); diags != nil {
 		return nil, diags
 	}
-	r, diags := l.source.engine.check(inst, before)
+	r, diags := l.source.engine.recheck(inst, before, was)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	r.inherit(was)
 	return base.lab.replacing(r), diags
 }
 
@@ -133,12 +132,14 @@ func override(args *schema.Values, settings map[string]string) hcl.Diagnostics {
 	return nil
 }
 
-// inherit gives a resource that has only been checked the ID of what it varies, and what else no check can tell.
-func (r *Resource) inherit(was *Resource) {
+// recheck checks an instance that is not planned. It gets the ID of what it varies, and what else no check can tell.
+func (e *Engine) recheck(inst *schema.Instance, lab *Lab, was *Resource) (*Resource, hcl.Diagnostics) {
+	r, diags := e.check(inst, lab)
 	if was != nil {
 		r.ID = was.ID
 		r.Computed.FillUnknown(was.Computed)
 	}
+	return r, diags
 }
 
 func (l *Lab) underVariables(of schema.Addr, variables map[string]string) (*Lab, hcl.Diagnostics) {
@@ -160,9 +161,7 @@ func (l *Lab) underVariables(of schema.Addr, variables map[string]string) (*Lab,
 // Evaluated is like [Lab.Varied], and checks every resource again. It is not safe for concurrent use.
 func (l *Lab) Evaluated(v Variation) (*Lab, hcl.Diagnostics) {
 	return l.source.evaluate(l, v, func(inst *schema.Instance, lab *Lab) (*Resource, hcl.Diagnostics) {
-		r, diags := l.source.engine.check(inst, lab)
-		r.inherit(l.Get(r.Addr))
-		return r, diags
+		return l.source.engine.recheck(inst, lab, l.Get(inst.Addr))
 	})
 }
 
@@ -197,14 +196,14 @@ func (s *source) evaluate(base *Lab, v Variation, check func(*schema.Instance, *
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	if err := s.checkInPlace(base, lab, base.Get(v.Of).Args.Home()); err != nil {
+	if err := checkInPlace(base, lab, base.Get(v.Of).Args.Home()); err != nil {
 		return nil, append(diags, diagnostic("Cannot be tried on one cluster", err))
 	}
 	return lab, diags
 }
 
 // checkInPlace refuses a varied lab in which a home differs, or in which anything must be made or removed for it.
-func (s *source) checkInPlace(base, varied *Lab, home schema.Addr) error {
+func checkInPlace(base, varied *Lab, home schema.Addr) error {
 	for _, was := range base.All() {
 		if varied.Get(was.Addr) == nil && len(was.Args.Definitions()) == 0 {
 			return fmt.Errorf("it would remove %s", was.Addr)

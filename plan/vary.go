@@ -62,9 +62,7 @@ func (v *varier) plan(ctx context.Context, from *State, to Variation) (*Plan, er
 	var all []*Change
 	lab, diags := s.evaluate(v.whole, to, func(inst *schema.Instance, lab *Lab) (*Resource, hcl.Diagnostics) {
 		if p.whole = lab; !needed[inst.Addr] {
-			r, diags := s.engine.check(inst, lab)
-			r.inherit(from.Lab.Get(r.Addr))
-			return r, diags
+			return s.engine.recheck(inst, lab, from.Lab.Get(inst.Addr))
 		}
 		c, diags := s.engine.change(ctx, p, g, inst, Drift{})
 		if diags.HasErrors() {
