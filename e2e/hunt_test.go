@@ -3,10 +3,7 @@
 package e2e
 
 import (
-	"context"
-	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -54,10 +51,7 @@ func testHunt(t *testing.T, l lab) {
 // hunt returns the lab's only one.
 func (l lab) hunt(t *testing.T) judgedHunt {
 	t.Helper()
-	out, exit := exec.CommandContext(context.Background(), "vlab", "-chdir="+l.dir, "report", "-json", "hunt.lb").Output() // the exit code is that of the verdict
-	var report struct{ Hunts []judgedHunt }
-	if err := json.Unmarshal(out, &report); err != nil || len(report.Hunts) != 1 {
-		t.Fatalf("there is no report of the hunt (%v, %v):\n%s", exit, err, out)
-	}
-	return report.Hunts[0]
+	r, err := l.report("hunt.lb")
+	check(t, err)
+	return r.Hunts[0]
 }

@@ -5,6 +5,8 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,6 +55,24 @@ func (l lab) vlab(t *testing.T, args ...string) string {
 	out, err := output("vlab", append([]string{"-chdir=" + l.dir}, args...)...)
 	check(t, err)
 	return out
+}
+
+// reported is what report -json printed.
+type reported struct {
+	Cells []judgedCell
+	Hunts []judgedHunt
+}
+
+// report returns that of one cell, series or hunt.
+func (l lab) report(name string) (r reported, err error) {
+	var complaint strings.Builder
+	cmd := exec.CommandContext(context.Background(), "vlab", "-chdir="+l.dir, "report", "-json", name)
+	cmd.Stderr = &complaint
+	out, exit := cmd.Output() // the exit code is that of the verdict
+	if err := json.Unmarshal(out, &r); err != nil || len(r.Cells)+len(r.Hunts) != 1 {
+		return r, errors.Join(fmt.Errorf("there is no report of %s:\n%s%s", name, out, &complaint), exit, err)
+	}
+	return r, nil
 }
 
 // applied is what apply -json printed.

@@ -3,10 +3,7 @@
 package e2e
 
 import (
-	"context"
-	"encoding/json"
 	"math"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +20,12 @@ func checkStages(t *testing.T, dir string) {
 	t.Helper()
 	const tolerance = 0.1 // seconds
 	for _, series := range storedSeries(t, dir) {
-		for i, run := range reportedRuns(t, dir, series) {
+		r, err := lab{dir: dir}.report(series)
+		if err != nil || len(r.Cells[0].Runs) == 0 {
+			t.Errorf("the series %s has no report of its runs: %v", series, err)
+			continue
+		}
+		for i, run := range r.Cells[0].Runs {
 			byMetric := map[string][]stage{"outage": run.Stages}
 			for name := range run.Metrics {
 				if group, ofGroup := strings.CutSuffix(name, ".outage"); ofGroup {
@@ -49,20 +51,6 @@ func storedSeries(t *testing.T, dir string) (ids []string) {
 		ids = append(ids, folder[strings.LastIndex(folder, "-")+1:])
 	}
 	return slices.Compact(ids)
-}
-
-func reportedRuns(t *testing.T, dir, series string) []judgedRun {
-	t.Helper()
-	var complaint strings.Builder
-	cmd := exec.CommandContext(context.Background(), "vlab", "-chdir="+dir, "report", "-json", series)
-	cmd.Stderr = &complaint
-	out, exit := cmd.Output() // the exit code is that of the verdict
-	var report struct{ Cells []judgedCell }
-	if err := json.Unmarshal(out, &report); err != nil || len(report.Cells) != 1 || len(report.Cells[0].Runs) == 0 {
-		t.Errorf("the series %s has no report of its runs (%v, %v):\n%s%s", series, exit, err, out, &complaint)
-		return nil
-	}
-	return report.Cells[0].Runs
 }
 
 func secondsOf(stages []stage) (sum float64) {
