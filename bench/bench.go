@@ -22,8 +22,8 @@ type bench struct {
 	scratch string
 	// live is nil until a line asks for it.
 	live *liveLab
-	// stranded is set if a destroy failed, so that scratch has the only list of what is left in Docker.
-	stranded bool
+	// failed is set if a line has. Scratch then stays, with the records that say why, and the state of what a destroy has left.
+	failed bool
 }
 
 func newBench(o options) (*bench, error) {
@@ -48,6 +48,7 @@ func (b *bench) measure(ctx context.Context, chosen []line) (all []row, failures
 			rows = []row{{verdict: "skipped", note: string(reason)}}
 		} else if err != nil {
 			log.Print(err)
+			b.failed = true
 			rows, failures = append(rows, row{verdict: "failed"}), errors.Join(failures, fmt.Errorf("%s: %w", l.name, err))
 		}
 		for _, r := range rows {
@@ -60,7 +61,8 @@ func (b *bench) measure(ctx context.Context, chosen []line) (all []row, failures
 }
 
 func (b *bench) close(ctx context.Context) error {
-	if err := b.dropLive(ctx); err != nil || b.stranded {
+	if err := b.dropLive(ctx); err != nil || b.failed {
+		log.Print("the labs and their records stay in " + b.scratch)
 		return err
 	}
 	return os.RemoveAll(b.scratch)
@@ -92,7 +94,6 @@ func (b *bench) copyLab(name string, files fs.FS) (string, error) {
 // destroy finishes even after an interruption.
 func (b *bench) destroy(ctx context.Context, dir string) error {
 	if _, err := vlab(dir, "destroy", "-auto-approve").run(context.WithoutCancel(ctx)); err != nil {
-		b.stranded = true
 		return fmt.Errorf("%w\nTo finish it: bin/vlab -chdir=%s destroy", err, dir)
 	}
 	return nil
