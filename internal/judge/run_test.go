@@ -156,6 +156,22 @@ func TestOnlyARunWithAVIPHasItsMetrics(t *testing.T) {
 	}
 }
 
+func TestAStandbyThatWasNotTestedHasNotPassed(t *testing.T) {
+	const why = "the announcer ignores a frozen peer"
+	for want, findings := range map[Value][]record.Finding{
+		{}:             {{Kind: record.SplitBrain}},
+		{Number: 1}:    {{Kind: record.NotCompeting}},
+		{Number: 3}:    {{Kind: record.NotCompeting, Standbys: 2}, {Kind: record.NotServing}},
+		{Missing: why}: {{Kind: record.Untested, Text: why}},
+	} {
+		run := sample()
+		run.ChecksStandbys, run.Findings = true, findings
+		if got := measure(t, run, clients(nil, nil)).Metrics; got["failed_standbys"] != want || got["repairs"] != want {
+			t.Errorf("after %+v: failed_standbys is %+v and repairs %+v, want %+v", findings, got["failed_standbys"], got["repairs"], want)
+		}
+	}
+}
+
 func late(events listed, by time.Duration) listed {
 	events[100].Request.Late = by
 	return events

@@ -85,9 +85,12 @@ type Finding struct {
 	Text string      `json:"text"`
 	// Fatal is set if the system could not have failed over again.
 	Fatal bool `json:"fatal,omitempty"`
+	// Standbys is how many have not passed, if one failed test was that of several.
+	Standbys int `json:"standbys,omitempty"`
 }
 
-// AfterHeal starts the text of a [Finding] that was made between the heal and the test of the standbys. A hunt goes by it.
+// AfterHeal starts the text of a [Finding] that was made between the heal and the test of the standbys.
+// A hunt tells by it whether a fault or that test has left an address.
 const AfterHeal = "after the heal"
 
 // FindingKind is what a [Finding] is about.
@@ -98,6 +101,7 @@ const (
 	NotCompeting    FindingKind = "not_competing"
 	NotServing      FindingKind = "not_serving"
 	NoStandby       FindingKind = "no_standby"
+	Untested        FindingKind = "untested"
 	Unannounced     FindingKind = "unannounced"
 	LeftoverAddress FindingKind = "leftover_address"
 	SharedAddress   FindingKind = "shared_address"

@@ -158,7 +158,7 @@ func TestCheckFailover(t *testing.T) {
 		"sound, by its Lease":        {prepare: func(l *lab) { l.elects = true }},
 		"all standbys hang":          {prepare: hang, finding: record.NotCompeting, fatal: true, deleted: []string{"b", "c"}},
 		"one hangs, by its Lease":    {prepare: func(l *lab) { l.elects, l.node("b").hung = true, true }, finding: record.NotCompeting, deleted: []string{"b"}},
-		"the successor is mute":      {prepare: func(l *lab) { l.mute = true }, finding: record.NotServing, fatal: true},
+		"the successor is mute":      {prepare: func(l *lab) { l.node("b").mute = true }, finding: record.NotServing, fatal: true},
 		"the holder is back, mute":   {prepare: func(*lab) {}, finding: record.StaleNeighbour},
 		"a freeze goes unnoticed":    {prepare: func(l *lab) { l.trustsKernel = true }, deleted: []string{"b", "c"}},
 		"abandoned for the workload": {prepare: func(*lab) {}, abandoned: true},
@@ -193,16 +193,115 @@ func TestCheckFailover(t *testing.T) {
 }
 
 func TestEveryStandbyIsCheckedOnRequest(t *testing.T) {
-	for _, all := range []bool{false, true} {
-		simulate(t, fmt.Sprint(all), func(t *testing.T) {
-			l, run := newLab("a"), &record.Run{ChecksStandbys: all, Injections: []record.Injection{{}}}
-			l.elects, l.node("c").hung = true, true
+	for name, c := range map[string]struct {
+		prepare func(*lab)
+		// always is found after any run that has hit the holder, and onRequest beside it with check_standbys.
+		always, onRequest []record.FindingKind
+	}{
+		"sound":          {prepare: func(*lab) {}},
+		"the last hangs": {prepare: func(l *lab) { l.node("c").hung = true }, onRequest: []record.FindingKind{record.NotCompeting}},
+		"the last hangs beside a holder that has restarted": {
+			prepare: func(l *lab) {
+				l.preempts, l.node("c").hung, l.node("a").pod.Status.ContainerStatuses[0].RestartCount = true, true, 1
+			},
+			onRequest: []record.FindingKind{record.NotCompeting},
+		},
+		"the last is mute":             {prepare: func(l *lab) { l.node("c").mute = true }, onRequest: []record.FindingKind{record.NotServing}},
+		"the first hangs":              {prepare: func(l *lab) { l.node("b").hung = true }, onRequest: []record.FindingKind{record.NotCompeting}},
+		"the last hangs, by its Lease": {prepare: func(l *lab) { l.elects, l.node("c").hung = true, true }, onRequest: []record.FindingKind{record.NotCompeting}},
+		"a freeze goes unnoticed":      {prepare: func(l *lab) { l.trustsKernel = true }, onRequest: []record.FindingKind{record.Untested}},
+		"it needs a quorum":            {prepare: func(l *lab) { l.quorum = 2 }, onRequest: []record.FindingKind{record.Untested}},
+		"a new pod crashes":            {prepare: func(l *lab) { l.node("c").crashes = true }, onRequest: []record.FindingKind{record.Untested}},
+		"a pod is not ready": {
+			prepare: func(l *lab) { l.node("c").pod.Status.Conditions = nil },
+			always:  []record.FindingKind{record.Unsettled}, onRequest: []record.FindingKind{record.Untested},
+		},
+	} {
+		for _, requested := range []bool{false, true} {
+			simulate(t, fmt.Sprint(name, " ", requested), func(t *testing.T) {
+				l, run, want := newLab("a"), &record.Run{ChecksStandbys: requested, Injections: []record.Injection{{Nodes: []string{"a"}}}}, c.always
+				if requested {
+					want = slices.Concat(want, c.onRequest)
+				}
+				c.prepare(l)
+				d, ctx := l.open(t, "a")
+				d.Record()
+				l.pass(time.Second)
+				if err := d.CheckFailover(ctx, run); err != nil || !slices.Equal(kinds(run), want) {
+					t.Errorf("it found %+v, %v, want %v", run.Findings, err, want)
+				}
+				if slices.ContainsFunc(run.Findings, func(f record.Finding) bool { return f.Fatal }) {
+					t.Errorf("another standby serves, and it found %+v", run.Findings)
+				}
+				if slices.ContainsFunc(l.nodes, func(n *node) bool { return !n.frozen.IsZero() }) {
+					t.Error("an announcer is left frozen")
+				}
+			})
+		}
+	}
+}
+
+func TestEachRunOfAnAnnouncerThatCannotBeTestedSaysSo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLab("a")
+		l.trustsKernel = true
+		d, ctx := l.open(t, "a")
+		for range 2 {
+			run := &record.Run{ChecksStandbys: true}
+			d.Record()
+			l.pass(time.Second)
+			if err := d.CheckFailover(ctx, run); err != nil || !slices.Equal(kinds(run), []record.FindingKind{record.Untested}) {
+				t.Errorf("it found %+v, %v", run.Findings, err)
+			}
+		}
+		if !slices.Equal(l.deleted, []string{"b", "c"}) {
+			t.Errorf("it deleted the pods on %q, want each standby's once", l.deleted)
+		}
+	})
+}
+
+func TestAStandbyThatYieldsToItsEqualIsNotBlamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, run := newLab("a"), &record.Run{Injections: []record.Injection{{Nodes: []string{"a"}}}}
+		d, ctx := l.open(t, "a")
+		d.Record()
+		l.pass(time.Second)
+		l.node("b").yields = true
+		if err := d.CheckFailover(ctx, run); err != nil || len(run.Findings) > 0 {
+			t.Errorf("it found %+v, %v", run.Findings, err)
+		}
+	})
+}
+
+func TestNoStandbyLeftIsFatal(t *testing.T) {
+	for _, elects := range []bool{false, true} {
+		simulate(t, fmt.Sprint(elects), func(t *testing.T) {
+			l, run := newLab("a"), &record.Run{ChecksStandbys: true}
+			l.elects, l.node("b").hung, l.node("c").hung = elects, true, true
 			d, ctx := l.open(t, "a")
 			d.Record()
 			l.pass(time.Second)
-			if err := d.CheckFailover(ctx, run); err != nil || slices.Contains(kinds(run), record.NotCompeting) != all {
+			err := d.CheckFailover(ctx, run)
+			failed, fatal := 0, false
+			for _, f := range run.Findings {
+				failed, fatal = failed+max(f.Standbys, 1), fatal || f.Fatal
+			}
+			if err != nil || failed != 2 || !fatal {
 				t.Errorf("it found %+v, %v", run.Findings, err)
 			}
 		})
 	}
+}
+
+func TestAStandbyGetsNoCreditForAnotherNodesService(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, run := newLab("a"), &record.Run{Injections: []record.Injection{{Nodes: []string{"b"}}}}
+		l.elects, l.node("b").resigns = true, true
+		d, ctx := l.open(t, "a")
+		d.Record()
+		l.pass(time.Second)
+		if err := d.CheckFailover(ctx, run); err != nil || !slices.Equal(kinds(run), []record.FindingKind{record.NotServing}) {
+			t.Errorf("it found %+v, %v", run.Findings, err)
+		}
+	})
 }

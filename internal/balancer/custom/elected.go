@@ -103,8 +103,15 @@ func (d *elected) CheckFailover(ctx context.Context, run *record.Run) error {
 		case slices.Contains(standbys, d.Holder):
 			tested = []string{d.Holder}
 		}
-		for _, standby := range tested {
-			if err := d.passTo(ctx, run, standby, len(standbys) == 1); err != nil {
+		served := false
+		for i, standby := range tested {
+			found, err := d.passTo(ctx, run, standby)
+			if served = served || found == nil; found != nil {
+				// One that does not compete leaves the Lease to the others. One that does not serve keeps it.
+				found.Fatal = !served && (found.Kind == record.NotServing || i == len(standbys)-1)
+				run.Findings = append(run.Findings, *found)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -112,20 +119,16 @@ func (d *elected) CheckFailover(ctx context.Context, run *record.Run) error {
 	})
 }
 
-// passTo gives the Lease to a standby, and adds a finding unless that then serves the clients.
-func (d *elected) passTo(ctx context.Context, run *record.Run, standby string, only bool) error {
+// passTo gives the Lease to a standby. It returns a finding unless that then serves the clients.
+func (d *elected) passTo(ctx context.Context, run *record.Run, standby string) (*record.Finding, error) {
 	if err := d.lease.give(ctx, standby); err != nil {
-		return err
+		return nil, err
 	}
-	switch successor, err := d.awaitSuccessor(ctx, []string{standby}); {
-	case err != nil:
-		return err
-	case successor != "":
-		return d.checkServes(ctx, run, successor)
+	if successor, found, err := d.follow(ctx, run, []string{standby}); successor != "" || err != nil {
+		return found, err
 	}
 	text := fmt.Sprintf("the announcer on %q no longer competes: it was given the Lease and did not take the VIP, and vlab restarted it", standby)
-	run.Findings = append(run.Findings, record.Finding{Kind: record.NotCompeting, Text: text, Fatal: only})
-	return d.restart(ctx, standby)
+	return &record.Finding{Kind: record.NotCompeting, Text: text}, d.restart(ctx, standby)
 }
 
 func (d *elected) Close(ctx context.Context) error { return d.lease.close(ctx) }

@@ -27,7 +27,8 @@ func (l *link) checkFailover(ctx context.Context, run *record.Run, disturbed boo
 	}
 	if broken != nil {
 		run.Findings = append(run.Findings, record.Finding{Kind: record.Unsettled, Text: record.AfterHeal + ", " + broken.Error()})
-		return nil //nolint:nilerr // the next reset waits for it
+		noteUntested(run, broken)
+		return nil // the next reset waits for it
 	}
 	if err := l.checkAnnounced(ctx, run, owner); err != nil {
 		return err
@@ -38,9 +39,20 @@ func (l *link) checkFailover(ctx context.Context, run *record.Run, disturbed boo
 		text := fmt.Sprintf("under the policy Local, no node with the announcer but %q has a replica left", owner)
 		run.Findings = append(run.Findings, record.Finding{Kind: record.NoStandby, Text: text, Fatal: true})
 	case len(standbys) > 0 && (disturbed || run.ChecksStandbys || owner != l.Holder || l.Moved(l.began) || slices.ContainsFunc(run.Injections, hit)):
-		return leftToReset(pass(owner, standbys))
+		err := pass(owner, standbys)
+		if restless(err) {
+			noteUntested(run, err)
+		}
+		return leftToReset(err)
 	}
 	return nil
+}
+
+// noteUntested keeps a run that was to test every standby from passing for one that has.
+func noteUntested(run *record.Run, why error) {
+	if run.ChecksStandbys {
+		run.Findings = append(run.Findings, record.Finding{Kind: record.Untested, Text: "vlab could not test every standby: " + why.Error()})
+	}
 }
 
 // checkAnnounced notes an owner that has left the clients with its predecessor, which the check and the reset will mend.
@@ -57,8 +69,9 @@ func (l *link) checkAnnounced(ctx context.Context, run *record.Run, owner string
 	return err
 }
 
-// awaitSuccessor returns the first of some nodes to answer for the VIP, or "" if none does in time.
-func (l *link) awaitSuccessor(ctx context.Context, nodes []string) (successor string, err error) {
+// follow returns the one of some nodes that takes the VIP, or "" if none does in time. There is a finding unless that node
+// then tells the clients, and serves them.
+func (l *link) follow(ctx context.Context, run *record.Run, nodes []string) (successor string, found *record.Finding, err error) {
 	_, err = wait.Watch(ctx, l.takeover+balancer.Margin, func() error {
 		i := slices.IndexFunc(nodes, l.Monitor.Answers)
 		if i < 0 {
@@ -67,17 +80,23 @@ func (l *link) awaitSuccessor(ctx context.Context, nodes []string) (successor st
 		successor = nodes[i]
 		return nil
 	})
-	return successor, err
-}
-
-// checkServes adds a finding unless a node that has just taken the VIP tells the clients, and serves them.
-func (l *link) checkServes(ctx context.Context, run *record.Run, successor string) error {
+	if successor == "" || err != nil {
+		return successor, nil, err
+	}
 	var since agent.Time
-	unmet, err := wait.Watch(ctx, run.ARPInterval+run.Settle+balancer.Margin, func() (err error) {
-		if since == 0 {
-			if !l.Monitor.Announces(successor) {
-				return errors.New("does not announce it")
-			}
+	// An owner that has been robbed of its Lease may go on announcing for as long as a takeover lasts.
+	unmet, err := wait.Watch(ctx, l.takeover+run.ARPInterval+run.Settle+balancer.Margin, func() (err error) {
+		// Standbys of equal rank take the VIP at once, and all but one give it up again.
+		i := slices.IndexFunc(nodes, func(node string) bool { return l.Monitor.Announces(node) && l.Monitor.Answers(node) })
+		switch {
+		case i < 0 && l.Monitor.Answers(successor):
+			since = 0
+			return errors.New("does not announce it")
+		case i < 0:
+			since = 0
+			return errors.New("gives it up again")
+		case since == 0 || nodes[i] != successor:
+			successor = nodes[i]
 			// What a move does to open connections is no fault of the new owner.
 			if since, err = l.Agents.Reconnect(ctx); err != nil {
 				return wait.Hopeless(err)
@@ -87,7 +106,7 @@ func (l *link) checkServes(ctx context.Context, run *record.Run, successor strin
 		return err
 	})
 	if unmet != nil {
-		run.Findings = append(run.Findings, record.Finding{Kind: record.NotServing, Text: fmt.Sprintf("%q takes the VIP, and %s", successor, unmet), Fatal: true})
+		found = &record.Finding{Kind: record.NotServing, Text: fmt.Sprintf("%q takes the VIP, and %s", successor, unmet)}
 	}
-	return err
+	return successor, found, err
 }

@@ -35,8 +35,10 @@ func (in *install) podsOn(nodes ...string) []*corev1.Pod {
 }
 
 // ready returns nil if each node has a pod, and all of those are ready.
-func (in *install) ready() error {
-	for _, node := range in.Nodes {
+func (in *install) ready() error { return in.readyOn(in.Nodes) }
+
+func (in *install) readyOn(nodes []string) error {
+	for _, node := range nodes {
 		if pods := in.podsOn(node); len(pods) == 0 || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !kube.PodReady(pod) }) {
 			return fmt.Errorf("the announcer on %q is not ready", node)
 		}
@@ -50,21 +52,22 @@ func replaceable(pod *corev1.Pod) bool {
 	return owner != nil && owner.Kind != "Node"
 }
 
-// restart has new pods take the place of those on some nodes, and waits until they are ready.
+// restart has new pods take the place of those on some nodes, and waits until they are ready. It leaves the other
+// nodes alone, where a check may have frozen the announcer.
 func (in *install) restart(ctx context.Context, nodes ...string) error {
 	pods := slices.DeleteFunc(in.podsOn(nodes...), func(pod *corev1.Pod) bool { return !replaceable(pod) })
 	if err := in.api.replace(ctx, pods); err != nil {
 		return err
 	}
-	return in.awaitPods(ctx)
+	return in.awaitPods(ctx, nodes)
 }
 
-// awaitPods returns when all are ready. It replaces those that have restarted, once, which clears the kubelet's
-// back-off. That would make each run differ from the last.
-func (in *install) awaitPods(ctx context.Context) error {
-	inherited := in.podsOn(in.Nodes...)
+// awaitPods returns when those on some nodes are ready. It replaces those that have restarted, once, which clears the
+// kubelet's back-off. That would make each run differ from the last.
+func (in *install) awaitPods(ctx context.Context, nodes []string) error {
+	inherited := in.podsOn(nodes...)
 	return wait.Until(ctx, restLimit, "the announcer", func() error {
-		for _, pod := range in.podsOn(in.Nodes...) {
+		for _, pod := range in.podsOn(nodes...) {
 			old := slices.ContainsFunc(inherited, func(other *corev1.Pod) bool { return other.UID == pod.UID })
 			switch {
 			case old && kube.Restarts(pod) > 0 && replaceable(pod):
@@ -75,14 +78,14 @@ func (in *install) awaitPods(ctx context.Context) error {
 				return wait.Hopeless(balancer.Unsettled{Err: errors.New("the announcer does not keep running")})
 			}
 		}
-		return in.ready()
+		return in.readyOn(nodes)
 	})
 }
 
 // reset does a driver's part of one when the pods are ready. Until one has succeeded, a lab that does not come to rest
 // is a mistake in it, and no run's doing.
 func (in *install) reset(ctx context.Context, rest func() error) error {
-	err := in.awaitPods(ctx)
+	err := in.awaitPods(ctx, in.Nodes)
 	if err == nil {
 		err = rest()
 	}

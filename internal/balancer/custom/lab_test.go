@@ -31,8 +31,10 @@ type lab struct {
 	nodes []*node
 	// preempts is set if the first node that works takes the VIP. With a lease, the node that it names does.
 	preempts, elects bool
-	// mute announcers send no gratuitous ARP, and those that trust the kernel take a frozen owner for alive.
-	mute, trustsKernel bool
+	// Announcers that trust the kernel take a frozen owner for alive.
+	trustsKernel bool
+	// quorum is how many announcers must work for one to take the VIP.
+	quorum int
 
 	owner, leased string
 	// clientsAt is the node whose MAC the clients have.
@@ -47,10 +49,13 @@ type node struct {
 	frozen  time.Time
 	// hung announcers never take the VIP, until they get a new pod. leftover is an address that nobody removes.
 	hung, leftover, crashes bool
+	// A mute one sends no gratuitous ARP. One that yields answers for a moment beside the next node, which keeps the VIP.
+	// One that resigns gives the Lease back to the first node, when the clients come.
+	mute, yields, resigns bool
 }
 
 func newLab(owner string) *lab {
-	l := &lab{Monitor: monitor.New(nil), owner: owner, leased: owner, clientsAt: owner}
+	l := &lab{Monitor: monitor.New([]string{"client"}), owner: owner, leased: owner, clientsAt: owner}
 	l.Record(nil, monitor.Clock{Host: time.Now(), Agent: 1})
 	for _, name := range []string{"a", "b", "c"} {
 		n := &node{name: name}
@@ -86,21 +91,23 @@ func (l *lab) works(n *node) bool {
 }
 
 func (l *lab) step() {
-	next := l.owner
-	switch first := slices.IndexFunc(l.nodes, l.works); {
+	next, working := l.owner, slices.DeleteFunc(slices.Clone(l.nodes), func(n *node) bool { return !l.works(n) || n.yields })
+	switch {
 	case l.elects:
 		if next = ""; l.leased != "" && l.works(l.node(l.leased)) {
 			next = l.leased
 		}
-	case first >= 0 && (l.preempts || next == "" || !l.works(l.node(next))):
-		next = l.nodes[first].name
+	case len(working) >= max(l.quorum, 1) && (l.preempts || next == "" || !l.works(l.node(next))):
+		next = working[0].name
 	}
-	if next != l.owner && next != "" && !l.mute {
+	moves := next != l.owner && next != ""
+	if moves && !l.node(next).mute {
 		l.announce(next)
 	}
 	l.owner = next
+	l.See("client", agent.Message{At: l.Now(), Request: &agent.Request{Outcome: agent.OK}})
 	for _, n := range l.nodes {
-		has := n.name == l.owner || n.leftover || !n.frozen.IsZero()
+		has := n.name == l.owner || n.leftover || !n.frozen.IsZero() || n.yields && moves
 		l.See(n.name, agent.Message{At: l.Now(), Claim: &agent.Claim{MAC: n.name, Present: n.leftover}})
 		l.See(monitor.Outside, agent.Message{At: l.Now(), Answer: &agent.Answer{MAC: n.name, Present: has}})
 	}
@@ -181,7 +188,12 @@ func (l *lab) Try(_ context.Context, name string, call agent.Call) (reply agent.
 	return reply, nil
 }
 
-func (l *lab) Reconnect(context.Context) (agent.Time, error) { return l.Now(), nil }
+func (l *lab) Reconnect(context.Context) (agent.Time, error) {
+	if l.node(l.owner).resigns {
+		l.leased = l.nodes[0].name
+	}
+	return l.Now(), nil
+}
 
 func (l *lab) ForgetNeighbours(context.Context) error {
 	l.clientsAt = l.owner

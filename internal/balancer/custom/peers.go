@@ -21,8 +21,8 @@ type peers struct {
 	link
 	// restarted is set once a reset has restarted the others, and calm once they have then left the VIP to the holder.
 	restarted, calm bool
-	// blind is set once even new pods have not noticed a frozen owner.
-	blind bool
+	// blindAt is the number of frozen announcers with which even new pods have not taken over, or else zero.
+	blindAt int
 }
 
 func newPeers(in *install) *peers {
@@ -88,45 +88,61 @@ func (d *peers) Settled(since time.Time) error {
 	return nil
 }
 
-// CheckFailover freezes the owner, which unlike a restart lasts until a standby has had its time. If none follows, new
-// pods show whether that is the run's doing, or whether this announcer does not watch its peers' processes.
+// CheckFailover freezes the owner, which unlike a restart lasts until a standby has had its time.
 func (d *peers) CheckFailover(ctx context.Context, run *record.Run) error {
 	return d.checkFailover(ctx, run, false, func(owner string, standbys []string) error {
-		if d.blind {
-			return nil
-		}
-		if followed, err := d.passOn(ctx, run, owner, standbys); followed || err != nil {
+		return d.test(ctx, run, []string{owner}, standbys)
+	})
+}
+
+// test has a standby follow the last of some owners. The others are frozen already. If none follows, new pods show whether
+// that is the run's doing, or whether this announcer does not watch its peers' processes, or needs a quorum.
+func (d *peers) test(ctx context.Context, run *record.Run, owners, standbys []string) error {
+	names := phrase.And(phrase.Quoted(standbys))
+	if len(owners) != d.blindAt {
+		if followed, err := d.passOn(ctx, run, owners, standbys); followed || err != nil {
 			return err
 		}
 		if err := d.restart(ctx, standbys...); err != nil {
 			return err
 		}
-		followed, err := d.passOn(ctx, run, owner, standbys)
-		if d.blind = !followed; followed {
-			text := fmt.Sprintf("the announcer on %s no longer competes: it took over from %q only after vlab had restarted it", phrase.And(phrase.Quoted(standbys)), owner)
-			run.Findings = append(run.Findings, record.Finding{Kind: record.NotCompeting, Text: text, Fatal: true})
+		followed, err := d.passOn(ctx, run, owners, standbys)
+		if followed {
+			text := fmt.Sprintf("the announcer on %s no longer competes: it took over from %q only after vlab had restarted it", names, owners[len(owners)-1])
+			run.Findings = append(run.Findings, record.Finding{Kind: record.NotCompeting, Text: text, Fatal: len(owners) == 1, Standbys: len(standbys)})
 		}
-		return err
-	})
+		if followed || err != nil {
+			return err
+		}
+		d.blindAt = len(owners)
+	}
+	noteUntested(run, fmt.Errorf("even a new announcer on %s does not take over while that on %s is frozen", names, phrase.And(phrase.Quoted(owners))))
+	return nil
 }
 
-// passOn freezes the owner's announcer until a standby serves the clients, and reports whether one took the VIP.
-func (d *peers) passOn(ctx context.Context, run *record.Run, owner string, standbys []string) (followed bool, err error) {
+// passOn freezes the last owner's announcer until a standby serves the clients, and reports whether one took the VIP.
+// vlab cannot choose that standby. So to test each, it freezes one successor after the other.
+func (d *peers) passOn(ctx context.Context, run *record.Run, owners, standbys []string) (followed bool, err error) {
+	owner := owners[len(owners)-1]
 	pids, err := d.processes(ctx, owner)
 	if len(pids) == 0 { // a signal to none is one to all
 		return false, cmp.Or(err, fmt.Errorf("the announcer has no process on %q", owner))
 	}
-	// The node's agent resumes them if vlab does not.
+	// The node's agent resumes them if vlab does not. Each later standby may need two tries and a new pod.
 	freeze := agent.Fault{
-		ID: "check-" + rand.Text(), Expiry: d.takeover + run.Settle + restLimit,
+		ID: "check-" + rand.Text(), Expiry: time.Duration(2*len(standbys)-1) * (d.takeover + run.Settle + restLimit),
 		Inject: []agent.Action{{Signal: agent.Stop, PIDs: pids}}, Undo: []agent.Action{{Signal: agent.Continue, PIDs: pids}},
 	}
 	if _, err := d.call(ctx, owner, agent.Call{Inject: &freeze}); err != nil {
 		return false, err
 	}
-	successor, err := d.awaitSuccessor(ctx, standbys)
-	if successor != "" {
-		err = d.checkServes(ctx, run, successor)
+	successor, found, err := d.follow(ctx, run, standbys)
+	if found != nil {
+		found.Fatal = len(owners) == 1
+		run.Findings = append(run.Findings, *found)
+	}
+	if rest := cluster.Without(standbys, successor); successor != "" && err == nil && run.ChecksStandbys && len(rest) > 0 {
+		err = d.test(ctx, run, append(slices.Clone(owners), successor), rest)
 	}
 	_, thawErr := d.call(ctx, owner, agent.Call{Undo: freeze.ID})
 	return successor != "", cmp.Or(err, thawErr)

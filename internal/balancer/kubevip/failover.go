@@ -41,7 +41,7 @@ func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 		finding, err := d.passTo(ctx, run, standbys)
 		if finding != nil {
 			// Once another standby has served, the system is not out of them.
-			finding.Fatal = first
+			finding.Fatal, finding.Standbys = first, len(standbys)
 			run.Findings = append(run.Findings, *finding)
 			err = errors.Join(err, d.mover().replace(ctx, standbys))
 		}
@@ -87,7 +87,7 @@ func (d *driver) passTo(ctx context.Context, run *record.Run, standbys []string)
 			}
 			// What a move does to open connections is no fault of the new holder.
 			if since, err = d.Agents.Reconnect(ctx); err != nil {
-				return err
+				return wait.Hopeless(err)
 			}
 		}
 		if _, err := d.Monitor.Steady(since, time.Second/2); err != nil {

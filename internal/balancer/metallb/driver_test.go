@@ -227,3 +227,16 @@ func TestEveryStandbyIsCheckedOnRequest(t *testing.T) {
 		wantFindings(t, run, false, record.NotServing)
 	})
 }
+
+func TestASpeakerThatDoesNotAnnounceIsFoundOnRequest(t *testing.T) {
+	for mute, want := range map[string][]record.FindingKind{"": nil, "a": {record.Unannounced}, "c": {record.NotServing}} {
+		inWorld(t, func(t *testing.T, w *world) {
+			w.mute = mute
+			run := &record.Run{ChecksStandbys: true}
+			if err := w.CheckFailover(t.Context(), run); err != nil {
+				t.Fatal(err)
+			}
+			wantFindings(t, run, false, want...)
+		})
+	}
+}

@@ -48,19 +48,46 @@ func (d *driver) CheckFailover(ctx context.Context, run *record.Run) error {
 	if err := d.allow(ctx, d.succession); err != nil || len(candidates) == 1 {
 		return err
 	}
-	_, err := wait.Watch(ctx, balancer.Margin, func() error { return d.announcedBy(candidates[0]) }) // or else the reset finds that
+	unmet, err := wait.Watch(ctx, balancer.Margin, func() error { return d.announcedBy(candidates[0]) })
+	// The next reset would find that too. But a hunt replaces the speakers first, and a last run has no reset after it.
+	if unmet != nil && run.ChecksStandbys {
+		run.Findings = append(run.Findings, record.Finding{Kind: record.Unannounced, Text: "with the VIP back, " + unmet.Error()})
+	}
 	return err
+}
+
+// awaitAnnouncement says what is amiss unless the first of some nodes makes more announcements than it had. One that has only just
+// found its interface again may have announced on none, so it gets the VIP a second time.
+func (d *driver) awaitAnnouncement(ctx context.Context, nodes []string, had int) (unmet, err error) {
+	announced := func() error {
+		if d.Monitor.Announcements(nodes[0]) <= had {
+			return fmt.Errorf("%q takes the VIP, and does not announce it", nodes[0])
+		}
+		return d.answeredBy(nodes[0])
+	}
+	if unmet, err = wait.Watch(ctx, 2*burstPause, announced); unmet == nil {
+		return nil, err
+	}
+	if err := d.offerAgain(ctx, nodes); err != nil {
+		return nil, err
+	}
+	return wait.Watch(ctx, balancer.Margin, announced)
 }
 
 // passTo lets only some nodes announce. It says what is amiss unless the first of those then serves the clients.
 func (d *driver) passTo(ctx context.Context, run *record.Run, nodes []string) (unmet, err error) {
+	had := d.Monitor.Announcements(nodes[0])
 	if err := d.allow(ctx, nodes); err != nil {
 		return nil, err
 	}
-	if unmet, err = wait.Watch(ctx, interfaceScan+balancer.Margin, func() error { return d.answeredBy(nodes[0]) }); unmet != nil || err != nil {
+	unmet, err = wait.Watch(ctx, interfaceScan+balancer.Margin, func() error { return d.answeredBy(nodes[0]) })
+	if unmet == nil && err == nil && run.ChecksStandbys {
+		unmet, err = d.awaitAnnouncement(ctx, nodes, had)
+	}
+	if unmet != nil || err != nil {
 		return unmet, err
 	}
-	// One that has only just found its interface again may have announced on none. The reset tests announcements.
+	// The clients follow even a speaker that has announced on no interface.
 	if err := d.Agents.ForgetNeighbours(ctx); err != nil {
 		return nil, err
 	}

@@ -85,8 +85,8 @@ func (d *driver) noteStrayClients(run *record.Run, when, owner string) {
 	}
 }
 
-// announceAgain takes the VIP from the holder and gives it back, on which that announces it.
-func (d *driver) announceAgain(ctx context.Context, run *record.Run) error {
+// offerAgain takes the VIP from all speakers and lets some nodes have it, on which the first of those announces it.
+func (d *driver) offerAgain(ctx context.Context, nodes []string) error {
 	if err := d.allow(ctx, nil); err != nil {
 		return err
 	}
@@ -96,7 +96,12 @@ func (d *driver) announceAgain(ctx context.Context, run *record.Run) error {
 		}
 		return nil
 	})
-	if err = errors.Join(err, d.allow(ctx, d.succession)); err != nil {
+	return errors.Join(err, d.allow(ctx, nodes))
+}
+
+// announceAgain returns when the holder has announced the VIP.
+func (d *driver) announceAgain(ctx context.Context, run *record.Run) error {
+	if err := d.offerAgain(ctx, d.succession); err != nil {
 		return err
 	}
 	unmet, err := wait.Watch(ctx, balancer.Margin, func() error { return d.announcedBy(d.Holder) })

@@ -92,6 +92,16 @@ func TestAVoidShardOrWorkloadIsNotOutvoted(t *testing.T) {
 	}
 }
 
+func TestAStandbyThatWasNotTestedIsNotOutvoted(t *testing.T) {
+	const why = "vlab could not test every standby"
+	sound := lab{kinds: "abcd"}
+	series := sound.series(1, 20)
+	untested := trialOf(t, judge.Run{Record: &record.Run{Injections: []record.Injection{{}}, Findings: []record.Finding{{Kind: record.Untested, Text: why}}}}, nil)
+	if r := Judge([]Shard{{series, append(sound.hunt(series), untested)}}); r.Verdict != judge.Inconclusive || !strings.HasSuffix(r.Reason, why) {
+		t.Errorf("got %s: %s", r.Verdict, r.Reason)
+	}
+}
+
 func TestShrinkingDoesNotSlipToALeftover(t *testing.T) {
 	var seen int
 	for seed := range uint64(10) {

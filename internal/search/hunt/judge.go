@@ -19,12 +19,8 @@ type Shard struct {
 }
 
 // Checks returns what must be true after each heal, in words.
-func Checks(everyStandby bool) []string {
-	failsOver := "a standby can take the VIP over from a frozen announcer, if it can on a fresh install"
-	if everyStandby {
-		failsOver = "every standby can take the VIP over"
-	}
-	return []string{"the clients recover", "the right nodes claim the VIP and no others", failsOver}
+func Checks() []string {
+	return []string{"the clients recover", "the right nodes claim the VIP and no others", "every standby can take the VIP over"}
 }
 
 // Judge merges at least one shard.
@@ -89,6 +85,9 @@ func (s Shard) doubt() string {
 		}
 		if t.Error != "" && !t.Mistake && !slices.ContainsFunc(s.Trials, playedAgain) {
 			return fmt.Sprintf("%s ended with an error: %s", Title(t.Scenario), t.Error)
+		}
+		if t.Untested && !slices.ContainsFunc(s.Trials, playedAgain) {
+			return fmt.Sprintf("after %s, %s", Title(t.Scenario), t.Void)
 		}
 		stalls := count(s.Trials, func(other Trial) bool { return other.Stalled && slices.Equal(other.Workload, t.Workload) })
 		if t.Stalled && stalls > 1 && !restsWith(t.Workload, s.Trials) {

@@ -17,6 +17,8 @@ type Trial struct {
 	// Violation is nil if the run had none. Void then says why it proves nothing, and is empty if it does.
 	Violation *Violation
 	Void      string
+	// Untested is set if it is void because vlab could not test every standby.
+	Untested bool
 	// Contained is set if the violation is only an address that the test of the standbys left. That hides no other.
 	Contained bool
 	// Unlucky is set if it was void whatever its faults, as when the host was too busy for the clients or an error ended it.
@@ -44,24 +46,14 @@ func TrialOf(cell judge.Cell, events judge.Events) (t Trial, err error) {
 	t.Took = cmp.Or(t.Took, run.Record.RestWait+max(run.Record.Marks.End.Sub(run.Record.Marks.Start), 0))
 	if t.Violation = violationOf(run); t.Violation == nil {
 		// If the scenario has left no standby with a replica, no load balancer could fail over.
-		t.Void, t.Unlucky = cmp.Or(run.Void, run.Broken(), unchecked(run.Record)), run.Void != "" && run.Record.Void == ""
-		t.Stalled = t.Void != "" && len(run.Record.Injections) == 0
+		t.Void, t.Unlucky = cmp.Or(run.Void, run.Broken(), judge.Untested(run.Record)), run.Void != "" && run.Record.Void == ""
+		t.Stalled, t.Untested = t.Void != "" && len(run.Record.Injections) == 0, judge.Untested(run.Record) != ""
 	}
 	t.Contained = t.Violation != nil && t.Violation.isLeftover() && run.Unrecovered == ""
 	if t.Void == "" && len(run.Record.Injections) > 0 {
 		t.States, err = statesOf(run, events)
 	}
 	return t, err
-}
-
-// unchecked says why a driver has tested no standby, or is empty.
-func unchecked(run *record.Run) string {
-	for _, f := range run.Findings {
-		if f.Kind == record.Unsettled && strings.HasPrefix(f.Text, record.AfterHeal) {
-			return f.Text
-		}
-	}
-	return ""
 }
 
 // violationOf returns the gravest thing that makes a run fail a hunt's [Cell], or nil. A flaw in the run does not excuse a repair.

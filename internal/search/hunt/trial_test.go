@@ -42,7 +42,7 @@ func TestWhatIsAViolation(t *testing.T) {
 		"it hangs in a void run":    {run: judge.Run{Void: "late"}, finding: record.Finding{Kind: record.NotCompeting}, kind: "not_competing"},
 		"void":                      {run: judge.Run{Void: "late"}, void: true},
 		"no standby has a replica":  {finding: record.Finding{Kind: record.NoStandby, Fatal: true}, void: true},
-		"no standby was tested":     {finding: record.Finding{Kind: record.Unsettled, Text: "after the heal, it is not ready"}, void: true},
+		"no standby was tested":     {finding: record.Finding{Kind: record.Untested, Text: "it is not ready"}, void: true},
 		"a split brain in a fault":  {finding: record.Finding{Kind: record.SplitBrain}},
 	} {
 		c.run.Findings = []record.Finding{c.finding}

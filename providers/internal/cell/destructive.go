@@ -29,6 +29,8 @@ func (p Provider) checkDestructive(r *plan.Resource, planned *plan.Lab) hcl.Diag
 			"%s uses a cluster up, and on names %s. For more runs, give the cluster a count.", kind, phrase.Count(len(envs), "environment"))}
 	case warmups.Get(r.Args) > 0:
 		return hcl.Diagnostics{r.Args.Errorf(warmups, "No cluster for a warm-up", "%s uses a cluster up. Remove warmups.", kind)}
+	case checkStandbys.Get(r.Args):
+		return hcl.Diagnostics{r.Args.Errorf(checkStandbys, "No test of the standbys", "%s uses a cluster up, so vlab tests nothing after it. Remove check_standbys.", kind)}
 	}
 	for _, env := range envs {
 		claim := plan.Claim{Home: home(env, planned).Addr, Name: "its use"}

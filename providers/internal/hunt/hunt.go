@@ -16,7 +16,6 @@ import (
 	"vlab/internal/record"
 	"vlab/internal/search/hunt"
 	"vlab/plan"
-	"vlab/providers/internal/attr"
 	"vlab/providers/internal/cell"
 )
 
@@ -140,9 +139,7 @@ func (p Provider) continued(ctx context.Context, c *plan.Change) (time.Duration,
 func (p Provider) Forecast(r *plan.Resource) hunt.Outline {
 	d := designOf(r)
 	q := p.share(d)
-	vip := p.cells.Experiment(d.quiet, d.lab).VIP
-	opaque := q.On.Type == attr.VIPType && vip.NoLease && !vip.Routed // vlab cannot choose which standby follows
-	outline := hunt.Outline{Kinds: q.Kinds, Checks: hunt.Checks(!opaque), MaxFaults: q.MaxFaults, Budget: q.Budget, Scenarios: q.Scenarios}
+	outline := hunt.Outline{Kinds: q.Kinds, Checks: hunt.Checks(), MaxFaults: q.MaxFaults, Budget: q.Budget, Scenarios: q.Scenarios}
 	for _, w := range d.space.Workloads {
 		outline.Workloads = append(outline.Workloads, cmp.Or(hunt.Words(w.Args), "as written"))
 	}
