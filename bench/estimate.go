@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 )
 
 // estimateOf applies an example on as few clusters at once as it allows. The examples share timings
@@ -57,14 +56,18 @@ func (b *bench) variablesOf(ctx context.Context, example string) (env []string, 
 	if b.short {
 		env = append(env, "VLAB_VAR_runs=1")
 	}
+	// These name an image that a host without a registry has under another name.
+	images := map[string]string{
+		"own-chart": "TESTBED_NGINX_IMAGE", "own-service": "TESTBED_NGINX_IMAGE", "own-kube-vip": "VLAB_KUBE_VIP_IMAGE",
+		"bird": "TESTBED_BIRD_IMAGE", "keepalived": "TESTBED_KEEPALIVED_IMAGE",
+	}
+	if image := os.Getenv(images[example]); image != "" {
+		env = append(env, "VLAB_VAR_image="+image)
+	}
 	switch example {
-	case "own-chart", "own-service":
-		if image := os.Getenv("TESTBED_NGINX_IMAGE"); image != "" {
-			env = append(env, "VLAB_VAR_image="+image)
-		}
-	case "bird", "keepalived":
-		if image := os.Getenv("TESTBED_" + strings.ToUpper(example) + "_IMAGE"); image != "" {
-			env = append(env, "VLAB_VAR_image="+image)
+	case "kube-vip-upgrade":
+		if os.Getenv("VLAB_KUBE_VIP_IMAGE") != "" {
+			return nil, skipped("it needs two published releases of kube-vip, and VLAB_KUBE_VIP_IMAGE stands for only one")
 		}
 	case "cilium-l2", "istio-ambient", "istio-sidecar", "load-balancers":
 		return nil, skipped("it needs a chart or a manifest of another project")
