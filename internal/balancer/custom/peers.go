@@ -116,7 +116,11 @@ func (d *peers) test(ctx context.Context, run *record.Run, owners, standbys []st
 		}
 		d.blindAt = len(owners)
 	}
-	noteUntested(run, fmt.Errorf("even a new announcer on %s does not take over while that on %s is frozen", names, phrase.And(phrase.Quoted(owners))))
+	why := fmt.Errorf("even a new announcer on %s does not take over while that on %s is frozen", names, phrase.And(phrase.Quoted(owners)))
+	if len(d.Addresses) > 1 {
+		why = fmt.Errorf("%w. If the two VIPs can go to different nodes, give each IP family its own vip block", why)
+	}
+	noteUntested(run, why)
 	return nil
 }
 
