@@ -11,7 +11,9 @@ BINDIR := $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 E2E = cd e2e && PATH="$(CURDIR)/bin:$$PATH" ../hack/with-docker ../bin/e2e.test -test.v -seed=$(or $(SEED),0)
 E2E_IMAGES := redis nginx keepalived bird haproxy coredns clients
-RACE = -race -tags kustomize_disable_go_plugin_support ./...
+# These packages start no goroutine, so the race detector would only slow their simulations down.
+SERIAL := vlab/internal/explain vlab/internal/judge vlab/internal/search/hunt vlab/internal/search/tune vlab/internal/stats vlab/internal/trend
+RACE = -race -tags kustomize_disable_go_plugin_support $(filter-out $(SERIAL),$(shell go list ./...))
 
 .PHONY: build install dist test race-build browser picture lint e2e-build e2e-images e2e catalogue sabotage kill bench demo
 
@@ -34,7 +36,7 @@ dist:
 # second. It makes the seeded searches and the scripts take minutes, so those run in full without it. lint has go vet.
 # Kustomize's Go plugins, which vlab refuses, would call for the slow external linker.
 test:
-	go test -vet=off ./cmd/vlab ./plan ./schema ./internal/judge ./internal/explain
+	go test -vet=off ./cmd/vlab ./plan ./schema $(SERIAL)
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -short -vet=off $(RACE)
 
 # Compiles what test needs for the race detector, and runs nothing.

@@ -260,9 +260,7 @@ func TestRealRuns(t *testing.T) {
 		"keepalived": {Detection, "timers", Total}, "bird": {Detection, "bgp.hold_time", Partial},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if t.Parallel(); testing.Short() && name != "keepalived" {
-				t.Skip("the race detector makes reading records slow")
-			}
+			t.Parallel()
 			c := remeasured(t, record.Dir("../judge/testdata/real/"+name), nil)
 			for i, run := range c.Runs {
 				o := checkSum(t, c, i)

@@ -138,9 +138,6 @@ func takeovers(r *rand.Rand, shift float64) func() float64 {
 }
 
 func TestSimulatedBaselines(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it is long, and starts no goroutine")
-	}
 	r := rand.New(rand.NewPCG(5, 5))
 	gives := func(want Verdict, n int, base, other func() float64, worseBy float64) func() bool {
 		return func() bool {
