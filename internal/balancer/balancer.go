@@ -34,6 +34,9 @@ type VIP struct {
 	Addressless bool
 	// NoLease is set if no Lease says who has the VIP.
 	NoLease bool
+	// ChecksThroughBackOff is set if the driver's check waits for a standby that its kubelet has yet to restart. Otherwise
+	// the heal does.
+	ChecksThroughBackOff bool
 	// Nodes can own the VIP. Holder does when a run starts, and is the default target of faults.
 	Nodes  []string
 	Holder string

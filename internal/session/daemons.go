@@ -25,7 +25,19 @@ func (s *session) ofBalancer(pod *corev1.Pod) bool {
 }
 
 func (n *nodes) describeDaemon(pod *corev1.Pod) string {
-	return fmt.Sprintf("the pod of the DaemonSet %s on %q", metav1.GetControllerOf(pod).Name, n.Cluster.Node(pod.Spec.NodeName))
+	node := n.Cluster.Node(pod.Spec.NodeName)
+	if !isDaemon(pod) { // a load balancer's need not be
+		return fmt.Sprintf("the pod %s on %q", pod.Name, node)
+	}
+	return fmt.Sprintf("the pod of the DaemonSet %s on %q", metav1.GetControllerOf(pod).Name, node)
+}
+
+// healAwaits reports whether a heal lasts until a pod really runs.
+func (s *session) healAwaits(pod *corev1.Pod) bool {
+	if s.ofBalancer(pod) {
+		return !s.e.VIP.ChecksThroughBackOff && !kube.Leaving(pod)
+	}
+	return isDaemon(pod)
 }
 
 // awaitDaemons notes the daemons among some pods that are down. If a fault may be the cause, they must come back by
@@ -59,7 +71,7 @@ func (n *nodes) awaitDaemons(ctx context.Context, run *record.Run, pods []*corev
 func (n *nodes) daemonsCurrent(ctx context.Context) func() error {
 	alive := map[string]bool{} // by container ID, of which each takes one look at most
 	return func() error {
-		for _, pod := range n.View.Pods.Where(func(pod *corev1.Pod) bool { return isDaemon(pod) && !n.s.ofBalancer(pod) }) {
+		for _, pod := range n.View.Pods.Where(n.s.healAwaits) {
 			for _, id := range kube.ContainerIDs(pod, "") {
 				if _, seen := alive[id]; !seen {
 					reply, err := n.s.agents.Call(ctx, n.Cluster.Node(pod.Spec.NodeName), agent.Call{Survey: true})

@@ -70,7 +70,7 @@ func (in Install) VIP() *balancer.VIP {
 	in.Timers = in.timersInForce()
 	vip := &balancer.VIP{
 		Balancer: modelled{in, in.chooseModel()}, Program: Name, Addresses: in.Addresses, Nodes: in.Nodes, Holder: in.Holder, OfAPI: in.OfAPI,
-		Routed: in.BGP != nil, Unmodelled: in.Unmodelled,
+		Routed: in.BGP != nil, Unmodelled: in.Unmodelled, ChecksThroughBackOff: true,
 	}
 	switch {
 	case in.BGP == nil:
