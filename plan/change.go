@@ -36,6 +36,8 @@ type Change struct {
 	// Hypothetical is set if the state is one from [Engine.Suppose]. The provider must then ask nothing
 	// of the world, and its steps are never run.
 	Hypothetical bool
+	// varied is set if the world has a [Variation] that Prior lacks.
+	varied bool
 
 	// stale is set if the resource may differ from Prior in ways that Diffs cannot show.
 	stale bool
@@ -60,6 +62,9 @@ func (c *Change) TouchesMoreThan(names ...string) bool {
 		return !slices.ContainsFunc(names, d.Setting().In)
 	})
 }
+
+// SeeksDrift reports whether a provider that looks for drift while it plans should do so now.
+func (c *Change) SeeksDrift() bool { return c.Action == Keep && !c.Hypothetical && !c.varied }
 
 // Down reports whether a resource cannot be asked anything until its steps have mended it.
 func (c *Change) Down(addr schema.Addr) bool { return c.graph.down[addr] != nil }

@@ -32,6 +32,7 @@ type Plan struct {
 	whole   *Lab                    // Planned, and what a partial plan leaves out
 	decided map[schema.Addr]*Change // for all of whole
 	kept    []*Resource
+	varied  bool // as in [Change]
 
 	timingsFile string
 }
@@ -164,7 +165,7 @@ func (e *Engine) change(ctx context.Context, p *Plan, g *graph, inst *schema.Ins
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	c := &Change{Addr: r.Addr, Prior: p.Prior.Get(r.Addr), Planned: r, Lab: p.whole, PriorLab: p.Prior, Hypothetical: p.Hypothetical(), graph: g}
+	c := &Change{Addr: r.Addr, Prior: p.Prior.Get(r.Addr), Planned: r, Lab: p.whole, PriorLab: p.Prior, Hypothetical: p.Hypothetical(), varied: p.varied, graph: g}
 	c.decide(drift, covers(p.options.Replace, r.Addr))
 	if err := e.providers[r.Addr.Type].Plan(ctx, c); err != nil {
 		return nil, append(diags, r.Args.Errorf(nil, "Cannot plan "+r.Addr.String(), "%s", phrase.Sentence(err)))

@@ -47,6 +47,7 @@ func (v *varier) vary(ctx context.Context, to Variation) (*Lab, error) {
 }
 
 // checkSources fails if the lab as it is written is no longer what was approved. A variation's plan reads files and images again.
+// The home may have a variation by now, which is no drift.
 func (v *varier) checkSources(ctx context.Context, of schema.Addr) error {
 	p, err := v.plan(ctx, v.found, Variation{Of: of})
 	if err == nil && len(p.Changes) > 0 {
@@ -59,6 +60,7 @@ func (v *varier) checkSources(ctx context.Context, of schema.Addr) error {
 func (v *varier) plan(ctx context.Context, from *State, to Variation) (*Plan, error) {
 	s, needed := v.whole.source, v.whole.within(v.step.Lock)
 	p, g := s.engine.newPlan(Request{Config: v.config, State: from, Options: Options{Partial: true}}), newGraph()
+	p.varied = from == v.found
 	var all []*Change
 	lab, diags := s.evaluate(v.whole, to, func(inst *schema.Instance, lab *Lab) (*Resource, hcl.Diagnostics) {
 		if p.whole = lab; !needed[inst.Addr] {

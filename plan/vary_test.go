@@ -168,6 +168,27 @@ func TestAVariationInstallsNoEditedFile(t *testing.T) {
 	}
 }
 
+// watchfulApp looks for drift while it plans, as a manifest does.
+type watchfulApp struct {
+	appProvider
+	world *world
+}
+
+func (p watchfulApp) Plan(ctx context.Context, c *Change) error {
+	if c.SeeksDrift() && p.world.app() != runs.Get(c.Prior.Computed)+" "+conf.Get(c.Prior.Args) {
+		c.Update("it was edited outside vlab")
+	}
+	return p.appProvider.Plan(ctx, c)
+}
+
+func TestAVariationIsNoDrift(t *testing.T) {
+	w := newWorld(t)
+	w.engine = NewEngine(hostProvider{w}, imageProvider{}, watchfulApp{appProvider{w}, w}, trialProvider{w}, searchProvider{do: tour(func(*Lab) {})})
+	if result := w.try(w.planWith(searched, Options{Partial: true, Targets: addrs("search.s")})); !result.OK() || w.app() != "one written" {
+		t.Errorf("the search left %q, and ended with: %v", w.app(), result.Err())
+	}
+}
+
 func TestVariedLabs(t *testing.T) {
 	lab := newWorld(t).searching(nothing).plan(searched).Declared()
 	describe := func(v Variation) string {

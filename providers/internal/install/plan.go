@@ -24,14 +24,14 @@ func (b Block) Plan(ctx context.Context, c *plan.Change) (loads []*plan.Step, er
 		return nil, err
 	}
 	b.compare(c)
-	if c.Action == plan.Keep && !c.Hypothetical {
+	if c.SeeksDrift() {
 		if err := b.findDrift(ctx, c, in, s); err != nil {
 			return nil, err
 		}
 	}
 	for _, block := range slices.Compact(slices.SortedFunc(maps.Values(Images.Get(c.Planned.Args)), schema.Addr.Compare)) {
 		c.DependOn(block)
-		if c.Hypothetical && c.Action == plan.Keep {
+		if c.Action == plan.Keep && !c.SeeksDrift() {
 			continue
 		}
 		load, err := imageplan.Load(ctx, b.Host, c, attr.ImageOf(c.Lab.Get(block)), block, in)

@@ -53,7 +53,7 @@ func (p Provider) planInjected(ctx context.Context, c *plan.Change) (loads []*pl
 	in, blocks := attr.HomeOf(c.Planned, c.Lab), attr.InjectedBy(c.Planned)
 	for _, name := range slices.Sorted(maps.Keys(blocks)) {
 		block := blocks[name]
-		if c.DependOn(block); c.Hypothetical && c.Action == plan.Keep {
+		if c.DependOn(block); c.Action == plan.Keep && !c.SeeksDrift() {
 			continue
 		}
 		image := attr.ImageOf(c.Lab.Get(block))

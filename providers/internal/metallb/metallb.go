@@ -45,7 +45,7 @@ func (p Provider) Plan(ctx context.Context, c *plan.Change) error {
 		return err
 	}
 	config, overrides := w.fit(r, c.Lab)
-	if c.Action == plan.Keep && !c.Hypothetical {
+	if c.SeeksDrift() {
 		if err := p.findDrift(ctx, c, config); err != nil {
 			return err
 		}
