@@ -39,6 +39,8 @@ type source struct {
 	engine *Engine
 	config *schema.Config
 	vars   schema.Variables
+	// incomplete is set if a variation's walk has skipped what lives in a home.
+	incomplete bool
 
 	// mu guards varied, and the scope in which a resource's arguments are evaluated again.
 	mu sync.Mutex
@@ -165,6 +167,9 @@ func (l *Lab) Evaluated(v Variation) (*Lab, hcl.Diagnostics) {
 	})
 }
 
+// Incomplete reports whether a lab under other variables lacks blocks, as when a lab is validated without a value for each variable.
+func (l *Lab) Incomplete() bool { return l.source.incomplete }
+
 // evaluate walks the configuration under a variation. It refuses one that the lab could not be brought to in place.
 // The lab has no resource that reads definitions, for that is a search, which would vary it further.
 func (s *source) evaluate(base *Lab, v Variation, check func(*schema.Instance, *Lab) (*Resource, hcl.Diagnostics)) (*Lab, hcl.Diagnostics) {
@@ -177,7 +182,7 @@ func (s *source) evaluate(base *Lab, v Variation, check func(*schema.Instance, *
 		}
 	}
 	lab := s.engine.newLab(s.config, vars)
-	_, diags := s.config.Walk(vars, func(inst *schema.Instance) hcl.Diagnostics {
+	_, skippedIn, diags := s.config.WalkPartly(vars, func(inst *schema.Instance) hcl.Diagnostics {
 		if len(inst.Args.Definitions()) > 0 {
 			return nil
 		}
@@ -196,6 +201,7 @@ func (s *source) evaluate(base *Lab, v Variation, check func(*schema.Instance, *
 	if diags.HasErrors() {
 		return nil, diags
 	}
+	lab.source.incomplete = len(skippedIn) > 0
 	if err := checkInPlace(base, lab, base.Get(v.Of).Args.Home()); err != nil {
 		return nil, append(diags, diagnostic("Cannot be tried on one cluster", err))
 	}

@@ -33,7 +33,7 @@ func nodeDrain() Kind {
 			return Fault{
 				Target: strconv.Quote(name), Nodes: []string{name}, Model: predict.Drain,
 				Arm: func(_ context.Context, env Env) (*Injection, error) { return armDrain(env, name) },
-			}, diags
+			}, append(diags, in.needWorkload(args)...)
 		},
 	}
 }

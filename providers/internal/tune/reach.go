@@ -53,8 +53,8 @@ func inert(q *record.Tune, lab *plan.Lab, variables []record.Axis, i int) (compa
 	return compared
 }
 
-// effectOf returns what is installed and run under some variables, or nil. It includes the arguments of charts and
-// images, whose content a check may not know yet.
+// effectOf returns what is installed and run under some variables, or nil if that cannot be told. It includes the
+// arguments of charts and images, whose content a check may not know yet.
 func effectOf(q *record.Tune, in *plan.Lab, variables map[string]string) record.Inputs {
 	effect := inputsUnder(q, in, variables)
 	if effect == nil {
@@ -62,6 +62,9 @@ func effectOf(q *record.Tune, in *plan.Lab, variables map[string]string) record.
 	}
 	maps.DeleteFunc(effect[q.On.String()], func(path, _ string) bool { return onlyDescribes(q.On, path) })
 	lab, _ := in.Varied(plan.Variation{Of: q.On, Settings: variables})
+	if lab.Incomplete() {
+		return nil
+	}
 	for _, resident := range lab.Residents(lab.Get(q.On).Args.Home()) {
 		for _, addr := range resident.DependsOn {
 			if effect[addr.String()] == nil {
