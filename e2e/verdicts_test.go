@@ -83,6 +83,7 @@ func testCases(t *testing.T, l lab) {
 		l.apply(t, `cell.drain["spared"]`).exits(t, inconclusive).says(t, "void: the fault would take no replica")
 	})
 	t.Run("flapping", func(t *testing.T) { l.apply(t, "cell.flapping").exits(t, holds) })
+	t.Run("stopping_replica", func(t *testing.T) { l.apply(t, "cell.stopping_replica").exits(t, holds) })
 	t.Run("upgrade", func(t *testing.T) {
 		l.apply(t, "cell.upgrade").exits(t, holds)
 		// The old revision is back, or the kube_vip would have drifted.

@@ -40,7 +40,7 @@ func nodeDrain() Kind {
 
 func armDrain(env Env, node string) (*Injection, error) {
 	conn := env.Conn
-	container, whole := conn.Cluster.Container(node), len(env.Workload.Pods())
+	container, whole := conn.Cluster.Container(node), len(staying(env))
 	cordoned := func() bool { return conn.Node(node) != nil && conn.Node(node).Spec.Unschedulable }
 	if cordoned() {
 		return nil, fmt.Errorf("the node %q is cordoned", node)

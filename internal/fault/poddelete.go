@@ -42,7 +42,7 @@ func resolveDeparture(arm func(env Env, n int) (*Injection, error)) Resolver {
 
 func armDelete(env Env, n int) (*Injection, error) {
 	pods, err := pick(env, n)
-	whole := len(env.Workload.Pods())
+	whole := len(staying(env))
 	return &Injection{
 		Do: func(ctx context.Context) (err error) {
 			for _, pod := range pods {

@@ -110,6 +110,11 @@ func replicasWhere(env Env, match func(*corev1.Pod) bool) []*corev1.Pod {
 	return append([]*corev1.Pod{}, slices.DeleteFunc(env.Workload.Pods(), func(pod *corev1.Pod) bool { return !match(pod) })...)
 }
 
+// staying returns the replicas but for those that are stopping, as after an earlier fault.
+func staying(env Env) []*corev1.Pod {
+	return replicasWhere(env, func(pod *corev1.Pod) bool { return !kube.Leaving(pod) })
+}
+
 // replicasOn returns the replicas on some nodes, and never nil.
 func replicasOn(env Env, nodes ...string) []*corev1.Pod {
 	return replicasWhere(env, func(pod *corev1.Pod) bool {

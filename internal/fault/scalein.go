@@ -28,7 +28,7 @@ func armScaleIn(env Env, n int) (*Injection, error) {
 	if err != nil {
 		return nil, Mistake{err}
 	}
-	before := env.Workload.Pods()
+	before := staying(env)
 	// Right after an undo, the watch may not have its new pod yet.
 	owner := env.Conn.View.Deployments.Get(name.Namespace, name.Name)
 	if owner == nil || int(*owner.Spec.Replicas) != len(before) {

@@ -34,7 +34,7 @@ func armSilentPeer(ctx context.Context, env Env, r replica) (*Injection, error) 
 	if err != nil {
 		return nil, err
 	}
-	pods, whole, silent := []*corev1.Pod{r.Pod}, len(env.Workload.Pods()), injection.Proof
+	pods, whole, silent := []*corev1.Pod{r.Pod}, len(staying(env)), injection.Proof
 	injection.Do = func(ctx context.Context) error {
 		return env.Conn.Client.Core.Pods(r.Namespace).Delete(ctx, r.Name, *metav1.NewDeleteOptions(0))
 	}

@@ -93,6 +93,19 @@ cell "flapping" {
   expect "outage" { at_most = "5s" }
 }
 
+# The first fault's replica is still stopping, and the second must not wait for it to be replaced twice.
+cell "stopping_replica" {
+  on      = kube_vip.lb
+  runs    = 1
+  warmups = 0
+
+  workload { pre_stop = "3s" }
+  clients { count = 1 }
+  fault "pod_delete" {}
+  fault "pod_delete" { after = "2s" }
+  expect "outage" { at_most = "5s" }
+}
+
 # One connection, to one of four replicas.
 cell "pooled" {
   on      = kube_vip.lb
